@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(cudasan VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(CUDASAN_WERROR "Treat compiler warnings as errors" OFF)
+set(CUDASAN_WARNINGS -Wall -Wextra $<$<BOOL:${CUDASAN_WERROR}>:-Werror>)
+add_compile_options(${CUDASAN_WARNINGS})
+
+# A build tree has the shape of an install, so the tools find their parts the
+# same way in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+include_directories(${PROJECT_SOURCE_DIR})
+
+include(cmake/Toolchain.cmake)
+include(CTest)
+
+add_subdirectory(runtime)
+add_subdirectory(passes)
+add_subdirectory(driver)
+if(BUILD_TESTING)
+  add_subdirectory(test)
+endif()

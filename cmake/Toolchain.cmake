@@ -1,0 +1,31 @@
+# Finds LLVM, Clang and the CUDA toolkit, and names what to install if one is
+# missing.
+
+set(CUDASAN_LLVM_VERSION 22)
+set(CUDASAN_PLUGIN_NAME cudasan-llvm${CUDASAN_LLVM_VERSION})
+
+find_package(LLVM ${CUDASAN_LLVM_VERSION}.1 CONFIG QUIET
+  HINTS /usr/lib/llvm-${CUDASAN_LLVM_VERSION})
+if(NOT LLVM_FOUND)
+  message(FATAL_ERROR "LLVM ${CUDASAN_LLVM_VERSION} was not found. Install "
+    "llvm-${CUDASAN_LLVM_VERSION}-dev, or set LLVM_DIR.")
+endif()
+
+find_program(CUDASAN_CLANG clang++ PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH)
+if(NOT CUDASAN_CLANG)
+  message(FATAL_ERROR "There is no clang++ in ${LLVM_TOOLS_BINARY_DIR}. "
+    "Install clang-${CUDASAN_LLVM_VERSION}.")
+endif()
+
+find_path(CUDASAN_CUDA_PATH include/cuda_runtime_api.h
+  HINTS ENV CUDA_PATH ENV CUDA_HOME PATHS /usr/local/cuda)
+if(NOT CUDASAN_CUDA_PATH)
+  message(FATAL_ERROR "The CUDA toolkit was not found. Install CUDA 13, or set "
+    "CUDA_PATH.")
+endif()
+
+add_library(cudasan_llvm_headers INTERFACE)
+target_include_directories(cudasan_llvm_headers SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+
+add_library(cudasan_cuda_headers INTERFACE)
+target_include_directories(cudasan_cuda_headers SYSTEM INTERFACE ${CUDASAN_CUDA_PATH}/include)

@@ -1,0 +1,20 @@
+// The version of everything in runtime/abi. Raise it with any change to a
+// layout, an entry point or the rows of Intercepted.def.
+
+#ifndef CUDASAN_ABI_VERSION_H
+#define CUDASAN_ABI_VERSION_H
+
+#define CUDASAN_ABI_VERSION 1
+
+#define CUDASAN_PASTE_EXPANDED(A, B, C) A##B##C
+#define CUDASAN_PASTE(A, B, C) CUDASAN_PASTE_EXPANDED(A, B, C)
+#define CUDASAN_QUOTE_EXPANDED(X) #X
+#define CUDASAN_QUOTE(X) CUDASAN_QUOTE_EXPANDED(X)
+
+// Symbols that objects share carry the version, so that the linker never merges
+// the code of two releases.
+#define CUDASAN_SYMBOL(Name)                                                   \
+  CUDASAN_PASTE(__cudasan_v, CUDASAN_ABI_VERSION, _##Name)
+#define CUDASAN_SYMBOL_NAME(Name) CUDASAN_QUOTE(CUDASAN_SYMBOL(Name))
+
+#endif // CUDASAN_ABI_VERSION_H
