@@ -1,0 +1,35 @@
+"""The lit configuration that all suites share. docs/testing.md describes it."""
+
+import os
+import site
+
+import lit.formats
+
+config.name = "cudasan"
+config.suffixes = [".cu", ".ll", ".test"]
+config.excludes = ["Inputs", "support", "unit"]
+config.test_format = lit.formats.ShTest(execute_external=False)
+config.test_source_root = os.path.dirname(__file__)
+config.test_exec_root = lit_config.params.get("output", f"{config.build_root}/test")
+
+site.addsitedir(f"{config.test_source_root}/support")
+import gpu  # noqa: E402
+
+config.available_features.add("gpu" if gpu.is_present() else "no-gpu")
+
+config.environment["PATH"] = os.pathsep.join([config.llvm_tools, config.environment["PATH"]])
+if "CUDA_VISIBLE_DEVICES" in os.environ:
+    config.environment["CUDA_VISIBLE_DEVICES"] = os.environ["CUDA_VISIBLE_DEVICES"]
+
+# Each entry may use the ones below it.
+config.substitutions += [
+    ("%device-ir", "%sanitize --cuda-device-only --offload-arch=sm_90 -S -emit-llvm -o -"),
+    ("%sanitize", "%cudasan-clang -fsanitize=cuda-address"),
+    ("%cudasan-clang", "%build/bin/cudasan-clang++"),
+    ("%cudasan-tool", "%build/bin/cudasan"),
+    ("%plugin", f"%build/lib/{config.plugin_name}.so"),
+    ("%build", config.build_root),
+    ("%clang", config.clang),
+    ("%host-cxx", config.host_cxx),
+    ("%cuda-path", config.cuda_path),
+]
