@@ -1,0 +1,34 @@
+# cudasan-clang++, the compiler wrapper, and cudasan, the helper command.
+
+set(CUDASAN_SHIM_DIR cudasan/bin)
+configure_file(Config.h.in ${PROJECT_BINARY_DIR}/driver/Config.h)
+
+add_library(cudasan_driver STATIC
+  Diagnostics.cpp
+  Execute.cpp
+  Installation.cpp
+  Options.cpp
+  Plan.cpp
+  Request.cpp
+  Sanitizers.cpp)
+target_include_directories(cudasan_driver PUBLIC ${PROJECT_BINARY_DIR})
+# The archives by file, not by target: the targets bring in shared Z3 and zstd,
+# and `cudasan doctor` has to start on a machine that has neither.
+target_link_libraries(cudasan_driver PUBLIC
+  cudasan_llvm_headers
+  $<TARGET_FILE:LLVMSupport>
+  $<TARGET_FILE:LLVMDemangle>
+  ${CMAKE_DL_LIBS})
+
+add_executable(cudasan-clang ClangMain.cpp)
+set_target_properties(cudasan-clang PROPERTIES OUTPUT_NAME cudasan-clang++)
+target_link_libraries(cudasan-clang PRIVATE cudasan_driver)
+
+# The directory that `cudasan env` puts on PATH. The link is relative so that
+# the tree can move.
+set(shim_dir ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${CUDASAN_SHIM_DIR})
+add_custom_command(TARGET cudasan-clang POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${shim_dir}
+  COMMAND ${CMAKE_COMMAND} -E create_symlink
+    ../../../bin/cudasan-clang++ ${shim_dir}/clang++
+  VERBATIM)

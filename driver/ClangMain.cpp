@@ -1,0 +1,75 @@
+// cudasan-clang++: clang++ with -fsanitize=cuda-*. It parses the command line,
+// plans one Clang command, and becomes it.
+
+#include "driver/Diagnostics.h"
+#include "driver/Execute.h"
+#include "driver/Installation.h"
+#include "driver/Plan.h"
+#include "driver/Request.h"
+
+#include <cstdlib>
+
+using namespace llvm;
+using namespace cudasan::driver;
+
+static constexpr StringLiteral ToolName = "cudasan-clang++";
+
+/// CUDASAN_CLANG may lead back here through a script or ccache, which no look
+/// at the file would show. Clang itself never runs clang++.
+static Error refuseRecursion() {
+  const char *Marker = "CUDASAN_INSIDE_WRAPPER";
+  if (std::getenv(Marker))
+    return createStringError("CUDASAN_CLANG leads back to this wrapper; set it "
+                             "to the real clang++");
+  setenv(Marker, "1", /*replace=*/1);
+  return Error::success();
+}
+
+static Error requireParts(const Request &R, const Layout &Parts) {
+  Words Needed = {Parts.Runtime};
+  if (R.HasSource)
+    Needed.push_back(Parts.Plugin);
+  if (R.Links)
+    Needed.push_back(Parts.WrapArchive);
+  for (const std::string &Path : Needed)
+    if (Error E = requirePart(Path))
+      return E;
+  return Error::success();
+}
+
+/// Finds only what \p R needs, so that plain commands work with just Clang.
+static Expected<Tools> findTools(const Request &R, const char *Argv0) {
+  Tools T;
+  T.Parts = findLayout(Argv0);
+  if (Error E = findClang(T.Parts).moveInto(T.Clang))
+    return E;
+  if (!R.BuildsCuda)
+    return T;
+  if (Error E = findToolkit(R.CudaPath).moveInto(T.Cuda))
+    return E;
+  if (!R.Sanitizes)
+    return T;
+  if (Error E = findResourceDir(T.Clang).moveInto(T.ResourceDir))
+    return E;
+  if (Error E = requireParts(R, T.Parts))
+    return E;
+  return T;
+}
+
+static Expected<int> run(const char *Argv0, const Words &CommandLine) {
+  if (Error E = refuseRecursion())
+    return E;
+  Expected<Request> R = parseRequest(CommandLine, std::getenv("CUDASAN_FLAGS"));
+  if (!R)
+    return R.takeError();
+  for (const std::string &Warning : R->Warnings)
+    printWarning(ToolName, Warning);
+  Expected<Tools> T = findTools(*R, Argv0);
+  if (!T)
+    return T.takeError();
+  return execute(planCommand(*R, *T));
+}
+
+int main(int Argc, char **Argv) {
+  return exitCode(ToolName, run(Argv[0], Words(Argv + 1, Argv + Argc)));
+}

@@ -1,0 +1,25 @@
+// The last of the wrapper's three steps: running a command. A command is a
+// program's path followed by its arguments; no shell is involved.
+
+#ifndef CUDASAN_DRIVER_EXECUTE_H
+#define CUDASAN_DRIVER_EXECUTE_H
+
+#include "driver/Options.h"
+
+#include "llvm/Support/Error.h"
+
+#include <string>
+
+namespace cudasan::driver {
+
+/// Runs the Clang command \p Command in place of this process. One that is too
+/// long for the system runs as a child instead, and its exit code is returned.
+llvm::Expected<int> execute(const Words &Command);
+
+/// Runs \p Command and returns its standard output. If it fails, the error is
+/// the first line of its standard error.
+llvm::Expected<std::string> capture(const Words &Command);
+
+} // namespace cudasan::driver
+
+#endif // CUDASAN_DRIVER_EXECUTE_H

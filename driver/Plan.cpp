@@ -1,0 +1,176 @@
+// Surrounds the user's arguments with cudasan's. In Clang the last option wins,
+// so defaults go before them, and what the checks depend on goes after.
+
+#include "driver/Plan.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Twine.h"
+
+using namespace llvm;
+
+namespace cudasan::driver {
+
+static void add(Words &Out, std::initializer_list<std::string> More) {
+  Out.insert(Out.end(), More);
+}
+
+static bool anyContains(const Words &List, StringRef Text) {
+  return any_of(List, [Text](StringRef Word) { return Word.contains(Text); });
+}
+
+static void addDefaultArchitectures(Words &Out, const Request &R) {
+  Out.emplace_back("--offload-arch=sm_75");
+  // A device link drops the PTX, and machine code runs only within its major
+  // version, so the program needs code for each.
+  if (R.Rdc && R.MakesHostCode)
+    Out.emplace_back("--offload-arch=sm_80,sm_90,sm_100,sm_120");
+}
+
+static Words defaults(const Request &R) {
+  Words Out = {"-Wno-unknown-cuda-version"};
+  if (R.HasCudaSource) {
+    if (R.Architectures.empty())
+      addDefaultArchitectures(Out, R);
+    Out.emplace_back("--cuda-include-ptx=all");
+    // Clang takes CUDA 13 for 12.9, whose PTX version lacks these targets.
+    if (anyContains(R.Architectures, "sm_88") ||
+        anyContains(R.Architectures, "sm_110"))
+      Out.emplace_back("--cuda-feature=+ptx90");
+  }
+  // GCC 12's libbacktrace misreads Clang's DWARF 5.
+  if (R.Sanitizes && R.HasSource)
+    add(Out, {"-Xarch_host", "-fdebug-default-version=4"});
+  // RUNPATH, not RPATH, so that LD_LIBRARY_PATH wins on another machine.
+  if (R.Links)
+    Out.emplace_back("-Wl,--enable-new-dtags");
+  return Out;
+}
+
+static void addToolkit(Words &Out, const Request &R, const Toolkit &Cuda) {
+  Out.push_back("--cuda-path=" + Cuda.Root);
+  if (R.HasSource && R.ToolkitIncludes)
+    add(Out, {"-isystem", Cuda.Root + "/include", "-isystem",
+              Cuda.Root + "/include/cccl"});
+}
+
+/// A plain -mllvm would also reach the assembler and the link-time optimizer,
+/// which have not loaded the plugin and reject its options.
+static void addPluginOption(Words &Out, StringRef Name, StringRef Value) {
+  add(Out, {"-Xclang", "-mllvm", "-Xclang",
+            ("-cudasan-" + Name + "=" + Value).str()});
+}
+
+static void addPlugin(Words &Out, const Request &R, const Tools &T) {
+  Out.push_back("-fpass-plugin=" + T.Parts.Plugin);
+  addPluginOption(Out, "runtime", T.Parts.Runtime);
+  addPluginOption(Out, "ptxas", R.PtxasPath.value_or(T.Cuda.Ptxas));
+  for (const std::string &Word : R.PtxasArguments)
+    addPluginOption(Out, "ptxas-arg", Word);
+  if (R.Rdc)
+    addPluginOption(Out, "ptxas-arg", "-c");
+
+  addPluginOption(Out, "system-dir", T.Cuda.Root);
+  // The user's own -isystem may reach the same headers by their real path.
+  if (T.Cuda.RealRoot != T.Cuda.Root)
+    addPluginOption(Out, "system-dir", T.Cuda.RealRoot);
+  addPluginOption(Out, "system-dir", R.ResourceDir.value_or(T.ResourceDir));
+  addPluginOption(Out, "system-dir", "/usr/include");
+}
+
+static void addDeviceCodeGeneration(Words &Out, const Request &R) {
+  add(Out, {"-Xarch_device", "-fno-discard-value-names"});
+  // Accesses merged from two branches lose their source lines.
+  add(Out, {"-Xarch_device", "-mllvm=-sink-common-insts=false"});
+  add(Out, {"-Xarch_device", "-mllvm=-hoist-common-insts=false"});
+
+  // Lifetime markers at -O0. -Xarch_device refuses -Xclang; -Wp gets the flag
+  // to the same process unless that only preprocesses.
+  std::string Markers = "-fsanitize-address-use-after-scope";
+  if (R.PreprocessesSeparately)
+    add(Out, {"-Xclang", Markers});
+  else
+    add(Out, {"-Xarch_device", "-Wp," + Markers});
+
+  // Line tables would turn on ptxas -g at -O0, which costs registers.
+  if (!R.DeviceHasLines)
+    add(Out, {"-Xarch_device", "-gline-directives-only"});
+
+  // A kernel held to 64 registers cannot be linked with a function that the
+  // checks grew past that.
+  if (R.Rdc && !anyContains(R.PtxasArguments, "maxrregcount"))
+    add(Out, {"-Xcuda-ptxas", "-maxrregcount=64"});
+}
+
+static void addInstrumentation(Words &Out, const Request &R, const Tools &T) {
+  addPlugin(Out, R, T);
+  if (!R.HostHasLines)
+    add(Out, {"-Xarch_host", "-gline-tables-only"});
+  if (R.HasCudaSource)
+    addDeviceCodeGeneration(Out, R);
+}
+
+/// -Xlinker keeps a path whole if it has a comma, and out of the reach of -x.
+static void addLinkerWords(Words &Out,
+                           std::initializer_list<std::string> More) {
+  for (const std::string &Word : More)
+    add(Out, {"-Xlinker", Word});
+}
+
+/// Sends the CUDA calls of objects that the plugin never saw to the runtime.
+static void addWrapping(Words &Out, const Layout &Parts) {
+#define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
+  Out.emplace_back("-Wl,--wrap=" #Symbol);
+#include "runtime/abi/Intercepted.def"
+  addLinkerWords(Out, {Parts.WrapArchive, "-rpath", Parts.LibDir});
+}
+
+static void addLink(Words &Out, const Request &R, const Tools &T) {
+  // Without a device link, objects built with -fgpu-rdc link without error and
+  // hold no kernels, and nothing on the command line tells which those are.
+  if (R.NewOffloadDriver)
+    Out.emplace_back("--offload-link");
+  add(Out, {"-L" + T.Cuda.LibDir, "-L" + T.Cuda.LibDir + "/stubs"});
+  if (R.Sanitizes)
+    addWrapping(Out, T.Parts);
+  addLinkerWords(Out, {"-rpath", T.Cuda.LibDir});
+
+  // A static runtime is named again, since the wrappers call into it.
+  if (R.StaticCudart) {
+    addLinkerWords(Out, {*R.StaticCudart});
+    add(Out, {"-lrt", "-lpthread"});
+  } else {
+    Out.emplace_back("-lcudart");
+  }
+  Out.emplace_back("-ldl");
+}
+
+static Words overrides(const Request &R, const Tools &T) {
+  Words Out;
+  addToolkit(Out, R, T.Cuda);
+  if (R.Sanitizes && R.HasSource)
+    addInstrumentation(Out, R, T);
+  if (R.Links)
+    addLink(Out, R, T);
+  return Out;
+}
+
+/// Not every mode uses every added flag, and -Werror must not fail on that.
+static void addWithoutWarnings(Words &Out, const Words &Added) {
+  Out.emplace_back("--start-no-unused-arguments");
+  append_range(Out, Added);
+  Out.emplace_back("--end-no-unused-arguments");
+}
+
+Words planCommand(const Request &R, const Tools &T) {
+  Words Command = {T.Clang};
+  if (!R.BuildsCuda) {
+    append_range(Command, R.ClangArguments);
+    return Command;
+  }
+  addWithoutWarnings(Command, defaults(R));
+  append_range(Command, R.ClangArguments);
+  addWithoutWarnings(Command, overrides(R, T));
+  return Command;
+}
+
+} // namespace cudasan::driver

@@ -1,0 +1,28 @@
+// The second of the wrapper's three steps: the Clang command for a request.
+// Planning touches neither the file system nor the environment.
+
+#ifndef CUDASAN_DRIVER_PLAN_H
+#define CUDASAN_DRIVER_PLAN_H
+
+#include "driver/Installation.h"
+#include "driver/Options.h"
+#include "driver/Request.h"
+
+#include <string>
+
+namespace cudasan::driver {
+
+/// What a plan is made from. Plain Clang commands use only Clang.
+struct Tools {
+  std::string Clang;
+  std::string ResourceDir;
+  Toolkit Cuda;
+  Layout Parts;
+};
+
+/// The command to run, starting with the program.
+Words planCommand(const Request &R, const Tools &T);
+
+} // namespace cudasan::driver
+
+#endif // CUDASAN_DRIVER_PLAN_H

@@ -1,0 +1,230 @@
+// Folds a command line's arguments into a Request, and rejects what cudasan
+// cannot honour.
+
+#include "driver/Request.h"
+
+#include "driver/Diagnostics.h"
+#include "driver/Sanitizers.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace cudasan::driver {
+namespace {
+
+enum class InputKind : uint8_t { Cuda, Source, Header, Other };
+
+class Parser {
+public:
+  Error add(const Argument &A);
+  Expected<Request> finish();
+
+private:
+  Error addSanitizerList(const Argument &A);
+  Error addDevice(StringRef Name);
+  void addInput(StringRef Path);
+  void addLinkerInput(StringRef Word);
+  void addDebugLevel(const Argument &A);
+  void note(const Argument &A);
+
+  Request R;
+  SanitizerSelection Sanitizers;
+  std::string Language = "none";
+  std::string IgnoreListFlag;
+  std::string StaticFlag;
+  bool NamedDevice = false;
+  bool HasLinkerInput = false;
+  bool StopsBeforeLink = false;
+};
+
+} // namespace
+
+static InputKind classifyLanguage(StringRef Language) {
+  return StringSwitch<InputKind>(Language)
+      .StartsWith("cu", InputKind::Cuda)
+      .StartsWith("assembler", InputKind::Other)
+      .EndsWith("-header", InputKind::Header)
+      .Default(InputKind::Source);
+}
+
+static InputKind classifyExtension(StringRef Extension) {
+  return StringSwitch<InputKind>(Extension)
+      .Cases({".cu", ".cui"}, InputKind::Cuda)
+      .Cases({".c",    ".C",    ".cc",   ".CC",  ".cp",  ".cpp", ".CPP",
+              ".cxx",  ".CXX",  ".c++",  ".C++", ".i",   ".ii",  ".ccm",
+              ".cppm", ".cxxm", ".c++m", ".iim", ".pcm", ".ll",  ".bc"},
+             InputKind::Source)
+      .Cases({".h", ".H", ".hh", ".hpp", ".hxx"}, InputKind::Header)
+      .Default(InputKind::Other);
+}
+
+static bool isSanitizerList(Role Meaning) {
+  return is_contained({Role::Sanitize, Role::NoSanitize, Role::FailureMode,
+                       Role::NoFailureMode},
+                      Meaning);
+}
+
+void Parser::addInput(StringRef Path) {
+  InputKind Kind = Language == "none"
+                       ? classifyExtension(sys::path::extension(Path))
+                       : classifyLanguage(Language);
+  R.HasCudaSource |= Kind == InputKind::Cuda;
+  R.HasSource |= Kind != InputKind::Other;
+  if (Kind != InputKind::Header)
+    addLinkerInput(Path);
+}
+
+void Parser::addLinkerInput(StringRef Word) {
+  HasLinkerInput = true;
+  if (Word == "-lcudart_static" || Word.ends_with("libcudart_static.a"))
+    R.StaticCudart = Word.str();
+}
+
+void Parser::addDebugLevel(const Argument &A) {
+  // Line directives alone give a host backtrace nothing to look up.
+  if (A.AppliesTo != Side::Device)
+    R.HostHasLines = A.Meaning == Role::DebugInfo;
+  if (A.AppliesTo != Side::Host)
+    R.DeviceHasLines = A.Meaning != Role::NoDebugInfo;
+}
+
+Error Parser::addDevice(StringRef Name) {
+  NamedDevice = true;
+  if (Name == "gpu")
+    return Error::success();
+  if (Name == "cpu")
+    return createStringError("'-fcudasan-device=cpu' is not available in this "
+                             "version: kernels run on a GPU only");
+  return unknownName("value of -fcudasan-device=", Name, {"gpu"});
+}
+
+Error Parser::addSanitizerList(const Argument &A) {
+  Expected<Words> ForClang = Sanitizers.apply(A);
+  if (!ForClang)
+    return ForClang.takeError();
+  append_range(R.ClangArguments, *ForClang);
+  return Error::success();
+}
+
+/// Records what an argument that goes on to Clang means for the plan.
+void Parser::note(const Argument &A) {
+  switch (A.Meaning) {
+  case Role::Input:
+    return addInput(A.Value);
+  case Role::Library:
+    return addLinkerInput("-l" + A.Value);
+  case Role::LinkerArgument:
+    for (StringRef Word : split(A.Value, ','))
+      addLinkerInput(Word);
+    return;
+  case Role::DebugInfo:
+  case Role::DebugDirectives:
+  case Role::NoDebugInfo:
+    return addDebugLevel(A);
+    // clang-format off
+  case Role::Language:              Language = A.Value; return;
+  case Role::NoObject:
+  case Role::DeviceOnly:            R.MakesHostCode = false; return;
+  case Role::NoLink:                StopsBeforeLink = true; return;
+  case Role::SeparatePreprocessing: R.PreprocessesSeparately = true; return;
+  case Role::IgnoreList:            IgnoreListFlag = A.Spelling; return;
+  case Role::StaticLink:            StaticFlag = A.Spelling; return;
+  case Role::CudaPath:              R.CudaPath = A.Value; return;
+  case Role::PtxasPath:             R.PtxasPath = A.Value; return;
+  case Role::ResourceDir:           R.ResourceDir = A.Value; return;
+  case Role::PtxasArgument:         R.PtxasArguments.push_back(A.Value); return;
+  case Role::Architecture:          R.Architectures.push_back(A.Value); return;
+  case Role::Rdc:                   R.Rdc = true; return;
+  case Role::NoRdc:                 R.Rdc = false; return;
+  case Role::NewOffloadDriver:      R.NewOffloadDriver = true; return;
+  case Role::OldOffloadDriver:      R.NewOffloadDriver = false; return;
+  case Role::NoToolkitIncludes:     R.ToolkitIncludes = false; return;
+  default:                          return;
+    // clang-format on
+  }
+}
+
+Error Parser::add(const Argument &A) {
+  if (isSanitizerList(A.Meaning))
+    return addSanitizerList(A);
+  if (A.Meaning == Role::Device)
+    return addDevice(StringRef(A.Value).trim());
+  note(A);
+  append_range(R.ClangArguments, A.Text);
+  return Error::success();
+}
+
+Expected<Request> Parser::finish() {
+  Expected<Words> Warnings = Sanitizers.diagnoseUnavailable();
+  if (!Warnings)
+    return Warnings.takeError();
+  R.Warnings = std::move(*Warnings);
+  R.BuildsCuda = (Sanitizers.namedCuda() || NamedDevice) &&
+                 (R.HasSource || HasLinkerInput);
+  R.Sanitizes = R.BuildsCuda && Sanitizers.checksCuda();
+  R.Links = HasLinkerInput && R.MakesHostCode && !StopsBeforeLink;
+
+  if (R.Sanitizes && !IgnoreListFlag.empty() && !Sanitizers.checksHost())
+    return createStringError(quote(IgnoreListFlag) +
+                             " is not available for CUDA checks in this "
+                             "version, and no host sanitizer is enabled");
+  if (R.Sanitizes && R.Links && !StaticFlag.empty())
+    return createStringError(quote(StaticFlag) +
+                             " cannot be used with CUDA checks: the program "
+                             "loads libcudasan.so when it starts");
+  return std::move(R);
+}
+
+/// Catches "-fsanitize=address, cuda-address", where Clang would only say that
+/// there is no such file.
+static Error checkSplitLists(ArrayRef<Argument> Arguments) {
+  for (size_t I = 1; I < Arguments.size(); ++I) {
+    const Argument &List = Arguments[I - 1];
+    const Argument &Next = Arguments[I];
+    if (!isSanitizerList(List.Meaning) || Next.Meaning != Role::Input)
+      continue;
+    StringRef Head = List.Value;
+    StringRef Tail = Next.Value;
+    bool Continues =
+        Head.empty() || Head.ends_with(",") || Tail.starts_with(",");
+    if (Continues && Tail.find_first_of("./") == StringRef::npos &&
+        (isCudaSanitizer(Head) || isCudaSanitizer(Tail)))
+      return createStringError("remove the space between " +
+                               quote(List.Text.back()) + " and " + quote(Tail));
+  }
+  return Error::success();
+}
+
+static Error parseWords(Parser &P, const Words &CommandLine) {
+  Expected<std::vector<Argument>> Arguments = readArguments(CommandLine);
+  if (!Arguments)
+    return Arguments.takeError();
+  if (Error E = checkSplitLists(*Arguments))
+    return E;
+  for (const Argument &A : *Arguments)
+    if (Error E = P.add(A))
+      return E;
+  return Error::success();
+}
+
+Expected<Request> parseRequest(const Words &CommandLine, StringRef ExtraFlags) {
+  // -cc1 and -cc1as start other programs, with options of their own.
+  if (!CommandLine.empty() && StringRef(CommandLine[0]).starts_with("-cc1")) {
+    Request R;
+    R.ClangArguments = CommandLine;
+    return R;
+  }
+
+  Parser P;
+  if (Error E = parseWords(P, CommandLine))
+    return E;
+  if (Error E = parseWords(P, splitWords(ExtraFlags)))
+    return createStringError("in CUDASAN_FLAGS: " + toString(std::move(E)));
+  return P.finish();
+}
+
+} // namespace cudasan::driver

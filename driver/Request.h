@@ -1,0 +1,57 @@
+// The first of the wrapper's three steps: what a command line asks for.
+
+#ifndef CUDASAN_DRIVER_REQUEST_H
+#define CUDASAN_DRIVER_REQUEST_H
+
+#include "driver/Options.h"
+
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <optional>
+#include <string>
+
+namespace cudasan::driver {
+
+struct Request {
+  /// The user's arguments in their order, less those that only cudasan knows.
+  Words ClangArguments;
+  Words Warnings;
+
+  /// A cudasan flag was given and there are inputs, so the wrapper supplies
+  /// what a CUDA build needs. If not, the command is plain Clang's.
+  bool BuildsCuda = false;
+  /// At least one CUDA check is enabled.
+  bool Sanitizes = false;
+
+  bool HasSource = false; ///< Some input goes through the compiler proper.
+  bool HasCudaSource = false;
+  bool MakesHostCode = true; ///< The output is a host object or binary.
+  bool Links = false;
+  bool PreprocessesSeparately = false;
+
+  bool HostHasLines = false;
+  bool DeviceHasLines = false;
+
+  std::optional<std::string> CudaPath;
+  std::optional<std::string> PtxasPath;
+  std::optional<std::string> ResourceDir;
+  Words PtxasArguments;
+  Words Architectures;
+  bool Rdc = false;
+  bool NewOffloadDriver = true;
+  bool ToolkitIncludes = true;
+
+  /// The linker argument by which the user named the static CUDA runtime.
+  std::optional<std::string> StaticCudart;
+};
+
+/// Parses \p CommandLine, which lacks the program's name, and then the words of
+/// \p ExtraFlags (the value of CUDASAN_FLAGS). Reads no file but response
+/// files.
+llvm::Expected<Request> parseRequest(const Words &CommandLine,
+                                     llvm::StringRef ExtraFlags = "");
+
+} // namespace cudasan::driver
+
+#endif // CUDASAN_DRIVER_REQUEST_H

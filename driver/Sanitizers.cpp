@@ -1,0 +1,149 @@
+// The table of checks, and Clang's left-to-right rules for selecting them.
+
+#include "driver/Sanitizers.h"
+
+#include "driver/Diagnostics.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <array>
+
+using namespace llvm;
+
+namespace cudasan::driver {
+namespace {
+
+struct Check {
+  StringLiteral Name;
+  StringLiteral Group;
+  bool Available;
+};
+
+} // namespace
+
+static constexpr std::array Checks = {
+    Check{"cuda-bounds", "cuda-address", true},
+    Check{"cuda-uninit", "cuda-address", false},
+    Check{"cuda-race", "cuda-thread", false},
+    Check{"cuda-sync", "cuda-thread", false},
+};
+
+static SmallVector<StringRef> allNames() {
+  SmallVector<StringRef> Names;
+  for (const Check &C : Checks)
+    Names.append({C.Group, C.Name});
+  return Names;
+}
+
+static bool selects(StringRef Name, const Check &C) {
+  return Name == C.Name || Name == C.Group;
+}
+
+static bool selectsAnyAvailable(StringRef Name) {
+  return any_of(Checks, [Name](const Check &C) {
+    return C.Available && selects(Name, C);
+  });
+}
+
+bool isCudaSanitizer(StringRef Name) {
+  // No name of Clang's is this close to one of ours.
+  constexpr unsigned MaxTypos = 2;
+  return Name.contains_insensitive("cuda") ||
+         Name.edit_distance_insensitive(nearest(Name, allNames())) <= MaxTypos;
+}
+
+Error SanitizerSelection::applyCuda(const Argument &A, StringRef Name) {
+  if (!is_contained(allNames(), Name))
+    return unknownName("sanitizer", Name, allNames());
+  if (A.AppliesTo == Side::Host)
+    return createStringError(quote(Name) +
+                             " checks device code; remove '-Xarch_host'");
+  if (A.Meaning == Role::FailureMode)
+    return createStringError(
+        quote((A.Spelling + Name).str()) +
+        " is not available in this version: a CUDA check always prints its "
+        "report and stops the program");
+
+  NamedCuda = true;
+  for (const Check &C : Checks) {
+    if (!selects(Name, C))
+      continue;
+    if (A.Meaning == Role::NoSanitize)
+      Requested.erase(C.Name);
+    // Naming a check outranks naming its group, which may be silent about it.
+    else if (A.Meaning == Role::Sanitize && Name == C.Name)
+      Requested[C.Name] = Name;
+    else if (A.Meaning == Role::Sanitize)
+      Requested.try_emplace(C.Name, Name);
+  }
+  return Error::success();
+}
+
+void SanitizerSelection::applyHost(Role Meaning, StringRef Name) {
+  if (Meaning == Role::Sanitize)
+    Host.insert(Name.str());
+  else if (Meaning == Role::NoSanitize && Name == "all")
+    Host.clear();
+  else if (Meaning == Role::NoSanitize)
+    Host.erase(Name.str());
+}
+
+Expected<Words> SanitizerSelection::apply(const Argument &A) {
+  SmallVector<StringRef> ForClang;
+  bool HasCuda = false;
+  for (StringRef Item : split(A.Value, ',')) {
+    StringRef Name = Item.trim();
+    if (Name.empty())
+      continue;
+    if (isCudaSanitizer(Name)) {
+      HasCuda = true;
+      if (Error E = applyCuda(A, Name))
+        return E;
+      continue;
+    }
+    if (A.Meaning == Role::NoSanitize && Name == "all" &&
+        A.AppliesTo != Side::Host)
+      Requested.clear();
+    applyHost(A.Meaning, Name);
+    ForClang.push_back(Name);
+  }
+
+  if (!HasCuda)
+    return A.Text;
+  if (ForClang.empty())
+    return Words();
+  Words Text = A.Text;
+  Text.back() = A.Spelling.str() + join(ForClang, ",");
+  return Text;
+}
+
+bool SanitizerSelection::checksCuda() const {
+  return any_of(Requested, [](const auto &Entry) {
+    return selectsAnyAvailable(Entry.first);
+  });
+}
+
+Expected<Words> SanitizerSelection::diagnoseUnavailable() const {
+  SmallSetVector<StringRef, Checks.size()> Missing;
+  for (const auto &[Name, RequestedAs] : Requested) {
+    if (!selectsAnyAvailable(RequestedAs))
+      Missing.insert(RequestedAs);
+    else if (!checksCuda())
+      Missing.insert(Name);
+  }
+
+  if (!Missing.empty() && !checksCuda())
+    return createStringError(
+        "nothing would be checked: " + quote(join(Missing, ",")) +
+        " is not available in this version; use '-fsanitize=cuda-address'");
+  Words Warnings;
+  for (StringRef Name : Missing)
+    Warnings.push_back(quote(Name) +
+                       " is not available in this version and checks nothing");
+  return Warnings;
+}
+
+} // namespace cudasan::driver

@@ -1,0 +1,49 @@
+// The names in -fsanitize= and its relatives: which are cudasan's, which go on
+// to Clang, and which checks they leave enabled.
+
+#ifndef CUDASAN_DRIVER_SANITIZERS_H
+#define CUDASAN_DRIVER_SANITIZERS_H
+
+#include "driver/Options.h"
+
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <map>
+#include <set>
+#include <string>
+
+namespace cudasan::driver {
+
+/// Whether \p Name is one of cudasan's checks or groups, or a misspelling of
+/// one.
+bool isCudaSanitizer(llvm::StringRef Name);
+
+/// Follows the sanitizer lists of a command line from left to right.
+class SanitizerSelection {
+public:
+  /// Applies the list in \p A. Returns the words to give Clang in its place.
+  llvm::Expected<Words> apply(const Argument &A);
+
+  /// After the last list: warnings about checks that were asked for and do not
+  /// exist, or an error if that leaves nothing to check.
+  [[nodiscard]] llvm::Expected<Words> diagnoseUnavailable() const;
+
+  /// Whether any list named a CUDA check, if only to turn it off.
+  [[nodiscard]] bool namedCuda() const { return NamedCuda; }
+  [[nodiscard]] bool checksCuda() const;
+  [[nodiscard]] bool checksHost() const { return !Host.empty(); }
+
+private:
+  llvm::Error applyCuda(const Argument &A, llvm::StringRef Name);
+  void applyHost(Role Meaning, llvm::StringRef Name);
+
+  /// Each requested check, with the name that requested it.
+  std::map<llvm::StringRef, std::string> Requested;
+  std::set<std::string> Host;
+  bool NamedCuda = false;
+};
+
+} // namespace cudasan::driver
+
+#endif // CUDASAN_DRIVER_SANITIZERS_H
