@@ -10,7 +10,8 @@ add_library(cudasan_driver STATIC
   Options.cpp
   Plan.cpp
   Request.cpp
-  Sanitizers.cpp)
+  Sanitizers.cpp
+  ShellEnvironment.cpp)
 target_include_directories(cudasan_driver PUBLIC ${PROJECT_BINARY_DIR})
 # The archives by file, not by target: the targets bring in shared Z3 and zstd,
 # and `cudasan doctor` has to start on a machine that has neither.
@@ -23,6 +24,9 @@ target_link_libraries(cudasan_driver PUBLIC
 add_executable(cudasan-clang ClangMain.cpp)
 set_target_properties(cudasan-clang PROPERTIES OUTPUT_NAME cudasan-clang++)
 target_link_libraries(cudasan-clang PRIVATE cudasan_driver)
+
+add_executable(cudasan Doctor.cpp GpuProbe.cpp ToolMain.cpp)
+target_link_libraries(cudasan PRIVATE cudasan_driver cudasan_cuda_headers)
 
 # The directory that `cudasan env` puts on PATH. The link is relative so that
 # the tree can move.

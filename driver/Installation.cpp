@@ -40,7 +40,8 @@ std::string CudaVersion::str() const {
 
 Layout layoutAt(StringRef Root) {
   Layout L;
-  L.Wrapper = joinPath(Root, "bin/cudasan-clang++");
+  L.BinDir = joinPath(Root, "bin");
+  L.Wrapper = joinPath(L.BinDir, "cudasan-clang++");
   L.LibDir = joinPath(Root, "lib");
   L.Plugin = joinPath(L.LibDir, config::PluginFile);
   L.Runtime = joinPath(L.LibDir, "libcudasan.so");

@@ -33,6 +33,7 @@ struct Toolkit {
 
 /// Where cudasan's files are, whether or not they exist.
 struct Layout {
+  std::string BinDir;
   std::string Wrapper;
   std::string LibDir;
   std::string Plugin;

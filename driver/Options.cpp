@@ -14,7 +14,6 @@ using namespace llvm;
 
 namespace cudasan::driver {
 
-// NOLINTNEXTLINE(modernize-avoid-c-arrays): the rows set the size.
 static constexpr Option Table[] = {
 #define OPTION(Spelling, Shape, Meaning) {Spelling, Form::Shape, Role::Meaning},
 #include "driver/Options.def"

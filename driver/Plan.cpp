@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Twine.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -97,8 +98,12 @@ static void addDeviceCodeGeneration(Words &Out, const Request &R) {
 
   // A kernel held to 64 registers cannot be linked with a function that the
   // checks grew past that.
-  if (R.Rdc && !anyContains(R.PtxasArguments, "maxrregcount"))
+  if (R.Rdc && !anyContains(R.PtxasArguments, "maxrregcount")) {
     add(Out, {"-Xcuda-ptxas", "-maxrregcount=64"});
+    // Clang forwards it to the device link, which runs no ptxas.
+    if (R.Links)
+      add(Out, {"-Xoffload-compiler", "-Qunused-arguments"});
+  }
 }
 
 static void addInstrumentation(Words &Out, const Request &R, const Tools &T) {
@@ -163,6 +168,9 @@ static void addWithoutWarnings(Words &Out, const Words &Added) {
 
 Words planCommand(const Request &R, const Tools &T) {
   Words Command = {T.Clang};
+  // Under a name such as clang-22, Clang would not link the C++ library.
+  if (!R.IsInternal && !sys::path::filename(T.Clang).contains("++"))
+    Command.emplace_back("--driver-mode=g++");
   if (!R.BuildsCuda) {
     append_range(Command, R.ClangArguments);
     return Command;

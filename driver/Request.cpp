@@ -99,7 +99,7 @@ Error Parser::addDevice(StringRef Name) {
   if (Name == "cpu")
     return createStringError("'-fcudasan-device=cpu' is not available in this "
                              "version: kernels run on a GPU only");
-  return unknownName("value of -fcudasan-device=", Name, {"gpu"});
+  return unknownName("device", Name, {"gpu"});
 }
 
 Error Parser::addSanitizerList(const Argument &A) {
@@ -212,10 +212,10 @@ static Error parseWords(Parser &P, const Words &CommandLine) {
 }
 
 Expected<Request> parseRequest(const Words &CommandLine, StringRef ExtraFlags) {
-  // -cc1 and -cc1as start other programs, with options of their own.
   if (!CommandLine.empty() && StringRef(CommandLine[0]).starts_with("-cc1")) {
     Request R;
     R.ClangArguments = CommandLine;
+    R.IsInternal = true;
     return R;
   }
 

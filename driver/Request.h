@@ -18,6 +18,9 @@ struct Request {
   Words ClangArguments;
   Words Warnings;
 
+  /// The command starts with -cc1 or the like, and so is not for Clang's
+  /// driver.
+  bool IsInternal = false;
   /// A cudasan flag was given and there are inputs, so the wrapper supplies
   /// what a CUDA build needs. If not, the command is plain Clang's.
   bool BuildsCuda = false;
