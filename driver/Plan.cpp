@@ -101,8 +101,8 @@ static void addDeviceCodeGeneration(Words &Out, const Request &R) {
   if (R.Rdc && !anyContains(R.PtxasArguments, "maxrregcount")) {
     add(Out, {"-Xcuda-ptxas", "-maxrregcount=64"});
     // Clang forwards it to the device link, which runs no ptxas.
-    if (R.Links)
-      add(Out, {"-Xoffload-compiler", "-Qunused-arguments"});
+    if (R.Links && R.NewOffloadDriver)
+      Out.emplace_back("-Wl,--device-compiler=-Qunused-arguments");
   }
 }
 
