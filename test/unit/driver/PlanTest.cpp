@@ -1,0 +1,117 @@
+// The words that the wrapper adds, given a made-up installation.
+
+#include "driver/Plan.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "gmock/gmock.h"
+
+using namespace cudasan::driver;
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+static std::string plan(const std::string &Text,
+                        const char *Clang = "/llvm/clang++") {
+  Tools T;
+  T.Clang = Clang;
+  T.ResourceDir = "/llvm/22";
+  T.Cuda = {"/cuda", "/cuda-13.0", "/cuda/lib64", "/cuda/bin/ptxas", {13000}};
+  T.Parts = layoutAt("/san");
+  Request R = llvm::cantFail(parseRequest(splitWords(Text)));
+  return llvm::join(planCommand(R, T), " ");
+}
+
+static std::string checked(const std::string &Text) {
+  return plan("-fsanitize=cuda-address " + Text);
+}
+
+static auto lacks(const char *Text) { return Not(HasSubstr(Text)); }
+
+TEST(Plan, APlainCommandIsUnchanged) {
+  EXPECT_EQ(plan("-fsanitize=address a.cu -o a"),
+            "/llvm/clang++ -fsanitize=address a.cu -o a");
+  EXPECT_EQ(checked("--version"), "/llvm/clang++ --version");
+}
+
+TEST(Plan, ClangUnderItsCNameIsToldToBeClangxx) {
+  EXPECT_EQ(plan("a.o", "/c++/clang-22"),
+            "/c++/clang-22 --driver-mode=g++ a.o");
+  EXPECT_EQ(plan("-cc1", "/clang-22"), "/clang-22 -cc1");
+}
+
+TEST(Plan, OptingOutKeepsTheCudaBuildAndDropsTheChecks) {
+  EXPECT_THAT(checked("-fno-sanitize=all a.cu"),
+              AllOf(HasSubstr("--offload-arch=sm_75"), HasSubstr("-lcudart"),
+                    lacks("/san/"), lacks("--wrap"), lacks("-gline")));
+}
+
+TEST(Plan, ThePluginIsOnlyForSources) {
+  EXPECT_THAT(checked("-c a.cpp"),
+              AllOf(HasSubstr("-fpass-plugin=/san/lib/cudasan-llvm"),
+                    lacks("-Xarch_device"), lacks("--offload-arch")));
+  EXPECT_THAT(checked("a.o b.s"),
+              AllOf(lacks("-fpass-plugin"), lacks("-mllvm")));
+}
+
+TEST(Plan, ThePluginLearnsHowPtxasWillRun) {
+  EXPECT_THAT(checked("a.cu"), HasSubstr("-cudasan-ptxas=/cuda/bin/ptxas"));
+  EXPECT_THAT(checked("a.cu --ptxas-path=/p -Xcuda-ptxas -O1 -Xcuda-ptxas -v"),
+              ContainsRegex("-cudasan-ptxas=/p .*-cudasan-ptxas-arg=-O1 "
+                            ".*-cudasan-ptxas-arg=-v"));
+}
+
+TEST(Plan, SystemDirectoriesCoverBothNamesOfTheToolkit) {
+  EXPECT_THAT(checked("a.cu"),
+              ContainsRegex("system-dir=/cuda .*system-dir=/cuda-13.0 "
+                            ".*system-dir=/llvm/22 .*system-dir=/usr/include"));
+  EXPECT_THAT(checked("a.cu -resource-dir /r"), HasSubstr("system-dir=/r "));
+}
+
+TEST(Plan, RelocatableCodeIsCappedUnlessTheUserChose) {
+  EXPECT_THAT(checked("-c -fgpu-rdc a.cu"),
+              AllOf(HasSubstr("-Xcuda-ptxas -maxrregcount=64"),
+                    HasSubstr("-cudasan-ptxas-arg=-c"),
+                    lacks("-cudasan-ptxas-arg=-maxrregcount")));
+  EXPECT_THAT(checked("-c -fgpu-rdc -Xcuda-ptxas --maxrregcount=96 a.cu"),
+              lacks("maxrregcount=64"));
+  EXPECT_THAT(checked("-c -fgpu-rdc -fno-gpu-rdc a.cu"),
+              AllOf(lacks("maxrregcount"), lacks("-cudasan-ptxas-arg")));
+}
+
+TEST(Plan, TheDefaultArchitectureRunsOnNewerGpus) {
+  EXPECT_THAT(checked("a.cu"),
+              AllOf(HasSubstr("--offload-arch=sm_75"),
+                    HasSubstr("--cuda-include-ptx=all"), lacks("sm_90")));
+  EXPECT_THAT(checked("-c -fgpu-rdc a.cu"),
+              HasSubstr("--offload-arch=sm_80,sm_90,sm_100,sm_120"));
+  EXPECT_THAT(checked("-S --cuda-device-only -fgpu-rdc a.cu"), lacks("sm_90"));
+  EXPECT_THAT(checked("-fgpu-rdc --cuda-gpu-arch=sm_80 a.cu"),
+              AllOf(lacks("sm_75"), lacks("sm_90")));
+}
+
+TEST(Plan, OnlyTargetsThatNeedItGetTheNewestPtx) {
+  EXPECT_THAT(checked("--offload-arch=sm_90,sm_110 a.cu"), HasSubstr("+ptx90"));
+  EXPECT_THAT(checked("--offload-arch=sm_90 a.cu"), lacks("+ptx90"));
+}
+
+TEST(Plan, TheWrappersGoBetweenTheInputsAndCudart) {
+  EXPECT_THAT(checked("a.o -lcublas"),
+              AllOf(ContainsRegex("a.o -lcublas .*--wrap=cudaMalloc "
+                                  ".*libcudasan_wrap.a .*-lcudart -ldl"),
+                    HasSubstr("--wrap=cudaLaunchKernel_ptsz"),
+                    lacks("-lcudasan")));
+}
+
+TEST(Plan, StaticCudartIsRepeatedAndNotMixedWithTheSharedOne) {
+  EXPECT_THAT(checked("a.o -l cudart_static"),
+              AllOf(ContainsRegex("libcudasan_wrap.a .*-lcudart_static"),
+                    lacks("-lcudart ")));
+  EXPECT_THAT(checked("a.o /x/libcudart_static.a"),
+              ContainsRegex("libcudasan_wrap.a .*/x/libcudart_static.a"));
+}
+
+TEST(Plan, TheOldOffloadDriverGetsNoDeviceLink) {
+  EXPECT_THAT(checked("a.o"), HasSubstr("--offload-link"));
+  EXPECT_THAT(checked("a.o --no-offload-new-driver"), lacks("--offload-link"));
+}

@@ -1,0 +1,130 @@
+// What command lines are taken to ask for, and which are refused.
+
+#include "driver/Request.h"
+
+#include "gmock/gmock.h"
+
+using namespace cudasan::driver;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+static Request parse(llvm::StringRef Text, llvm::StringRef Extra = "") {
+  llvm::Expected<Request> R = parseRequest(splitWords(Text), Extra);
+  if (R)
+    return *R;
+  ADD_FAILURE() << Text.str() << ": " << toString(R.takeError());
+  return {};
+}
+
+static std::string error(llvm::StringRef Text, llvm::StringRef Extra = "") {
+  return toString(parseRequest(splitWords(Text), Extra).takeError());
+}
+
+TEST(Request, ListsApplyFromLeftToRight) {
+  auto Sanitizes = [](const std::string &Flags) {
+    return parse(Flags + " a.cu").Sanitizes;
+  };
+  EXPECT_TRUE(Sanitizes("-fsanitize=cuda-bounds"));
+  EXPECT_TRUE(Sanitizes("-fno-sanitize=all -fsanitize=cuda-address"));
+  EXPECT_TRUE(Sanitizes("-fsanitize=cuda-address -fno-sanitize=cuda-uninit"));
+  EXPECT_TRUE(Sanitizes("-fsanitize=cuda-address -fno-sanitize=address"));
+  EXPECT_TRUE(
+      Sanitizes("-fsanitize=cuda-address -Xarch_host -fno-sanitize=all"));
+  EXPECT_TRUE(Sanitizes("-Xarch_device -fsanitize=cuda-address"));
+  EXPECT_FALSE(Sanitizes("-fsanitize=address"));
+  EXPECT_FALSE(Sanitizes("-fsanitize=cuda-address -fno-sanitize=all"));
+  EXPECT_FALSE(Sanitizes("-fsanitize=cuda-bounds -fno-sanitize=cuda-address"));
+}
+
+TEST(Request, AFileThatOptsOutIsStillACudaBuild) {
+  EXPECT_TRUE(parse("-fno-sanitize=cuda-address a.cu").BuildsCuda);
+  EXPECT_TRUE(parse("-fcudasan-device=gpu a.cu").BuildsCuda);
+  EXPECT_FALSE(parse("-fno-sanitize=all a.cu").BuildsCuda);
+}
+
+TEST(Request, HostSanitizersGoOnToClangInPlace) {
+  EXPECT_THAT(parse("-O1 '-fsanitize=address, cuda-address ,undefined,' a.cu "
+                    "-fno-sanitize=vptr,cuda-uninit "
+                    "-fno-sanitize-recover=cuda-bounds")
+                  .ClangArguments,
+              ElementsAre("-O1", "-fsanitize=address,undefined", "a.cu",
+                          "-fno-sanitize=vptr"));
+}
+
+TEST(Request, ClangsOwnSanitizersAreNotTakenForTypos) {
+  std::string Flag = "-fsanitize=address,hwaddress,kernel-address,thread,"
+                     "bounds,local-bounds,array-bounds,leak,realtime";
+  EXPECT_THAT(parse(Flag).ClangArguments, ElementsAre(Flag));
+}
+
+TEST(Request, ChecksThatDoNotExistAreNeverSilent) {
+  EXPECT_THAT(parse("-fsanitize=cuda-address a.cu").Warnings, IsEmpty());
+  EXPECT_THAT(parse("-fsanitize=cuda-address,cuda-thread a.cu").Warnings,
+              ElementsAre(HasSubstr("'cuda-thread'")));
+  EXPECT_THAT(parse("-fsanitize=cuda-uninit,cuda-address a.cu").Warnings,
+              ElementsAre(HasSubstr("'cuda-uninit'")));
+  EXPECT_THAT(error("-fsanitize=cuda-thread,address a.cu"),
+              HasSubstr("nothing would be checked: 'cuda-thread'"));
+  EXPECT_THAT(error("-fsanitize=cuda-address -fno-sanitize=cuda-bounds a.cu"),
+              HasSubstr("nothing would be checked: 'cuda-uninit'"));
+}
+
+TEST(Request, AMisspeltNameGetsTheNearest) {
+  for (std::string Name : {"cuda-adress", "CUDA-Address", "cdua-address",
+                           "cuda_address", "cudaaddress"})
+    EXPECT_THAT(error("-fsanitize=" + Name),
+                HasSubstr("'" + Name + "'; did you mean 'cuda-address'?"));
+  EXPECT_THAT(error("-fno-sanitize=cuda-bound"), HasSubstr("'cuda-bounds'?"));
+}
+
+TEST(Request, ASpaceInAListIsNamed) {
+  for (const char *Text :
+       {"-fsanitize=address, cuda-address", "-fsanitize= cuda-address",
+        "-fsanitize=cuda-address, undefined", "-fsanitize=leak ,cuda-address"})
+    EXPECT_THAT(error(Text), HasSubstr("remove the space")) << Text;
+  EXPECT_TRUE(parse("-fsanitize=cuda-address, cuda.cu").Sanitizes);
+}
+
+TEST(Request, AnIgnoreListNeedsAHostSanitizer) {
+  std::string Flags = "a.cu -fsanitize-ignorelist=l -fsanitize=cuda-address";
+  EXPECT_THAT(error(Flags), HasSubstr("no host sanitizer"));
+  EXPECT_THAT(error(Flags + ",leak -fno-sanitize=leak"),
+              HasSubstr("no host sanitizer"));
+  EXPECT_TRUE(parse(Flags + ",leak").Sanitizes);
+}
+
+TEST(Request, ExtraFlagsComeLast) {
+  EXPECT_THAT(parse("-O1 a.cu", "-O2").ClangArguments,
+              ElementsAre("-O1", "a.cu", "-O2"));
+  EXPECT_FALSE(
+      parse("-fsanitize=cuda-address a.cu", "-fno-sanitize=all").Sanitizes);
+  EXPECT_THAT(error("a.cu", "-fsanitize=cuda"), HasSubstr("in CUDASAN_FLAGS"));
+}
+
+TEST(Request, AnAddedWordIsNeverTakenForAMissingValue) {
+  EXPECT_THAT(error("a.cu -o", "-O2"), HasSubstr("'-o' is missing"));
+}
+
+TEST(Request, InternalCommandsAreLeftAlone) {
+  EXPECT_THAT(parse("-cc1 -o", "-fsanitize=cuda-address").ClangArguments,
+              ElementsAre("-cc1", "-o"));
+}
+
+TEST(Request, TheLanguageComesFromXOrTheExtension) {
+  EXPECT_TRUE(parse("a.cu").HasCudaSource);
+  EXPECT_TRUE(parse("-x cuda -").HasCudaSource);
+  EXPECT_FALSE(parse("a.cpp -x cuda").HasCudaSource);
+  EXPECT_FALSE(parse("-x c++ a.cu").HasCudaSource);
+  EXPECT_TRUE(parse("a.cpp").HasSource);
+  EXPECT_FALSE(parse("-x cuda -x none a.o b.s libc.so.6").HasSource);
+}
+
+TEST(Request, OnlySomeCommandsLink) {
+  for (const char *Text : {"a.cu", "a.o", "-MD a.cu", "-lmain", "-Wl,a.o"})
+    EXPECT_TRUE(parse(Text).Links) << Text;
+  for (const char *Text :
+       {"-c a.cu", "-E a.cu", "-S a.cu", "-MM a.cu", "-fsyntax-only a.cu",
+        "--cuda-device-only a.cu", "-r a.o", "a.hpp", "-v", "-Wl,--version"})
+    EXPECT_FALSE(parse(Text).Links) << Text;
+}
