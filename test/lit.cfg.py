@@ -15,7 +15,7 @@ config.test_exec_root = lit_config.params.get("output", f"{config.build_root}/te
 site.addsitedir(f"{config.test_source_root}/support")
 import gpu  # noqa: E402
 
-config.available_features.add("gpu" if gpu.is_present() else "no-gpu")
+config.available_features.update(gpu.features())
 
 config.environment["PATH"] = os.pathsep.join([config.llvm_tools, config.environment["PATH"]])
 if "CUDA_VISIBLE_DEVICES" in os.environ:

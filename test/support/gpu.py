@@ -1,25 +1,40 @@
-"""Finds out whether CUDA can use a GPU.
+"""Finds out whether CUDA can use a GPU, and what kind.
 
-As a program, `gpu.py COMMAND...` runs the command if it can, and otherwise
-exits with the status that CTest reports as skipped.
+As a program, `gpu.py COMMAND...` runs the command if there is one, and
+otherwise exits with the status that CTest reports as skipped.
 """
 
+import ctypes
 import os
-import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
 
 SKIPPED = 77
-
-# Run in a child, because a process that has initialized CUDA must not fork.
-PROBE = "import ctypes, sys; sys.exit(ctypes.CDLL('libcuda.so.1').cuInit(0) != 0)"
+CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS = 88
 
 
-def is_present() -> bool:
-    return subprocess.run([sys.executable, "-c", PROBE], capture_output=True).returncode == 0
+def probe() -> set[str]:
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return {"no-gpu"}
+    pageable = ctypes.c_int()
+    if driver.cuInit(0) or driver.cuDeviceGetAttribute(
+        ctypes.byref(pageable), CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 0
+    ):
+        return {"no-gpu"}
+    return {"gpu", "pageable-access"} if pageable.value else {"gpu"}
+
+
+def features() -> set[str]:
+    """Returns the lit features of this machine."""
+    # In a child, because lit forks, and a process that has initialized CUDA must not.
+    with ProcessPoolExecutor(max_workers=1) as child:
+        return child.submit(probe).result()
 
 
 if __name__ == "__main__":
-    if not is_present():
+    if "gpu" not in features():
         print("skipped: this machine has no usable GPU", file=sys.stderr)
         sys.exit(SKIPPED)
     os.execvp(sys.argv[1], sys.argv[1:])
