@@ -1,0 +1,51 @@
+# What the scripts share: where things are, and how to get what is missing.
+# shellcheck shell=bash disable=SC2034
+
+set -euo pipefail
+
+root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+build_dir=$(realpath -m "${CUDASAN_BUILD_DIR:-$root/build}")
+llvm_version=$(sed -n 's/^set(CUDASAN_LLVM_VERSION \(.*\))$/\1/p' "$root/cmake/Toolchain.cmake")
+
+die() {
+  echo "${0##*/}: error: $*" >&2
+  exit 1
+}
+
+# Installs those of the named Debian packages that are not yet installed.
+install_packages() {
+  # On other systems, CMake or the shell names what is missing.
+  command -v dpkg-query >/dev/null || return 0
+
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}" >&2
+  # One unreachable source need not stop an install from the others.
+  "${as_root[@]}" apt-get update -qq >&2 || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null ||
+    die "could not install ${missing[*]}. If this system has no LLVM $llvm_version" \
+      "packages, add LLVM's own apt repository."
+}
+
+# Installs the toolchain and generates the build tree. Arguments go to CMake.
+configure() {
+  install_packages cmake g++ ninja-build python3 libgmock-dev libgtest-dev \
+    "clang-$llvm_version" "clang-tools-$llvm_version" \
+    "llvm-$llvm_version-dev" "llvm-$llvm_version-tools"
+  CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build_dir" --log-level=WARNING "$@" >/dev/null
+}
+
+# Prints the value of a variable in the build tree's CMake cache.
+cached() {
+  sed -n "s/^$1:[A-Z]*=//p" "$build_dir/CMakeCache.txt"
+}
