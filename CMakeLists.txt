@@ -23,6 +23,9 @@ include_directories(${PROJECT_SOURCE_DIR})
 include(cmake/Toolchain.cmake)
 include(CTest)
 
+set(CUDASAN_DEVICE_BITCODE ${PROJECT_BINARY_DIR}/runtime/device.bc)
+set(CUDASAN_SHIM_BITCODE ${PROJECT_BINARY_DIR}/runtime/shim.bc)
+
 add_subdirectory(runtime)
 add_subdirectory(passes)
 add_subdirectory(driver)

@@ -1,0 +1,40 @@
+add_library(cudasan-plugin MODULE
+  Access.cpp
+  AccessMarkers.cpp
+  Address.cpp
+  CallBoundary.cpp
+  CheckPlan.cpp
+  Conditions.cpp
+  DescriptorTable.cpp
+  DeviceRuntime.cpp
+  EmbeddedBitcode.cpp
+  EmitChecks.cpp
+  Frames.cpp
+  HostCalls.cpp
+  Instrument.cpp
+  LoopGuards.cpp
+  LoopIntervals.cpp
+  Options.cpp
+  PlainBuild.cpp
+  Plugin.cpp
+  PointerDifferences.cpp
+  Prepare.cpp
+  Provenance.cpp
+  RegisterBudget.cpp
+  Remarks.cpp
+  SourceLines.cpp
+  StackDepth.cpp
+  StaticObject.cpp)
+set_target_properties(cudasan-plugin PROPERTIES
+  PREFIX "" OUTPUT_NAME ${CUDASAN_PLUGIN_NAME} VISIBILITY_INLINES_HIDDEN ON)
+# LLVM's symbols come from the Clang that loads the plugin.
+target_link_libraries(cudasan-plugin PRIVATE cudasan_llvm_headers)
+target_compile_options(cudasan-plugin PRIVATE -fno-exceptions)
+target_compile_definitions(cudasan-plugin PRIVATE
+  CUDASAN_VERSION="${PROJECT_VERSION}"
+  CUDASAN_DEVICE_BITCODE="${CUDASAN_DEVICE_BITCODE}"
+  CUDASAN_SHIM_BITCODE="${CUDASAN_SHIM_BITCODE}")
+
+add_dependencies(cudasan-plugin cudasan-bitcode)
+set_source_files_properties(EmbeddedBitcode.cpp PROPERTIES
+  OBJECT_DEPENDS "${CUDASAN_DEVICE_BITCODE};${CUDASAN_SHIM_BITCODE}")

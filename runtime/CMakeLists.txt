@@ -1,0 +1,69 @@
+# Compiles SOURCE to LLVM bitcode, which the plugin embeds.
+function(cudasan_add_bitcode OUTPUT SOURCE)
+  add_custom_command(OUTPUT ${OUTPUT}
+    COMMAND ${CUDASAN_CLANG} -std=c++17 -O2 -fno-exceptions -fno-rtti
+      ${CUDASAN_WARNINGS} -I${PROJECT_SOURCE_DIR} ${ARGN}
+      -MD -MF ${OUTPUT}.d -c -emit-llvm ${CMAKE_CURRENT_SOURCE_DIR}/${SOURCE}
+      -o ${OUTPUT}
+    DEPENDS ${SOURCE}
+    DEPFILE ${OUTPUT}.d
+    COMMAND_EXPAND_LISTS VERBATIM)
+endfunction()
+
+cudasan_add_bitcode(${CUDASAN_DEVICE_BITCODE} device/Runtime.cpp
+  --target=nvptx64-nvidia-cuda -march=sm_75 --cuda-feature=+ptx80 -ffreestanding
+  -Wno-unknown-cuda-version)
+cudasan_add_bitcode(${CUDASAN_SHIM_BITCODE} shim/Stubs.cpp
+  -fPIC -fvisibility-inlines-hidden -isystem ${CUDASAN_CUDA_PATH}/include)
+add_custom_target(cudasan-bitcode
+  DEPENDS ${CUDASAN_DEVICE_BITCODE} ${CUDASAN_SHIM_BITCODE})
+
+add_library(cudasan-wrap STATIC shim/Wrap.cpp)
+set_target_properties(cudasan-wrap PROPERTIES
+  OUTPUT_NAME cudasan_wrap
+  ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}
+  VISIBILITY_INLINES_HIDDEN ON)
+target_compile_options(cudasan-wrap PRIVATE -fno-exceptions)
+target_link_libraries(cudasan-wrap PRIVATE cudasan_cuda_headers)
+
+# GCC ships libbacktrace in its private directories.
+execute_process(COMMAND gcc -print-file-name=libbacktrace.a
+  OUTPUT_VARIABLE BACKTRACE_LIBRARY OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(NOT EXISTS "${BACKTRACE_LIBRARY}")
+  message(FATAL_ERROR "libbacktrace.a was not found. Install GCC.")
+endif()
+cmake_path(REPLACE_FILENAME BACKTRACE_LIBRARY include/backtrace.h
+  OUTPUT_VARIABLE BACKTRACE_HEADER)
+# A copy, since that directory also holds headers that only GCC can compile.
+configure_file(${BACKTRACE_HEADER} libbacktrace/backtrace.h COPYONLY)
+
+# Everything but the entry points, so that unit tests can link it.
+add_library(cudasan-host STATIC
+  host/AllocationMap.cpp
+  host/Device.cpp
+  host/Diagnosis.cpp
+  host/LaunchLog.cpp
+  host/Options.cpp
+  host/Output.cpp
+  host/ReportText.cpp
+  host/Sanitizer.cpp
+  host/ShadowTable.cpp
+  host/StackTrace.cpp)
+find_package(Threads REQUIRED)
+target_include_directories(cudasan-host SYSTEM PRIVATE
+  ${CMAKE_CURRENT_BINARY_DIR}/libbacktrace)
+target_link_libraries(cudasan-host
+  PUBLIC cudasan_cuda_headers
+  PRIVATE ${BACKTRACE_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+
+add_library(cudasan-runtime SHARED
+  host/GpuBackend.cpp
+  host/Hooks.cpp
+  host/Process.cpp)
+set_target_properties(cudasan-runtime PROPERTIES OUTPUT_NAME cudasan)
+set_target_properties(cudasan-host cudasan-runtime PROPERTIES
+  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_link_libraries(cudasan-runtime PRIVATE cudasan-host)
+# It has a thread of its own, so it must never be unloaded.
+target_link_options(cudasan-runtime PRIVATE
+  LINKER:-z,defs LINKER:-z,nodelete LINKER:--exclude-libs,ALL)

@@ -1,0 +1,37 @@
+// One description for every kind of memory access.
+
+#ifndef CUDASAN_PASSES_ACCESS_H
+#define CUDASAN_PASSES_ACCESS_H
+
+#include "runtime/abi/Descriptors.h"
+
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/IR/Instruction.h"
+
+#include <optional>
+
+namespace cudasan {
+
+struct Access {
+  llvm::Instruction *Inst;
+  llvm::Value *Pointer;
+  // In bytes; a constant except for some memory intrinsics.
+  llvm::Value *Size;
+  llvm::Align Alignment;
+  abi::AccessType Type;
+
+  std::optional<uint64_t> constantSize() const;
+};
+
+// The accesses that I makes, reads first.
+llvm::SmallVector<Access, 2> accessesOf(llvm::Instruction &I);
+
+// False in the address spaces that have no generic address to compare.
+bool isCheckable(const Access &A);
+
+// If I touches memory in a way that accessesOf cannot describe, names the way.
+std::optional<llvm::StringRef> hiddenAccessOf(const llvm::Instruction &I);
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_ACCESS_H

@@ -1,0 +1,42 @@
+// Carries bounds and the call chain through calls that were not inlined.
+//
+// A device function's body moves to a companion that takes the bounds of each
+// pointer and a context, and returns bounds with a pointer. The original symbol
+// stays, as a thunk, for callers that were not sanitized. A call into another
+// translation unit goes to a weak companion that forwards to the original; if
+// that unit was sanitized, the device link picks its strong companion instead.
+
+#ifndef CUDASAN_PASSES_CALLBOUNDARY_H
+#define CUDASAN_PASSES_CALLBOUNDARY_H
+
+#include "passes/Bounds.h"
+
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
+
+namespace cudasan {
+
+// A pointer that leaves the function, and the operands that await its bounds.
+struct Handover {
+  llvm::Use *Pointer;
+  std::array<llvm::Use *, Bounds::WordCount> Words;
+};
+
+// What instrumenting one function has to read and to fill in.
+struct FunctionBoundary {
+  // Null unless the function is a companion.
+  llvm::Argument *Context = nullptr;
+  // For parameters and call results.
+  llvm::DenseMap<llvm::Value *, Bounds> Received;
+  llvm::SmallVector<Handover, 0> Handovers;
+  // Calls whose last argument awaits a context.
+  llvm::SmallVector<llvm::CallInst *, 0> Calls;
+};
+
+using CallBoundaries = llvm::DenseMap<llvm::Function *, FunctionBoundary>;
+
+CallBoundaries addCompanions(llvm::Module &M);
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_CALLBOUNDARY_H

@@ -1,0 +1,164 @@
+#include "passes/DescriptorTable.h"
+
+#include "passes/Options.h"
+#include "passes/Target.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+using namespace cudasan;
+
+// Position 0 is left unused, to stand for "none".
+DescriptorTable::DescriptorTable(Module &M)
+    : M(M),
+      Array(new GlobalVariable(
+          M, Type::getInt8Ty(M.getContext()), true,
+          GlobalValue::ExternalLinkage, nullptr, "__cudasan_descriptors",
+          nullptr, GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL)),
+      Bytes(sizeof(uint32_t)) {}
+
+template <class T>
+DescriptorTable::Position DescriptorTable::append(const T &Descriptor) {
+  const Position P = Bytes.size();
+  const auto *First = reinterpret_cast<const char *>(&Descriptor);
+  Bytes.insert(Bytes.end(), First, First + sizeof(T));
+  return P;
+}
+
+// For a field of the descriptor that is appended next.
+template <class T>
+abi::Ref<T> DescriptorTable::refer(Position Target, size_t FieldOffset) {
+  return {Target ? int32_t(Target - (Bytes.size() + FieldOffset)) : 0};
+}
+
+DescriptorTable::Position DescriptorTable::addText(StringRef Text) {
+  if (Text.empty())
+    return 0;
+  Text = Text.take_front(abi::MaxTextLength);
+  const auto [Entry, IsNew] = Texts.try_emplace(Text, Bytes.size());
+  if (IsNew) {
+    Bytes.insert(Bytes.end(), Text.begin(), Text.end());
+    Bytes.resize(alignTo(Bytes.size() + 1, sizeof(uint32_t)));
+  }
+  return Entry->second;
+}
+
+static bool isInSystemDirectory(StringRef Path) {
+  SmallString<256> Real, Directory;
+  if (sys::fs::real_path(Path, Real))
+    Real = Path;
+  return any_of(SystemDirectories, [&](const std::string &Given) {
+    return !sys::fs::real_path(Given, Directory) &&
+           Real.starts_with((Directory + "/").str());
+  });
+}
+
+const DescriptorTable::SourceFile &
+DescriptorTable::sourceFile(const DIFile *File) {
+  std::unique_ptr<SourceFile> &Source = Files[File];
+  if (Source)
+    return *Source;
+  Source = std::make_unique<SourceFile>();
+  SmallString<256> Path(File->getFilename());
+  sys::path::make_absolute(File->getDirectory(), Path);
+  Source->IsUserCode = !isInSystemDirectory(Path);
+  if (Source->IsUserCode)
+    if (auto Buffer = MemoryBuffer::getFile(Path)) {
+      Source->Buffer = std::move(*Buffer);
+      StringRef Text = Source->Buffer->getBuffer();
+      Text.consume_front("\xEF\xBB\xBF");
+      Text.split(Source->Lines, '\n');
+    }
+  sys::path::remove_dots(Path, /*remove_dot_dot=*/true);
+  Source->Path = Path.str();
+  return *Source;
+}
+
+// The host finds a kernel's launches by its symbol. Toolkit templates get their
+// bare name, since their symbols run to kilobytes.
+static StringRef functionName(const DILocation &Where, const Function &F,
+                              bool IsUserCode) {
+  if (!Where.getInlinedAt() && isKernel(F))
+    return F.getName();
+  const DISubprogram *Subprogram = Where.getScope()->getSubprogram();
+  if (IsUserCode && !Subprogram->getLinkageName().empty())
+    return Subprogram->getLinkageName();
+  return Subprogram->getName();
+}
+
+DescriptorTable::Position DescriptorTable::addLocation(const DILocation *Where,
+                                                       const Function &F) {
+  const void *Key = Where ? static_cast<const void *>(Where) : &F;
+  if (const Position Known = Locations.lookup(Key))
+    return Known;
+
+  abi::Location L = {};
+  Position Name = 0, File = 0, Line = 0, Caller = 0;
+  if (Where) {
+    const SourceFile &Source = sourceFile(Where->getFile());
+    L.Line = Where->getLine();
+    L.Column = Where->getColumn();
+    L.IsUserCode = Source.IsUserCode;
+    Name = addText(functionName(*Where, F, Source.IsUserCode));
+    File = addText(Source.Path);
+    if (L.Line != 0 && L.Line <= Source.Lines.size())
+      Line = addText(Source.Lines[L.Line - 1].rtrim());
+    if (Where->getInlinedAt())
+      Caller = addLocation(Where->getInlinedAt(), F);
+  } else {
+    Name = addText(F.getName());
+  }
+  L.Function = refer<char>(Name, offsetof(abi::Location, Function));
+  L.File = refer<char>(File, offsetof(abi::Location, File));
+  L.SourceLine = refer<char>(Line, offsetof(abi::Location, SourceLine));
+  L.InlinedAt =
+      refer<abi::Location>(Caller, offsetof(abi::Location, InlinedAt));
+  return Locations[Key] = append(L);
+}
+
+Constant *DescriptorTable::pointerTo(Position P) const {
+  LLVMContext &Context = M.getContext();
+  return ConstantExpr::getAddrSpaceCast(
+      ConstantExpr::getGetElementPtr(
+          Type::getInt8Ty(Context), Array,
+          ConstantInt::get(Type::getInt64Ty(Context), P)),
+      PointerType::getUnqual(Context));
+}
+
+Constant *DescriptorTable::location(const DILocation *Where,
+                                    const Function &F) {
+  return pointerTo(addLocation(Where, F));
+}
+
+Constant *DescriptorTable::sites(ArrayRef<Site> Run, const Function &F) {
+  // Locations go first, because the sites must be adjacent.
+  SmallVector<Position> Places;
+  for (const Site &S : Run)
+    Places.push_back(addLocation(S.Where, F));
+  const Position First = Bytes.size();
+  for (const auto &[S, Place] : zip(Run, Places))
+    append(abi::AccessSite{
+        refer<abi::Location>(Place, offsetof(abi::AccessSite, Where)), S.Offset,
+        S.Size, uint8_t(S.Alignment.value()), S.Type, &S == &Run.back()});
+  return pointerTo(First);
+}
+
+Constant *DescriptorTable::object(const StaticObject &Object, bool HasAddress) {
+  const Position Name = addText(Object.sourceName());
+  Position &P = Objects[{Name, unsigned(Object.Kind) * 2 + HasAddress}];
+  if (!P)
+    P = append(abi::Object{refer<char>(Name, offsetof(abi::Object, Name)),
+                           Object.Kind, HasAddress});
+  return pointerTo(P);
+}
+
+void DescriptorTable::finish() {
+  // As words, the array takes ptxas an eighth as many tokens.
+  Bytes.resize(alignTo(Bytes.size(), sizeof(uint64_t)));
+  Array->replaceInitializer(ConstantDataArray::getRaw(
+      StringRef(Bytes.data(), Bytes.size()), Bytes.size() / sizeof(uint64_t),
+      Type::getInt64Ty(M.getContext())));
+  Array->setLinkage(GlobalValue::InternalLinkage);
+  Array->setAlignment(Align(sizeof(uint64_t)));
+}

@@ -1,0 +1,26 @@
+// Turns a planned group into one branch and a cold block of runtime calls.
+
+#ifndef CUDASAN_PASSES_EMITCHECKS_H
+#define CUDASAN_PASSES_EMITCHECKS_H
+
+#include "passes/CheckPlan.h"
+#include "passes/Frames.h"
+
+namespace cudasan {
+
+struct CheckEmitter {
+  const RuntimeCalls &Calls;
+  DescriptorTable &Descriptors;
+  Provenance &Roots;
+  const FunctionFrame &Frame;
+
+  void emit(const CheckGroup &Group) const;
+
+private:
+  void emitSlowPath(llvm::IRBuilderBase &B, const CheckedRange &R,
+                    llvm::Value *Context) const;
+};
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_EMITCHECKS_H

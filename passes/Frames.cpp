@@ -1,0 +1,160 @@
+#include "passes/Frames.h"
+
+#include "passes/SourceLines.h"
+#include "passes/Target.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+using namespace cudasan;
+
+EscapingShared::EscapingShared(Module &M) {
+  for (GlobalVariable &GV : M.globals()) {
+    if (GV.getAddressSpace() != NVPTXAS::ADDRESS_SPACE_SHARED ||
+        !addressEscapes(GV))
+      continue;
+    SmallVector<User *> Users(GV.users());
+    while (!Users.empty()) {
+      User *U = Users.pop_back_val();
+      if (auto *I = dyn_cast<Instruction>(U))
+        Used[I->getFunction()].insert(&GV);
+      else if (!isa<GlobalValue>(U))
+        append_range(Users, U->users());
+    }
+  }
+}
+
+SmallVector<Value *> EscapingShared::listedBy(Function &F) const {
+  if (Used.empty() ||
+      (F.hasLocalLinkage() && !isKernel(F) && !F.hasAddressTaken()))
+    return {};
+  SmallSetVector<Value *, 4> Variables;
+  SmallSetVector<Function *, 8> Reached;
+  Reached.insert(&F);
+  for (size_t Next = 0; Next < Reached.size(); ++Next) {
+    Function *Current = Reached[Next];
+    Variables.insert_range(Used.lookup(Current));
+    for (Instruction &I : instructions(*Current))
+      if (auto *Call = dyn_cast<CallBase>(&I);
+          Call && Call->getCalledFunction())
+        Reached.insert(Call->getCalledFunction());
+  }
+  return SmallVector<Value *>(Variables.getArrayRef());
+}
+
+FunctionFrame::FunctionFrame(Function &F, const FunctionBoundary &Boundary,
+                             const EscapingShared &Shared,
+                             DescriptorTable &Descriptors)
+    : F(F), Boundary(Boundary), Descriptors(Descriptors) {
+  SmallVector<Value *> Candidates = Shared.listedBy(F);
+  for (Argument &Parameter : F.args())
+    if (Parameter.hasByValAttr() && addressEscapes(Parameter))
+      Candidates.push_back(&Parameter);
+  for (Instruction &I : F.getEntryBlock())
+    if (auto *Local = dyn_cast<AllocaInst>(&I);
+        Local && Local->isStaticAlloca() && addressEscapes(*Local))
+      Candidates.push_back(Local);
+  for (Value *Candidate : Candidates)
+    if (const std::optional<StaticObject> Object = StaticObject::of(Candidate))
+      Objects.push_back(*Object);
+}
+
+static Value *emitLowWord(IRBuilderBase &B, Argument &Parameter) {
+  Type *Ty = Parameter.getType();
+  if (Parameter.hasByValAttr())
+    return B.CreateAlignedLoad(B.getInt32Ty(), &Parameter,
+                               Parameter.getParamAlign().valueOrOne());
+  const DataLayout &DL = Parameter.getParent()->getDataLayout();
+  return B.CreateZExtOrTrunc(
+      B.CreateBitOrPointerCast(&Parameter,
+                               B.getIntNTy(DL.getTypeSizeInBits(Ty))),
+      B.getInt32Ty());
+}
+
+// Parameters sit in the constant bank, so a cold path can read them afresh.
+static Value *emitLaunchContext(IRBuilderBase &B, Function &Kernel) {
+  const DataLayout &DL = Kernel.getDataLayout();
+  Value *Digest = B.getInt32(0);
+  for (Argument &Parameter : Kernel.args()) {
+    Type *Ty = Parameter.hasByValAttr() ? Parameter.getParamByValType()
+                                        : Parameter.getType();
+    if (Parameter.getArgNo() < abi::DigestedParameters &&
+        abi::isDigested(DL.getTypeAllocSize(Ty)))
+      Digest = B.CreateAdd(
+          B.CreateMul(emitLowWord(B, Parameter),
+                      B.getInt32(abi::digestWeight(Parameter.getArgNo()))),
+          Digest);
+  }
+  return B.CreateOr(B.CreateShl(B.CreateZExt(Digest, B.getInt64Ty()),
+                                abi::ContextDigestShift),
+                    abi::ContextIsLaunch);
+}
+
+Value *FunctionFrame::emitCallerContext(IRBuilderBase &B) const {
+  if (isKernel(F))
+    return emitLaunchContext(B, F);
+  if (Boundary.Context)
+    return Boundary.Context;
+  return B.getInt64(0);
+}
+
+Value *FunctionFrame::emitContext(IRBuilderBase &B) const {
+  if (!Frame)
+    return emitCallerContext(B);
+  return B.CreateOr(emitAddress(B, Frame), abi::ContextIsOwnFrame);
+}
+
+void FunctionFrame::store(IRBuilderBase &B, Value *Word, size_t Offset) const {
+  B.CreateStore(Word, B.CreatePtrAdd(Frame, B.getInt64(Offset)));
+}
+
+// Locals with separate lifetimes may share a stack slot, so one is listed only
+// while it lives.
+void FunctionFrame::list(IRBuilderBase &B, const StaticObject &Object,
+                         size_t Offset) {
+  const size_t EndOffset = Offset + offsetof(abi::ListedObject, End);
+  Value *Begin = emitAddress(B, Object.Storage);
+  Value *End = B.CreateAdd(Begin, Object.emitSize(B));
+  bool LivesFromEntry = true;
+  if (isa<AllocaInst>(Object.Storage))
+    for (User *U : Object.Storage->users())
+      if (auto *Marker = dyn_cast<LifetimeIntrinsic>(U)) {
+        const bool Starts =
+            Marker->getIntrinsicID() == Intrinsic::lifetime_start;
+        IRBuilder<> AtMarker(Marker);
+        store(AtMarker, Starts ? End : B.getInt64(0), EndOffset);
+        LivesFromEntry &= !Starts;
+      }
+  store(B, Begin, Offset + offsetof(abi::ListedObject, Begin));
+  store(B, LivesFromEntry ? End : B.getInt64(0), EndOffset);
+  store(B, Descriptors.object(Object, true),
+        Offset + offsetof(abi::ListedObject, Descriptor));
+}
+
+void FunctionFrame::build(bool ChecksSearchObjects) {
+  if (Boundary.Calls.empty() && (Objects.empty() || !ChecksSearchObjects))
+    return;
+  const auto OffsetOf = [](size_t Index) {
+    return sizeof(abi::Frame) + Index * sizeof(abi::ListedObject);
+  };
+  IRBuilder<> B(&F.getEntryBlock(), afterAllocas(F));
+  Frame =
+      B.CreateAlloca(ArrayType::get(B.getInt64Ty(), OffsetOf(Objects.size()) /
+                                                        sizeof(uint64_t)),
+                     nullptr, "cudasan.frame");
+  store(B, emitCallerContext(B), offsetof(abi::Frame, CallerContext));
+  store(B, B.getInt64(Objects.size()), offsetof(abi::Frame, ObjectCount));
+  for (const auto &[Index, Object] : enumerate(Objects))
+    list(B, Object, OffsetOf(Index));
+
+  for (CallInst *Call : Boundary.Calls) {
+    B.SetInsertPoint(Call);
+    // A thunk has no lines, and is no part of the user's call chain.
+    Constant *Site = F.getSubprogram() || isKernel(F)
+                         ? Descriptors.location(bestLocation(*Call), F)
+                         : ConstantPointerNull::get(B.getPtrTy());
+    store(B, Site, offsetof(abi::Frame, CallInProgress));
+    Call->setArgOperand(Call->arg_size() - 1, emitAddress(B, Frame));
+  }
+}

@@ -1,0 +1,55 @@
+// Builds the contexts (see runtime/abi/Descriptors.h) through which the device
+// runtime finds a function's callers and the shared and local objects in scope.
+
+#ifndef CUDASAN_PASSES_FRAMES_H
+#define CUDASAN_PASSES_FRAMES_H
+
+#include "passes/CallBoundary.h"
+#include "passes/DescriptorTable.h"
+
+#include "llvm/ADT/SetVector.h"
+
+namespace cudasan {
+
+// The shared variables whose address escapes. Construct it before any check
+// takes an address.
+class EscapingShared {
+public:
+  explicit EscapingShared(llvm::Module &M);
+
+  // Those that F or its callees use. A shared variable outlives the function
+  // that declares it, so the outermost function lists it.
+  llvm::SmallVector<llvm::Value *> listedBy(llvm::Function &F) const;
+
+private:
+  llvm::DenseMap<llvm::Function *, llvm::SmallSetVector<llvm::Value *, 2>> Used;
+};
+
+class FunctionFrame {
+public:
+  // Construct it before any check takes an address.
+  FunctionFrame(llvm::Function &F, const FunctionBoundary &Boundary,
+                const EscapingShared &Shared, DescriptorTable &Descriptors);
+
+  // Gives the function a frame if it makes calls, or if it has objects and its
+  // own checks may search for them. Most kernels need none.
+  void build(bool ChecksSearchObjects);
+
+  // The context for the function's own checks and look-ups.
+  llvm::Value *emitContext(llvm::IRBuilderBase &B) const;
+
+private:
+  llvm::Value *emitCallerContext(llvm::IRBuilderBase &B) const;
+  void store(llvm::IRBuilderBase &B, llvm::Value *Word, size_t Offset) const;
+  void list(llvm::IRBuilderBase &B, const StaticObject &Object, size_t Offset);
+
+  llvm::Function &F;
+  const FunctionBoundary &Boundary;
+  DescriptorTable &Descriptors;
+  llvm::SmallVector<StaticObject> Objects;
+  llvm::AllocaInst *Frame = nullptr;
+};
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_FRAMES_H

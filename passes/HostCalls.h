@@ -1,0 +1,19 @@
+// Sends a host module's calls into the CUDA runtime through libcudasan.so.
+// Interposing by symbol order would be bypassed by a static cudart.
+
+#ifndef CUDASAN_PASSES_HOSTCALLS_H
+#define CUDASAN_PASSES_HOSTCALLS_H
+
+#include "llvm/IR/Module.h"
+
+namespace cudasan {
+
+// Runs before the optimizer, whose tail calls would drop frames from reports.
+void keepCallerFrames(llvm::Module &M);
+
+// Runs after it, and links in the shim (runtime/shim) if the module needs it.
+void redirectHostCalls(llvm::Module &M);
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_HOSTCALLS_H

@@ -1,0 +1,130 @@
+#include "passes/Instrument.h"
+
+#include "passes/AccessMarkers.h"
+#include "passes/EmitChecks.h"
+#include "passes/LoopGuards.h"
+#include "passes/Options.h"
+#include "passes/PointerDifferences.h"
+#include "passes/Prepare.h"
+#include "passes/Remarks.h"
+#include "passes/StackDepth.h"
+#include "passes/Target.h"
+
+#include "llvm/IR/AttributeMask.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+
+using namespace llvm;
+using namespace cudasan;
+
+// Checks read the shadow, write reports and may not return.
+static void dropEffectPromises(Function &F) {
+  AttributeMask Promises;
+  for (const Attribute::AttrKind Kind :
+       {Attribute::Memory, Attribute::WillReturn, Attribute::NoSync,
+        Attribute::Speculatable})
+    Promises.addAttribute(Kind);
+  F.removeFnAttrs(Promises);
+  for (User *U : F.users())
+    if (auto *Call = dyn_cast<CallBase>(U))
+      Call->removeFnAttrs(Promises);
+}
+
+// Inlining and promotion leave fixed locals anywhere in the entry block.
+static void gatherAllocas(Function &F) {
+  const BasicBlock::iterator Top = afterAllocas(F);
+  for (Instruction &I :
+       make_early_inc_range(make_range(Top, F.getEntryBlock().end())))
+    if (auto *Local = dyn_cast<AllocaInst>(&I);
+        Local && Local->isStaticAlloca())
+      Local->moveBefore(Top);
+}
+
+static void simplifyLoops(Function &F) {
+  DominatorTree DT(F);
+  LoopInfo LI(DT);
+  for (Loop *L : to_vector(LI))
+    simplifyLoop(L, &DT, &LI, nullptr, nullptr, nullptr, false);
+}
+
+static void handOver(const Handover &H, Provenance &Roots) {
+  const Bounds Limits = Roots.boundsOf(*H.Pointer);
+  IRBuilder<> B(cast<Instruction>(H.Words.back()->getUser()));
+  H.Words[0]->set(Limits.begin());
+  H.Words[1]->set(Limits.end());
+  H.Words[2]->set(emitOrigin(B, Limits.origin(), Roots.isRebased(*H.Pointer)));
+}
+
+static bool hasRebasedRange(const CheckPlan &Plan) {
+  return any_of(Plan.Groups, [](const CheckGroup &Group) {
+    return any_of(Group.Ranges,
+                  [](const CheckedRange &R) { return R.IsRebased; });
+  });
+}
+
+namespace {
+struct ModuleParts {
+  const RuntimeCalls &Calls;
+  DescriptorTable &Descriptors;
+  const EscapingShared &Shared;
+};
+} // namespace
+
+static void instrumentFunction(Function &F, const FunctionBoundary &Boundary,
+                               const ModuleParts &Parts,
+                               FunctionAnalysisManager &FAM) {
+  const bool Optimize = OptimizeChecks && !F.hasOptNone();
+  dropEffectPromises(F);
+  gatherAllocas(F);
+  if (Optimize)
+    simplifyLoops(F);
+  FAM.clear(F, F.getName());
+
+  FunctionFrame Frame(F, Boundary, Parts.Shared, Parts.Descriptors);
+  Provenance Roots(F, Boundary, Parts.Calls, Parts.Descriptors);
+  auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
+  ValueRanges Ranges(FAM.getResult<LazyValueAnalysis>(F), SE);
+  CheckPlan Plan = planChecks(
+      F, Roots, Ranges, FAM.getResult<DominatorTreeAnalysis>(F), Optimize);
+  emitRemarks(F, Plan);
+  for (const Handover &H : Boundary.Handovers)
+    handOver(H, Roots);
+  SmallVector<GuardedLoop> Loops;
+  if (Optimize)
+    Loops = guardLoops(Plan, FAM.getResult<LoopAnalysis>(F), SE, Ranges);
+  FAM.clear(F, F.getName());
+
+  Frame.build(Roots.looksUpArbitraryPointers() || hasRebasedRange(Plan));
+  const CheckEmitter Emitter{Parts.Calls, Parts.Descriptors, Roots, Frame};
+  for (const CheckGroup &Group : Plan.Groups)
+    Emitter.emit(Group);
+  const DominatorTree DT(F);
+  Roots.placeLookUps(DT, LoopInfo(DT), [&Frame](IRBuilderBase &B) {
+    return Frame.emitContext(B);
+  });
+  versionLoops(F, Loops);
+}
+
+void cudasan::instrumentModule(Module &M, FunctionAnalysisManager &FAM) {
+  unpinVariables(M);
+  for (Function &F : M)
+    if (!F.isDeclaration()) {
+      removeUnreachableBlocks(F);
+      dropSupersededMarkers(F);
+    }
+  markUnboundedStack(M);
+  markRebasingOffsets(M);
+  FAM.clear();
+  CallBoundaries Boundaries = addCompanions(M);
+
+  const EscapingShared Shared(M);
+  DescriptorTable Descriptors(M);
+  listVariables(M, Descriptors);
+  const RuntimeCalls Calls(M);
+  for (Function &F : M)
+    if (!F.isDeclaration())
+      instrumentFunction(F, Boundaries[&F], {Calls, Descriptors, Shared}, FAM);
+  eraseAccessMarkers(M);
+  Descriptors.finish();
+}

@@ -1,0 +1,130 @@
+// Places cudasan's steps in Clang's pipeline. Clang loads the plugin for both
+// the host and the device side of a CUDA source.
+
+#include "passes/AccessMarkers.h"
+#include "passes/DeviceRuntime.h"
+#include "passes/HostCalls.h"
+#include "passes/Instrument.h"
+#include "passes/Prepare.h"
+#include "passes/RegisterBudget.h"
+#include "passes/SourceLines.h"
+#include "passes/Target.h"
+
+#include "llvm/IR/Verifier.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Plugins/PassPlugin.h"
+#include "llvm/Transforms/IPO/GlobalDCE.h"
+
+using namespace llvm;
+using namespace cudasan;
+
+// Bitcode that is compiled again, as at a device link, is not checked twice.
+constexpr char InstrumentedFlag[] = "cudasan.instrumented";
+
+// Tidies the checks, and drops the bounds of parameters that need none.
+constexpr char CleanUpPipeline[] =
+    "deadargelim,function(instsimplify,simplifycfg,early-cse,"
+    "instcombine<no-verify-fixpoint>,loop-mssa(licm),adce,simplifycfg)";
+
+static bool isPending(const Module &M) {
+  return !M.getModuleFlag(InstrumentedFlag);
+}
+
+namespace {
+template <class Pass> struct RequiredPass : PassInfoMixin<Pass> {
+  static bool isRequired() { return true; }
+};
+
+struct EarlyPass : RequiredPass<EarlyPass> {
+  OptimizationLevel Level;
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
+    if (!isPending(M))
+      return PreservedAnalyses::all();
+    if (isDeviceModule(M)) {
+      capRegisters(M, Level);
+      prepareModule(M);
+    } else {
+      keepCallerFrames(M);
+    }
+    return PreservedAnalyses::none();
+  }
+};
+
+// Runs between the optimizer's passes.
+struct WatchPass : PassInfoMixin<WatchPass> {
+  std::shared_ptr<LineKeeper> Lines;
+
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &) const {
+    if (!isDeviceModule(*F.getParent()) || !isPending(*F.getParent()))
+      return PreservedAnalyses::all();
+    Lines->refresh(F);
+    return updateAccessMarkers(F) ? PreservedAnalyses::none()
+                                  : PreservedAnalyses::all();
+  }
+};
+
+struct LatePass : RequiredPass<LatePass> {
+  std::shared_ptr<LineKeeper> Lines;
+  ModulePassManager CleanUp;
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
+    if (!isPending(M))
+      return PreservedAnalyses::all();
+    M.addModuleFlag(Module::Max, InstrumentedFlag, 1);
+    if (isDeviceModule(M))
+      sanitizeDeviceCode(M, MAM);
+    else
+      redirectHostCalls(M);
+    return PreservedAnalyses::none();
+  }
+
+  void sanitizeDeviceCode(Module &M, ModuleAnalysisManager &MAM) {
+    if (all_of(M, [](const Function &F) { return F.isDeclaration(); }))
+      return;
+    for (Function &F : M)
+      Lines->refresh(F);
+    instrumentModule(
+        M, MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager());
+    // Clang runs no verifier, and a broken module would fail far from here.
+    if (verifyModule(M, &errs()))
+      reportFatalInternalError("cudasan: instrumentation broke the module");
+    MAM.invalidate(M, PreservedAnalyses::none());
+    CleanUp.run(M, MAM);
+    linkDeviceRuntime(M);
+    MAM.invalidate(M, PreservedAnalyses::none());
+    GlobalDCEPass().run(M, MAM);
+  }
+};
+} // namespace
+
+static void registerPasses(PassBuilder &PB) {
+  const auto Lines = std::make_shared<LineKeeper>();
+  PB.registerPipelineStartEPCallback(
+      [Lines](ModulePassManager &MPM, OptimizationLevel Level) {
+        MPM.addPass(EarlyPass{{}, Level});
+        MPM.addPass(createModuleToFunctionPassAdaptor(WatchPass{{}, Lines}));
+      });
+  // Inlining has just shown more accesses their object.
+  PB.registerCGSCCOptimizerLateEPCallback(
+      [Lines](CGSCCPassManager &CGPM, OptimizationLevel) {
+        CGPM.addPass(createCGSCCToFunctionPassAdaptor(WatchPass{{}, Lines}));
+      });
+  PB.registerPeepholeEPCallback(
+      [Lines](FunctionPassManager &FPM, OptimizationLevel) {
+        FPM.addPass(WatchPass{{}, Lines});
+      });
+  PB.registerOptimizerLastEPCallback([Lines, &PB](ModulePassManager &MPM,
+                                                  OptimizationLevel Level,
+                                                  ThinOrFullLTOPhase) {
+    LatePass Late{{}, Lines, ModulePassManager()};
+    if (Level != OptimizationLevel::O0)
+      cantFail(PB.parsePassPipeline(Late.CleanUp, CleanUpPipeline));
+    MPM.addPass(std::move(Late));
+  });
+}
+
+extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT PassPluginLibraryInfo
+llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, PassName, CUDASAN_VERSION, registerPasses};
+}

@@ -1,0 +1,92 @@
+#include "passes/Prepare.h"
+
+#include "passes/Target.h"
+
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
+
+using namespace llvm;
+using namespace cudasan;
+
+constexpr char PinnedMark[] = "cudasan.pinned";
+
+// Otherwise the optimizer splits and shrinks variables, changing their bounds.
+static void pinVariables(Module &M) {
+  SmallVector<GlobalValue *> Kept;
+  collectUsedGlobalVariables(M, Kept, /*CompilerUsed=*/true);
+  const SmallPtrSet<GlobalValue *, 16> AlreadyKept(from_range, Kept);
+  SmallVector<GlobalValue *> Pinned;
+  for (GlobalVariable &GV : M.globals())
+    if (GV.hasLocalLinkage() && !GV.isConstant() &&
+        !AlreadyKept.contains(&GV)) {
+      GV.setMetadata(PinnedMark, MDNode::get(M.getContext(), {}));
+      Pinned.push_back(&GV);
+    }
+  if (!Pinned.empty())
+    appendToCompilerUsed(M, Pinned);
+}
+
+void cudasan::unpinVariables(Module &M) {
+  removeFromUsedLists(M, [](Constant *C) {
+    const auto *GV = dyn_cast<GlobalVariable>(C);
+    return GV && GV->getMetadata(PinnedMark);
+  });
+  for (const GlobalVariable &GV : M.globals())
+    GV.removeDeadConstantUsers();
+}
+
+// Line tables hold only bare names, and inlining is about to lose the rest.
+static void recordLinkageName(Function &F) {
+  DISubprogram *Subprogram = F.getSubprogram();
+  if (Subprogram && Subprogram->getLinkageName().empty())
+    Subprogram->replaceLinkageName(MDString::get(F.getContext(), F.getName()));
+}
+
+// Leaves Local and its stores for a debugger to read, and returns a twin that
+// serves the loads.
+static AllocaInst *splitOffLoads(AllocaInst &Local) {
+  auto *Twin = cast<AllocaInst>(Local.clone());
+  Twin->insertBefore(Local.getIterator());
+  for (Use &U : make_early_inc_range(Local.uses()))
+    if (isa<LoadInst>(U.getUser())) {
+      U.set(Twin);
+    } else if (auto *Store = dyn_cast<StoreInst>(U.getUser())) {
+      Instruction *Copy = Store->clone();
+      Copy->setOperand(StoreInst::getPointerOperandIndex(), Twin);
+      Copy->insertBefore(Store->getIterator());
+    }
+  return Twin;
+}
+
+// Clang keeps every variable in memory, where a pointer loses its root.
+static void promoteScalars(Function &F) {
+  const DISubprogram *Subprogram = F.getSubprogram();
+  const bool IsDebugged = Subprogram &&
+                          Subprogram->getUnit()->getEmissionKind() ==
+                              DICompileUnit::DebugEmissionKind::FullDebug &&
+                          F.hasOptNone();
+  SmallVector<AllocaInst *> Scalars;
+  for (Instruction &I : F.getEntryBlock())
+    if (auto *Local = dyn_cast<AllocaInst>(&I);
+        Local && isAllocaPromotable(Local))
+      Scalars.push_back(Local);
+  if (IsDebugged)
+    for (AllocaInst *&Local : Scalars)
+      Local = splitOffLoads(*Local);
+  DominatorTree DT(F);
+  PromoteMemToReg(Scalars, DT);
+}
+
+void cudasan::prepareModule(Module &M) {
+  pinVariables(M);
+  for (Function &F : M) {
+    if (F.isDeclaration())
+      continue;
+    // Stops loads from being speculated or widened.
+    F.addFnAttr(Attribute::SanitizeAddress);
+    recordLinkageName(F);
+    promoteScalars(F);
+  }
+}

@@ -1,0 +1,22 @@
+// Keeps a sanitized kernel launchable with every block size that the plain
+// kernel allows.
+//
+// Checks need registers, and a kernel over 64 cannot launch 1024 threads. Only
+// ptxas knows how many the plain kernel takes, so a copy of the module is
+// compiled without checks, and each kernel is capped accordingly. ptxas holds a
+// kernel with launch bounds to them by itself.
+
+#ifndef CUDASAN_PASSES_REGISTERBUDGET_H
+#define CUDASAN_PASSES_REGISTERBUDGET_H
+
+#include "llvm/IR/Module.h"
+#include "llvm/Passes/OptimizationLevel.h"
+
+namespace cudasan {
+
+// Call it before anything else changes the module.
+void capRegisters(llvm::Module &M, llvm::OptimizationLevel Level);
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_REGISTERBUDGET_H

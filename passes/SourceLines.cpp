@@ -1,0 +1,60 @@
+#include "passes/SourceLines.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+
+using namespace llvm;
+using namespace cudasan;
+
+bool cudasan::hasLine(const Instruction &I) {
+  return I.getDebugLoc() && I.getDebugLoc().getLine() != 0;
+}
+
+void LineKeeper::refresh(Function &F) {
+  for (Instruction &I : instructions(F)) {
+    if (!isa<LoadInst, StoreInst>(I))
+      continue;
+    if (hasLine(I)) {
+      Lines[&I] = I.getDebugLoc();
+    } else if (const DebugLoc Lost = Lines.lookup(&I);
+               Lost && Lost->getInlinedAtScope()->getSubprogram() ==
+                           F.getSubprogram()) {
+      I.setDebugLoc(Lost);
+    }
+  }
+}
+
+// Searches outwards from I: its address first, then what uses or feeds it.
+static const DILocation *nearbyLocation(const Instruction &I) {
+  constexpr size_t SearchLimit = 32;
+  SmallSetVector<const Instruction *, SearchLimit> Nearby;
+  const auto Consider = [&Nearby](const Value *V) {
+    if (const auto *Other = dyn_cast_or_null<Instruction>(V))
+      Nearby.insert(Other);
+  };
+  Consider(dyn_cast_or_null<GetElementPtrInst>(getLoadStorePointerOperand(&I)));
+  Consider(&I);
+  for (size_t Next = 0; Next < std::min(Nearby.size(), SearchLimit); ++Next) {
+    const Instruction *Candidate = Nearby[Next];
+    if (hasLine(*Candidate) && !isa<PHINode>(Candidate))
+      return Candidate->getDebugLoc();
+    if (isa<StoreInst>(I))
+      for_each(Candidate->operand_values(), Consider);
+    else
+      for_each(Candidate->users(), Consider);
+  }
+  return nullptr;
+}
+
+const DILocation *cudasan::bestLocation(const Instruction &I) {
+  if (hasLine(I))
+    return I.getDebugLoc();
+  DISubprogram *Subprogram = I.getFunction()->getSubprogram();
+  if (!Subprogram)
+    return nullptr;
+  if (const DILocation *Nearby = nearbyLocation(I))
+    return Nearby;
+  return DILocation::get(I.getContext(), Subprogram->getLine(), 0, Subprogram);
+}

@@ -1,0 +1,32 @@
+// Keeps a source line on each access, although the optimizer takes the line
+// from one that it hoists or merges.
+
+#ifndef CUDASAN_PASSES_SOURCELINES_H
+#define CUDASAN_PASSES_SOURCELINES_H
+
+#include "llvm/IR/Function.h"
+#include "llvm/IR/ValueMap.h"
+
+namespace cudasan {
+
+class LineKeeper {
+public:
+  // Remembers the accesses' lines, and gives back those lost since last time.
+  void refresh(llvm::Function &F);
+
+private:
+  struct ByIdentity : llvm::ValueMapConfig<const llvm::Value *> {
+    enum : uint8_t { FollowRAUW = false };
+  };
+  llvm::ValueMap<const llvm::Value *, llvm::DebugLoc, ByIdentity> Lines;
+};
+
+bool hasLine(const llvm::Instruction &I);
+
+// I's own location, or else that of the nearest code that computes with it.
+// Null only in a function with no line information.
+const llvm::DILocation *bestLocation(const llvm::Instruction &I);
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_SOURCELINES_H

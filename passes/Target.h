@@ -1,0 +1,35 @@
+// Facts about NVPTX modules that several passes need.
+
+#ifndef CUDASAN_PASSES_TARGET_H
+#define CUDASAN_PASSES_TARGET_H
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+namespace cudasan {
+
+constexpr char PassName[] = "cudasan";
+
+inline bool isDeviceModule(const llvm::Module &M) {
+  return M.getTargetTriple().isNVPTX();
+}
+
+inline bool isKernel(const llvm::Function &F) {
+  return F.getCallingConv() == llvm::CallingConv::PTX_Kernel;
+}
+
+// Checks and the device runtime work on generic addresses.
+inline llvm::Value *emitAddress(llvm::IRBuilderBase &B, llvm::Value *Pointer) {
+  return B.CreatePtrToInt(B.CreateAddrSpaceCast(Pointer, B.getPtrTy()),
+                          B.getInt64Ty());
+}
+
+// The first place in the function where all of its fixed locals exist.
+inline llvm::BasicBlock::iterator afterAllocas(llvm::Function &F) {
+  return F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
+}
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_TARGET_H

@@ -1,0 +1,112 @@
+// What the pass tells the device runtime about accesses and objects.
+
+#ifndef CUDASAN_ABI_DESCRIPTORS_H
+#define CUDASAN_ABI_DESCRIPTORS_H
+
+#include <stdint.h>
+
+namespace cudasan::abi {
+
+// A module's descriptors form one constant array. They refer to each other by
+// distance, so that loading the module relocates nothing.
+template <class T> struct Ref {
+  int32_t Distance;
+
+  const T *get() const {
+    return Distance ? reinterpret_cast<const T *>(
+                          reinterpret_cast<const char *>(this) + Distance)
+                    : nullptr;
+  }
+};
+
+// Longer names, paths and source lines are cut to this many bytes.
+constexpr uint32_t MaxTextLength = 4000;
+
+struct Location {
+  Ref<char> Function;
+  Ref<char> File;
+  Ref<char> SourceLine;
+  Ref<Location> InlinedAt;
+  uint32_t Line;
+  uint16_t Column;
+  uint16_t IsUserCode;
+};
+static_assert(sizeof(Location) == 24);
+
+enum class AccessType : uint8_t { Read, Write };
+
+// One of a run of accesses at constant offsets from the same address.
+struct AccessSite {
+  Ref<Location> Where;
+  int32_t Offset;
+  // Zero if the size is known only at run time.
+  uint32_t Size;
+  uint8_t Alignment;
+  AccessType Type;
+  uint16_t IsLast;
+};
+static_assert(sizeof(AccessSite) == 16);
+
+enum class ObjectKind : uint16_t {
+  None,
+  Local,
+  Parameter,
+  Shared,
+  DynamicShared,
+  Device,
+  Constant,
+};
+
+// An object whose bounds the compiler knows.
+struct Object {
+  Ref<char> Name;
+  ObjectKind Kind;
+  // Zero if taking the address would force the object into memory, or it has
+  // been optimized away. Its checks then work on offsets, as if it lay at 0.
+  uint16_t HasAddress;
+};
+static_assert(sizeof(Object) == 8);
+
+// An origin says where a pointer's bounds came from: the address of an Object
+// with OriginIsObject set, or else the root pointer that was looked up.
+constexpr uint64_t OriginIsObject = uint64_t(1) << 63;
+// The pointer's offset may hold the distance between two objects.
+constexpr uint64_t OriginIsRebased = uint64_t(1) << 62;
+constexpr uint64_t OriginAddressMask = OriginIsRebased - 1;
+
+// Lets a pointer that was loaded from memory find its object again.
+struct ListedObject {
+  int64_t Begin;
+  int64_t End;
+  const Object *Descriptor;
+};
+
+// Lives on the stack of a function that makes calls or lets the address of an
+// object escape. ObjectCount ListedObjects follow it.
+struct Frame {
+  uint64_t CallerContext;
+  const Location *CallInProgress;
+  uint64_t ObjectCount;
+};
+
+// A context leads from a function to its callers. It is zero if they are
+// unknown, a kernel's launch digest above ContextIsLaunch, or a Frame's
+// address.
+constexpr uint64_t ContextIsLaunch = 1;
+// The frame is the running function's own, so it has no call in progress.
+constexpr uint64_t ContextIsOwnFrame = 2;
+constexpr unsigned ContextDigestShift = 32;
+
+// A launch digest tells launches of one kernel apart: the weighted sum of the
+// low words of those leading parameters that are 4 or 8 bytes long.
+constexpr unsigned DigestedParameters = 8;
+constexpr bool isDigested(uint64_t ParameterSize) {
+  return ParameterSize == 4 || ParameterSize == 8;
+}
+constexpr uint32_t digestWeight(unsigned Parameter) {
+  return (2 * Parameter + 1) * 0x9E3779B1U;
+}
+
+} // namespace cudasan::abi
+
+#endif // CUDASAN_ABI_DESCRIPTORS_H

@@ -1,0 +1,116 @@
+// The state that the device and host runtimes share, and the device runtime's
+// entry points.
+
+#ifndef CUDASAN_ABI_DEVICE_H
+#define CUDASAN_ABI_DEVICE_H
+
+#include "runtime/abi/Descriptors.h"
+#include "runtime/abi/Shadow.h"
+#include "runtime/abi/Version.h"
+
+namespace cudasan::abi {
+
+enum class Fault : uint32_t {
+  None,
+  // Outside the compile-time object that the record describes.
+  ObjectOverflow,
+  AllocationOverflow,
+  UseAfterFree,
+  Misaligned,
+  // At an address that the device cannot reach.
+  Unmapped,
+};
+
+// No device maps its first page.
+constexpr uint64_t NullPageSize = 4096;
+
+struct RecordedFrame {
+  uint32_t Line;
+  uint16_t Column;
+  uint16_t IsUserCode;
+};
+
+constexpr uint32_t MaxRecordedFrames = 64;
+
+// A failed access. It holds its own text, because a fault can leave device
+// memory unreadable.
+struct FaultRecord {
+  Fault Kind;
+  AccessType Type;
+  uint8_t Alignment;
+  ObjectKind Object;
+  uint64_t Address;
+  uint64_t Size;
+  uint64_t Origin;
+  int64_t ObjectBegin;
+  int64_t ObjectEnd;
+  // The last context of the call chain: a launch digest, or zero.
+  uint64_t Launch;
+  uint32_t HasAddress;
+  uint32_t Thread[3];
+  uint32_t Block[3];
+  uint32_t BlockSize[3];
+  uint32_t GridSize[3];
+  uint32_t FrameCount;
+  RecordedFrame Frames[MaxRecordedFrames];
+  // Terminated strings: the object's name, then each frame's function, file and
+  // source line.
+  char Text[(1 + 3 * MaxRecordedFrames) * (MaxTextLength + 1)];
+};
+
+enum class MailboxState : uint32_t {
+  Idle,
+  // A thread is touching unknown memory. If the device faults now, the record
+  // says where.
+  Probing,
+  Failed,
+};
+
+// In host memory that the device maps, so that it outlives a fault.
+struct Mailbox {
+  MailboxState State;
+  uint32_t SawUntrackedMemory;
+  FaultRecord Record;
+};
+
+// In device memory, and written only by the device.
+struct Scratch {
+  static constexpr uint32_t ProbedPageSlots = 1U << 16;
+
+  uint32_t MailboxLock;
+  // Numbers, plus one, of untracked pages that the device was able to read.
+  uint64_t ProbedPages[ProbedPageSlots];
+};
+
+// The host fills in each module's copy before the module's first launch.
+struct ModuleState {
+  ShadowRoot Shadow;
+  Scratch *DeviceScratch;
+  Mailbox *HostMailbox;
+};
+
+constexpr char ModuleStateName[] = CUDASAN_SYMBOL_NAME(state);
+// Defined by a module whose stack depth ptxas cannot work out.
+constexpr char UnboundedStackName[] = CUDASAN_SYMBOL_NAME(unbounded_stack);
+
+// The pass defines these two: the module's variables as ListedObjects, and
+// their number.
+constexpr char VariablesName[] = "__cudasan_variables";
+constexpr char VariableCountName[] = "__cudasan_variable_count";
+
+// Two words, Begin and End, that are passed in registers.
+using BoundsPair = int64_t __attribute__((vector_size(16)));
+
+// BoundsPair (uint64_t Root): reads the shadow table.
+constexpr char FindBoundsName[] = "__cudasan_find_bounds";
+// BoundsPair (uint64_t Root, BoundsPair Found, uint64_t Context): looks further
+// if the table's answer was of no use.
+constexpr char RefineBoundsName[] = "__cudasan_refine_bounds";
+// void (int64_t Address, uint64_t Size, const AccessSite *, uint64_t Origin,
+//       int64_t Begin, int64_t End, uint64_t Context): decides on a run of
+// accesses that failed their fast check, and returns only if all are legal.
+constexpr char CheckName[] = "__cudasan_check";
+
+} // namespace cudasan::abi
+
+#endif // CUDASAN_ABI_DEVICE_H

@@ -1,0 +1,44 @@
+// How the shim in each host object reaches libcudasan.so.
+
+#ifndef CUDASAN_ABI_HOST_H
+#define CUDASAN_ABI_HOST_H
+
+#include "runtime/abi/Version.h"
+
+#include <cuda_runtime_api.h>
+
+namespace cudasan::abi {
+
+// The object's own CUDA runtime. libcudasan.so links none, so it works with a
+// shared, a static or an emulated one.
+struct CudaRuntime {
+  decltype(&cudaGetFuncBySymbol) GetFuncBySymbol;
+  decltype(&cudaPeekAtLastError) PeekAtLastError;
+  decltype(&cudaGetLastError) GetLastError;
+};
+
+// What a hook needs to carry out the call that it stands in for.
+template <class Function> struct Call {
+  Function *Real;
+  const CudaRuntime *Runtime;
+};
+
+template <class Function> struct HookFor;
+template <class... Parameters> struct HookFor<cudaError_t(Parameters...)> {
+  using Type = cudaError_t (*)(Call<cudaError_t(Parameters...)>, Parameters...);
+};
+
+struct Hooks {
+#define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
+  HookFor<decltype(::Name)>::Type Symbol;
+#include "runtime/abi/Intercepted.def"
+};
+
+// Ends the process if the versions differ. Every release keeps this name and
+// signature, so that it can say so.
+constexpr char AttachName[] = "__cudasan_attach";
+using AttachFunction = const Hooks *(unsigned ObjectVersion);
+
+} // namespace cudasan::abi
+
+#endif // CUDASAN_ABI_HOST_H

@@ -1,0 +1,57 @@
+// The few machine operations that the device runtime uses.
+
+#ifndef CUDASAN_DEVICE_INTRINSICS_H
+#define CUDASAN_DEVICE_INTRINSICS_H
+
+#include "runtime/abi/Device.h"
+
+#define CUDASAN_GLOBAL __attribute__((address_space(1)))
+#define CUDASAN_INLINE __attribute__((always_inline))
+#define CUDASAN_COLD __attribute__((noinline, cold))
+
+namespace cudasan::device {
+
+template <class T> CUDASAN_GLOBAL T *asGlobal(T *Pointer) {
+  return (CUDASAN_GLOBAL T *)Pointer;
+}
+
+// Reads the shadow table through the L1 cache. A stale entry only sends the
+// access to the slow path.
+struct CachedReader {
+  static const abi::ShadowEntry *read(const abi::ShadowEntry *const *Word) {
+    return *asGlobal(Word);
+  }
+  static abi::ShadowEntry read(const abi::ShadowEntry *Entry) {
+    const abi::BoundsPair Pair =
+        *asGlobal(reinterpret_cast<const abi::BoundsPair *>(Entry));
+    return {Pair[0], Pair[1]};
+  }
+};
+
+// Sees what the host wrote after the kernel started.
+struct FreshReader {
+  static const abi::ShadowEntry *
+  read(const abi::ShadowEntry *const volatile *Word) {
+    return *asGlobal(Word);
+  }
+  static abi::ShadowEntry read(const abi::ShadowEntry *Entry) {
+    const abi::BoundsPair Pair =
+        *asGlobal(reinterpret_cast<const volatile abi::BoundsPair *>(Entry));
+    return {Pair[0], Pair[1]};
+  }
+};
+
+// Whether the address lies in this block's shared or this thread's local
+// memory, which have no shadow.
+inline bool isOnChipOrLocal(int64_t Address) {
+  const auto *Pointer = reinterpret_cast<const void *>(Address);
+  return __nvvm_isspacep_shared(Pointer) || __nvvm_isspacep_local(Pointer);
+}
+
+inline void sleepNanoseconds(unsigned Count) {
+  asm volatile("nanosleep.u32 %0;" ::"r"(Count));
+}
+
+} // namespace cudasan::device
+
+#endif // CUDASAN_DEVICE_INTRINSICS_H

@@ -1,0 +1,152 @@
+#include "runtime/host/AllocationMap.h"
+
+#include <algorithm>
+#include <utility>
+
+using namespace cudasan;
+using abi::GranuleShift;
+using abi::GranuleSize;
+using abi::ShadowEntry;
+
+constexpr size_t RememberedReleases = 4096;
+
+std::optional<uint64_t> cudasan::footprintFor(uint64_t Size,
+                                              uint64_t MinRedzone) {
+  // A large array is overrun by whole rows.
+  constexpr uint64_t LargestAutomaticRedzone = uint64_t(64) << 10;
+  const uint64_t Redzone =
+      std::max(MinRedzone, std::min(Size / 16, LargestAutomaticRedzone));
+  if (Size > UINT64_MAX - Redzone - GranuleSize)
+    return std::nullopt;
+  return (Size + Redzone + GranuleSize - 1) / GranuleSize * GranuleSize;
+}
+
+static bool holds(const Allocation &A, uint64_t Address) {
+  return Address - A.Begin < A.Footprint;
+}
+
+// Registrations that touch may be one array, and ones that share a granule must
+// share its entry. So a run of them gets a single entry.
+static bool areInOneRun(const Allocation &A, const Allocation &Next) {
+  return A.Kind == MemoryKind::Registered &&
+         Next.Kind == MemoryKind::Registered &&
+         (A.end() == Next.Begin ||
+          (A.end() - 1) >> GranuleShift == Next.Begin >> GranuleShift);
+}
+
+AllocationMap::Iterator AllocationMap::endOfRun(Iterator Position) const {
+  auto Next = std::next(Position);
+  while (Next != ByBegin.end() && areInOneRun(Position->second, Next->second))
+    Position = Next++;
+  return Next;
+}
+
+ShadowUpdate AllocationMap::updateFor(Iterator Position) const {
+  const Allocation &Last = std::prev(endOfRun(Position))->second;
+  while (Position != ByBegin.begin() &&
+         areInOneRun(std::prev(Position)->second, Position->second))
+    --Position;
+  const auto Begin = int64_t(Position->first), End = int64_t(Last.end());
+  return {Position->first, Last.Begin + Last.Footprint,
+          Last.isFreed() ? ShadowEntry::freed(Begin, End)
+                         : ShadowEntry::live(Begin, End)};
+}
+
+void AllocationMap::erase(Iterator Position) {
+  const Allocation A = Position->second;
+  if (A.isFreed()) {
+    Quarantine &Q = Quarantines[A.Owner];
+    Q.Begins.erase(std::find(Q.Begins.begin(), Q.Begins.end(), A.Begin));
+    Q.Bytes -= A.Footprint;
+  }
+  const auto Next = ByBegin.erase(Position);
+  Updates.push_back({A.Begin, A.Begin + A.Footprint, {}});
+  if (Next != ByBegin.begin() && areInOneRun(std::prev(Next)->second, A))
+    Updates.push_back(updateFor(std::prev(Next)));
+  if (Next != ByBegin.end() && areInOneRun(A, Next->second))
+    Updates.push_back(updateFor(Next));
+}
+
+void AllocationMap::add(const Allocation &A) {
+  if (const Allocation *Stale = find(A.Begin))
+    remove(Stale->Begin);
+  for (auto Next = ByBegin.lower_bound(A.Begin);
+       Next != ByBegin.end() && holds(A, Next->first);)
+    erase(Next++);
+  Updates.push_back(updateFor(ByBegin.emplace(A.Begin, A).first));
+}
+
+const Allocation *AllocationMap::find(uint64_t Address) const {
+  const auto After = ByBegin.upper_bound(Address);
+  if (After == ByBegin.begin() || !holds(std::prev(After)->second, Address))
+    return nullptr;
+  return &std::prev(After)->second;
+}
+
+const Allocation *AllocationMap::findReleased(uint64_t Address) const {
+  const auto Found = std::find_if(
+      Released.rbegin(), Released.rend(),
+      [Address](const Allocation &A) { return holds(A, Address); });
+  return Found == Released.rend() ? nullptr : &*Found;
+}
+
+void AllocationMap::quarantine(uint64_t Begin, CallRecord Freed) {
+  const auto Position = ByBegin.find(Begin);
+  Allocation &A = Position->second;
+  A.Freed = Freed;
+  Quarantine &Q = Quarantines[A.Owner];
+  Q.Begins.push_back(Begin);
+  Q.Bytes += A.Footprint;
+  Updates.push_back(updateFor(Position));
+}
+
+std::vector<Allocation> AllocationMap::trimQuarantine(uint64_t Owner,
+                                                      uint64_t Limit) {
+  std::vector<Allocation> Evicted;
+  const Quarantine &Q = Quarantines[Owner];
+  const auto Evict = [&](uint64_t Begin) {
+    Evicted.push_back(ByBegin.at(Begin));
+    remove(Begin, Evicted.back().Freed);
+  };
+  // One allocation that could never fit must not push out all the others.
+  if (Q.Bytes > Limit && ByBegin.at(Q.Begins.back()).Footprint > Limit)
+    Evict(Q.Begins.back());
+  // Going well under the limit spreads one shadow write over many frees.
+  if (Q.Bytes > Limit)
+    while (Q.Bytes > Limit - Limit / 8 &&
+           (Q.Begins.size() > 1 || Q.Bytes > Limit))
+      Evict(Q.Begins.front());
+  return Evicted;
+}
+
+void AllocationMap::remove(uint64_t Begin, CallRecord Freed) {
+  const auto Position = ByBegin.find(Begin);
+  if (Position == ByBegin.end())
+    return;
+  if (Freed.Name) {
+    if (Released.size() == RememberedReleases)
+      Released.pop_front();
+    Released.emplace_back(Position->second).Freed = Freed;
+  }
+  erase(Position);
+}
+
+void AllocationMap::removeAllOf(uint64_t Owner) {
+  // Oldest first, which keeps erasing from the quarantine linear.
+  trimQuarantine(Owner, 0);
+  Quarantines.erase(Owner);
+  for (auto Position = ByBegin.begin(); Position != ByBegin.end();)
+    if (const auto Current = Position++; Current->second.Owner == Owner)
+      erase(Current);
+}
+
+std::vector<ShadowUpdate> AllocationMap::takeUpdates() {
+  return std::exchange(Updates, {});
+}
+
+std::vector<ShadowUpdate> AllocationMap::snapshot() const {
+  std::vector<ShadowUpdate> Result;
+  for (auto Run = ByBegin.begin(); Run != ByBegin.end(); Run = endOfRun(Run))
+    Result.push_back(updateFor(Run));
+  return Result;
+}

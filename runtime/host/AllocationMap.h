@@ -1,0 +1,90 @@
+// Every allocation that the runtime knows, live or in quarantine. It makes no
+// CUDA call and is not thread-safe.
+
+#ifndef CUDASAN_HOST_ALLOCATIONMAP_H
+#define CUDASAN_HOST_ALLOCATIONMAP_H
+
+#include "runtime/host/ShadowTable.h"
+#include "runtime/host/StackTrace.h"
+
+#include <deque>
+#include <map>
+
+namespace cudasan {
+
+// By the call that frees it.
+enum class MemoryKind : uint8_t { Device, Pinned, Registered };
+
+struct CallRecord {
+  // Null if the call has not happened.
+  const char *Name = nullptr;
+  StackTrace Where = nullptr;
+};
+
+struct Allocation {
+  uint64_t Begin = 0;
+  uint64_t Size = 0;
+  // With the redzone, which registered memory lacks.
+  uint64_t Footprint = 0;
+  MemoryKind Kind = MemoryKind::Device;
+  // The serial of the context that owns it.
+  uint64_t Owner = 0;
+  CallRecord Allocated;
+  CallRecord Freed;
+
+  uint64_t end() const { return Begin + Size; }
+  bool isFreed() const { return Freed.Name != nullptr; }
+};
+
+class AllocationMap {
+public:
+  // Whatever overlaps it must have been freed by code that we do not see.
+  void add(const Allocation &A);
+
+  // The allocation whose footprint holds Address.
+  const Allocation *find(uint64_t Address) const;
+  // The same among those most recently given back to CUDA.
+  const Allocation *findReleased(uint64_t Address) const;
+
+  // Puts a live allocation in its owner's quarantine.
+  void quarantine(uint64_t Begin, CallRecord Freed);
+  // If Owner's quarantine is over Limit bytes, removes its oldest allocations,
+  // and returns them for the caller to release.
+  std::vector<Allocation> trimQuarantine(uint64_t Owner, uint64_t Limit);
+
+  // For an allocation that CUDA has taken back. If Freed is set, a later access
+  // to it can still be explained.
+  void remove(uint64_t Begin, CallRecord Freed = {});
+  void removeAllOf(uint64_t Owner);
+
+  // The changes to the shadow since the last call, in order.
+  std::vector<ShadowUpdate> takeUpdates();
+  // The updates that fill an empty table.
+  std::vector<ShadowUpdate> snapshot() const;
+
+  const std::map<uint64_t, Allocation> &all() const { return ByBegin; }
+
+private:
+  using Iterator = std::map<uint64_t, Allocation>::const_iterator;
+  struct Quarantine {
+    std::deque<uint64_t> Begins;
+    uint64_t Bytes = 0;
+  };
+
+  void erase(Iterator Position);
+  Iterator endOfRun(Iterator Position) const;
+  ShadowUpdate updateFor(Iterator Position) const;
+
+  std::map<uint64_t, Allocation> ByBegin;
+  std::map<uint64_t, Quarantine> Quarantines;
+  std::deque<Allocation> Released;
+  std::vector<ShadowUpdate> Updates;
+};
+
+// The bytes to ask CUDA for, so that Size bytes are followed by a redzone that
+// ends on a granule. Empty if that overflows.
+std::optional<uint64_t> footprintFor(uint64_t Size, uint64_t MinRedzone);
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_ALLOCATIONMAP_H

@@ -1,0 +1,85 @@
+// The seam between the runtime and whatever runs kernels. Apart from passing on
+// the program's own calls, the runtime reaches CUDA only through these classes.
+//
+// Any thread may call them. Unless it says so, a call neither waits for the
+// program's work, nor disturbs a stream capture, nor changes the error that the
+// program will read next.
+
+#ifndef CUDASAN_HOST_BACKEND_H
+#define CUDASAN_HOST_BACKEND_H
+
+#include "runtime/abi/Host.h"
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cudasan {
+
+// A device's address space, until it is reset.
+struct ContextId {
+  // A reset context may come back with the same handle, but not the same
+  // serial.
+  void *Handle = nullptr;
+  uint64_t Serial = 0;
+};
+
+// The runtime's own memory on a device. It lasts as long as the context.
+class DeviceStorage {
+public:
+  virtual ~DeviceStorage() = default;
+
+  // Zeroed; returns 0 if the device has no room.
+  virtual uint64_t allocate(size_t Size) = 0;
+  // Writes take effect in order. Data may change as soon as this returns.
+  virtual void write(uint64_t Address, const void *Data, size_t Size) = 0;
+  virtual void finishWrites() = 0;
+};
+
+struct KernelInfo {
+  std::string Symbol;
+  std::vector<size_t> ParameterSizes;
+  // Of its module's abi::ModuleState; 0 if the kernel is not sanitized.
+  uint64_t StateAddress = 0;
+  bool HasUnboundedStack = false;
+};
+
+class BackendContext : public DeviceStorage {
+public:
+  // Returns the device's address for the host memory, or 0.
+  virtual uint64_t mapHostMemory(void *Memory, size_t Size) = 0;
+  virtual KernelInfo describe(void *Kernel) = 0;
+
+  // These two may wait for the device.
+  virtual size_t stackLimit() = 0;
+  virtual bool setStackLimit(size_t Bytes) = 0;
+
+  // Waits for what cudaFree waits for, and fails where cudaFree would.
+  virtual bool synchronizeLikeFree() = 0;
+  // Frees the program's memory, which waits in the same way.
+  virtual void release(uint64_t Address, bool IsHostMemory) = 0;
+  virtual void waitUntilIdle() = 0;
+
+  // Whether a kernel has touched a bad address, and so ended the context.
+  virtual bool hasFaulted() = 0;
+};
+
+class Backend {
+public:
+  virtual ~Backend() = default;
+
+  virtual std::optional<ContextId> currentContext() = 0;
+  virtual std::unique_ptr<BackendContext> open(ContextId Context) = 0;
+  // Loads the kernel into the current context, creating that if need be.
+  // Returns null if there is no such kernel.
+  virtual void *loadKernel(const abi::CudaRuntime &Runtime,
+                           const void *HostFunction) = 0;
+};
+
+std::unique_ptr<Backend> createGpuBackend();
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_BACKEND_H

@@ -1,0 +1,82 @@
+#include "runtime/host/Device.h"
+
+#include "runtime/host/Output.h"
+
+#include <utility>
+
+using namespace cudasan;
+
+Device::Device(ContextId Id, std::unique_ptr<BackendContext> Opened)
+    : Id(Id), Context(std::move(Opened)),
+      Mailbox(std::make_unique<MailboxPages>()), Shadow(*Context) {
+  State.Shadow = Shadow.root();
+  State.DeviceScratch =
+      reinterpret_cast<abi::Scratch *>(Context->allocate(sizeof(abi::Scratch)));
+  State.HostMailbox = reinterpret_cast<abi::Mailbox *>(
+      Context->mapHostMemory(Mailbox.get(), sizeof(MailboxPages)));
+  if (!State.DeviceScratch || !State.HostMailbox)
+    fatal("CUDA refused the memory that reports need");
+}
+
+void Device::post(const std::vector<ShadowUpdate> &Updates) {
+  const std::lock_guard Lock(PostedMutex);
+  Posted.insert(Posted.end(), Updates.begin(), Updates.end());
+}
+
+void Device::flush() {
+  const std::lock_guard Lock(CudaMutex);
+  std::unique_lock PostedLock(PostedMutex);
+  const std::vector<ShadowUpdate> Updates = std::exchange(Posted, {});
+  PostedLock.unlock();
+  Shadow.apply(Updates);
+}
+
+// The program chose its limit for frames without checks.
+void Device::widenStack() {
+  constexpr size_t Growth = 8, MostAdded = size_t(32) << 10;
+  const size_t Limit = Context->stackLimit();
+  if (Limit == WidenedStack)
+    return;
+  if (!Context->setStackLimit(std::min(Limit * Growth, Limit + MostAdded)))
+    warn("cannot enlarge the device stack, so deep recursion may overflow it");
+  WidenedStack = Context->stackLimit();
+}
+
+const KernelInfo &Device::prepare(const void *HostFunction, void *Kernel) {
+  flush();
+  const std::lock_guard Lock(CudaMutex);
+  const auto [Position, IsNew] = Kernels.try_emplace({HostFunction, Kernel});
+  KernelInfo &Info = Position->second;
+  if (IsNew)
+    Info = Context->describe(Kernel);
+  if (IsNew && Info.StateAddress) {
+    Context->write(Info.StateAddress, &State, sizeof State);
+    Context->finishWrites();
+  }
+  if (Info.HasUnboundedStack)
+    widenStack();
+  return Info;
+}
+
+const abi::FaultRecord *Device::findFault() const {
+  const auto Read = [this] {
+    abi::MailboxState Current = abi::MailboxState::Idle;
+    __atomic_load(&Mailbox->State, &Current, __ATOMIC_ACQUIRE);
+    return Current;
+  };
+  // A probe may finish while we ask, so look again once the context is dead.
+  if (Read() == abi::MailboxState::Failed ||
+      (Read() == abi::MailboxState::Probing && Context->hasFaulted() &&
+       Read() != abi::MailboxState::Idle))
+    return &Mailbox->Record;
+  return nullptr;
+}
+
+bool Device::sawUntrackedMemory() const {
+  return __atomic_load_n(&Mailbox->SawUntrackedMemory, __ATOMIC_RELAXED) != 0;
+}
+
+size_t Device::deviceBytes() {
+  const std::lock_guard Lock(CudaMutex);
+  return Shadow.deviceBytes() + sizeof(abi::Scratch);
+}

@@ -1,0 +1,59 @@
+// The runtime's state on one device: its shadow table, its mailbox, and the
+// modules that have been bound to them. Any thread may call it.
+
+#ifndef CUDASAN_HOST_DEVICE_H
+#define CUDASAN_HOST_DEVICE_H
+
+#include "runtime/abi/Device.h"
+#include "runtime/host/ShadowTable.h"
+
+#include <map>
+#include <mutex>
+
+namespace cudasan {
+
+class Device {
+public:
+  // Destroy it only after its context, which maps the mailbox.
+  Device(ContextId Id, std::unique_ptr<BackendContext> Opened);
+
+  ContextId id() const { return Id; }
+  BackendContext &context() const { return *Context; }
+
+  // Never waits for CUDA. Updates reach the device at the next flush.
+  void post(const std::vector<ShadowUpdate> &Updates);
+  void flush();
+
+  // Binds the kernel's module to this device's state, and flushes. The result
+  // lives as long as the device.
+  const KernelInfo &prepare(const void *HostFunction, void *Kernel);
+
+  // The record of a failed access, if there is one. It asks CUDA only while a
+  // thread is probing.
+  const abi::FaultRecord *findFault() const;
+  bool sawUntrackedMemory() const;
+  size_t deviceBytes();
+
+private:
+  struct alignas(4096) MailboxPages : abi::Mailbox {};
+
+  void widenStack();
+
+  const ContextId Id;
+  const std::unique_ptr<BackendContext> Context;
+  const std::unique_ptr<MailboxPages> Mailbox;
+  abi::ModuleState State = {};
+
+  // Held across calls to CUDA, so reporting must never need it.
+  std::mutex CudaMutex;
+  ShadowTable Shadow;
+  std::map<std::pair<const void *, void *>, KernelInfo> Kernels;
+  size_t WidenedStack = 0;
+
+  std::mutex PostedMutex;
+  std::vector<ShadowUpdate> Posted;
+};
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_DEVICE_H

@@ -1,0 +1,234 @@
+// The backend for a real GPU. It uses the driver API, whose errors the
+// program's cudaGetLastError does not see, and loads it late, so that a machine
+// with no driver gets a message in place of a loader error.
+
+#include "runtime/abi/Device.h"
+#include "runtime/host/Backend.h"
+#include "runtime/host/Output.h"
+
+#include <cuda.h>
+#include <dlfcn.h>
+
+using namespace cudasan;
+
+namespace {
+struct Driver {
+  void *Library = dlopen("libcuda.so.1", RTLD_NOW);
+
+  void *find(const char *Name) const {
+    void *Address = Library ? dlsym(Library, Name) : nullptr;
+    if (Library && !Address)
+      fatal(std::string("the NVIDIA driver has no ") + Name +
+            "; install one that supports CUDA 13");
+    return Address;
+  }
+
+// cuda.h's macros turn each name into that of its current version.
+#define DRIVER_CALL(Name)                                                      \
+  decltype(&::Name) Name = decltype(&::Name)(find(CUDASAN_QUOTE(Name)));
+  DRIVER_CALL(cuCtxGetCurrent)
+  DRIVER_CALL(cuCtxGetId)
+  DRIVER_CALL(cuCtxGetLimit)
+  DRIVER_CALL(cuCtxPopCurrent)
+  DRIVER_CALL(cuCtxPushCurrent)
+  DRIVER_CALL(cuCtxSetLimit)
+  DRIVER_CALL(cuCtxSynchronize)
+  DRIVER_CALL(cuFuncGetModule)
+  DRIVER_CALL(cuFuncGetName)
+  DRIVER_CALL(cuFuncGetParamInfo)
+  DRIVER_CALL(cuMemAlloc)
+  DRIVER_CALL(cuMemFree)
+  DRIVER_CALL(cuMemFreeHost)
+  DRIVER_CALL(cuMemHostGetDevicePointer)
+  DRIVER_CALL(cuMemHostRegister)
+  DRIVER_CALL(cuMemcpyHtoDAsync)
+  DRIVER_CALL(cuMemsetD8Async)
+  DRIVER_CALL(cuModuleGetGlobal)
+  DRIVER_CALL(cuStreamCreate)
+  DRIVER_CALL(cuStreamQuery)
+  DRIVER_CALL(cuStreamSynchronize)
+  DRIVER_CALL(cuThreadExchangeStreamCaptureMode)
+#undef DRIVER_CALL
+};
+
+class ContextScope {
+public:
+  ContextScope(const Driver &D, CUcontext Context)
+      : D(D), IsPushed(D.cuCtxPushCurrent(Context) == CUDA_SUCCESS) {}
+  ContextScope(const ContextScope &) = delete;
+  ~ContextScope() {
+    if (IsPushed)
+      D.cuCtxPopCurrent(nullptr);
+  }
+
+private:
+  const Driver &D;
+  const bool IsPushed;
+};
+
+// Allows the calls that would otherwise invalidate a capture in progress.
+class QuietScope {
+public:
+  QuietScope(const Driver &D, CUcontext Context) : D(D), Current(D, Context) {
+    D.cuThreadExchangeStreamCaptureMode(&Mode);
+  }
+  QuietScope(const QuietScope &) = delete;
+  ~QuietScope() { D.cuThreadExchangeStreamCaptureMode(&Mode); }
+
+private:
+  const Driver &D;
+  const ContextScope Current;
+  CUstreamCaptureMode Mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+class GpuContext final : public BackendContext {
+public:
+  GpuContext(const Driver &D, CUcontext Context) : D(D), Context(Context) {
+    const QuietScope Scope(D, Context);
+    D.cuStreamCreate(&Stream, CU_STREAM_NON_BLOCKING);
+    // Keeps a page mapped for synchronizeLikeFree's allocations.
+    CUdeviceptr Keeper = 0;
+    D.cuMemAlloc(&Keeper, 1);
+  }
+
+  uint64_t allocate(size_t Size) override {
+    const QuietScope Scope(D, Context);
+    CUdeviceptr Address = 0;
+    if (D.cuMemAlloc(&Address, Size) != CUDA_SUCCESS)
+      return 0;
+    D.cuMemsetD8Async(Address, 0, Size, Stream);
+    return Address;
+  }
+
+  void write(uint64_t Address, const void *Data, size_t Size) override {
+    const QuietScope Scope(D, Context);
+    D.cuMemcpyHtoDAsync(Address, Data, Size, Stream);
+  }
+
+  void finishWrites() override {
+    const QuietScope Scope(D, Context);
+    D.cuStreamSynchronize(Stream);
+  }
+
+  uint64_t mapHostMemory(void *Memory, size_t Size) override {
+    const QuietScope Scope(D, Context);
+    CUdeviceptr Address = 0;
+    if (D.cuMemHostRegister(Memory, Size, CU_MEMHOSTREGISTER_DEVICEMAP) ==
+        CUDA_SUCCESS)
+      D.cuMemHostGetDevicePointer(&Address, Memory, 0);
+    return Address;
+  }
+
+  KernelInfo describe(void *Kernel) override {
+    const QuietScope Scope(D, Context);
+    auto *Function = static_cast<CUfunction>(Kernel);
+    KernelInfo Info;
+    const char *Name = nullptr;
+    CUmodule Module = nullptr;
+    if (D.cuFuncGetName(&Name, Function) != CUDA_SUCCESS ||
+        D.cuFuncGetModule(&Module, Function) != CUDA_SUCCESS)
+      return Info;
+    Info.Symbol = Name;
+    Info.StateAddress = findVariable(Module, abi::ModuleStateName);
+    Info.HasUnboundedStack = findVariable(Module, abi::UnboundedStackName) != 0;
+    size_t Offset = 0, Size = 0;
+    while (Info.ParameterSizes.size() < abi::DigestedParameters &&
+           D.cuFuncGetParamInfo(Function, Info.ParameterSizes.size(), &Offset,
+                                &Size) == CUDA_SUCCESS)
+      Info.ParameterSizes.push_back(Size);
+    return Info;
+  }
+
+  size_t stackLimit() override {
+    const QuietScope Scope(D, Context);
+    size_t Bytes = 0;
+    D.cuCtxGetLimit(&Bytes, CU_LIMIT_STACK_SIZE);
+    return Bytes;
+  }
+
+  bool setStackLimit(size_t Bytes) override {
+    const QuietScope Scope(D, Context);
+    return D.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, Bytes) == CUDA_SUCCESS;
+  }
+
+  // Synchronizing the context would break another thread's capture, where
+  // cudaFree is allowed. A real free has the right meaning by construction.
+  bool synchronizeLikeFree() override {
+    const ContextScope Scope(D, Context);
+    CUdeviceptr Address = 0;
+    return D.cuMemAlloc(&Address, 1) == CUDA_SUCCESS &&
+           D.cuMemFree(Address) == CUDA_SUCCESS;
+  }
+
+  void release(uint64_t Address, bool IsHostMemory) override {
+    const QuietScope Scope(D, Context);
+    if (IsHostMemory)
+      D.cuMemFreeHost(reinterpret_cast<void *>(Address));
+    else
+      D.cuMemFree(Address);
+  }
+
+  void waitUntilIdle() override {
+    const ContextScope Scope(D, Context);
+    D.cuCtxSynchronize();
+  }
+
+  bool hasFaulted() override {
+    const QuietScope Scope(D, Context);
+    const CUresult Status = D.cuStreamQuery(Stream);
+    return Status == CUDA_ERROR_ILLEGAL_ADDRESS ||
+           Status == CUDA_ERROR_INVALID_ADDRESS_SPACE;
+  }
+
+private:
+  uint64_t findVariable(CUmodule Module, const char *Name) const {
+    CUdeviceptr Address = 0;
+    const CUresult Status =
+        D.cuModuleGetGlobal(&Address, nullptr, Module, Name);
+    return Status == CUDA_SUCCESS ? Address : 0;
+  }
+
+  const Driver &D;
+  CUcontext Context;
+  CUstream Stream = nullptr;
+};
+
+class GpuBackend final : public Backend {
+public:
+  std::optional<ContextId> currentContext() override {
+    CUcontext Context = nullptr;
+    unsigned long long Serial = 0;
+    if (!driver().Library ||
+        driver().cuCtxGetCurrent(&Context) != CUDA_SUCCESS || !Context ||
+        driver().cuCtxGetId(Context, &Serial) != CUDA_SUCCESS)
+      return std::nullopt;
+    return ContextId{Context, Serial};
+  }
+
+  std::unique_ptr<BackendContext> open(ContextId Context) override {
+    return std::make_unique<GpuContext>(driver(),
+                                        static_cast<CUcontext>(Context.Handle));
+  }
+
+  void *loadKernel(const abi::CudaRuntime &Runtime,
+                   const void *HostFunction) override {
+    const bool HadError = Runtime.PeekAtLastError() != cudaSuccess;
+    cudaFunction_t Function = nullptr;
+    if (Runtime.GetFuncBySymbol(&Function, HostFunction) == cudaSuccess)
+      return Function;
+    if (!HadError)
+      Runtime.GetLastError();
+    return nullptr;
+  }
+
+private:
+  static const Driver &driver() {
+    static const Driver Loaded;
+    return Loaded;
+  }
+};
+} // namespace
+
+std::unique_ptr<Backend> cudasan::createGpuBackend() {
+  return std::make_unique<GpuBackend>();
+}

@@ -1,0 +1,55 @@
+#include "runtime/host/LaunchLog.h"
+
+#include <algorithm>
+#include <cstring>
+
+using namespace cudasan;
+
+// CUDA queues about a thousand launches before it makes the host wait.
+constexpr size_t EntriesPerKernel = 2048;
+constexpr size_t MaxPlaces = 3;
+
+uint32_t cudasan::digestArguments(const std::vector<size_t> &ParameterSizes,
+                                  void *const *Arguments) {
+  uint32_t Digest = 0;
+  const size_t Count = Arguments ? std::min<size_t>(ParameterSizes.size(),
+                                                    abi::DigestedParameters)
+                                 : 0;
+  for (size_t I = 0; I < Count; ++I)
+    if (abi::isDigested(ParameterSizes[I])) {
+      uint32_t LowWord = 0;
+      std::memcpy(&LowWord, Arguments[I], sizeof LowWord);
+      Digest += LowWord * abi::digestWeight(I);
+    }
+  return Digest;
+}
+
+void LaunchLog::add(const std::string &Kernel, const LaunchShape &Shape,
+                    uint32_t Digest, StackTrace Where) {
+  std::deque<Entry> &Entries = ByKernel[Kernel];
+  if (Entries.size() == EntriesPerKernel)
+    Entries.pop_front();
+  Entries.push_back({++Count, Shape, Digest, Where});
+}
+
+std::vector<StackTrace>
+LaunchLog::findPlaces(const std::string &Kernel, const LaunchShape &Shape,
+                      std::optional<uint32_t> Digest) const {
+  std::vector<StackTrace> Places;
+  const auto Found = ByKernel.find(Kernel);
+  if (Found == ByKernel.end())
+    return Places;
+  int BestFit = 0;
+  for (const Entry &E : Found->second) {
+    const int Fit = 2 * (E.Digest == Digest) + (E.Number > Finished);
+    if (!(E.Shape == Shape) || Fit < BestFit)
+      continue;
+    if (Fit > BestFit)
+      Places.clear();
+    BestFit = Fit;
+    if (Places.size() < MaxPlaces &&
+        std::find(Places.begin(), Places.end(), E.Where) == Places.end())
+      Places.push_back(E.Where);
+  }
+  return Places;
+}

@@ -1,0 +1,28 @@
+// Where the runtime's messages go, and how it ends the process. Any thread may
+// call these at any time.
+
+#ifndef CUDASAN_HOST_OUTPUT_H
+#define CUDASAN_HOST_OUTPUT_H
+
+#include "runtime/host/Options.h"
+
+namespace cudasan {
+
+// Read from the environment on first use; a bad option is fatal.
+const Options &options();
+
+// "==PID==", which starts a message's first line.
+std::string processPrefix();
+
+void note(const std::string &Message);
+void warn(const std::string &Message);
+
+// For a problem with the set-up, not a bug in the program.
+[[noreturn]] void fatal(const std::string &Message);
+
+// Only the first caller's report is shown; later callers never return.
+[[noreturn]] void printReportAndDie(const std::string &Text);
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_OUTPUT_H

@@ -1,0 +1,23 @@
+// The process's one Sanitizer, and the moments at which it must look for
+// reports.
+
+#ifndef CUDASAN_HOST_PROCESS_H
+#define CUDASAN_HOST_PROCESS_H
+
+#include "runtime/host/Sanitizer.h"
+
+namespace cudasan {
+
+// Created on first use, and never destroyed.
+Sanitizer &sanitizer();
+
+// From now on a failed access is reported even if the program never looks. Call
+// it once CUDA is initialized, so that our exit handler runs before CUDA's.
+void startWatching();
+
+// Call it with the result of each of the program's CUDA calls.
+void observeResult(cudaError_t Result);
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_PROCESS_H

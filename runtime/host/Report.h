@@ -1,0 +1,89 @@
+// A bug as data. It refers to nothing in the process, so any writer can show
+// it.
+
+#ifndef CUDASAN_HOST_REPORT_H
+#define CUDASAN_HOST_REPORT_H
+
+#include "runtime/abi/Descriptors.h"
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cudasan {
+
+enum class ErrorKind : uint8_t {
+#define ERROR_KIND(Enumerator, Name) Enumerator,
+#include "runtime/host/ErrorKinds.def"
+};
+
+using Dimensions = std::array<uint32_t, 3>;
+
+struct StackFrame {
+  std::string Function;
+  // The source file, or if Line is 0 perhaps the binary and an offset.
+  std::string File;
+  unsigned Line = 0;
+  unsigned Column = 0;
+  bool IsUserCode = false;
+  std::string SourceLine;
+};
+
+// Innermost first.
+using Stack = std::vector<StackFrame>;
+
+struct HostCall {
+  std::string Name;
+  Stack Where;
+};
+
+struct Region {
+  uint64_t Begin = 0;
+  uint64_t End = 0;
+  // None for an allocation.
+  abi::ObjectKind Kind = abi::ObjectKind::None;
+  std::string Name;
+  std::optional<HostCall> Allocated;
+  std::optional<HostCall> Freed;
+};
+
+struct BadAccess {
+  abi::AccessType Type = abi::AccessType::Read;
+  uint64_t Size = 0;
+  unsigned Alignment = 1;
+};
+
+struct Launch {
+  std::string Kernel;
+  Dimensions GridSize;
+  Dimensions BlockSize;
+  Dimensions Block;
+  Dimensions Thread;
+  // More than one if they launched the kernel with the same arguments.
+  std::vector<Stack> Places;
+};
+
+struct Report {
+  ErrorKind Kind = ErrorKind::WildAccess;
+  uint64_t Address = 0;
+  // If false, Address is an offset into the region.
+  bool HasAddress = true;
+  std::optional<BadAccess> Access;
+  // Who did it: a thread of a launch, or else this CUDA call.
+  std::optional<Launch> By;
+  std::string Call;
+  Stack Where;
+  std::optional<Region> Nearest;
+  // For a leak: the allocations made at the same place.
+  uint64_t LeakedCount = 0;
+  uint64_t LeakedBytes = 0;
+};
+
+// The text that users read, with paths below Directory made relative.
+std::string formatReport(const Report &R, const std::string &Prefix,
+                         const std::string &Directory);
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_REPORT_H

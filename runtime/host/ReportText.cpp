@@ -1,0 +1,213 @@
+// Writes a report as text. Its first and last lines are a contract with users.
+
+#include "runtime/host/Report.h"
+
+#include <algorithm>
+#include <iomanip>
+#include <sstream>
+
+using namespace cudasan;
+using abi::ObjectKind;
+
+static const char *nameOf(ErrorKind Kind) {
+  constexpr const char *Names[] = {
+#define ERROR_KIND(Enumerator, Name) Name,
+#include "runtime/host/ErrorKinds.def"
+  };
+  return Names[size_t(Kind)];
+}
+
+static std::string hex(uint64_t Number) {
+  std::ostringstream Out;
+  Out.imbue(std::locale::classic());
+  Out << "0x" << std::hex << Number;
+  return Out.str();
+}
+
+static std::string triple(const Dimensions &D) {
+  return "(" + std::to_string(D[0]) + "," + std::to_string(D[1]) + "," +
+         std::to_string(D[2]) + ")";
+}
+
+static std::string counted(uint64_t Count, const std::string &Noun) {
+  return std::to_string(Count) + " " + Noun + (Count == 1 ? "" : "s");
+}
+
+// A newline or an escape in a path or a source line must not forge output.
+static std::string printable(std::string Text) {
+  std::replace_if(
+      Text.begin(), Text.end(),
+      [](unsigned char C) { return (C < ' ' && C != '\t') || C == 0x7f; }, '?');
+  return Text;
+}
+
+static std::string nounFor(const Region &R) {
+  const std::string Name = R.Name.empty() ? "" : " '" + R.Name + "'";
+  switch (R.Kind) {
+  case ObjectKind::Local:
+    return "local variable" + Name;
+  case ObjectKind::Parameter:
+    return "parameter" + Name;
+  case ObjectKind::Shared:
+    return "shared variable" + Name;
+  case ObjectKind::DynamicShared:
+    return "dynamic shared memory";
+  case ObjectKind::Device:
+    return "device variable" + Name;
+  case ObjectKind::Constant:
+    return "constant variable" + Name;
+  case ObjectKind::None:
+    break;
+  }
+  return "region";
+}
+
+static const StackFrame *blamedFrame(const Stack &Frames) {
+  const auto User =
+      std::find_if(Frames.begin(), Frames.end(),
+                   [](const StackFrame &F) { return F.IsUserCode; });
+  if (User != Frames.end())
+    return &*User;
+  return Frames.empty() ? nullptr : &Frames.front();
+}
+
+namespace {
+class ReportWriter {
+public:
+  ReportWriter(const Report &R, const std::string &Directory)
+      : R(R), Directory(Directory + "/") {
+    // The program's locale could put separators in numbers.
+    Out.imbue(std::locale::classic());
+  }
+
+  std::string write(const std::string &Prefix) {
+    Out << Prefix << "ERROR: CudaSanitizer: " << nameOf(R.Kind) << '\n';
+    writeWhatHappened();
+    writeStack(R.Where);
+    const StackFrame *Blamed = blamedFrame(R.Where);
+    if (Blamed && !Blamed->SourceLine.empty())
+      Out << std::setw(6) << Blamed->Line << " | "
+          << printable(Blamed->SourceLine) << '\n';
+    writeExplanation();
+    if (R.Nearest)
+      writeRegion(*R.Nearest);
+    if (R.By)
+      writeLaunch(*R.By);
+    Out << "SUMMARY: CudaSanitizer: " << nameOf(R.Kind);
+    if (Blamed)
+      Out << ' ' << place(*Blamed) << " in " << Blamed->Function;
+    Out << '\n';
+    return Out.str();
+  }
+
+private:
+  std::string address() const {
+    return R.HasAddress ? hex(R.Address)
+                        : "offset " + std::to_string(int64_t(R.Address));
+  }
+
+  std::string place(const StackFrame &F) const {
+    std::string Text = F.File.empty() ? "<unknown>" : printable(F.File);
+    if (Text.compare(0, Directory.size(), Directory) == 0)
+      Text.erase(0, Directory.size());
+    if (F.Line)
+      Text += ":" + std::to_string(F.Line);
+    if (F.Line && F.Column)
+      Text += ":" + std::to_string(F.Column);
+    return Text;
+  }
+
+  void writeStack(const Stack &Frames) {
+    unsigned Number = 0;
+    for (const StackFrame &F : Frames)
+      Out << "    #" << Number++ << ' ' << F.Function << ' ' << place(F)
+          << '\n';
+  }
+
+  void writeWhatHappened() {
+    if (R.Kind == ErrorKind::MemoryLeak) {
+      Out << counted(R.LeakedBytes, "byte") << " in "
+          << counted(R.LeakedCount, "allocation")
+          << " never freed, allocated by " << R.Call << " here:\n";
+    } else if (!R.Access) {
+      Out << R.Call << " of " << address() << '\n';
+    } else {
+      Out << (R.Access->Type == abi::AccessType::Read ? "READ" : "WRITE")
+          << " of size " << R.Access->Size << " at " << address() << " by ";
+      if (R.By)
+        Out << "thread " << triple(R.By->Thread) << " of block "
+            << triple(R.By->Block) << '\n';
+      else
+        Out << R.Call << '\n';
+    }
+  }
+
+  void writeExplanation() {
+    if (R.Kind == ErrorKind::MisalignedAccess && R.Access)
+      Out << address() << " is not a multiple of " << R.Access->Alignment
+          << ", as the access requires\n";
+    else if (R.Kind == ErrorKind::NullDereference)
+      Out << address() << " is " << counted(R.Address, "byte")
+          << " after a null pointer\n";
+    else if (R.Kind == ErrorKind::WildAccess)
+      Out << address()
+          << " is not in memory that the device can access; it may "
+          << "be a host pointer or an uninitialized one\n";
+    else if (R.Kind == ErrorKind::InvalidFree && !R.Nearest)
+      Out << address() << " is not memory that " << R.Call << " can free\n";
+  }
+
+  void writeRegion(const Region &Near) {
+    const auto Offset = int64_t(R.Address - Near.Begin);
+    const auto Extent = int64_t(Near.End - Near.Begin);
+    Out << address() << " is ";
+    if (Offset < 0)
+      Out << -uint64_t(Offset) << " bytes before";
+    else if (Offset >= Extent)
+      Out << Offset - Extent << " bytes after";
+    else
+      Out << Offset << " bytes inside";
+    Out << " the " << Extent << "-byte " << nounFor(Near);
+    if (R.HasAddress)
+      Out << " [" << hex(Near.Begin) << ',' << hex(Near.End) << ')';
+
+    const auto Size = int64_t(R.Access ? R.Access->Size : 0);
+    if (R.By && Size > 0 && Offset % Size == 0 && Extent % Size == 0)
+      Out << ": element " << Offset / Size << " of " << Extent / Size;
+    else if (0 <= Offset && Offset < Extent &&
+             uint64_t(Size) > uint64_t(Extent - Offset))
+      Out << ": the access ends " << uint64_t(Size) - (Extent - Offset)
+          << " bytes after it";
+    Out << '\n';
+    writeCall("freed", Near.Freed);
+    writeCall("allocated", Near.Allocated);
+  }
+
+  void writeCall(const char *Verb, const std::optional<HostCall> &Call) {
+    if (!Call)
+      return;
+    Out << Verb << " by " << Call->Name << " here:\n";
+    writeStack(Call->Where);
+  }
+
+  void writeLaunch(const Launch &L) {
+    Out << L.Kernel << "<<<" << triple(L.GridSize) << ',' << triple(L.BlockSize)
+        << ">>> launched "
+        << (L.Places.empty() ? "at an unknown place" : "here:") << '\n';
+    for (const Stack &Place : L.Places) {
+      if (&Place != &L.Places.front())
+        Out << "or here:\n";
+      writeStack(Place);
+    }
+  }
+
+  const Report &R;
+  const std::string Directory;
+  std::ostringstream Out;
+};
+} // namespace
+
+std::string cudasan::formatReport(const Report &R, const std::string &Prefix,
+                                  const std::string &Directory) {
+  return ReportWriter(R, Directory).write(Prefix);
+}

@@ -1,0 +1,129 @@
+#include "runtime/host/StackTrace.h"
+
+#include "runtime/host/Output.h"
+
+#include <algorithm>
+#include <backtrace.h>
+#include <cxxabi.h>
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <sstream>
+
+using namespace cudasan;
+
+// Room for the frames of the runtime, the shim and the launch stub.
+constexpr unsigned OwnFrames = 8;
+
+StackTrace cudasan::captureStack() {
+  void *Buffer[MaxStackDepth + OwnFrames];
+  const int Depth =
+      backtrace(Buffer, int(options().MallocContextSize + OwnFrames));
+  const auto *First = reinterpret_cast<const uintptr_t *>(Buffer);
+
+  static std::mutex Mutex;
+  static auto *const Traces = new std::set<std::vector<uintptr_t>>;
+  const std::lock_guard Lock(Mutex);
+  return &*Traces->insert({First, First + Depth}).first;
+}
+
+std::string cudasan::demangle(const std::string &Name) {
+  if (Name.compare(0, 2, "_Z") != 0)
+    return Name;
+  // Separate compilation adds a suffix to the names of static kernels.
+  const std::string Mangled = Name.substr(0, Name.find("__intern__"));
+  const std::unique_ptr<char, decltype(&free)> Plain(
+      __cxxabiv1::__cxa_demangle(Mangled.c_str(), nullptr, nullptr, nullptr),
+      free);
+  return Plain ? Plain.get() : Name;
+}
+
+static bool containsAny(const std::string &Text,
+                        std::initializer_list<const char *> Parts) {
+  return std::any_of(Parts.begin(), Parts.end(), [&](const char *Part) {
+    return Text.find(Part) != std::string::npos;
+  });
+}
+
+// These frames only carry the user's call to the runtime.
+static bool isPlumbing(const StackFrame &F) {
+  return containsAny(F.Function,
+                     {"__cudasan_", "__wrap_", "__device_stub__"}) ||
+         containsAny(F.File, {"/cuda_runtime.h"});
+}
+
+static bool isLibraryHeader(const std::string &File) {
+  return containsAny(File, {"/include/c++/", "/include/cccl/", "/lib/clang/"});
+}
+
+static Dl_info binaryOf(uintptr_t Address) {
+  Dl_info Binary = {};
+  dladdr(reinterpret_cast<void *>(Address), &Binary);
+  return Binary;
+}
+
+static void ignoreError(void *, const char *, int) {}
+
+static int addFrame(void *Frames, uintptr_t, const char *File, int Line,
+                    const char *Function) {
+  StackFrame &F = static_cast<Stack *>(Frames)->emplace_back();
+  F.Function = demangle(Function ? Function : "");
+  F.File = std::filesystem::path(File ? File : "").lexically_normal();
+  F.Line = Line;
+  return 0;
+}
+
+static void nameFrame(void *Frame, uintptr_t, const char *Symbol, uintptr_t,
+                      uintptr_t) {
+  if (Symbol)
+    static_cast<StackFrame *>(Frame)->Function = demangle(Symbol);
+}
+
+// Appends the function at Address, after those inlined into it there.
+static void addFramesAt(uintptr_t Address, Stack &Frames) {
+  static backtrace_state *const State =
+      backtrace_create_state(nullptr, /*threaded=*/1, ignoreError, nullptr);
+  const size_t Before = Frames.size();
+  backtrace_pcinfo(State, Address, addFrame, ignoreError, &Frames);
+  if (Frames.size() == Before)
+    Frames.emplace_back();
+
+  // The symbol has the scope and parameters that line tables leave out.
+  StackFrame &Outermost = Frames.back();
+  backtrace_syminfo(State, Address, nameFrame, ignoreError, &Outermost);
+  if (Outermost.Function.empty())
+    Outermost.Function = "<unknown>";
+  if (const Dl_info Binary = binaryOf(Address);
+      Outermost.File.empty() && Binary.dli_fname) {
+    std::ostringstream Place;
+    Place.imbue(std::locale::classic());
+    Place << '(' << Binary.dli_fname << "+0x" << std::hex
+          << Address - reinterpret_cast<uintptr_t>(Binary.dli_fbase) << ')';
+    Outermost.File = Place.str();
+  }
+}
+
+Stack cudasan::symbolize(StackTrace Trace) {
+  Stack Frames;
+  if (!Trace)
+    return Frames;
+  const void *Runtime =
+      binaryOf(reinterpret_cast<uintptr_t>(&symbolize)).dli_fbase;
+  for (const uintptr_t ReturnAddress : *Trace)
+    if (binaryOf(ReturnAddress).dli_fbase != Runtime)
+      addFramesAt(ReturnAddress - 1, Frames);
+
+  Frames.erase(Frames.begin(),
+               std::find_if_not(Frames.begin(), Frames.end(), isPlumbing));
+  const auto Main =
+      std::find_if(Frames.begin(), Frames.end(),
+                   [](const auto &F) { return F.Function == "main"; });
+  Frames.resize(std::min<size_t>(Main - Frames.begin() + (Main != Frames.end()),
+                                 options().MallocContextSize));
+  for (StackFrame &F : Frames)
+    F.IsUserCode = !isPlumbing(F) && !isLibraryHeader(F.File);
+  return Frames;
+}

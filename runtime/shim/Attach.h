@@ -1,0 +1,58 @@
+// Loads libcudasan.so at run time, so that a sanitized object links with any
+// compiler and no extra flag. It uses only the C library.
+
+#ifndef CUDASAN_SHIM_ATTACH_H
+#define CUDASAN_SHIM_ATTACH_H
+
+#include "runtime/abi/Host.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <unistd.h>
+
+// The namespace carries the version, so that the linker never merges the inline
+// functions of two releases.
+namespace cudasan::CUDASAN_SYMBOL(shim) {
+
+[[noreturn]] inline void failToAttach(const char *Reason) {
+  fprintf(stderr,
+          "==%d==CudaSanitizer: fatal: cannot load libcudasan.so: %s\n"
+          "Add the directory that holds it to LD_LIBRARY_PATH.\n",
+          int(getpid()), Reason);
+  _exit(1);
+}
+
+// Attaching twice is harmless, so racing threads need no lock.
+inline const abi::Hooks &attach(const char *FallbackPath) {
+  static const abi::Hooks *Attached;
+  if (const abi::Hooks *Known = __atomic_load_n(&Attached, __ATOMIC_ACQUIRE))
+    return *Known;
+
+  void *Library = dlopen("libcudasan.so", RTLD_NOW);
+  if (!Library && *FallbackPath)
+    Library = dlopen(FallbackPath, RTLD_NOW);
+  void *Entry = Library ? dlsym(Library, abi::AttachName) : nullptr;
+  if (!Entry)
+    failToAttach(dlerror());
+  const abi::Hooks *Hooks =
+      reinterpret_cast<abi::AttachFunction *>(Entry)(CUDASAN_ABI_VERSION);
+  __atomic_store_n(&Attached, Hooks, __ATOMIC_RELEASE);
+  return *Hooks;
+}
+
+} // namespace cudasan::CUDASAN_SYMBOL(shim)
+
+#define CUDASAN_PREPEND(...) (Call __VA_OPT__(, ) __VA_ARGS__)
+
+// Defines Stub, which hands a call meant for Real to the hook for Symbol.
+#define CUDASAN_DEFINE_STUB(Stub, Real, Symbol, Name, Parameters, Arguments,   \
+                            Runtime, FallbackPath)                             \
+  extern "C" decltype(::Name) Real;                                            \
+  extern "C"                                                                   \
+      __attribute__((visibility("hidden"))) cudaError_t Stub Parameters {      \
+    const cudasan::abi::Call<decltype(::Name)> Call = {Real, &(Runtime)};      \
+    return cudasan::CUDASAN_SYMBOL(shim)::attach(FallbackPath)                 \
+        .Symbol CUDASAN_PREPEND Arguments;                                     \
+  }
+
+#endif // CUDASAN_SHIM_ATTACH_H
