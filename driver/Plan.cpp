@@ -33,10 +33,9 @@ static Words defaults(const Request &R) {
     if (R.Architectures.empty())
       addDefaultArchitectures(Out, R);
     Out.emplace_back("--cuda-include-ptx=all");
-    // Clang takes CUDA 13 for 12.9, whose PTX version lacks these targets.
-    if (anyContains(R.Architectures, "sm_88") ||
-        anyContains(R.Architectures, "sm_110"))
-      Out.emplace_back("--cuda-feature=+ptx90");
+    // Clang takes CUDA 13 for 12.9, whose PTX version lacks sm_88, sm_110 and
+    // the block frequencies that keep checks cheap.
+    Out.emplace_back("--cuda-feature=+ptx90");
   }
   // GCC 12's libbacktrace misreads Clang's DWARF 5.
   if (R.Sanitizes && R.HasSource)

@@ -2,6 +2,7 @@ add_library(cudasan-plugin MODULE
   Access.cpp
   AccessMarkers.cpp
   Address.cpp
+  BlockFrequencies.cpp
   CallBoundary.cpp
   CheckPlan.cpp
   Conditions.cpp

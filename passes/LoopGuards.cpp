@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
@@ -134,6 +135,11 @@ static void versionLoop(Loop &L, Instruction &Guard, DominatorTree &DT,
   ReplaceInstWithInst(
       Fork->getTerminator(),
       BranchInst::Create(Entry, Checked->getLoopPreheader(), &Guard));
+
+  // Guards fail more often than checks do: at the edges of a stencil, say.
+  Fork->getTerminator()->setMetadata(
+      LLVMContext::MD_prof,
+      MDBuilder(Guard.getContext()).createBranchWeights(64, 1));
 
   SmallVector<Loop::Edge> Exits;
   L.getExitEdges(Exits);

@@ -2,6 +2,7 @@
 // the host and the device side of a CUDA source.
 
 #include "passes/AccessMarkers.h"
+#include "passes/BlockFrequencies.h"
 #include "passes/DeviceRuntime.h"
 #include "passes/HostCalls.h"
 #include "passes/Instrument.h"
@@ -84,8 +85,9 @@ struct LatePass : RequiredPass<LatePass> {
       return;
     for (Function &F : M)
       Lines->refresh(F);
-    instrumentModule(
-        M, MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager());
+    FunctionAnalysisManager &FAM =
+        MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+    instrumentModule(M, FAM);
     // Clang runs no verifier, and a broken module would fail far from here.
     if (verifyModule(M, &errs()))
       reportFatalInternalError("cudasan: instrumentation broke the module");
@@ -94,6 +96,7 @@ struct LatePass : RequiredPass<LatePass> {
     linkDeviceRuntime(M);
     MAM.invalidate(M, PreservedAnalyses::none());
     GlobalDCEPass().run(M, MAM);
+    annotateBlockFrequencies(M, FAM);
   }
 };
 } // namespace

@@ -57,8 +57,7 @@ void cudasan::capRegisters(Module &M, OptimizationLevel Level) {
   for (Function &F : M)
     if (isKernel(F) && !F.isDeclaration() &&
         !F.hasFnAttribute(MaxRegistersAttribute) &&
-        !F.hasFnAttribute("nvvm.minctasm") &&
-        (IsCooperative || !F.hasFnAttribute("nvvm.maxntid")))
+        !F.hasFnAttribute("nvvm.minctasm"))
       Kernels.push_back(&F);
   if (Kernels.empty())
     return;
@@ -76,14 +75,13 @@ void cudasan::capRegisters(Module &M, OptimizationLevel Level) {
   // The driver holds separately compiled functions to 64 registers, and the
   // device link refuses a kernel that has fewer than its callees.
   const bool IsRelocatable = is_contained(PtxasArguments, "-c");
-  const unsigned MaxWarps = (IsCooperative || Tune == 1) && !IsRelocatable
-                                ? WarpsPerSchedulerAtFullOccupancy
-                            : Tune == 2 ? 12
-                                        : WarpsPerSchedulerInLargestBlock;
   for (Function *Kernel : Kernels) {
-    const auto Used = Plain->find(Kernel->getName());
-    const unsigned Cap =
-        sameWarpsAs(Used == Plain->end() ? 64 : Used->second, MaxWarps);
+    const auto Found = Plain->find(Kernel->getName());
+    const unsigned Used = Found == Plain->end() ? 64 : Found->second;
+    unsigned Cap = sameWarpsAs(Used, WarpsPerSchedulerInLargestBlock);
+    if (!IsRelocatable)
+      Cap = std::min(Cap, sameWarpsAs(Used + (IsCooperative ? 0 : Tune),
+                                      WarpsPerSchedulerAtFullOccupancy));
     Kernel->addFnAttr(MaxRegistersAttribute,
                       std::to_string(std::min(Cap, commandLineLimit())));
   }

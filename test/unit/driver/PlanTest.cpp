@@ -90,9 +90,8 @@ TEST(Plan, TheDefaultArchitectureRunsOnNewerGpus) {
               AllOf(lacks("sm_75"), lacks("sm_90")));
 }
 
-TEST(Plan, OnlyTargetsThatNeedItGetTheNewestPtx) {
-  EXPECT_THAT(checked("--offload-arch=sm_90,sm_110 a.cu"), HasSubstr("+ptx90"));
-  EXPECT_THAT(checked("--offload-arch=sm_90 a.cu"), lacks("+ptx90"));
+TEST(Plan, AsksForThePtxVersionOfCuda13) {
+  EXPECT_THAT(checked("--offload-arch=sm_90 a.cu"), HasSubstr("+ptx90"));
 }
 
 TEST(Plan, TheWrappersGoBetweenTheInputsAndCudart) {

@@ -1,0 +1,49 @@
+#include "passes/BlockFrequencies.h"
+
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+static bool callsSlowPath(const Function &F) {
+  return any_of(instructions(F), [](const Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    return Call && !isa<IntrinsicInst>(Call) &&
+           Call->hasFnAttr(Attribute::Cold);
+  });
+}
+
+// The driver asks for PTX 9.0, which brought the pragma.
+static bool hasFrequencyPragma(const Function &F) {
+  return F.getFnAttribute("target-features")
+      .getValueAsString()
+      .contains("+ptx9");
+}
+
+void cudasan::annotateBlockFrequencies(Module &M,
+                                       FunctionAnalysisManager &FAM) {
+  constexpr double AtEntry = 1000, Lowest = 1, Highest = 1e7;
+  for (Function &F : M) {
+    if (F.hasOptNone() || !hasFrequencyPragma(F) || !callsSlowPath(F))
+      continue;
+    const BlockFrequencyInfo &BFI = FAM.getResult<BlockFrequencyAnalysis>(F);
+    const double Scale = AtEntry / double(BFI.getEntryFreq().getFrequency());
+    for (BasicBlock &Block : F) {
+      const auto Frequency = unsigned(
+          std::clamp(Scale * double(BFI.getBlockFreq(&Block).getFrequency()),
+                     Lowest, Highest));
+      IRBuilder<> B(&Block, Block.getFirstNonPHIOrDbgOrAlloca());
+      CallInst *Pragma = B.CreateCall(InlineAsm::get(
+          FunctionType::get(B.getVoidTy(), false),
+          ".pragma \"frequency " + std::to_string(Frequency) + "\";", "",
+          /*hasSideEffects=*/true));
+      Pragma->setOnlyAccessesInaccessibleMemory();
+      Pragma->addFnAttr(Attribute::WillReturn);
+      Pragma->setDoesNotThrow();
+    }
+  }
+}
