@@ -42,6 +42,11 @@ static void keepFramesAbove(Function &F, unsigned Levels) {
 
 void cudasan::keepCallerFrames(Module &M) {
   constexpr unsigned Levels = 3;
+  // Inlined, a launch stub would appear in stacks under its kernel's name.
+  for (Function &F : M)
+    if (F.getName().contains("__device_stub__") &&
+        !F.hasFnAttribute(Attribute::AlwaysInline))
+      F.addFnAttr(Attribute::NoInline);
   for (const Redirection &R : Redirections)
     if (Function *Real = findUsed(M, R))
       keepFramesAbove(*Real, Levels);

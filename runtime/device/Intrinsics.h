@@ -48,6 +48,15 @@ inline bool isOnChipOrLocal(int64_t Address) {
   return __nvvm_isspacep_shared(Pointer) || __nvvm_isspacep_local(Pointer);
 }
 
+// Reads one byte, or faults if the device cannot reach it.
+inline uint32_t touch(uint64_t Address) {
+  uint32_t Byte = 0;
+  asm volatile("ld.volatile.u8 %0, [%1]; // cudasan probe"
+               : "=r"(Byte)
+               : "l"(Address));
+  return Byte;
+}
+
 inline void sleepNanoseconds(unsigned Count) {
   asm volatile("nanosleep.u32 %0;" ::"r"(Count));
 }

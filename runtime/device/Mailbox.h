@@ -101,10 +101,10 @@ inline void recordCallChain(const abi::Location *Where, uint64_t Context,
   __builtin_trap();
 }
 
-// Reads one byte. If that faults, the host finds the state still Probing.
+// If the read faults, the host finds the state still Probing.
 inline void probe(uint64_t Address) {
   publish(abi::MailboxState::Probing);
-  const uint32_t Byte = *reinterpret_cast<const volatile uint8_t *>(Address);
+  const uint32_t Byte = touch(Address);
   // Storing the byte makes the thread wait until the load has succeeded.
   mailbox().SawUntrackedMemory = Byte + 1;
   publish(abi::MailboxState::Idle);
