@@ -25,6 +25,7 @@ include(CTest)
 
 set(CUDASAN_DEVICE_BITCODE ${PROJECT_BINARY_DIR}/runtime/device.bc)
 set(CUDASAN_SHIM_BITCODE ${PROJECT_BINARY_DIR}/runtime/shim.bc)
+set(CUDASAN_INTRINSICS_BITCODE ${PROJECT_BINARY_DIR}/runtime/intrinsics.bc)
 
 add_subdirectory(runtime)
 add_subdirectory(passes)

@@ -39,3 +39,6 @@ target_compile_definitions(cudasan-plugin PRIVATE
 add_dependencies(cudasan-plugin cudasan-bitcode)
 set_source_files_properties(EmbeddedBitcode.cpp PROPERTIES
   OBJECT_DEPENDS "${CUDASAN_DEVICE_BITCODE};${CUDASAN_SHIM_BITCODE}")
+
+add_subdirectory(ptx)
+add_subdirectory(cpu)

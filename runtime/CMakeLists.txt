@@ -67,3 +67,5 @@ target_link_libraries(cudasan-runtime PRIVATE cudasan-host)
 # It has a thread of its own, so it must never be unloaded.
 target_link_options(cudasan-runtime PRIVATE
   LINKER:-z,defs LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
+
+add_subdirectory(cpu)

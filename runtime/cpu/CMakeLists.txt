@@ -1,0 +1,3 @@
+add_subdirectory(intrinsics)
+add_subdirectory(simt)
+add_subdirectory(api)
