@@ -1,0 +1,38 @@
+// Address spaces, fences and cache hints.
+
+#include "runtime/cpu/intrinsics/Intrinsic.h"
+
+using namespace cudasan;
+using namespace cudasan::cpu;
+
+static bool isShared(const void *Pointer) {
+  return uintptr_t(Pointer) - uintptr_t(self().SharedWindow) <
+         abi::SharedWindowSize;
+}
+
+static bool isLocal(const void *Pointer) {
+  return uintptr_t(Pointer) >= uintptr_t(self().StackBegin) &&
+         uintptr_t(Pointer) < uintptr_t(self().StackEnd);
+}
+
+// A block stays on one OS thread, so only the compiler could reorder.
+static void fenceBlock() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
+static void fenceSystem() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+
+extern "C" {
+
+bool NVVM(isspacep_shared)(const void *Pointer) { return isShared(Pointer); }
+bool NVVM(isspacep_shared_cluster)(const void *Pointer) {
+  return isShared(Pointer);
+}
+bool NVVM(isspacep_local)(const void *Pointer) { return isLocal(Pointer); }
+bool NVVM(isspacep_global)(const void *Pointer) {
+  return !isShared(Pointer) && !isLocal(Pointer);
+}
+
+void NVVM(membar_cta)() { fenceBlock(); }
+void NVVM(membar_gl)() { fenceSystem(); }
+void NVVM(membar_sys)() { fenceSystem(); }
+void NVVM(fence_sc_cluster)() { fenceBlock(); }
+
+} // extern "C"
