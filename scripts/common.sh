@@ -37,9 +37,18 @@ install_packages() {
       "packages, add LLVM's own apt repository."
 }
 
+# A machine can have only one version of Boost's headers, so one that is there stays.
+boost_context_package() {
+  local installed
+  installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' 'libboost-context*-dev' \
+    2>/dev/null | sed -n 's/^installed //p' | tail -n 1) || true
+  echo "${installed:-libboost-context-dev}"
+}
+
 # Installs the toolchain and generates the build tree. Arguments go to CMake.
 configure() {
   install_packages cmake g++ ninja-build python3 libgmock-dev libgtest-dev \
+    "$(boost_context_package)" \
     "clang-$llvm_version" "clang-tools-$llvm_version" \
     "llvm-$llvm_version-dev" "llvm-$llvm_version-tools"
   CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build_dir" --log-level=WARNING "$@" >/dev/null

@@ -2,8 +2,7 @@
 find_path(CUDASAN_BOOST_INCLUDE_DIR boost/context/detail/fcontext.hpp)
 find_library(CUDASAN_BOOST_CONTEXT libboost_context.a)
 if(NOT CUDASAN_BOOST_INCLUDE_DIR OR NOT CUDASAN_BOOST_CONTEXT)
-  message(FATAL_ERROR "Boost.Context was not found. Install "
-    "libboost-context1.81-dev, or a later version.")
+  message(FATAL_ERROR "Boost.Context was not found. Install libboost-context-dev.")
 endif()
 
 add_library(cudasan-simt OBJECT

@@ -4,7 +4,7 @@
 // RUN: %compile %t.o %t.host.o -o %t
 // RUN: %t 2>&1 | %passed
 // RUN: not %t hostObject 2>&1 | FileCheck %s --check-prefix=HOST-OBJECT
-// RUN: %host-cxx %t.o %t.host.o -L%cuda-path/lib64 -lcudart -o %t.host-linked
+// RUN: %host-cxx %t.o %t.host.o %cudart -o %t.host-linked
 // RUN: %t.host-linked 2>&1 | %passed
 // RUN: not %t.host-linked ownObject 2>&1 | FileCheck %s --check-prefix=OWN-OBJECT
 
