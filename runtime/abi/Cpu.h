@@ -107,9 +107,15 @@ cudasan::abi::BarrierResult __cudasan_cpu_barrier(uint32_t Id,
                                                   bool Predicate, bool Waits,
                                                   const char *Site);
 
-// Called before each atomic or volatile read, and for a sleep: the thread may
-// be spinning. It switches threads only now and then.
+// The thread may be spinning, as it sleeps or reads a clock. It switches
+// threads only now and then.
 void __cudasan_cpu_poll(const char *Site);
+// The same before an atomic access. What Address holds tells a thread that
+// spins from one that gets on.
+void __cudasan_cpu_poll_at(const void *Address, const char *Site);
+// The same before a volatile read or write. In shared memory, it also keeps a
+// warp's lanes in step, as warp-synchronous code expects of a GPU.
+void __cudasan_cpu_poll_volatile(const void *Address, const char *Site);
 
 // Returns the byte, or faults as a GPU would if kernels cannot reach Address.
 uint32_t __cudasan_cpu_touch(uint64_t Address);

@@ -13,16 +13,11 @@
 
 #include <algorithm>
 #include <cstring>
-#include <string_view>
-#include <utility>
 
 namespace cudasan::cpu::simt {
 
 namespace fcontext = boost::context::detail;
 
-// Divisible by the likely numbers of polls in a loop, so that a spinning thread
-// always yields at the same one.
-constexpr uint32_t PollsPerYield = 60;
 // Released threads can release each other for ever, so now and then the others
 // go first.
 constexpr uint32_t SwitchesPerFairTurn = 4096;
@@ -67,7 +62,8 @@ void Block::runBlock(abi::Index3 Index) {
   std::memset(SharedWindow, 0, abi::DynamicSharedOffset);
   Meetings.reset(ThreadCount);
   Yielded.clear();
-  NextRank = RepeatedYields = Switches = 0;
+  NextRank = Switches = 0;
+  RepeatedYields = NextIdleRound = 0;
   NextIndex = {};
 
   Running = this;
@@ -122,7 +118,7 @@ void Block::startThreads() {
         ++NextIndex.Z;
       }
     }
-    PollsLeft = PollsPerYield;
+    Polls = {};
     G.Kernel->Entry(G.Arguments);
     Meetings.exit(Rank);
   } while (NextRank < ThreadCount && Meetings.released().empty());
@@ -132,7 +128,7 @@ Block::Context Block::resume(uint32_t Rank) {
   const Suspended &T = Threads[Rank];
   __cudasan_cpu_thread.Rank = Rank;
   __cudasan_cpu_thread.Thread = T.Index;
-  PollsLeft = T.PollsLeft;
+  Polls = T.Polls;
   useStack(T.OwnStack);
   return T.Registers;
 }
@@ -169,7 +165,7 @@ void Block::suspend() {
   Suspended &T = Threads[__cudasan_cpu_thread.Rank];
   T.OwnStack = CurrentStack;
   T.Index = __cudasan_cpu_thread.Thread;
-  T.PollsLeft = PollsLeft;
+  T.Polls = Polls;
   // It stays null if this thread is picked again.
   T.Registers = nullptr;
   if (Context Next = pickNext())
@@ -179,6 +175,7 @@ void Block::suspend() {
 const abi::WarpValues *Block::exchange(uint32_t Mask, uint64_t Value,
                                        const char *Site) {
   const uint32_t Rank = __cudasan_cpu_thread.Rank;
+  IsSelfContained = false;
   Meetings.exchange(Rank, Mask, Value, Site);
   suspend();
   return Meetings.exchanged(Rank);
@@ -186,6 +183,7 @@ const abi::WarpValues *Block::exchange(uint32_t Mask, uint64_t Value,
 
 uint32_t Block::converge(const char *Site) {
   const uint32_t Rank = __cudasan_cpu_thread.Rank;
+  IsSelfContained = false;
   Meetings.converge(Rank, Site);
   suspend();
   return Meetings.convergedLanes(Rank);
@@ -197,41 +195,10 @@ abi::BarrierResult Block::barrier(uint32_t Id, uint32_t Count, bool Predicate,
     fatal(describeRunningThread() + " uses barrier " + std::to_string(Id) +
           atSite(Site) + ", but a block has only barriers 0 to 15");
   const uint32_t Rank = __cudasan_cpu_thread.Rank;
+  IsSelfContained = false;
   Meetings.arrive(Rank, Id, Count, Predicate, Waits, Site);
   suspend();
   return Waits ? Meetings.barrierResult(Rank) : abi::BarrierResult{};
-}
-
-// Hashes the callers' frames, the innermost ones if they are large.
-__attribute__((noinline)) static uint64_t hashCallers(const char *StackEnd) {
-  const auto *Begin = static_cast<const char *>(__builtin_frame_address(0));
-  return std::hash<std::string_view>()(
-      {Begin, std::min<size_t>(StackEnd - Begin, 4096)});
-}
-
-void Block::yield(const char *Site) {
-  // Spills the kernel's registers, so that they are hashed too.
-  __builtin_unwind_init();
-  const uint32_t Rank = __cudasan_cpu_thread.Rank;
-  const uint64_t Fingerprint = hashCallers(CurrentStack.End);
-  const bool Repeats =
-      std::exchange(Threads[Rank].Fingerprint, Fingerprint) == Fingerprint;
-  RepeatedYields = Repeats ? RepeatedYields + 1 : 0;
-  PollsLeft = PollsPerYield;
-  Meetings.yield(Rank);
-  Yielded.push(Rank);
-
-  // The watch hears of each round of the yielded threads once, when idle.
-  const bool OthersCanRun =
-      NextRank < ThreadCount || !Meetings.released().empty();
-  const bool IsIdle = !OthersCanRun && RepeatedYields >= Yielded.size();
-  if (!Repeats || (IsIdle && RepeatedYields % Yielded.size() == 0)) {
-    if (Watch.observe(*Owner, IsIdle))
-      warn(describeRunningThread() + " has been polling memory" + atSite(Site) +
-           " for a long time, and may be waiting for something that will never "
-           "happen");
-  }
-  suspend();
 }
 
 void Block::exitThread() {
@@ -257,7 +224,11 @@ void Block::reportStackOverflow() const {
         " KiB are used up; cudaLimitStackSize raises the limit");
 }
 
-void Block::reportDeadlock() const {
+void Block::reportDeadlock() {
+  std::vector<bool> Spins(ThreadCount);
+  while (!Yielded.empty())
+    Spins[Yielded.pop()] = true;
+
   struct Group {
     std::string Wait;
     abi::Index3 First;
@@ -267,7 +238,9 @@ void Block::reportDeadlock() const {
   for (uint32_t Rank = 0; Rank < ThreadCount; ++Rank) {
     if (Meetings.hasExited(Rank))
       continue;
-    const std::string Wait = Meetings.describeWait(Rank);
+    const std::string Wait = Spins[Rank] ? "in a loop on shared memory" +
+                                               atSite(Threads[Rank].YieldSite)
+                                         : Meetings.describeWait(Rank);
     const auto Same =
         std::find_if(Groups.begin(), Groups.end(),
                      [&](const Group &G) { return G.Wait == Wait; });

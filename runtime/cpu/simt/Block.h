@@ -33,10 +33,9 @@ public:
   uint32_t converge(const char *Site);
   abi::BarrierResult barrier(uint32_t Id, uint32_t ThreadCount, bool Predicate,
                              bool Waits, const char *Site);
-  void poll(const char *Site) {
-    if (--PollsLeft == 0)
-      yield(Site);
-  }
+  void poll(const char *Site);
+  void pollAt(const void *Address, const char *Site);
+  void pollVolatile(const void *Address, const char *Site);
   [[noreturn]] void exitThread();
   // Drops all of the block's threads, and tells the other blocks to stop.
   [[noreturn]] void failGrid(GridOutcome Why);
@@ -48,13 +47,20 @@ public:
 private:
   using Context = boost::context::detail::fcontext_t;
 
+  // Since the thread last yielded.
+  struct PollState {
+    uint64_t Count;
+    uint64_t ValueHash;
+  };
+
   // A thread that has started and is not running.
   struct Suspended {
     Context Registers;
     Stack OwnStack;
     abi::Index3 Index;
-    uint32_t PollsLeft;
-    // Of its registers and stack when it last yielded.
+    PollState Polls;
+    // Where it last yielded, and a hash of its state then.
+    const char *YieldSite;
     uint64_t Fingerprint;
   };
 
@@ -63,13 +69,19 @@ private:
   void startThreads();
   [[noreturn]] void endFiber();
   void suspend();
+  bool isShared(const void *Address) const;
+  void countPoll(const char *Site);
+  void keepInStep(const char *Site);
+  void spillAndYield(const char *Site);
   void yield(const char *Site);
+  void watchSpin(bool Repeats, const char *Site);
+  uint64_t hashSharedMemory() const;
   Context pickNext();
   Context startFiber();
   Context resume(uint32_t Rank);
   void useStack(const Stack &S);
   void jump(Context To, Context *Save);
-  [[noreturn]] void reportDeadlock() const;
+  [[noreturn]] void reportDeadlock();
 
   static inline
       __attribute__((tls_model("initial-exec"))) thread_local Block *Running =
@@ -79,10 +91,14 @@ private:
   uint32_t ThreadCount = 0;
   uint32_t NextRank = 0;
   abi::Index3 NextIndex = {};
-  uint32_t PollsLeft = 0;
+  PollState Polls = {};
   uint32_t Switches = 0;
   // How many yields in a row found their thread as it was the time before.
-  uint32_t RepeatedYields = 0;
+  uint64_t RepeatedYields = 0;
+  uint64_t NextIdleRound = 0;
+  // Whether, since the last idle round, threads have only polled shared memory.
+  bool IsSelfContained = false;
+  const char *LastSharedPoll = nullptr;
   Stack CurrentStack = {};
   // Where runBlock waits.
   Context Home = nullptr;

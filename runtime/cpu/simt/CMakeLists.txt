@@ -11,6 +11,7 @@ add_library(cudasan-simt OBJECT
   Faults.cpp
   Launch.cpp
   Messages.cpp
+  Polling.cpp
   Printf.cpp
   Rendezvous.cpp
   SpinWatch.cpp

@@ -37,6 +37,14 @@ BarrierResult __cudasan_cpu_barrier(uint32_t Id, uint32_t ThreadCount,
 
 void __cudasan_cpu_poll(const char *Site) { block().poll(Site); }
 
+void __cudasan_cpu_poll_at(const void *Address, const char *Site) {
+  block().pollAt(Address, Site);
+}
+
+void __cudasan_cpu_poll_volatile(const void *Address, const char *Site) {
+  block().pollVolatile(Address, Site);
+}
+
 uint32_t __cudasan_cpu_touch(uint64_t Address) {
   const Launch &L = block().launch();
   if (!L.isInWorkspace(Address) && !L.device().isReachable(Address))

@@ -51,6 +51,7 @@ public:
 
   // Counts the blocks that do nothing but spin.
   void addIdleBlocks(int Count) { IdleBlocks += Count; }
+  unsigned runningBlocks() const { return Workers; }
   bool allBlocksAreIdle() const { return IdleBlocks == Workers; }
   // A GPU runs many blocks at once, and the running ones may be waiting for
   // those. Starts more, unless the grid has moved on from SeenProgress.

@@ -220,6 +220,8 @@ std::string Rendezvous::describeWait(uint32_t Rank) const {
     return std::string("in a warp operation with mask ") + Mask +
            atSite(T.Site);
   }
+  if (Warps[Rank / WarpSize].Converging & laneBit(Rank))
+    return "in a loop on shared memory" + atSite(T.Site);
   std::string Text = "in barrier " + std::to_string(T.BarrierId);
   if (T.BarrierThreads)
     Text += " for " + std::to_string(T.BarrierThreads) + " threads";

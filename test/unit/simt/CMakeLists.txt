@@ -1,0 +1,1 @@
+cudasan_unit_test(cudasan-simt-tests SOURCES GridTest.cpp LIBRARIES cudasan-simt)
