@@ -4,6 +4,7 @@ set(CUDASAN_SHIM_DIR cudasan/bin)
 configure_file(Config.h.in ${PROJECT_BINARY_DIR}/driver/Config.h)
 
 add_library(cudasan_driver STATIC
+  CpuDevice.cpp
   Diagnostics.cpp
   Execute.cpp
   Installation.cpp

@@ -1,11 +1,12 @@
 // cudasan-clang++: clang++ with -fsanitize=cuda-*. It parses the command line,
-// plans one Clang command, and becomes it.
+// plans one Clang command, and runs it.
 
 #include "driver/Diagnostics.h"
 #include "driver/Execute.h"
 #include "driver/Installation.h"
 #include "driver/Plan.h"
 #include "driver/Request.h"
+#include "passes/cpu/Exchange.h"
 
 #include <cstdlib>
 
@@ -26,11 +27,15 @@ static Error refuseRecursion() {
 }
 
 static Error requireParts(const Request &R, const Layout &Parts) {
-  Words Needed = {Parts.Runtime};
-  if (R.HasSource)
+  Words Needed;
+  if (R.Sanitizes)
+    Needed.push_back(Parts.Runtime);
+  if (R.needsPlugin())
     Needed.push_back(Parts.Plugin);
-  if (R.Links)
+  if (R.Links && R.Sanitizes)
     Needed.push_back(Parts.WrapArchive);
+  if (R.Links && R.UsesCpuDevice)
+    Needed.push_back(Parts.CpuDevice);
   for (const std::string &Path : Needed)
     if (Error E = requirePart(Path))
       return E;
@@ -47,7 +52,7 @@ static Expected<Tools> findTools(const Request &R, const char *Argv0) {
     return T;
   if (Error E = findToolkit(R.CudaPath).moveInto(T.Cuda))
     return E;
-  if (!R.Sanitizes)
+  if (!R.Sanitizes && !R.UsesCpuDevice)
     return T;
   if (Error E = findResourceDir(T.Clang).moveInto(T.ResourceDir))
     return E;
@@ -67,7 +72,10 @@ static Expected<int> run(const char *Argv0, const Words &CommandLine) {
   Expected<Tools> T = findTools(*R, Argv0);
   if (!T)
     return T.takeError();
-  return execute(planCommand(*R, *T));
+  Words Command = planCommand(*R, *T);
+  if (R->UsesCpuDevice && R->HasCudaSource)
+    return executeWithDirectory(Command, cudasan::ExchangeVariable);
+  return execute(Command);
 }
 
 int main(int Argc, char **Argv) {

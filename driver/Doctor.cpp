@@ -34,8 +34,9 @@ static Expected<std::string> checkToolkit() {
 
 static Expected<std::string> checkParts(const Layout &Parts,
                                         const std::string &Clang) {
-  for (const std::string &Path : {Parts.Wrapper, Parts.Plugin, Parts.Runtime,
-                                  Parts.WrapArchive, Parts.Shim})
+  for (const std::string &Path :
+       {Parts.Wrapper, Parts.Plugin, Parts.Runtime, Parts.CpuDevice,
+        Parts.WrapArchive, Parts.Shim})
     if (Error E = requirePart(Path))
       return E;
 
@@ -64,8 +65,11 @@ bool runDoctor(const Layout &Parts, raw_ostream &Out) {
   CanBuild &= report(Out, "cudasan", checkParts(Parts, Clang));
   bool CanRun = report(Out, "driver", probeDriver());
   CanRun &= report(Out, "GPU", probeGpus());
-  Out << formatv("This machine {0} build checked programs, and {1} run them.\n",
-                 CanBuild ? "can" : "cannot", CanRun ? "can" : "cannot");
+  Out << formatv(
+      "This machine {0} build checked programs, and {1} run them on a GPU.\n",
+      CanBuild ? "can" : "cannot", CanRun ? "can" : "cannot");
+  if (!CanRun)
+    Out << "To run them with no GPU, build with -fcudasan-device=cpu.\n";
   return CanBuild && CanRun;
 }
 

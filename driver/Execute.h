@@ -16,6 +16,12 @@ namespace cudasan::driver {
 /// long for the system runs as a child instead, and its exit code is returned.
 llvm::Expected<int> execute(const Words &Command);
 
+/// Runs the Clang command \p Command as a child, with \p Variable naming a
+/// private directory that is removed afterwards. Signals are passed on to the
+/// child, and one that ends it then ends this process.
+llvm::Expected<int> executeWithDirectory(const Words &Command,
+                                         const char *Variable);
+
 /// Runs \p Command and returns its standard output. If it fails, the error is
 /// the first line of its standard error.
 llvm::Expected<std::string> capture(const Words &Command);

@@ -45,6 +45,7 @@ Layout layoutAt(StringRef Root) {
   L.LibDir = joinPath(Root, "lib");
   L.Plugin = joinPath(L.LibDir, config::PluginFile);
   L.Runtime = joinPath(L.LibDir, "libcudasan.so");
+  L.CpuDevice = joinPath(L.LibDir, "libcudasan_cpu.so");
   L.WrapArchive = joinPath(L.LibDir, "libcudasan_wrap.a");
   L.ShimDir = joinPath(L.LibDir, config::ShimDir);
   L.Shim = joinPath(L.ShimDir, "clang++");

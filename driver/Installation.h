@@ -38,6 +38,7 @@ struct Layout {
   std::string LibDir;
   std::string Plugin;
   std::string Runtime;
+  std::string CpuDevice;
   std::string WrapArchive;
   std::string ShimDir;
   std::string Shim;

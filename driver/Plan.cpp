@@ -60,14 +60,24 @@ static void addPluginOption(Words &Out, StringRef Name, StringRef Value) {
             ("-cudasan-" + Name + "=" + Value).str()});
 }
 
-static void addPlugin(Words &Out, const Request &R, const Tools &T) {
-  Out.push_back("-fpass-plugin=" + T.Parts.Plugin);
-  addPluginOption(Out, "runtime", T.Parts.Runtime);
-  addPluginOption(Out, "ptxas", R.PtxasPath.value_or(T.Cuda.Ptxas));
+static void describePtxas(Words &Out, const Request &R, const Toolkit &Cuda) {
+  addPluginOption(Out, "ptxas", R.PtxasPath.value_or(Cuda.Ptxas));
   for (const std::string &Word : R.PtxasArguments)
     addPluginOption(Out, "ptxas-arg", Word);
   if (R.Rdc)
     addPluginOption(Out, "ptxas-arg", "-c");
+}
+
+static void addPlugin(Words &Out, const Request &R, const Tools &T) {
+  Out.push_back("-fpass-plugin=" + T.Parts.Plugin);
+  if (R.Sanitizes)
+    addPluginOption(Out, "runtime", T.Parts.Runtime);
+  else
+    addPluginOption(Out, "sanitize", "false");
+  if (R.UsesCpuDevice)
+    addPluginOption(Out, "cpu", "true");
+  else
+    describePtxas(Out, R, T.Cuda);
 
   addPluginOption(Out, "system-dir", T.Cuda.Root);
   // The user's own -isystem may reach the same headers by their real path.
@@ -90,7 +100,9 @@ static void addDeviceCodeGeneration(Words &Out, const Request &R) {
     add(Out, {"-Xclang", Markers});
   else
     add(Out, {"-Xarch_device", "-Wp," + Markers});
+}
 
+static void addGpuCodeGeneration(Words &Out, const Request &R) {
   // Line tables would turn on ptxas -g at -O0, which costs registers.
   if (!R.DeviceHasLines)
     add(Out, {"-Xarch_device", "-gline-directives-only"});
@@ -105,12 +117,24 @@ static void addDeviceCodeGeneration(Words &Out, const Request &R) {
   }
 }
 
-static void addInstrumentation(Words &Out, const Request &R, const Tools &T) {
-  addPlugin(Out, R, T);
+static void addCpuCodeGeneration(Words &Out, const Request &R) {
+  Out.push_back("--offload-arch=" + R.Architectures.front());
+  // Each object registers its own device code, and the host's linker joins it.
+  Out.emplace_back("--no-offload-new-driver");
+  // Otherwise optimized device code gets only the directives that ptxas takes.
+  Out.emplace_back("--cuda-noopt-device-debug");
+  // The device's own messages name lines too.
+  if (!R.DeviceHasLineTable)
+    add(Out, {"-Xarch_device", "-gline-tables-only"});
+}
+
+static void addInstrumentation(Words &Out, const Request &R) {
   if (!R.HostHasLines)
     add(Out, {"-Xarch_host", "-gline-tables-only"});
   if (R.HasCudaSource)
     addDeviceCodeGeneration(Out, R);
+  if (R.HasCudaSource && !R.UsesCpuDevice)
+    addGpuCodeGeneration(Out, R);
 }
 
 /// -Xlinker keeps a path whole if it has a comma, and out of the reach of -x.
@@ -128,7 +152,15 @@ static void addWrapping(Words &Out, const Layout &Parts) {
   addLinkerWords(Out, {Parts.WrapArchive, "-rpath", Parts.LibDir});
 }
 
-static void addLink(Words &Out, const Request &R, const Tools &T) {
+static void addCpuLink(Words &Out, const Request &R, const Layout &Parts) {
+  if (R.Sanitizes)
+    addWrapping(Out, Parts);
+  else
+    addLinkerWords(Out, {"-rpath", Parts.LibDir});
+  add(Out, {"-L" + Parts.LibDir, "-lcudasan_cpu", "-ldl"});
+}
+
+static void addGpuLink(Words &Out, const Request &R, const Tools &T) {
   // Without a device link, objects built with -fgpu-rdc link without error and
   // hold no kernels, and nothing on the command line tells which those are.
   if (R.NewOffloadDriver)
@@ -151,10 +183,16 @@ static void addLink(Words &Out, const Request &R, const Tools &T) {
 static Words overrides(const Request &R, const Tools &T) {
   Words Out;
   addToolkit(Out, R, T.Cuda);
+  if (R.needsPlugin())
+    addPlugin(Out, R, T);
   if (R.Sanitizes && R.HasSource)
-    addInstrumentation(Out, R, T);
-  if (R.Links)
-    addLink(Out, R, T);
+    addInstrumentation(Out, R);
+  if (R.UsesCpuDevice && R.HasCudaSource)
+    addCpuCodeGeneration(Out, R);
+  if (R.Links && R.UsesCpuDevice)
+    addCpuLink(Out, R, T.Parts);
+  else if (R.Links)
+    addGpuLink(Out, R, T);
   return Out;
 }
 

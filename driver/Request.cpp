@@ -3,6 +3,7 @@
 
 #include "driver/Request.h"
 
+#include "driver/CpuDevice.h"
 #include "driver/Diagnostics.h"
 #include "driver/Sanitizers.h"
 
@@ -30,8 +31,10 @@ private:
   void addLinkerInput(StringRef Word);
   void addDebugLevel(const Argument &A);
   void note(const Argument &A);
+  Error forwardArguments();
 
   Request R;
+  std::vector<Argument> Forwarded;
   SanitizerSelection Sanitizers;
   std::string Language = "none";
   std::string IgnoreListFlag;
@@ -88,25 +91,25 @@ void Parser::addDebugLevel(const Argument &A) {
   // Line directives alone give a host backtrace nothing to look up.
   if (A.AppliesTo != Side::Device)
     R.HostHasLines = A.Meaning == Role::DebugInfo;
-  if (A.AppliesTo != Side::Host)
+  if (A.AppliesTo != Side::Host) {
     R.DeviceHasLines = A.Meaning != Role::NoDebugInfo;
+    R.DeviceHasLineTable = A.Meaning == Role::DebugInfo;
+  }
 }
 
 Error Parser::addDevice(StringRef Name) {
   NamedDevice = true;
-  if (Name == "gpu")
-    return Error::success();
-  if (Name == "cpu")
-    return createStringError("'-fcudasan-device=cpu' is not available in this "
-                             "version: kernels run on a GPU only");
-  return unknownName("device", Name, {"gpu"});
+  if (Name != "gpu" && Name != "cpu")
+    return unknownName("device", Name, {"gpu", "cpu"});
+  R.UsesCpuDevice = Name == "cpu";
+  return Error::success();
 }
 
 Error Parser::addSanitizerList(const Argument &A) {
   Expected<Words> ForClang = Sanitizers.apply(A);
   if (!ForClang)
     return ForClang.takeError();
-  append_range(R.ClangArguments, *ForClang);
+  Forwarded.emplace_back().Text = std::move(*ForClang);
   return Error::success();
 }
 
@@ -154,7 +157,16 @@ Error Parser::add(const Argument &A) {
   if (A.Meaning == Role::Device)
     return addDevice(StringRef(A.Value).trim());
   note(A);
-  append_range(R.ClangArguments, A.Text);
+  Forwarded.push_back(A);
+  return Error::success();
+}
+
+Error Parser::forwardArguments() {
+  if (R.UsesCpuDevice)
+    if (Error E = adaptToCpuDevice(R, Forwarded))
+      return E;
+  for (const Argument &A : Forwarded)
+    append_range(R.ClangArguments, A.Text);
   return Error::success();
 }
 
@@ -167,6 +179,9 @@ Expected<Request> Parser::finish() {
                  (R.HasSource || HasLinkerInput);
   R.Sanitizes = R.BuildsCuda && Sanitizers.checksCuda();
   R.Links = HasLinkerInput && R.MakesHostCode && !StopsBeforeLink;
+  R.UsesCpuDevice &= R.BuildsCuda;
+  if (Error E = forwardArguments())
+    return E;
 
   if (R.Sanitizes && !IgnoreListFlag.empty() && !Sanitizers.checksHost())
     return createStringError(quote(IgnoreListFlag) +

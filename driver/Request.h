@@ -26,6 +26,8 @@ struct Request {
   bool BuildsCuda = false;
   /// At least one CUDA check is enabled.
   bool Sanitizes = false;
+  /// Kernels are to run on the host. Architectures then has one entry.
+  bool UsesCpuDevice = false;
 
   bool HasSource = false; ///< Some input goes through the compiler proper.
   bool HasCudaSource = false;
@@ -35,6 +37,7 @@ struct Request {
 
   bool HostHasLines = false;
   bool DeviceHasLines = false;
+  bool DeviceHasLineTable = false; ///< Not just directives for ptxas.
 
   std::optional<std::string> CudaPath;
   std::optional<std::string> PtxasPath;
@@ -47,6 +50,10 @@ struct Request {
 
   /// The linker argument by which the user named the static CUDA runtime.
   std::optional<std::string> StaticCudart;
+
+  [[nodiscard]] bool needsPlugin() const {
+    return (Sanitizes && HasSource) || (UsesCpuDevice && HasCudaSource);
+  }
 };
 
 /// Parses \p CommandLine, which lacks the program's name, and then the words of

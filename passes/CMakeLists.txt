@@ -34,11 +34,13 @@ target_compile_options(cudasan-plugin PRIVATE -fno-exceptions)
 target_compile_definitions(cudasan-plugin PRIVATE
   CUDASAN_VERSION="${PROJECT_VERSION}"
   CUDASAN_DEVICE_BITCODE="${CUDASAN_DEVICE_BITCODE}"
-  CUDASAN_SHIM_BITCODE="${CUDASAN_SHIM_BITCODE}")
+  CUDASAN_SHIM_BITCODE="${CUDASAN_SHIM_BITCODE}"
+  CUDASAN_INTRINSICS_BITCODE="${CUDASAN_INTRINSICS_BITCODE}")
 
-add_dependencies(cudasan-plugin cudasan-bitcode)
+add_dependencies(cudasan-plugin cudasan-bitcode cudasan-intrinsics)
 set_source_files_properties(EmbeddedBitcode.cpp PROPERTIES
-  OBJECT_DEPENDS "${CUDASAN_DEVICE_BITCODE};${CUDASAN_SHIM_BITCODE}")
+  OBJECT_DEPENDS
+  "${CUDASAN_DEVICE_BITCODE};${CUDASAN_SHIM_BITCODE};${CUDASAN_INTRINSICS_BITCODE}")
 
 add_subdirectory(ptx)
 add_subdirectory(cpu)

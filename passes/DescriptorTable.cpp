@@ -3,7 +3,7 @@
 #include "passes/Options.h"
 #include "passes/Target.h"
 
-#include "llvm/Support/FileSystem.h"
+#include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -42,16 +42,6 @@ DescriptorTable::Position DescriptorTable::addText(StringRef Text) {
     Bytes.resize(alignTo(Bytes.size() + 1, sizeof(uint32_t)));
   }
   return Entry->second;
-}
-
-static bool isInSystemDirectory(StringRef Path) {
-  SmallString<256> Real, Directory;
-  if (sys::fs::real_path(Path, Real))
-    Real = Path;
-  return any_of(SystemDirectories, [&](const std::string &Given) {
-    return !sys::fs::real_path(Given, Directory) &&
-           Real.starts_with((Directory + "/").str());
-  });
 }
 
 const DescriptorTable::SourceFile &

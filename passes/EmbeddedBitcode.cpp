@@ -13,6 +13,7 @@ using namespace llvm;
 
 EMBED(DeviceRuntime, CUDASAN_DEVICE_BITCODE)
 EMBED(HostShim, CUDASAN_SHIM_BITCODE)
+EMBED(Intrinsics, CUDASAN_INTRINSICS_BITCODE)
 
 StringRef cudasan::deviceRuntimeBitcode() {
   return {DeviceRuntimeBegin, size_t(DeviceRuntimeEnd - DeviceRuntimeBegin)};
@@ -20,6 +21,10 @@ StringRef cudasan::deviceRuntimeBitcode() {
 
 StringRef cudasan::hostShimBitcode() {
   return {HostShimBegin, size_t(HostShimEnd - HostShimBegin)};
+}
+
+StringRef cudasan::intrinsicsBitcode() {
+  return {IntrinsicsBegin, size_t(IntrinsicsEnd - IntrinsicsBegin)};
 }
 
 StringSet<> cudasan::linkBitcode(Module &M, StringRef Bitcode) {

@@ -11,6 +11,7 @@ namespace cudasan {
 
 llvm::StringRef deviceRuntimeBitcode();
 llvm::StringRef hostShimBitcode();
+llvm::StringRef intrinsicsBitcode();
 
 // Links Bitcode into M on M's terms, and returns the names that it defines.
 llvm::StringSet<> linkBitcode(llvm::Module &M, llvm::StringRef Bitcode);

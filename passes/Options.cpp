@@ -1,5 +1,8 @@
 #include "passes/Options.h"
 
+#include "llvm/ADT/SmallString.h"
+#include "llvm/Support/FileSystem.h"
+
 using namespace llvm;
 
 cl::opt<std::string> cudasan::RuntimePath(
@@ -14,10 +17,28 @@ cl::list<std::string>
     cudasan::PtxasArguments("cudasan-ptxas-arg",
                             cl::desc("An argument that the build gives ptxas"));
 
-cl::list<std::string> cudasan::SystemDirectories(
+static cl::list<std::string> SystemDirectories(
     "cudasan-system-dir",
     cl::desc("A directory whose headers are not the user's code"));
 
 cl::opt<bool> cudasan::OptimizeChecks(
     "cudasan-optimize-checks", cl::init(true),
     cl::desc("Merge checks and hoist them out of loops"));
+
+cl::opt<bool>
+    cudasan::Sanitizes("cudasan-sanitize", cl::init(true),
+                       cl::desc("Check device code and intercept CUDA calls"));
+
+cl::opt<bool>
+    cudasan::UsesCpuDevice("cudasan-cpu",
+                           cl::desc("Compile device code for the host"));
+
+bool cudasan::isInSystemDirectory(StringRef Path) {
+  SmallString<256> Real, Directory;
+  if (sys::fs::real_path(Path, Real))
+    Real = Path;
+  return any_of(SystemDirectories, [&](const std::string &Given) {
+    return !sys::fs::real_path(Given, Directory) &&
+           Real.starts_with((Directory + "/").str());
+  });
+}

@@ -10,8 +10,12 @@ namespace cudasan {
 extern llvm::cl::opt<std::string> RuntimePath;
 extern llvm::cl::opt<std::string> PtxasPath;
 extern llvm::cl::list<std::string> PtxasArguments;
-extern llvm::cl::list<std::string> SystemDirectories;
 extern llvm::cl::opt<bool> OptimizeChecks;
+extern llvm::cl::opt<bool> Sanitizes;
+extern llvm::cl::opt<bool> UsesCpuDevice;
+
+// Whether the file at Path is not the user's code.
+bool isInSystemDirectory(llvm::StringRef Path);
 
 } // namespace cudasan
 

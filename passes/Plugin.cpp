@@ -6,10 +6,12 @@
 #include "passes/DeviceRuntime.h"
 #include "passes/HostCalls.h"
 #include "passes/Instrument.h"
+#include "passes/Options.h"
 #include "passes/Prepare.h"
 #include "passes/RegisterBudget.h"
 #include "passes/SourceLines.h"
 #include "passes/Target.h"
+#include "passes/cpu/CpuDevice.h"
 
 #include "llvm/IR/Verifier.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -27,6 +29,13 @@ constexpr char CleanUpPipeline[] =
     "deadargelim,function(instsimplify,simplifycfg,early-cse,"
     "instcombine<no-verify-fixpoint>,loop-mssa(licm),adce,simplifycfg)";
 
+// The device's optimizer has done the heavy work, so this only tidies what
+// retargeting added.
+constexpr char RetargetedPipeline[] =
+    "always-inline,globaldce,function(sroa,early-cse<memssa>,"
+    "instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),adce)";
+constexpr char RetargetedPipelineAtO0[] = "always-inline,globaldce";
+
 static bool isPending(const Module &M) {
   return !M.getModuleFlag(InstrumentedFlag);
 }
@@ -40,10 +49,11 @@ struct EarlyPass : RequiredPass<EarlyPass> {
   OptimizationLevel Level;
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
-    if (!isPending(M))
+    if (!Sanitizes || !isPending(M))
       return PreservedAnalyses::all();
     if (isDeviceModule(M)) {
-      capRegisters(M, Level);
+      if (!UsesCpuDevice)
+        capRegisters(M, Level);
       prepareModule(M);
     } else {
       keepCallerFrames(M);
@@ -57,7 +67,8 @@ struct WatchPass : PassInfoMixin<WatchPass> {
   std::shared_ptr<LineKeeper> Lines;
 
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &) const {
-    if (!isDeviceModule(*F.getParent()) || !isPending(*F.getParent()))
+    if (!Sanitizes || !isDeviceModule(*F.getParent()) ||
+        !isPending(*F.getParent()))
       return PreservedAnalyses::all();
     Lines->refresh(F);
     return updateAccessMarkers(F) ? PreservedAnalyses::none()
@@ -68,16 +79,36 @@ struct WatchPass : PassInfoMixin<WatchPass> {
 struct LatePass : RequiredPass<LatePass> {
   std::shared_ptr<LineKeeper> Lines;
   ModulePassManager CleanUp;
+  ModulePassManager Retargeted;
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
     if (!isPending(M))
       return PreservedAnalyses::all();
     M.addModuleFlag(Module::Max, InstrumentedFlag, 1);
     if (isDeviceModule(M))
-      sanitizeDeviceCode(M, MAM);
+      finishDeviceSide(M, MAM);
     else
-      redirectHostCalls(M);
+      finishHostSide(M, MAM);
     return PreservedAnalyses::none();
+  }
+
+  void finishDeviceSide(Module &M, ModuleAnalysisManager &MAM) {
+    if (Sanitizes)
+      sanitizeDeviceCode(M, MAM);
+    if (UsesCpuDevice) {
+      MAM.invalidate(M, PreservedAnalyses::none());
+      exportDeviceCode(M, MAM);
+    }
+  }
+
+  void finishHostSide(Module &M, ModuleAnalysisManager &MAM) {
+    if (UsesCpuDevice)
+      importDeviceCode(M, [&](Module &Device) {
+        Retargeted.run(Device, MAM);
+        MAM.clear(Device, Device.getName());
+      });
+    if (Sanitizes)
+      redirectHostCalls(M);
   }
 
   void sanitizeDeviceCode(Module &M, ModuleAnalysisManager &MAM) {
@@ -96,7 +127,8 @@ struct LatePass : RequiredPass<LatePass> {
     linkDeviceRuntime(M);
     MAM.invalidate(M, PreservedAnalyses::none());
     GlobalDCEPass().run(M, MAM);
-    annotateBlockFrequencies(M, FAM);
+    if (!UsesCpuDevice)
+      annotateBlockFrequencies(M, FAM);
   }
 };
 } // namespace
@@ -120,9 +152,13 @@ static void registerPasses(PassBuilder &PB) {
   PB.registerOptimizerLastEPCallback([Lines, &PB](ModulePassManager &MPM,
                                                   OptimizationLevel Level,
                                                   ThinOrFullLTOPhase) {
-    LatePass Late{{}, Lines, ModulePassManager()};
-    if (Level != OptimizationLevel::O0)
+    LatePass Late{{}, Lines, ModulePassManager(), ModulePassManager()};
+    const bool Optimizes = Level != OptimizationLevel::O0;
+    if (Optimizes)
       cantFail(PB.parsePassPipeline(Late.CleanUp, CleanUpPipeline));
+    cantFail(PB.parsePassPipeline(Late.Retargeted,
+                                  Optimizes ? RetargetedPipeline
+                                            : RetargetedPipelineAtO0));
     MPM.addPass(std::move(Late));
   });
 }
