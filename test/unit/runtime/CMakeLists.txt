@@ -1,0 +1,11 @@
+cudasan_unit_test(cudasan-runtime-tests
+  SOURCES
+    AllocationMapTest.cpp
+    DiagnosisTest.cpp
+    LaunchLogTest.cpp
+    OptionsTest.cpp
+    ReportTextTest.cpp
+    SanitizerTest.cpp
+    ShadowTableTest.cpp
+    VerdictTest.cpp
+  LIBRARIES cudasan-host)
