@@ -4,6 +4,8 @@
 #include "passes/Address.h"
 #include "passes/Target.h"
 
+#include "llvm/Analysis/MemoryBuiltins.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Local.h"
 
@@ -43,7 +45,7 @@ std::optional<AccessMarker> AccessMarker::of(Instruction &I) {
                                    Name ? Name->getAsString() : ""}};
 }
 
-static void insertMarker(const Access &A, const Address &Where,
+static void insertMarker(const Access &A, Value *Offset,
                          const StaticObject &Object) {
   IRBuilder<> B(A.Inst);
   Constant *Fields = ConstantStruct::getAnon(
@@ -56,8 +58,7 @@ static void insertMarker(const Access &A, const Address &Where,
   Info->setSection("llvm.metadata");
   CallInst *Marker = B.CreateIntrinsic(
       Intrinsic::annotation, {B.getInt64Ty(), B.getPtrTy()},
-      {Where.emitOffset(B, B.getInt64Ty()), Info,
-       ConstantPointerNull::get(B.getPtrTy()), B.getInt32(0)});
+      {Offset, Info, ConstantPointerNull::get(B.getPtrTy()), B.getInt32(0)});
   Marker->setCannotMerge();
 }
 
@@ -72,16 +73,44 @@ static bool mayVanish(const StaticObject &Object, uint64_t AccessSize) {
   return !GV || GV->isConstant() || Object.Size <= AccessSize;
 }
 
+// For a pointer that walks through one local, or picks between two of one size.
+static bool markMergedPointer(const Access &A) {
+  SmallVector<const Value *> Roots;
+  getUnderlyingObjects(A.Pointer, Roots);
+  std::optional<StaticObject> Object;
+  for (const Value *Root : Roots) {
+    const auto Other = StaticObject::of(const_cast<Value *>(Root));
+    if (!Other || !Other->Size || Other->Kind != abi::ObjectKind::Local ||
+        (Object && Object->Size != Other->Size))
+      return false;
+    Object = Other;
+  }
+  if (!Object)
+    return false;
+  if (Roots.size() > 1)
+    Object->RawName = "";
+  ObjectSizeOffsetEvaluator Evaluator(A.Inst->getDataLayout(), nullptr,
+                                      A.Inst->getContext());
+  const SizeOffsetValue Found = Evaluator.compute(A.Pointer);
+  if (!Found.bothKnown())
+    return false;
+  insertMarker(A, Found.Offset, *Object);
+  return true;
+}
+
 static bool markIfNeeded(const Access &A) {
   const Address Where = Address::of(A.Pointer, A.Inst->getDataLayout());
-  const std::optional<StaticObject> Object = StaticObject::of(Where.Base);
   const uint64_t Size = A.constantSize().value_or(0);
+  if (Size != 0 && isa<PHINode, SelectInst>(Where.Base))
+    return markMergedPointer(A);
+  const std::optional<StaticObject> Object = StaticObject::of(Where.Base);
   if (!Object || !Object->Size || Size == 0)
     return false;
   if (Where.Terms.empty() ? fits(Where.Constant, Size, *Object->Size)
                           : !mayVanish(*Object, Size))
     return false;
-  insertMarker(A, Where, *Object);
+  IRBuilder<> B(A.Inst);
+  insertMarker(A, Where.emitOffset(B, B.getInt64Ty()), *Object);
   return true;
 }
 
@@ -125,12 +154,17 @@ void cudasan::dropSupersededMarkers(Function &F) {
       const std::optional<StaticObject> Object = StaticObject::of(Where.Base);
       if (Object && !Where.Terms.empty())
         Survivors.emplace(I.getDebugLoc().get(), Object->Size);
+      else if (isa<PHINode, SelectInst>(Where.Base))
+        Survivors.emplace(I.getDebugLoc().get(), std::nullopt);
     }
   }
-  for (const AccessMarker &Marker : Markers)
-    if (!isa<Constant>(Marker.Offset) &&
-        Survivors.count({Marker.Inst->getDebugLoc().get(), Marker.Object.Size}))
+  for (const AccessMarker &Marker : Markers) {
+    const DILocation *Line = Marker.Inst->getDebugLoc();
+    if (Survivors.count({Line, std::nullopt}) ||
+        (!isa<Constant>(Marker.Offset) &&
+         Survivors.count({Line, Marker.Object.Size})))
       Marker.Inst->eraseFromParent();
+  }
 }
 
 void cudasan::eraseAccessMarkers(Module &M) {

@@ -215,3 +215,18 @@ CallBoundaries cudasan::addCompanions(Module &M) {
   }
   return Boundaries;
 }
+
+void cudasan::hideCompanionBodies(Module &M) {
+  for (Function *Body : to_vector(make_pointer_range(M))) {
+    if (!Body->hasExternalLinkage() ||
+        !Body->getName().starts_with(CompanionPrefix))
+      continue;
+    Function *Exported =
+        Function::Create(Body->getFunctionType(), Body->getLinkage(), "", M);
+    Exported->copyAttributesFrom(Body);
+    Exported->takeName(Body);
+    Body->setName(Exported->getName() + "_body");
+    Body->setLinkage(GlobalValue::InternalLinkage);
+    emitForwardingBody(*Exported, *Body);
+  }
+}

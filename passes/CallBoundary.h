@@ -37,6 +37,11 @@ using CallBoundaries = llvm::DenseMap<llvm::Function *, FunctionBoundary>;
 
 CallBoundaries addCompanions(llvm::Module &M);
 
+// Call it after instrumenting. It puts each strong companion's body behind a
+// forwarder. The device link keeps the calls of the weak companion that it
+// drops, and would see a cycle through the thunk and give up sizing the stack.
+void hideCompanionBodies(llvm::Module &M);
+
 } // namespace cudasan
 
 #endif // CUDASAN_PASSES_CALLBOUNDARY_H

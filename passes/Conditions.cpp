@@ -12,6 +12,14 @@ Align cudasan::strictestAlignment(const CheckedRange &R) {
   return Strictest;
 }
 
+// Only a variable's own alignment is a fact; a pointer's is a promise.
+static bool isKnownAligned(Value &Pointer, Align Needed, IRBuilderBase &B) {
+  Value *Variable = Pointer.stripPointerCasts();
+  return StaticObject::of(Variable) &&
+         Variable->getPointerAlignment(B.GetInsertBlock()->getDataLayout()) >=
+             Needed;
+}
+
 Value *cudasan::emitIsAligned(IRBuilderBase &B, const CheckedRange &R,
                               Value *Pointer, int64_t Constant) {
   Value *IsAligned = B.getTrue();
@@ -29,8 +37,10 @@ Value *cudasan::emitIsAligned(IRBuilderBase &B, const CheckedRange &R,
         }))
       continue;
     TestedOffsets.push_back(S.Offset);
-    Value *LowBits = B.CreateAnd(
-        B.CreateTrunc(emitAddress(B, Pointer), B.getInt32Ty()), Mask);
+    Value *LowBits = B.getInt32(0);
+    if (!isKnownAligned(*Pointer, S.Alignment, B))
+      LowBits = B.CreateAnd(
+          B.CreateTrunc(emitAddress(B, Pointer), B.getInt32Ty()), Mask);
     const uint64_t Wanted = -(uint64_t(Constant) + S.Offset) & Mask;
     IsAligned =
         B.CreateAnd(B.CreateICmpEQ(LowBits, B.getInt32(Wanted)), IsAligned);

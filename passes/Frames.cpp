@@ -105,6 +105,10 @@ Value *FunctionFrame::emitContext(IRBuilderBase &B) const {
   return B.CreateOr(emitAddress(B, Frame), abi::ContextIsOwnFrame);
 }
 
+Value *FunctionFrame::emitSearchContext(IRBuilderBase &B) const {
+  return isKernel(F) && !Frame ? B.getInt64(0) : emitContext(B);
+}
+
 void FunctionFrame::store(IRBuilderBase &B, Value *Word, size_t Offset) const {
   B.CreateStore(Word, B.CreatePtrAdd(Frame, B.getInt64(Offset)));
 }

@@ -35,8 +35,10 @@ public:
   // own checks may search for them. Most kernels need none.
   void build(bool ChecksSearchObjects);
 
-  // The context for the function's own checks and look-ups.
+  // The context for the function's own checks.
   llvm::Value *emitContext(llvm::IRBuilderBase &B) const;
+  // The same for its look-ups, which have no use for a launch digest.
+  llvm::Value *emitSearchContext(llvm::IRBuilderBase &B) const;
 
 private:
   llvm::Value *emitCallerContext(llvm::IRBuilderBase &B) const;

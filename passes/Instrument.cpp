@@ -101,7 +101,7 @@ static void instrumentFunction(Function &F, const FunctionBoundary &Boundary,
     Emitter.emit(Group);
   const DominatorTree DT(F);
   Roots.placeLookUps(DT, LoopInfo(DT), [&Frame](IRBuilderBase &B) {
-    return Frame.emitContext(B);
+    return Frame.emitSearchContext(B);
   });
   versionLoops(F, Loops);
 }
@@ -125,6 +125,7 @@ void cudasan::instrumentModule(Module &M, FunctionAnalysisManager &FAM) {
   for (Function &F : M)
     if (!F.isDeclaration())
       instrumentFunction(F, Boundaries[&F], {Calls, Descriptors, Shared}, FAM);
+  hideCompanionBodies(M);
   eraseAccessMarkers(M);
   Descriptors.finish();
 }

@@ -119,8 +119,8 @@ std::optional<Interval> LoopIntervals::iterations() {
   return Interval{B.getInt64(0), Last, isBelowPowerOfTwo(Last, 32)};
 }
 
-// For `i < n; i += stride`, where counting the iterations would take a
-// division.
+// For `i < n; i += stride`, where counting the iterations would take a division
+// or a proof that the loop ends.
 std::optional<Interval>
 LoopIntervals::ofBoundedInduction(PHINode &Phi, Value *Start, Value *Step) {
   BasicBlock *Latch = L.getLoopLatch();
@@ -166,12 +166,10 @@ std::optional<Interval> LoopIntervals::ofInduction(PHINode &Phi) {
   Value *Start = widen(Phi.getIncomingValueForBlock(L.getLoopPreheader()));
   Value *Step =
       widen(Expander.expandCodeFor(Stride, nullptr, B.GetInsertPoint()));
-  if (!isa<Constant>(Step))
-    if (const std::optional<Interval> X = ofBoundedInduction(Phi, Start, Step))
-      return X;
+  // A count gives the exact last value, but may not be known.
   if (const std::optional<Interval> Numbers = iterations())
     return sum({Start, Start, B.getTrue()}, scaled(*Numbers, Step));
-  return std::nullopt;
+  return ofBoundedInduction(Phi, Start, Step);
 }
 
 // For a masked index, or a byte that indexes a table.

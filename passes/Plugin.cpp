@@ -22,10 +22,11 @@ using namespace cudasan;
 // Bitcode that is compiled again, as at a device link, is not checked twice.
 constexpr char InstrumentedFlag[] = "cudasan.instrumented";
 
-// Tidies the checks, and drops the bounds of parameters that need none.
+// Tidies the checks, and drops the bounds of parameters that need none. LICM
+// would only lift the cold blocks' values into registers.
 constexpr char CleanUpPipeline[] =
     "deadargelim,function(instsimplify,simplifycfg,early-cse,"
-    "instcombine<no-verify-fixpoint>,loop-mssa(licm),adce,simplifycfg)";
+    "instcombine<no-verify-fixpoint>,adce,simplifycfg)";
 
 static bool isPending(const Module &M) {
   return !M.getModuleFlag(InstrumentedFlag);

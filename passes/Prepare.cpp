@@ -1,5 +1,6 @@
 #include "passes/Prepare.h"
 
+#include "passes/SourceLines.h"
 #include "passes/Target.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -35,13 +36,6 @@ void cudasan::unpinVariables(Module &M) {
   });
   for (const GlobalVariable &GV : M.globals())
     GV.removeDeadConstantUsers();
-}
-
-// Line tables hold only bare names, and inlining is about to lose the rest.
-static void recordLinkageName(Function &F) {
-  DISubprogram *Subprogram = F.getSubprogram();
-  if (Subprogram && Subprogram->getLinkageName().empty())
-    Subprogram->replaceLinkageName(MDString::get(F.getContext(), F.getName()));
 }
 
 // Leaves Local and its stores for a debugger to read, and returns a twin that
@@ -86,6 +80,8 @@ void cudasan::prepareModule(Module &M) {
       continue;
     // Stops loads from being speculated or widened.
     F.addFnAttr(Attribute::SanitizeAddress);
+    // Or an access through a null pointer would be deleted as unreachable.
+    F.addFnAttr(Attribute::NullPointerIsValid);
     recordLinkageName(F);
     promoteScalars(F);
   }

@@ -14,19 +14,44 @@ using namespace cudasan;
 
 constexpr char MaxRegistersAttribute[] = "nvvm.maxnreg";
 constexpr unsigned MaxRegisters = 255;
-constexpr unsigned WarpsPerSchedulerInLargestBlock = 8;
-constexpr unsigned WarpsPerSchedulerAtFullOccupancy = 16;
+// An SM has four schedulers, and each has its own registers.
+constexpr unsigned ThreadsPerWarpOnEachScheduler = 128;
+constexpr unsigned RegistersPerLane = 512;
+constexpr unsigned Granularity = 8;
 
-static cl::opt<unsigned> Tune("cudasan-tune", cl::init(0));
+static unsigned warpsWith(unsigned Registers) {
+  return RegistersPerLane / alignTo(std::max(Registers, 1U), Granularity);
+}
 
-// The most registers with which each of an SM's four schedulers holds as many
-// warps as it does with Used, counting no more than MaxWarps.
-static unsigned sameWarpsAs(unsigned Used, unsigned MaxWarps) {
-  constexpr unsigned RegistersPerLane = 512, Granularity = 8;
-  const unsigned Warps = std::min<unsigned>(
-      MaxWarps, RegistersPerLane / alignTo(std::max(Used, 1U), Granularity));
-  return std::min<unsigned>(MaxRegisters,
-                            alignDown(RegistersPerLane / Warps, Granularity));
+static unsigned registersFor(unsigned Warps) {
+  return std::min(MaxRegisters,
+                  alignDown(RegistersPerLane / Warps, Granularity));
+}
+
+static unsigned largestBlock(const Function &Kernel) {
+  constexpr unsigned HardwareLimit = 1024;
+  unsigned Threads = 0;
+  const StringRef Bound =
+      Kernel.getFnAttribute("nvvm.maxntid").getValueAsString();
+  return to_integer(Bound, Threads) ? std::clamp(Threads, 1U, HardwareLimit)
+                                    : HardwareLimit;
+}
+
+// The most registers that let every block launch that does with Used.
+static unsigned launchLimit(const Function &Kernel, unsigned Used) {
+  return registersFor(
+      std::min(warpsWith(Used), divideCeil(largestBlock(Kernel),
+                                           ThreadsPerWarpOnEachScheduler)));
+}
+
+// Uncapped, ptxas would give every kernel the slow path's registers. A kernel
+// at full occupancy keeps it; a larger one gains more from a few spare
+// registers.
+static unsigned occupancyLimit(unsigned Used, bool MustStayResident) {
+  constexpr unsigned AtFullOccupancy = 32;
+  const unsigned Spare =
+      MustStayResident || Used <= AtFullOccupancy ? 0 : Used / 4;
+  return registersFor(warpsWith(std::max(Used + Spare, AtFullOccupancy)));
 }
 
 // A cooperative grid must be resident all at once. Its barrier is found through
@@ -78,10 +103,9 @@ void cudasan::capRegisters(Module &M, OptimizationLevel Level) {
   for (Function *Kernel : Kernels) {
     const auto Found = Plain->find(Kernel->getName());
     const unsigned Used = Found == Plain->end() ? 64 : Found->second;
-    unsigned Cap = sameWarpsAs(Used, WarpsPerSchedulerInLargestBlock);
+    unsigned Cap = launchLimit(*Kernel, Used);
     if (!IsRelocatable)
-      Cap = std::min(Cap, sameWarpsAs(Used + (IsCooperative ? 0 : Tune),
-                                      WarpsPerSchedulerAtFullOccupancy));
+      Cap = std::min(Cap, occupancyLimit(Used, IsCooperative));
     Kernel->addFnAttr(MaxRegistersAttribute,
                       std::to_string(std::min(Cap, commandLineLimit())));
   }

@@ -3,8 +3,7 @@
 //
 // Checks need registers, and a kernel over 64 cannot launch 1024 threads. Only
 // ptxas knows how many the plain kernel takes, so a copy of the module is
-// compiled without checks, and each kernel is capped accordingly. ptxas holds a
-// kernel with launch bounds to them by itself.
+// compiled without checks, and each kernel is capped accordingly.
 
 #ifndef CUDASAN_PASSES_REGISTERBUDGET_H
 #define CUDASAN_PASSES_REGISTERBUDGET_H

@@ -12,6 +12,12 @@ bool cudasan::hasLine(const Instruction &I) {
   return I.getDebugLoc() && I.getDebugLoc().getLine() != 0;
 }
 
+void cudasan::recordLinkageName(Function &F) {
+  DISubprogram *Subprogram = F.getSubprogram();
+  if (Subprogram && Subprogram->getLinkageName().empty())
+    Subprogram->replaceLinkageName(MDString::get(F.getContext(), F.getName()));
+}
+
 void LineKeeper::refresh(Function &F) {
   for (Instruction &I : instructions(F)) {
     if (!isa<LoadInst, StoreInst>(I))

@@ -21,6 +21,9 @@ private:
   llvm::ValueMap<const llvm::Value *, llvm::DebugLoc, ByIdentity> Lines;
 };
 
+// Line tables hold only bare names, and inlining is about to lose the rest.
+void recordLinkageName(llvm::Function &F);
+
 bool hasLine(const llvm::Instruction &I);
 
 // I's own location, or else that of the nearest code that computes with it.

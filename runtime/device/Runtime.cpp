@@ -18,14 +18,21 @@ ModuleState CUDASAN_SYMBOL(state) = {{&NoRegion, 0, 0}, nullptr, nullptr};
 }
 
 namespace {
-struct DeviceMemory {
+// A check's arguments, held in memory.
+struct Request : Suspect {
+  const AccessSite *Site;
+  ListedObject Bounds;
   uint64_t Context;
+};
+
+struct DeviceMemory {
+  const volatile Request &R;
 
   static ShadowEntry findEntry(int64_t Address) {
     return cudasan::abi::findEntry<FreshReader>(state().Shadow, Address);
   }
   const ListedObject *findObject(int64_t Address) const {
-    return cudasan::device::findObject(Address, Context);
+    return cudasan::device::findObject(Address, R.Context);
   }
   static bool isOnChipOrLocal(int64_t Address) {
     return cudasan::device::isOnChipOrLocal(Address);
@@ -52,52 +59,55 @@ CUDASAN_COLD static BoundsPair guessBounds(int64_t Root, uint64_t Context) {
   return BoundsPair{NullPageSize, INT64_MAX};
 }
 
-static void record(const Suspect &S, const AccessSite &Site, Fault Kind,
-                   const ListedObject &Bounds, uint64_t Context) {
+CUDASAN_COLD static void record(const volatile Request &Q, Fault Kind) {
   MappedRecord &R = mailbox().Record;
   R.Kind = Kind;
-  R.Type = Site.Type;
-  R.Alignment = Site.Alignment;
-  R.Address = S.Address;
-  R.Size = S.Size;
-  R.Origin = S.Origin;
-  R.ObjectBegin = Bounds.Begin;
-  R.ObjectEnd = Bounds.End;
-  const Object *Descriptor = Bounds.Descriptor;
+  R.Type = Q.Site->Type;
+  R.Alignment = Q.Site->Alignment;
+  R.Address = Q.Address;
+  R.Size = Q.Size;
+  R.Origin = Q.Origin;
+  R.ObjectBegin = Q.Bounds.Begin;
+  R.ObjectEnd = Q.Bounds.End;
+  recordThread(R);
+  const Object *Descriptor = Q.Bounds.Descriptor;
   R.Object = Descriptor ? Descriptor->Kind : ObjectKind::None;
   R.HasAddress = !Descriptor || Descriptor->HasAddress;
-  recordThread(R);
-  recordCallChain(Site.Where.get(), Context,
-                  appendText(0, Descriptor ? Descriptor->Name.get() : nullptr));
+  const uint32_t TextOffset =
+      appendText(0, Descriptor ? Descriptor->Name.get() : nullptr);
+  recordCallChain(Q.Site->Where.get(), Q.Context, TextOffset);
+}
+
+CUDASAN_COLD static Fault findFault(volatile Request &Q) {
+  if (!ShadowEntry::live(Q.Bounds.Begin, Q.Bounds.End)
+           .holds(Q.Address, Q.Size)) {
+    const Verdict V = judge(Q, DeviceMemory{Q});
+    if (V.Object) {
+      Q.Bounds.Begin = V.Object->Begin;
+      Q.Bounds.End = V.Object->End;
+      Q.Bounds.Descriptor = V.Object->Descriptor;
+    }
+    if (V.Kind != Fault::None &&
+        (V.Kind != Fault::Unmapped || !isKnownReachable(Q.Address)))
+      return V.Kind;
+  }
+  return Q.Address & (Q.Site->Alignment - 1) ? Fault::Misaligned : Fault::None;
 }
 
 // Returns false if it had to wait or to probe, and must be asked again.
-static bool checkAccess(const Suspect &S, const AccessSite &Site, int64_t Begin,
-                        int64_t End, uint64_t Context) {
-  Verdict V;
-  if (!ShadowEntry::live(Begin, End).holds(S.Address, S.Size))
-    V = judge(S, DeviceMemory{Context});
-  if (V.Kind == Fault::Unmapped && isKnownReachable(S.Address))
-    V.Kind = Fault::None;
-  if (V.Kind == Fault::None && (S.Address & (Site.Alignment - 1)))
-    V.Kind = Fault::Misaligned;
-  if (V.Kind == Fault::None)
+static bool checkAccess(volatile Request &Q) {
+  const Fault Kind = findFault(Q);
+  if (Kind == Fault::None)
     return true;
   if (!state().HostMailbox)
     __builtin_trap();
-
   if (!tryLockMailbox())
     return false;
-  ListedObject Bounds = {Begin, End, nullptr};
-  if (V.Object)
-    Bounds = *V.Object;
-  else if (S.Origin & OriginIsObject)
-    Bounds.Descriptor =
-        reinterpret_cast<const Object *>(S.Origin & OriginAddressMask);
-  record(S, Site, V.Kind, Bounds, Context);
-  if (V.Kind != Fault::Unmapped || uint64_t(S.Address) < NullPageSize)
+  record(Q, Kind);
+  if (mailbox().Record.Kind != Fault::Unmapped ||
+      uint64_t(Q.Address) < NullPageSize)
     failAndWait();
-  probe(S.Address);
+  probe(Q.Address);
   unlockMailbox();
   return false;
 }
@@ -122,14 +132,28 @@ CUDASAN_COLD void __cudasan_check(int64_t Address, uint64_t Size,
                                   const AccessSite *Site, uint64_t Origin,
                                   int64_t Begin, int64_t End,
                                   uint64_t Context) {
+  volatile Request Q;
+  Q.Address = Address;
+  Q.Size = Size;
+  Q.Origin = Origin;
+  Q.Site = Site;
+  Q.Bounds.Begin = Begin;
+  Q.Bounds.End = End;
+  Q.Bounds.Descriptor =
+      Origin & OriginIsObject
+          ? reinterpret_cast<const Object *>(Origin & OriginAddressMask)
+          : nullptr;
+  Q.Context = Context;
   while (true) {
-    const Suspect S = {int64_t(uint64_t(Address) + Site->Offset),
-                       Site->Size ? Site->Size : Size, Origin};
-    if (S.Size && !checkAccess(S, *Site, Begin, End, Context))
+    if (const uint32_t Fixed = Q.Site->Size)
+      Q.Size = Fixed;
+    if (Q.Size != 0 && !checkAccess(Q))
       continue;
-    if (Site->IsLast)
+    const AccessSite *Done = Q.Site;
+    if (Done->IsLast)
       return;
-    ++Site;
+    Q.Address = int64_t(uint64_t(Q.Address) + (Done[1].Offset - Done->Offset));
+    Q.Site = Done + 1;
   }
 }
 

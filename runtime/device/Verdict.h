@@ -14,6 +14,7 @@
 
 namespace cudasan::device {
 
+// Read through volatile, so that it stays in memory and takes no registers.
 struct Suspect {
   int64_t Address;
   uint64_t Size;
@@ -32,17 +33,19 @@ struct Verdict {
 constexpr int64_t LargestScalar = 16;
 
 template <class Memory>
-bool isInNeighbour(const Suspect &S, int64_t Root,
-                   const abi::ListedObject &RootObject, const Memory &M) {
+bool isInNeighbour(const volatile Suspect &S,
+                   const volatile abi::ListedObject &RootObject,
+                   const Memory &M) {
   const abi::ListedObject *Target = M.findObject(S.Address);
   if (!Target || S.Size > uint64_t(Target->End - S.Address))
     return false;
+  const auto Root = int64_t(S.Origin);
   return Root != RootObject.Begin || Root == Target->End ||
          RootObject.End - RootObject.Begin <= LargestScalar;
 }
 
 template <class Memory>
-Verdict judgeAddress(const Suspect &S, const Memory &M) {
+Verdict judgeAddress(const volatile Suspect &S, const Memory &M) {
   const abi::ShadowEntry Entry = M.findEntry(S.Address);
   if (Entry.isFreed())
     return {abi::Fault::UseAfterFree};
@@ -54,7 +57,8 @@ Verdict judgeAddress(const Suspect &S, const Memory &M) {
 }
 
 // Memory provides findEntry, findObject and isOnChipOrLocal for an address.
-template <class Memory> Verdict judge(const Suspect &S, const Memory &M) {
+template <class Memory>
+Verdict judge(const volatile Suspect &S, const Memory &M) {
   const bool IsRebased = S.Origin & abi::OriginIsRebased;
   if (S.Origin & abi::OriginIsObject) {
     // Taking the distance to a variable lets its address escape, so any that
@@ -66,18 +70,17 @@ template <class Memory> Verdict judge(const Suspect &S, const Memory &M) {
   if (IsRebased)
     return judgeAddress(S, M);
 
-  const auto Root = int64_t(S.Origin);
-  const abi::ShadowEntry Entry = M.findEntry(Root);
-  if (Entry.isLive() && Entry.Begin == Root)
+  const abi::ShadowEntry Entry = M.findEntry(int64_t(S.Origin));
+  if (Entry.isLive() && Entry.Begin == int64_t(S.Origin))
     return {Entry.holds(S.Address, S.Size) ? abi::Fault::None
                                            : abi::Fault::AllocationOverflow};
 
-  const abi::ListedObject *Object = M.findObject(Root);
+  const abi::ListedObject *Object = M.findObject(int64_t(S.Origin));
   if (!Object)
     return judgeAddress(S, M);
   if (abi::ShadowEntry::live(Object->Begin, Object->End)
           .holds(S.Address, S.Size) ||
-      isInNeighbour(S, Root, *Object, M))
+      isInNeighbour(S, *Object, M))
     return {};
   return {abi::Fault::ObjectOverflow, Object};
 }

@@ -51,6 +51,7 @@ public:
   // Returns the device's address for the host memory, or 0.
   virtual uint64_t mapHostMemory(void *Memory, size_t Size) = 0;
   virtual KernelInfo describe(void *Kernel) = 0;
+  virtual bool reachesPageableMemory() { return false; }
 
   // These two may wait for the device.
   virtual size_t stackLimit() = 0;

@@ -27,12 +27,14 @@ struct Driver {
 #define DRIVER_CALL(Name)                                                      \
   decltype(&::Name) Name = decltype(&::Name)(find(CUDASAN_QUOTE(Name)));
   DRIVER_CALL(cuCtxGetCurrent)
+  DRIVER_CALL(cuCtxGetDevice)
   DRIVER_CALL(cuCtxGetId)
   DRIVER_CALL(cuCtxGetLimit)
   DRIVER_CALL(cuCtxPopCurrent)
   DRIVER_CALL(cuCtxPushCurrent)
   DRIVER_CALL(cuCtxSetLimit)
   DRIVER_CALL(cuCtxSynchronize)
+  DRIVER_CALL(cuDeviceGetAttribute)
   DRIVER_CALL(cuFuncGetModule)
   DRIVER_CALL(cuFuncGetName)
   DRIVER_CALL(cuFuncGetParamInfo)
@@ -137,6 +139,16 @@ public:
                                 &Size) == CUDA_SUCCESS)
       Info.ParameterSizes.push_back(Size);
     return Info;
+  }
+
+  bool reachesPageableMemory() override {
+    const ContextScope Scope(D, Context);
+    CUdevice Device = 0;
+    int Reaches = 0;
+    if (D.cuCtxGetDevice(&Device) == CUDA_SUCCESS)
+      D.cuDeviceGetAttribute(
+          &Reaches, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, Device);
+    return Reaches != 0;
   }
 
   size_t stackLimit() override {

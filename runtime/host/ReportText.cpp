@@ -108,7 +108,7 @@ private:
 
   std::string place(const StackFrame &F) const {
     std::string Text = F.File.empty() ? "<unknown>" : printable(F.File);
-    if (Text.compare(0, Directory.size(), Directory) == 0)
+    if (Directory != "/" && Text.compare(0, Directory.size(), Directory) == 0)
       Text.erase(0, Directory.size());
     if (F.Line)
       Text += ":" + std::to_string(F.Line);

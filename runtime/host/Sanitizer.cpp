@@ -74,7 +74,9 @@ std::shared_ptr<Device> Sanitizer::currentDevice() {
 
 void Sanitizer::addAllocation(Allocation A) {
   const std::shared_ptr<Device> Owner = currentDevice();
-  if (!Owner)
+  // Where kernels can reach all host memory, a registration bounds nothing.
+  if (!Owner || (A.Kind == MemoryKind::Registered &&
+                 Owner->context().reachesPageableMemory()))
     return;
   A.Owner = Owner->id().Serial;
   ++TrackedAllocations;
@@ -171,6 +173,11 @@ cudaError_t Sanitizer::deallocate(uint64_t Address, MemoryKind Kind,
     flushShadow();
 
   const cudaError_t Result = Real();
+  if (Known && Result == cudaErrorStreamCaptureUnsupported) {
+    Lock.lock();
+    Allocations.add(*Known);
+    postUpdates();
+  }
   if (Result != cudaErrorInvalidValue || Kind == MemoryKind::Registered)
     return Result;
   Lock.lock();

@@ -15,7 +15,7 @@ declare i32 @vprintf(ptr, ptr)
 
 ; CHECK-LABEL: define ptx_kernel void @kernel(ptr %p)
 ; CHECK: {{^}}__cudasan_find_bounds
-; CHECK: call void @__cudasan_v{{[0-9]+}}_checked_exported(ptr %p, i64 [[BEGIN:%[^,]+]], i64 [[END:%[^,]+]],
+; CHECK: call void @__cudasan_v{{[0-9]+}}_checked_exported_body(ptr %p, i64 [[BEGIN:%[^,]+]], i64 [[END:%[^,]+]],
 ; CHECK: call { ptr, i64, i64, i64 } @__cudasan_v{{[0-9]+}}_checked_private(ptr %p, i64 [[BEGIN]], i64 [[END]],
 ; CHECK: call void @__cudasan_v{{[0-9]+}}_checked_elsewhere(ptr %
 ; CHECK: call i32 @vprintf(ptr null, ptr null)
@@ -30,7 +30,7 @@ define ptx_kernel void @kernel(ptr %p) {
 ; The thunk serves callers that were not sanitized.
 ; CHECK-LABEL: define void @exported(ptr
 ; CHECK: {{^}}__cudasan_find_bounds
-; CHECK: call void @__cudasan_v{{[0-9]+}}_checked_exported(
+; CHECK: call void @__cudasan_v{{[0-9]+}}_checked_exported_body(
 define void @exported(ptr align 4 nonnull dereferenceable(4) %p) {
   store i32 1, ptr %p
   ret void
@@ -46,8 +46,12 @@ define internal ptr @private(ptr %p) {
 ; CHECK: call void @elsewhere(ptr %0)
 
 ; Promises about the pointer would fold its check away.
-; CHECK-LABEL: define void @__cudasan_v{{[0-9]+}}_checked_exported(ptr %p,
+; CHECK-LABEL: define internal void @__cudasan_v{{[0-9]+}}_checked_exported_body(ptr %p,
 ; CHECK: call void @__cudasan_check(
 ; CHECK: store i32 1, ptr %p
 
 ; CHECK-LABEL: define internal { ptr, i64, i64, i64 } @__cudasan_v{{[0-9]+}}_checked_private(
+
+; Other objects reach the body through a forwarder.
+; CHECK-LABEL: define void @__cudasan_v{{[0-9]+}}_checked_exported(
+; CHECK: call void @__cudasan_v{{[0-9]+}}_checked_exported_body(

@@ -50,7 +50,8 @@ struct FakeMemory {
 } // namespace
 
 static Fault fault(uint64_t Origin, int64_t Address, uint64_t Bytes = 4) {
-  return judge({Address, Bytes, Origin}, FakeMemory()).Kind;
+  const Suspect S = {Address, Bytes, Origin};
+  return judge(S, FakeMemory()).Kind;
 }
 
 TEST(Verdict, AnExactBaseOverflowsWhereverItLands) {
@@ -116,7 +117,8 @@ TEST(Verdict, APointerDifferenceMayLeaveACompileTimeObject) {
 
 TEST(Verdict, ALoadedPointerFindsItsObject) {
   EXPECT_EQ(fault(Tile, Tile + 124), Fault::None);
-  const Verdict V = judge({Tile + 126, 4, Tile + 8}, FakeMemory());
+  const Suspect Straddling = {Tile + 126, 4, Tile + 8};
+  const Verdict V = judge(Straddling, FakeMemory());
   EXPECT_EQ(V.Kind, Fault::ObjectOverflow);
   EXPECT_EQ(V.Object, FakeMemory::findObject(Tile));
 }
