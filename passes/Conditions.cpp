@@ -26,8 +26,8 @@ Value *cudasan::emitIsAligned(IRBuilderBase &B, const CheckedRange &R,
   if (!R.hasAddress())
     return IsAligned;
   SmallVector<Site> Sites(R.Sites);
-  stable_sort(Sites, [](const Site &X, const Site &Y) {
-    return X.Alignment > Y.Alignment;
+  sort(Sites, [](const Site &X, const Site &Y) {
+    return std::tie(Y.Alignment, X.Offset) < std::tie(X.Alignment, Y.Offset);
   });
   SmallVector<int64_t, 2> TestedOffsets;
   for (const Site &S : Sites) {

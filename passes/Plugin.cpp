@@ -33,11 +33,12 @@ static bool isPending(const Module &M) {
 }
 
 namespace {
-template <class Pass> struct RequiredPass : PassInfoMixin<Pass> {
+// It runs even at -O0.
+struct RequiredPass {
   static bool isRequired() { return true; }
 };
 
-struct EarlyPass : RequiredPass<EarlyPass> {
+struct EarlyPass : PassInfoMixin<EarlyPass>, RequiredPass {
   OptimizationLevel Level;
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
@@ -66,7 +67,7 @@ struct WatchPass : PassInfoMixin<WatchPass> {
   }
 };
 
-struct LatePass : RequiredPass<LatePass> {
+struct LatePass : PassInfoMixin<LatePass>, RequiredPass {
   std::shared_ptr<LineKeeper> Lines;
   ModulePassManager CleanUp;
 
@@ -106,7 +107,7 @@ static void registerPasses(PassBuilder &PB) {
   const auto Lines = std::make_shared<LineKeeper>();
   PB.registerPipelineStartEPCallback(
       [Lines](ModulePassManager &MPM, OptimizationLevel Level) {
-        MPM.addPass(EarlyPass{{}, Level});
+        MPM.addPass(EarlyPass{{}, {}, Level});
         MPM.addPass(createModuleToFunctionPassAdaptor(WatchPass{{}, Lines}));
       });
   // Inlining has just shown more accesses their object.
@@ -121,7 +122,7 @@ static void registerPasses(PassBuilder &PB) {
   PB.registerOptimizerLastEPCallback([Lines, &PB](ModulePassManager &MPM,
                                                   OptimizationLevel Level,
                                                   ThinOrFullLTOPhase) {
-    LatePass Late{{}, Lines, ModulePassManager()};
+    LatePass Late{{}, {}, Lines, ModulePassManager()};
     if (Level != OptimizationLevel::O0)
       cantFail(PB.parsePassPipeline(Late.CleanUp, CleanUpPipeline));
     MPM.addPass(std::move(Late));

@@ -1,6 +1,7 @@
 #include "runtime/host/Diagnosis.h"
 
 #include <algorithm>
+#include <tuple>
 
 using namespace cudasan;
 using abi::Fault;
@@ -157,9 +158,9 @@ std::vector<Report> cudasan::diagnoseLeaks(const AllocationMap &Allocations) {
     ++Leaks[Place->second].LeakedCount;
     Leaks[Place->second].LeakedBytes += A.Size;
   }
-  std::stable_sort(Leaks.begin(), Leaks.end(),
-                   [](const Report &A, const Report &B) {
-                     return A.LeakedBytes > B.LeakedBytes;
-                   });
+  std::sort(Leaks.begin(), Leaks.end(), [](const Report &A, const Report &B) {
+    return std::tie(B.LeakedBytes, A.Address) <
+           std::tie(A.LeakedBytes, B.Address);
+  });
   return Leaks;
 }

@@ -12,7 +12,8 @@
 
 // The namespace carries the version, so that the linker never merges the inline
 // functions of two releases.
-namespace cudasan::CUDASAN_SYMBOL(shim) {
+#define CUDASAN_SHIM CUDASAN_SYMBOL(shim)
+namespace cudasan::CUDASAN_SHIM {
 
 [[noreturn]] inline void failToAttach(const char *Reason) {
   fprintf(stderr,
@@ -40,7 +41,7 @@ inline const abi::Hooks &attach(const char *FallbackPath) {
   return *Hooks;
 }
 
-} // namespace cudasan::CUDASAN_SYMBOL(shim)
+} // namespace cudasan::CUDASAN_SHIM
 
 #define CUDASAN_PREPEND(...) (Call __VA_OPT__(, ) __VA_ARGS__)
 
@@ -51,7 +52,7 @@ inline const abi::Hooks &attach(const char *FallbackPath) {
   extern "C"                                                                   \
       __attribute__((visibility("hidden"))) cudaError_t Stub Parameters {      \
     const cudasan::abi::Call<decltype(::Name)> Call = {Real, &(Runtime)};      \
-    return cudasan::CUDASAN_SYMBOL(shim)::attach(FallbackPath)                 \
+    return cudasan::CUDASAN_SHIM::attach(FallbackPath)                         \
         .Symbol CUDASAN_PREPEND Arguments;                                     \
   }
 

@@ -10,7 +10,7 @@ static constexpr cudasan::abi::CudaRuntime Runtime = {
 
 // A missing library or a bad option stops the program before it does anything.
 __attribute__((constructor(101))) static void attachAtStartUp() {
-  cudasan::CUDASAN_SYMBOL(shim)::attach(__cudasan_runtime_path);
+  cudasan::CUDASAN_SHIM::attach(__cudasan_runtime_path);
 }
 
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
