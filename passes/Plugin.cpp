@@ -24,10 +24,11 @@ using namespace cudasan;
 // Bitcode that is compiled again, as at a device link, is not checked twice.
 constexpr char InstrumentedFlag[] = "cudasan.instrumented";
 
-// Tidies the checks, and drops the bounds of parameters that need none.
+// Tidies the checks, and drops the bounds of parameters that need none. LICM
+// would only lift the cold blocks' values into registers.
 constexpr char CleanUpPipeline[] =
     "deadargelim,function(instsimplify,simplifycfg,early-cse,"
-    "instcombine<no-verify-fixpoint>,loop-mssa(licm),adce,simplifycfg)";
+    "instcombine<no-verify-fixpoint>,adce,simplifycfg)";
 
 // The device's optimizer has done the heavy work, so this only tidies what
 // retargeting added.
@@ -41,11 +42,12 @@ static bool isPending(const Module &M) {
 }
 
 namespace {
-template <class Pass> struct RequiredPass : PassInfoMixin<Pass> {
+// It runs even at -O0.
+struct RequiredPass {
   static bool isRequired() { return true; }
 };
 
-struct EarlyPass : RequiredPass<EarlyPass> {
+struct EarlyPass : PassInfoMixin<EarlyPass>, RequiredPass {
   OptimizationLevel Level;
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
@@ -76,7 +78,7 @@ struct WatchPass : PassInfoMixin<WatchPass> {
   }
 };
 
-struct LatePass : RequiredPass<LatePass> {
+struct LatePass : PassInfoMixin<LatePass>, RequiredPass {
   std::shared_ptr<LineKeeper> Lines;
   ModulePassManager CleanUp;
   ModulePassManager Retargeted;
@@ -137,7 +139,7 @@ static void registerPasses(PassBuilder &PB) {
   const auto Lines = std::make_shared<LineKeeper>();
   PB.registerPipelineStartEPCallback(
       [Lines](ModulePassManager &MPM, OptimizationLevel Level) {
-        MPM.addPass(EarlyPass{{}, Level});
+        MPM.addPass(EarlyPass{{}, {}, Level});
         MPM.addPass(createModuleToFunctionPassAdaptor(WatchPass{{}, Lines}));
       });
   // Inlining has just shown more accesses their object.
@@ -152,7 +154,7 @@ static void registerPasses(PassBuilder &PB) {
   PB.registerOptimizerLastEPCallback([Lines, &PB](ModulePassManager &MPM,
                                                   OptimizationLevel Level,
                                                   ThinOrFullLTOPhase) {
-    LatePass Late{{}, Lines, ModulePassManager(), ModulePassManager()};
+    LatePass Late{{}, {}, Lines, ModulePassManager(), ModulePassManager()};
     const bool Optimizes = Level != OptimizationLevel::O0;
     if (Optimizes)
       cantFail(PB.parsePassPipeline(Late.CleanUp, CleanUpPipeline));
