@@ -1,0 +1,3 @@
+cudasan_unit_test(cudasan-ptx-tests
+  SOURCES ParserTest.cpp
+  LIBRARIES cudasan-ptx-parser)
