@@ -71,7 +71,9 @@ static void lowerIntegerCast(CastInst &Cast) {
     Value *Start = B.CreatePtrToInt(emitWindow(B), B.getInt32Ty());
     if (auto *Vector = dyn_cast<VectorType>(OffsetType))
       Start = B.CreateVectorSplat(Vector->getElementCount(), Start);
-    Value *Offset = B.CreateSub(B.CreatePtrToInt(Source, OffsetType), Start);
+    // The builder would fold the cast of a variable into a constant again.
+    Value *Offset =
+        B.CreateSub(B.Insert(new PtrToIntInst(Source, OffsetType)), Start);
     replace(Cast, B.CreateZExtOrTrunc(Offset, Cast.getType()));
   }
 }
