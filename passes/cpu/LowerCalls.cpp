@@ -83,7 +83,10 @@ void CallLowering::replaceWithRefusal(CallInst &Call, Value *Operation) {
 
 void CallLowering::pollBefore(Instruction &I) {
   IRBuilder<> B(&I);
-  callLibrary(B, "__cudasan_cpu_poll", B.getVoidTy(), site(I));
+  Value *Address = I.getOperand(isa<StoreInst>(I) ? 1 : 0);
+  callLibrary(
+      B, I.isAtomic() ? "__cudasan_cpu_poll_at" : "__cudasan_cpu_poll_volatile",
+      B.getVoidTy(), {B.CreateAddrSpaceCast(Address, B.getPtrTy()), site(I)});
 }
 
 static std::string libraryName(StringRef Intrinsic) {
@@ -179,14 +182,14 @@ void CallLowering::lower(CallInst &Call) {
   }
 }
 
-// Whether a loop around I could be waiting for another thread.
-static bool mayBeSpinning(const Instruction &I) {
+// Whether I is an access through which running threads may talk to each other.
+static bool needsPoll(const Instruction &I) {
   // The sanitizer sleeps where it waits.
   if (I.getFunction()->getName() == abi::CheckName)
     return false;
-  if (const auto *Load = dyn_cast<LoadInst>(&I))
-    return !Load->isSimple() &&
-           !isa<AllocaInst>(getUnderlyingObject(Load->getPointerOperand()));
+  if (const Value *Address = getLoadStorePointerOperand(&I))
+    return (I.isAtomic() || I.isVolatile()) &&
+           !isa<AllocaInst>(getUnderlyingObject(Address));
   return isa<AtomicRMWInst, AtomicCmpXchgInst>(I);
 }
 
@@ -204,7 +207,7 @@ void cudasan::lowerCalls(Module &M, const Module &Library) {
   for (Instruction *I : collect<Instruction>(M))
     if (auto *Call = dyn_cast<CallInst>(I))
       Lowering.lower(*Call);
-    else if (mayBeSpinning(*I))
+    else if (needsPoll(*I))
       Lowering.pollBefore(*I);
   renameSystemCalls(M);
   for (Function &F : make_early_inc_range(M))

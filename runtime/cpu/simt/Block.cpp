@@ -58,6 +58,8 @@ void Block::runBlocksOf(Launch &L) {
 
 void Block::runBlock(abi::Index3 Index) {
   __cudasan_cpu_thread.Block = Index;
+  __cudasan_cpu_thread.Multiprocessor =
+      (Index.X + Index.Y + Index.Z) % Owner->grid().Multiprocessors;
   // Cooperative groups keep barriers in the reserved part, and expect zeros.
   std::memset(SharedWindow, 0, abi::DynamicSharedOffset);
   Meetings.reset(ThreadCount);

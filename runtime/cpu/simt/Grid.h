@@ -30,6 +30,8 @@ struct Grid {
   bool IsCooperative;
   // The device's cudaLimitStackSize.
   size_t StackLimit;
+  // Blocks are dealt out to this many values of %smid.
+  uint32_t Multiprocessors = 1;
 };
 
 enum class GridOutcome : uint8_t {
