@@ -5,6 +5,8 @@
 using namespace cudasan;
 
 constexpr uint32_t AllThreads = 0;
+// The barrier that programs are least likely to use.
+constexpr uint32_t ClusterBarrier = 15;
 
 static abi::BarrierResult wait(uint32_t Id, uint32_t Count, bool Predicate,
                                const char *Site) {
@@ -27,6 +29,8 @@ static bool anyTrue(abi::BarrierResult R) { return R.TruePredicates != 0; }
     return Reduce(wait(Id, Count, Predicate, Site));                           \
   }
 
+// A cluster is one block. Waiting until all its threads wait too, and not just
+// until they have arrived, is stricter than a GPU and needs no state.
 #define BARRIERS(Aligned)                                                      \
   void NVVM(barrier_cta_sync##Aligned##_all)(uint32_t Id, const char *Site) {  \
     wait(Id, AllThreads, false, Site);                                         \
@@ -38,6 +42,11 @@ static bool anyTrue(abi::BarrierResult R) { return R.TruePredicates != 0; }
   void NVVM(barrier_cta_arrive##Aligned##_count)(uint32_t Id, uint32_t Count,  \
                                                  const char *Site) {           \
     __cudasan_cpu_barrier(Id, Count, false, /*Waits=*/false, Site);            \
+  }                                                                            \
+  void NVVM(barrier_cluster_arrive##Aligned)() {}                              \
+  void NVVM(barrier_cluster_arrive_relaxed##Aligned)() {}                      \
+  void NVVM(barrier_cluster_wait##Aligned)(const char *Site) {                 \
+    wait(ClusterBarrier, AllThreads, false, Site);                             \
   }                                                                            \
   REDUCTION(red_popc##Aligned, uint32_t, countTrue)                            \
   REDUCTION(red_and##Aligned, bool, allTrue)                                   \

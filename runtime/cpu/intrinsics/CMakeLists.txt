@@ -1,9 +1,16 @@
 # The llvm.nvvm intrinsics as host bitcode, which the plugin embeds.
 
 set(Parts
+  Arithmetic
+  Async
+  Atomics
   Barriers
+  Conversions
+  Integers
   Memory
-  Registers)
+  Registers
+  SmallFloats
+  Warp)
 
 set(PartFiles)
 foreach(Part IN LISTS Parts)

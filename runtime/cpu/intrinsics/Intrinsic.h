@@ -22,6 +22,11 @@ namespace cudasan::cpu {
 inline const abi::CpuThread &self() { return __cudasan_cpu_thread; }
 inline uint32_t lane() { return self().Rank % abi::WarpSize; }
 
+inline bool isShared(const void *Pointer) {
+  return uintptr_t(Pointer) - uintptr_t(self().SharedWindow) <
+         abi::SharedWindowSize;
+}
+
 template <typename To, typename From> To bitCast(From Value) {
   return __builtin_bit_cast(To, Value);
 }

@@ -1,14 +1,8 @@
-// Address spaces, fences and cache hints.
+// Address spaces and fences.
 
 #include "runtime/cpu/intrinsics/Intrinsic.h"
 
-using namespace cudasan;
 using namespace cudasan::cpu;
-
-static bool isShared(const void *Pointer) {
-  return uintptr_t(Pointer) - uintptr_t(self().SharedWindow) <
-         abi::SharedWindowSize;
-}
 
 static bool isLocal(const void *Pointer) {
   return uintptr_t(Pointer) >= uintptr_t(self().StackBegin) &&
@@ -30,9 +24,30 @@ bool NVVM(isspacep_global)(const void *Pointer) {
   return !isShared(Pointer) && !isLocal(Pointer);
 }
 
+// Constant variables lie among the global ones here.
+bool NVVM(isspacep_const)(const void *Pointer, const char *Site) {
+  if (!isShared(Pointer) && !isLocal(Pointer))
+    __cudasan_cpu_unsupported("telling constant from global memory", Site);
+  return false;
+}
+
+// The only block of a cluster has rank zero.
+uint32_t NVVM(getctarank)(const void *) { return 0; }
+void *NVVM(mapa)(void *Pointer, uint32_t Rank, const char *Site) {
+  if (Rank != 0)
+    __cudasan_cpu_unsupported("shared memory of another block", Site);
+  return Pointer;
+}
+
 void NVVM(membar_cta)() { fenceBlock(); }
 void NVVM(membar_gl)() { fenceSystem(); }
 void NVVM(membar_sys)() { fenceSystem(); }
 void NVVM(fence_sc_cluster)() { fenceBlock(); }
+void NVVM(fence_mbarrier_init_release_cluster)() { fenceBlock(); }
+void NVVM(fence_proxy_alias)() { fenceBlock(); }
+void NVVM(fence_proxy_async)() { fenceBlock(); }
+void NVVM(fence_proxy_async_global)() { fenceBlock(); }
+void NVVM(fence_proxy_async_shared_cta)() { fenceBlock(); }
+void NVVM(fence_proxy_async_shared_cluster)() { fenceBlock(); }
 
 } // extern "C"
