@@ -57,6 +57,7 @@ target_link_libraries(cudasan-host
   PRIVATE ${BACKTRACE_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(cudasan-runtime SHARED
+  host/ChooseBackend.cpp
   host/GpuBackend.cpp
   host/Hooks.cpp
   host/Process.cpp)

@@ -81,6 +81,15 @@ public:
 
 std::unique_ptr<Backend> createGpuBackend();
 
+// libcudasan_cpu.so exports one of these; the caller owns the result.
+using CpuBackendFactory = Backend *();
+#define CUDASAN_CPU_BACKEND_FACTORY CUDASAN_SYMBOL(create_cpu_backend)
+
+// The CPU device's backend if the program is linked with it, else the GPU's.
+std::unique_ptr<Backend> chooseBackend();
+// Ends the process if the CPU device has been loaded since the first call.
+void requireSameDevice();
+
 } // namespace cudasan
 
 #endif // CUDASAN_HOST_BACKEND_H

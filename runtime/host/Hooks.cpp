@@ -274,6 +274,7 @@ __cudasan_attach(unsigned ObjectVersion) {
           " of cudasan's runtime interface, but libcudasan.so has version " +
           std::to_string(CUDASAN_ABI_VERSION) +
           "; rebuild it, or use the libcudasan.so that came with its compiler");
+  requireSameDevice();
   sanitizer();
   static constexpr abi::Hooks Table = {
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \

@@ -16,7 +16,7 @@ Sanitizer &cudasan::sanitizer() {
     if (!options().HaltOnError)
       warn("halt_on_error=0 has no effect: the checks cannot recover");
     Owner = getpid();
-    return new Sanitizer(createGpuBackend());
+    return new Sanitizer(chooseBackend());
   }();
   return *Instance;
 }
@@ -72,7 +72,8 @@ void cudasan::observeResult(cudaError_t Result) {
   if (const char *Reason = whyNoGpu(Result); Reason && options().RequireGpu)
     fatal(
         std::string("no usable GPU: ") + Reason +
-        ". Run `cudasan doctor`, or set CUDASAN_OPTIONS=require_gpu=0 to go on "
+        ". Run `cudasan doctor`, build with -fcudasan-device=cpu to run "
+        "kernels on the CPU, or set CUDASAN_OPTIONS=require_gpu=0 to go on "
         "unchecked.");
   sanitizer().reportDeviceFaults();
   static std::atomic_flag Warned;

@@ -1,0 +1,57 @@
+# The toolkit's own runtime says which functions and errors exist.
+find_library(CUDASAN_CUDART cudart REQUIRED NO_DEFAULT_PATH
+  PATHS ${CUDASAN_CUDA_PATH} PATH_SUFFIXES lib64 lib)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${CUDASAN_CUDART})
+
+execute_process(COMMAND ${CMAKE_NM} -D --defined-only ${CUDASAN_CUDART}
+  OUTPUT_VARIABLE CUDART_SYMBOLS COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL " T [A-Za-z0-9_]+" CUDART_ROWS "${CUDART_SYMBOLS}")
+list(TRANSFORM CUDART_ROWS REPLACE "^ T (.+)(_ptsz|_ptds)$" "CUDART_PER_THREAD(\\1, \\2)")
+list(TRANSFORM CUDART_ROWS REPLACE "^ T (.+)$" "CUDART_FUNCTION(\\1)")
+list(JOIN CUDART_ROWS "\n" CUDART_ROWS)
+file(CONFIGURE OUTPUT CudartFunctions.def CONTENT "${CUDART_ROWS}\n")
+
+add_executable(cudasan-list-errors ListErrors.cpp)
+set_target_properties(cudasan-list-errors PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(cudasan-list-errors PRIVATE
+  cudasan_cuda_headers ${CUDASAN_CUDART})
+add_custom_command(OUTPUT CudartErrors.def
+  COMMAND cudasan-list-errors > CudartErrors.def
+  DEPENDS cudasan-list-errors)
+
+add_library(cudasan-cpu SHARED
+  Allocate.cpp
+  Capture.cpp
+  Copy.cpp
+  CpuBackend.cpp
+  Device.cpp
+  Entry.cpp
+  Graph.cpp
+  GraphExec.cpp
+  GraphNodes.cpp
+  Launch.cpp
+  Memory.cpp
+  Modules.cpp
+  PerThread.cpp
+  Pools.cpp
+  Properties.cpp
+  Scheduler.cpp
+  Stream.cpp
+  Unsupported.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/CudartErrors.def)
+# The files share their headers, which take longer to compile than they do.
+set_target_properties(cudasan-cpu PROPERTIES
+  OUTPUT_NAME cudasan_cpu
+  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+set_source_files_properties(Unsupported.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
+# An entry point with the wrong signature would leave the weak one in place.
+target_compile_options(cudasan-cpu PRIVATE -O1 -Werror=missing-declarations)
+target_include_directories(cudasan-cpu PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(cudasan-cpu PRIVATE
+  cudasan-simt cudasan_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+# It has threads of its own, so it must never be unloaded.
+target_link_options(cudasan-cpu PRIVATE LINKER:-z,defs LINKER:-z,nodelete
+  LINKER:-Bsymbolic-functions LINKER:--exclude-libs,ALL)

@@ -1,0 +1,140 @@
+// The CPU device's side of the sanitizer's seam. libcudasan.so calls it without
+// the mutex.
+
+#include "runtime/cpu/api/Stream.h"
+
+#include "runtime/abi/Device.h"
+#include "runtime/host/Backend.h"
+
+#include <cstring>
+
+using namespace cudasan::cpu::api;
+
+// Returns whether Body succeeded. The program's last error stays as it was.
+template <class Function> static bool callQuietly(Function Body) {
+  const cudaError_t Before = callingThread().LastError;
+  const bool Succeeded = call(Body) == cudaSuccess;
+  callingThread().LastError = Before;
+  return Succeeded;
+}
+
+namespace {
+class CpuContext final : public cudasan::BackendContext {
+public:
+  explicit CpuContext(Device &D) : D(D) {}
+
+  uint64_t allocate(size_t Size) override {
+    uint64_t Address = 0;
+    callQuietly([&] {
+      const Allocation &A =
+          cudasan::cpu::api::allocate(D, MemoryKind::Sanitizer, Size);
+      std::memset(A.pointer(), 0, Size);
+      Address = A.Begin;
+    });
+    return Address;
+  }
+
+  void write(uint64_t Address, const void *Data, size_t Size) override {
+    const std::lock_guard Lock(apiMutex());
+    std::memcpy(locateOn(D, Address), Data, Size);
+  }
+
+  void finishWrites() override {}
+
+  uint64_t mapHostMemory(void *Memory, size_t) override {
+    return addressOf(Memory);
+  }
+
+  cudasan::KernelInfo describe(void *Handle) override {
+    cudasan::KernelInfo Info;
+    callQuietly([&] {
+      const auto K = kernelFor(Handle);
+      const uint32_t *Sizes = K->Code->ParameterSizes;
+      Info.Symbol = K->Symbol;
+      Info.ParameterSizes.assign(
+          Sizes, Sizes + std::min<size_t>(K->Code->ParameterCount,
+                                          cudasan::abi::DigestedParameters));
+      if (const auto *State =
+              findVariable(*K->Module, cudasan::abi::ModuleStateName))
+        Info.StateAddress = addressOf(State->Address);
+      Info.HasUnboundedStack =
+          findVariable(*K->Module, cudasan::abi::UnboundedStackName);
+    });
+    return Info;
+  }
+
+  size_t stackLimit() override {
+    const std::lock_guard Lock(apiMutex());
+    return D.Limits[cudaLimitStackSize];
+  }
+
+  bool setStackLimit(size_t Bytes) override {
+    return callQuietly([&] { D.Limits[cudaLimitStackSize] = Bytes; });
+  }
+
+  bool synchronizeLikeFree() override {
+    return callQuietly([&] {
+      forbidUnsafeCall();
+      waitForDevice(D);
+      D.requireHealthy();
+    });
+  }
+
+  void release(uint64_t Address, bool) override {
+    callQuietly([&] {
+      freeWhenIdle(claimedAllocationAt(reinterpret_cast<void *>(Address)));
+    });
+  }
+
+  void waitUntilIdle() override {
+    callQuietly([&] { waitForDevice(D); });
+  }
+
+  bool hasFaulted() override {
+    const std::lock_guard Lock(apiMutex());
+    return D.Fault == cudaErrorIllegalAddress;
+  }
+
+private:
+  Device &D;
+};
+
+class CpuBackend final : public cudasan::Backend {
+public:
+  std::optional<cudasan::ContextId> currentContext() override {
+    std::optional<cudasan::ContextId> Id;
+    callQuietly([&] {
+      if (Device &D = selectedDevice(); D.Serial != 0)
+        Id = {&D, D.Serial};
+    });
+    return Id;
+  }
+
+  std::unique_ptr<cudasan::BackendContext>
+  open(cudasan::ContextId Context) override {
+    return std::make_unique<CpuContext>(*static_cast<Device *>(Context.Handle));
+  }
+
+  void *loadKernel(const cudasan::abi::CudaRuntime &Runtime,
+                   const void *HostFunction) override {
+    if (callQuietly([&] {
+          currentDevice();
+          kernelFor(HostFunction);
+        }))
+      return const_cast<void *>(HostFunction);
+    // Only another runtime can know a kernel that this one does not.
+    const cudaError_t Before = callingThread().LastError;
+    cudaFunction_t Function = nullptr;
+    if (Runtime.GetFuncBySymbol(&Function, HostFunction) == cudaSuccess)
+      stop("the program is linked with both the CPU device and NVIDIA's CUDA "
+           "runtime; link all of it with -fcudasan-device=cpu, or none");
+    callingThread().LastError = Before;
+    return nullptr;
+  }
+};
+} // namespace
+
+extern "C" [[gnu::visibility(
+    "default")]] cudasan::CpuBackendFactory CUDASAN_CPU_BACKEND_FACTORY;
+
+cudasan::Backend *CUDASAN_CPU_BACKEND_FACTORY() { return new CpuBackend; }
