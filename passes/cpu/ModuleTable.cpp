@@ -75,6 +75,13 @@ static uint32_t maxThreads(const Function &Kernel) {
   return Product;
 }
 
+static uint32_t architectureOf(const Function &Kernel) {
+  StringRef Name = Kernel.getFnAttribute("target-cpu").getValueAsString();
+  uint32_t Number = 0;
+  return Name.consume_front("sm_") && !Name.consumeInteger(10, Number) ? Number
+                                                                       : 0;
+}
+
 static Constant *describeKernel(Function &Kernel, Function &Entry,
                                 const SharedLayout &Shared) {
   Module &M = *Kernel.getParent();
@@ -85,7 +92,7 @@ static Constant *describeKernel(Function &Kernel, Function &Entry,
   return ConstantStruct::getAnon(
       {createText(M, Kernel.getName()), &Entry, createArray(M, Sizes),
        B.getInt32(Sizes.size()), B.getInt32(Shared.KernelSizes.lookup(&Kernel)),
-       B.getInt32(maxThreads(Kernel))});
+       B.getInt32(maxThreads(Kernel)), B.getInt32(architectureOf(Kernel))});
 }
 
 static Constant *describeVariable(GlobalVariable &GV) {

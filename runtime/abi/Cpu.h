@@ -48,6 +48,8 @@ struct CpuKernel {
   uint32_t StaticSharedSize;
   // From __launch_bounds__, or zero.
   uint32_t MaxThreads;
+  // 90 for sm_90. Libraries such as CUB pick their host code by it.
+  uint32_t Architecture;
 };
 
 // Every global of the device code, string literals too: kernels may read them.

@@ -109,15 +109,7 @@ static void freeFor(void *Pointer, bool IsHostMemory) {
   else
     require(A.Account || A.Kind == MemoryKind::Device ||
             A.Kind == MemoryKind::Managed);
-  if (A.Kind == MemoryKind::Graph) {
-    // The launch that allocates it may not have got that far.
-    const auto Kept = A.shared_from_this();
-    freeWhenIdle(A);
-    A.IsLive = false;
-    A.discardContents();
-  } else {
-    freeWhenIdle(A);
-  }
+  freeWhenIdle(A);
   D.requireHealthy();
 }
 

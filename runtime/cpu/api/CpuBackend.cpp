@@ -126,8 +126,8 @@ public:
     const cudaError_t Before = callingThread().LastError;
     cudaFunction_t Function = nullptr;
     if (Runtime.GetFuncBySymbol(&Function, HostFunction) == cudaSuccess)
-      stop("the program is linked with both the CPU device and NVIDIA's CUDA "
-           "runtime; link all of it with -fcudasan-device=cpu, or none");
+      fatal("the program is linked with both the CPU device and NVIDIA's CUDA "
+            "runtime; link all of it with -fcudasan-device=cpu, or none");
     callingThread().LastError = Before;
     return nullptr;
   }

@@ -19,8 +19,8 @@ static uint64_t readSetting(const char *Name, uint64_t Default, uint64_t Most) {
   const char *End = Text + std::strlen(Text);
   uint64_t Value = 0;
   if (std::from_chars(Text, End, Value).ptr != End || Value < 1 || Value > Most)
-    stop(std::string(Name) + " must be a number from 1 to " +
-         std::to_string(Most) + ", not '" + Text + "'");
+    fatal(std::string(Name) + " must be a number from 1 to " +
+          std::to_string(Most) + ", not '" + Text + "'");
   return Value;
 }
 
@@ -87,7 +87,7 @@ void *Device::allocateFromHeap(size_t Size) {
 void Device::freeToHeap(void *Pointer) {
   const std::lock_guard Lock(apiMutex());
   if (Pointer && !(Heap && Heap->release(Pointer)))
-    stop("a kernel freed a pointer that is not a live result of its malloc");
+    fatal("a kernel freed a pointer that is not a live result of its malloc");
 }
 
 cudaError_t cudaGetDeviceCount(int *Count) {

@@ -2,24 +2,14 @@
 
 #include "runtime/cpu/api/Entry.h"
 
-#include <cstdio>
 #include <pthread.h>
-#include <unistd.h>
 #include <utility>
 
 using namespace cudasan::cpu;
 using namespace cudasan::cpu::api;
 
-void api::stop(const std::string &Message) {
-  if (ftrylockfile(stdout) == 0)
-    fflush(stdout);
-  dprintf(STDERR_FILENO, "==%d==CudaSanitizer: fatal: %s\n", int(getpid()),
-          Message.c_str());
-  _exit(1);
-}
-
 void api::unsupported(const std::string &Operation) {
-  stop("the CPU device does not support " + Operation);
+  fatal("the CPU device does not support " + Operation);
 }
 
 void api::fail(cudaError_t Code) { throw Failure{Code}; }

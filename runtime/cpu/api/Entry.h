@@ -29,6 +29,8 @@ void __cudaRegisterVar(void **, const void *, const char *, const char *);
 }
 #pragma GCC visibility pop
 
+#include "runtime/cpu/simt/Messages.h"
+
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -54,7 +56,7 @@ public:
 };
 
 // These two end the process, with or without the mutex.
-[[noreturn]] void stop(const std::string &Message);
+using simt::fatal;
 [[noreturn]] void unsupported(const std::string &Operation);
 
 // Thrown to the entry point, and never beyond it.

@@ -50,8 +50,8 @@ Launch::Launch(Device &Target, const cudaKernelNodeParams &Given,
       IsCooperative(IsCooperative), Parameters(Given) {
   if (Given.extra)
     unsupported("kernel arguments that are packed in 'extra'");
-  require(isLegalShape(Given.gridDim, Given.blockDim),
-          cudaErrorInvalidConfiguration);
+  // Before CUDA 13 this was cudaErrorInvalidConfiguration.
+  require(isLegalShape(Given.gridDim, Given.blockDim));
   const uint64_t Resident = blocksPerMultiprocessor(
       *Function, Target, volumeOf(Given.blockDim), Given.sharedMemBytes);
   require(Resident != 0);
@@ -100,7 +100,7 @@ static cudaError_t errorFor(GridOutcome Outcome) {
 void Launch::run(Device &D) const {
   const DeviceTurn Turn(D);
   if (!Function->Code)
-    stop("a kernel was launched after its library was unloaded");
+    fatal("a kernel was launched after its library was unloaded");
   const auto ToIndex = [](dim3 Size) {
     return cudasan::abi::Index3{Size.x, Size.y, Size.z};
   };
@@ -112,6 +112,7 @@ void Launch::run(Device &D) const {
   G.DynamicSharedSize = Parameters.sharedMemBytes;
   G.IsCooperative = IsCooperative;
   G.StackLimit = D.Limits[cudaLimitStackSize];
+  G.Multiprocessors = configuration().Multiprocessors;
   G.Multiprocessors = configuration().Multiprocessors;
   const GridOutcome Outcome = [&] {
     const Unlocked Scope;
@@ -275,7 +276,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *Attributes,
     A.sharedSizeBytes = K->Code->StaticSharedSize;
     A.maxThreadsPerBlock = K->maxThreads();
     A.numRegs = RegistersPerThread;
-    A.ptxVersion = A.binaryVersion = 90;
+    A.ptxVersion = A.binaryVersion = int(K->Code->Architecture);
     A.maxDynamicSharedSizeBytes = Settings.MaxDynamicShared;
     A.preferredShmemCarveout = Settings.SharedCarveout;
   });

@@ -27,7 +27,7 @@ public:
       Pages.give(Begin + PageSize, Size - PageSize);
       return;
     }
-    stop("the CPU device cannot reserve addresses for its memory");
+    fatal("the CPU device cannot reserve addresses for its memory");
   }
 
   bool holds(uint64_t Address) const { return Address - Begin < Size; }
@@ -180,9 +180,14 @@ bool api::isReservedAddress(uint64_t Address) {
 void api::freeWhenIdle(Allocation &A) {
   const std::shared_ptr<Allocation> Kept = A.shared_from_this();
   for (const auto &D : allDevices())
-    if (A.isReachableFrom(*D))
+    if (D.get() == &A.Owner || A.isReachableFrom(*D))
       waitForDevice(*D);
   A.disclaim();
+  // Its graph keeps the addresses for the next launch.
+  if (A.Kind == MemoryKind::Graph) {
+    A.IsLive = false;
+    A.discardContents();
+  }
 }
 
 void api::releaseAllocations(Device &Owner) {

@@ -74,9 +74,9 @@ static Registry &registry() { return immortal<Registry>(); }
 [[noreturn]] static void stopAtGpuCode(const std::string &Symbol) {
   const char *Name =
       __cxxabiv1::__cxa_demangle(Symbol.c_str(), nullptr, nullptr, nullptr);
-  stop("'" + (Name ? Name : Symbol) +
-       "' was compiled for a GPU, but the program is linked with the CPU "
-       "device; compile all of its CUDA code with -fcudasan-device=cpu");
+  fatal("'" + (Name ? Name : Symbol) +
+        "' was compiled for a GPU, but the program is linked with the CPU "
+        "device; compile all of its CUDA code with -fcudasan-device=cpu");
 }
 
 KernelSettings &Kernel::settingsOn(const Device &D) {
@@ -187,14 +187,14 @@ static uint64_t sharedFootprint(const CpuModule &M) {
 
 static void loadCode(const CpuModule &M) {
   if (M.Version != CUDASAN_ABI_VERSION)
-    stop("an object was compiled for version " + std::to_string(M.Version) +
-         " of the CPU device's interface, but libcudasan_cpu.so has version " +
-         std::to_string(CUDASAN_ABI_VERSION) + "; rebuild it");
+    fatal("an object was compiled for version " + std::to_string(M.Version) +
+          " of the CPU device's interface, but libcudasan_cpu.so has version " +
+          std::to_string(CUDASAN_ABI_VERSION) + "; rebuild it");
   if (M.SharedOffset) {
     *M.SharedOffset = registry().SharedWindow.take(sharedFootprint(M));
     if (*M.SharedOffset == 0)
-      stop("the program has more __shared__ variables than the CPU device has "
-           "room for");
+      fatal("the program has more __shared__ variables than the CPU device has "
+            "room for");
   }
   for (uint64_t I = 0; I != M.VariableCount; ++I) {
     const CpuVariable &Listed = M.Variables[I];

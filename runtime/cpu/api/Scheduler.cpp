@@ -39,7 +39,7 @@ static void startWorker() {
   try {
     std::thread(serveTasks).detach();
   } catch (const std::system_error &Error) {
-    stop(std::string("the CPU device cannot start a thread: ") + Error.what());
+    fatal(std::string("the CPU device cannot start a thread: ") + Error.what());
   }
   pthread_sigmask(SIG_SETMASK, &Previous, nullptr);
 }
