@@ -11,20 +11,25 @@
 #include "passes/cpu/Retarget.h"
 #include "runtime/abi/Device.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 using namespace cudasan;
+
+constexpr char IntrinsicPrefix[] = "llvm.nvvm.";
 
 namespace {
 class CallLowering {
 public:
   CallLowering(Module &M, const Module &Library) : M(M), Library(Library) {}
 
+  void inlineToolkitWrappers();
   void lower(CallInst &Call);
   void pollBefore(Instruction &I);
   void refuse(Instruction &At, Value *Operation);
@@ -37,6 +42,8 @@ private:
 
   const SourceFile &sourceFile(const DIFile *File);
   Constant *site(const Instruction &I);
+  bool needsSite(const Instruction &I) const;
+  bool hidesSite(const Function &F);
   void replaceWithRefusal(CallInst &Call, Value *Operation);
   void lowerIntrinsic(CallInst &Call, StringRef Name);
 
@@ -169,7 +176,7 @@ void CallLowering::lower(CallInst &Call) {
   if (!Callee || !Callee->isDeclaration())
     return;
   const StringRef Name = Callee->getName();
-  if (Name.starts_with("llvm.nvvm.")) {
+  if (Name.starts_with(IntrinsicPrefix)) {
     lowerIntrinsic(Call, Name);
   } else if (Name == UnsupportedMarker) {
     replaceWithRefusal(Call, Call.getArgOperand(0));
@@ -193,6 +200,52 @@ static bool needsPoll(const Instruction &I) {
   return isa<AtomicRMWInst, AtomicCmpXchgInst>(I);
 }
 
+bool CallLowering::needsSite(const Instruction &I) const {
+  const auto *Call = dyn_cast<CallInst>(&I);
+  if (!Call)
+    return needsPoll(I);
+  const Function *Callee = Call->getCalledFunction();
+  if (!Callee || !Callee->isDeclaration())
+    return false;
+  const StringRef Name = Callee->getName();
+  if (!Name.starts_with(IntrinsicPrefix))
+    return Name == UnsupportedMarker || isProvidedByCuda(Name) ||
+           isTrap(*Callee);
+  const Function *Implementation = Library.getFunction(libraryName(Name));
+  return !Implementation ||
+         Implementation->arg_size() >
+             Call->arg_size() + Call->getType()->isStructTy();
+}
+
+bool CallLowering::hidesSite(const Function &F) {
+  constexpr unsigned LargestWrapper = 200;
+  const DISubprogram *Subprogram = F.getSubprogram();
+  return Subprogram && !sourceFile(Subprogram->getFile()).IsUserCode &&
+         F.getInstructionCount() <= LargestWrapper &&
+         any_of(instructions(F),
+                [this](const Instruction &I) { return needsSite(I); });
+}
+
+// Without optimization, __activemask() and the like are functions, and all of
+// their callers would share one site in a header.
+void CallLowering::inlineToolkitWrappers() {
+  SetVector<Function *> Pending;
+  for (Function &F : M)
+    Pending.insert(&F);
+  while (!Pending.empty()) {
+    Function *F = Pending.pop_back_val();
+    if (!hidesSite(*F))
+      continue;
+    for (User *U : to_vector(F->users()))
+      if (auto *Call = dyn_cast<CallInst>(U);
+          Call && Call->getCalledFunction() == F && Call->getFunction() != F) {
+        Function *Caller = Call->getFunction();
+        if (InlineFunctionInfo Info; InlineFunction(*Call, Info).isSuccess())
+          Pending.insert(Caller);
+      }
+  }
+}
+
 static void renameSystemCalls(Module &M) {
   for (const StringRef Name : {"malloc", "free", "vprintf", "__assertfail"})
     if (Function *F = M.getFunction(Name); F && F->isDeclaration())
@@ -201,6 +254,7 @@ static void renameSystemCalls(Module &M) {
 
 void cudasan::lowerCalls(Module &M, const Module &Library) {
   CallLowering Lowering(M, Library);
+  Lowering.inlineToolkitWrappers();
   for (Function &F : M)
     if (!F.isDeclaration() && F.hasFnAttribute("nvvm.cluster_dim"))
       Lowering.refuse(*afterAllocas(F), createText(M, "__cluster_dims__"));
