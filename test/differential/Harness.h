@@ -117,7 +117,7 @@ private:
 
   template <typename T> __device__ static T as(uint64_t Bits) {
     T Value;
-    __builtin_memcpy(&Value, &Bits, sizeof(Value));
+    __builtin_memcpy(static_cast<void *>(&Value), &Bits, sizeof(Value));
     return Value;
   }
 
