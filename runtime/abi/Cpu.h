@@ -30,6 +30,7 @@ struct CpuThread {
   uint32_t DynamicSharedSize;
   uint32_t StaticSharedSize;
   uint32_t Multiprocessor;
+  uint32_t MultiprocessorCount;
   uint64_t GridId;
   // What %envreg1 and %envreg2 hold: zero unless the launch is cooperative.
   uint64_t GridWorkspace;

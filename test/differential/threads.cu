@@ -44,7 +44,7 @@ static __device__ uint64_t atomically(uint64_t *Slot, T Initial, Function F) {
 static __device__ void registers(Runner &R) {
   VECTOR("tid") VECTOR("ntid") VECTOR("ctaid") VECTOR("nctaid")
   VECTOR("clusterid") VECTOR("nclusterid") VECTOR("cluster.ctaid") VECTOR("cluster.nctaid")
-  REGISTER("cluster.ctarank") REGISTER("cluster.nctarank")
+  REGISTER("cluster.ctarank") REGISTER("cluster.nctarank") REGISTER("total_smem_size")
   REGISTER("warpsize") REGISTER("laneid") REGISTER("nwarpid") REGISTER("dynamic_smem_size")
   REGISTER("lanemask.eq") REGISTER("lanemask.lt") REGISTER("lanemask.le")
   REGISTER("lanemask.ge") REGISTER("lanemask.gt") REGISTER("envreg1") REGISTER("envreg2")

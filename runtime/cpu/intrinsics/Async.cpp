@@ -125,9 +125,6 @@ COPY(cg, 16)
 void NVVM(cp_async_commit_group)() {}
 void NVVM(cp_async_wait_group)(uint32_t) {}
 void NVVM(cp_async_wait_all)() {}
-void NVVM(cp_async_bulk_commit_group)() {}
-void NVVM(cp_async_bulk_wait_group)(uint32_t) {}
-void NVVM(cp_async_bulk_wait_group_read)(uint32_t) {}
 
 UNSCOPED()
 UNSCOPED(_shared)

@@ -43,11 +43,5 @@ void NVVM(membar_cta)() { fenceBlock(); }
 void NVVM(membar_gl)() { fenceSystem(); }
 void NVVM(membar_sys)() { fenceSystem(); }
 void NVVM(fence_sc_cluster)() { fenceBlock(); }
-void NVVM(fence_mbarrier_init_release_cluster)() { fenceBlock(); }
-void NVVM(fence_proxy_alias)() { fenceBlock(); }
-void NVVM(fence_proxy_async)() { fenceBlock(); }
-void NVVM(fence_proxy_async_global)() { fenceBlock(); }
-void NVVM(fence_proxy_async_shared_cta)() { fenceBlock(); }
-void NVVM(fence_proxy_async_shared_cluster)() { fenceBlock(); }
 
 } // extern "C"

@@ -30,8 +30,7 @@ static uint32_t totalSharedSize() {
 #define VECTOR_REGISTER(Name, Value)                                           \
   REGISTER(Name##_x, (Value).X)                                                \
   REGISTER(Name##_y, (Value).Y)                                                \
-  REGISTER(Name##_z, (Value).Z)                                                \
-  REGISTER(Name##_w, 0)
+  REGISTER(Name##_z, (Value).Z)
 
 extern "C" {
 
@@ -50,6 +49,7 @@ REGISTER(lanemask_gt, ~1U << lane())
 REGISTER(warpid, self().Rank / abi::WarpSize)
 REGISTER(nwarpid, WarpsPerMultiprocessor)
 REGISTER(smid, self().Multiprocessor)
+REGISTER(nsmid, self().MultiprocessorCount)
 REGISTER(gridid, self().GridId)
 REGISTER(dynamic_smem_size, self().DynamicSharedSize)
 REGISTER(total_smem_size, totalSharedSize())

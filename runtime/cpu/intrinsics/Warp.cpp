@@ -68,21 +68,22 @@ static T reduce(const abi::WarpValues &Warp, T (*Combine)(T, T)) {
   return Result;
 }
 
-#define SHUFFLE(Name, Mode, T)                                                 \
-  T NVVM(shfl_sync_##Name)(uint32_t Mask, T Value, uint32_t Operand,           \
-                           uint32_t Control, const char *Site) {               \
+#define SHUFFLE(Name, Mode)                                                    \
+  uint32_t NVVM(shfl_sync_##Name##_i32)(uint32_t Mask, uint32_t Value,         \
+                                        uint32_t Operand, uint32_t Control,    \
+                                        const char *Site) {                    \
     return shuffle(Mode, Mask, Value, Operand, Control, Site).Value;           \
   }                                                                            \
-  void NVVM(shfl_sync_##Name##p)(WithPredicate<T> * Result, uint32_t Mask,     \
-                                 T Value, uint32_t Operand, uint32_t Control,  \
-                                 const char *Site) {                           \
+  float NVVM(shfl_sync_##Name##_f32)(uint32_t Mask, float Value,               \
+                                     uint32_t Operand, uint32_t Control,       \
+                                     const char *Site) {                       \
+    return shuffle(Mode, Mask, Value, Operand, Control, Site).Value;           \
+  }                                                                            \
+  void NVVM(shfl_sync_##Name##_i32p)(                                          \
+      WithPredicate<uint32_t> * Result, uint32_t Mask, uint32_t Value,         \
+      uint32_t Operand, uint32_t Control, const char *Site) {                  \
     *Result = shuffle(Mode, Mask, Value, Operand, Control, Site);              \
   }
-#define SHUFFLES(Suffix, T)                                                    \
-  SHUFFLE(up_##Suffix, Shuffle::Up, T)                                         \
-  SHUFFLE(down_##Suffix, Shuffle::Down, T)                                     \
-  SHUFFLE(bfly_##Suffix, Shuffle::Butterfly, T)                                \
-  SHUFFLE(idx_##Suffix, Shuffle::Index, T)
 
 #define MATCH(Suffix, T)                                                       \
   uint32_t NVVM(match_any_sync_##Suffix)(uint32_t Mask, T Value,               \
@@ -103,8 +104,10 @@ static T reduce(const abi::WarpValues &Warp, T (*Combine)(T, T)) {
 
 extern "C" {
 
-SHUFFLES(i32, uint32_t)
-SHUFFLES(f32, float)
+SHUFFLE(up, Shuffle::Up)
+SHUFFLE(down, Shuffle::Down)
+SHUFFLE(bfly, Shuffle::Butterfly)
+SHUFFLE(idx, Shuffle::Index)
 
 MATCH(i32, uint32_t)
 MATCH(i64, uint64_t)

@@ -49,6 +49,7 @@ void Block::runBlocksOf(Launch &L) {
   Self.GridSize = G.GridSize;
   Self.DynamicSharedSize = G.DynamicSharedSize;
   Self.StaticSharedSize = G.Kernel->StaticSharedSize;
+  Self.MultiprocessorCount = G.Multiprocessors;
   Self.GridId = L.id();
   Self.GridWorkspace = L.workspaceAddress();
   Self.SharedWindow = SharedWindow;
