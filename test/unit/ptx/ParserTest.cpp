@@ -22,7 +22,7 @@ static std::string print(const std::vector<Operand> &List,
 }
 
 static std::string print(const Operand &O) {
-  const std::string Number = std::to_string(int64_t(O.Value));
+  std::string Number = std::to_string(int64_t(O.Value));
   const std::string Not = O.IsNegated ? "not " : "";
   const std::string Selector = O.Selector.empty() ? "" : "/" + O.Selector;
   switch (O.Kind) {
