@@ -114,3 +114,35 @@ TEST(Plan, TheOldOffloadDriverGetsNoDeviceLink) {
   EXPECT_THAT(checked("a.o"), HasSubstr("--offload-link"));
   EXPECT_THAT(checked("a.o --no-offload-new-driver"), lacks("--offload-link"));
 }
+
+static std::string onCpu(const std::string &Text) {
+  return checked(Text + " -fcudasan-device=cpu");
+}
+
+TEST(Plan, TheCpuDeviceGetsOneArchitecture) {
+  EXPECT_THAT(onCpu("-fgpu-rdc a.cu"),
+              AllOf(HasSubstr("--offload-arch=sm_90 "), lacks("sm_75")));
+  EXPECT_THAT(onCpu("--offload-arch=sm_75 --cuda-gpu-arch=sm_90,sm_86 a.cu"),
+              AllOf(HasSubstr("--offload-arch=sm_86 "), lacks("sm_75"),
+                    lacks("sm_90")));
+  EXPECT_THAT(onCpu("--offload-arch=sm_100 a.cu"),
+              AllOf(HasSubstr("--offload-arch=sm_90 "), lacks("sm_100")));
+  EXPECT_THAT(onCpu("--offload-arch=native a.cu"), lacks("native"));
+}
+
+TEST(Plan, TheCpuDeviceReplacesEverySpellingOfCudart) {
+  EXPECT_THAT(onCpu("a.o -lcudart -l cudart_static -l:libcudart.so.13 "
+                    "/x/libcudart_static.a -Xlinker -lcudadevrt "
+                    "-Wl,-lm,-lcudart,-lz"),
+              AllOf(ContainsRegex("a.o -Wl,-lm,-lz .*libcudasan_wrap.a "
+                                  ".*-lcudasan_cpu"),
+                    lacks("cudart"), lacks("cudadevrt"),
+                    lacks("--offload-link")));
+}
+
+TEST(Plan, TheCpuDeviceNeedsNoSanitizer) {
+  EXPECT_THAT(plan("-fcudasan-device=cpu a.cu"),
+              AllOf(HasSubstr("-cudasan-sanitize=false"),
+                    HasSubstr("-lcudasan_cpu"), lacks("--wrap")));
+  EXPECT_THAT(plan("-fcudasan-device=cpu -c a.cpp"), lacks("-fpass-plugin"));
+}

@@ -128,3 +128,20 @@ TEST(Request, OnlySomeCommandsLink) {
         "--cuda-device-only a.cu", "-r a.o", "a.hpp", "-v", "-Wl,--version"})
     EXPECT_FALSE(parse(Text).Links) << Text;
 }
+
+TEST(Request, TheLastDeviceWins) {
+  EXPECT_TRUE(
+      parse("-fcudasan-device=gpu a.cu", "-fcudasan-device=cpu").UsesCpuDevice);
+  EXPECT_FALSE(
+      parse("-fcudasan-device=cpu -fcudasan-device=gpu a.cu").UsesCpuDevice);
+}
+
+TEST(Request, TheCpuDeviceRefusesWhatNeedsAGpu) {
+  for (const char *Word : {"-lcuda", "-lcufft_static", "/x/libcublas.so.13",
+                           "--cuda-device-only", "-static"})
+    EXPECT_THAT(error("-fcudasan-device=cpu a.cu", Word),
+                HasSubstr("'" + std::string(Word) + "' cannot be used"));
+  EXPECT_THAT(parse("-fcudasan-device=cpu a.o -lcudamine").ClangArguments,
+              ElementsAre("a.o", "-lcudamine"));
+  EXPECT_TRUE(parse("-fcudasan-device=cpu -c a.cu -lcublas").UsesCpuDevice);
+}
