@@ -113,7 +113,6 @@ void Launch::run(Device &D) const {
   G.IsCooperative = IsCooperative;
   G.StackLimit = D.Limits[cudaLimitStackSize];
   G.Multiprocessors = configuration().Multiprocessors;
-  G.Multiprocessors = configuration().Multiprocessors;
   const GridOutcome Outcome = [&] {
     const Unlocked Scope;
     return runGrid(G, D);
