@@ -252,6 +252,17 @@ static void renameSystemCalls(Module &M) {
       F->setName("__cudasan_cpu_" + Name.ltrim('_'));
 }
 
+// The table of an abstract class names these, which ptxas would supply.
+static void defineVirtualTraps(Module &M) {
+  for (const StringRef Name : {"__cxa_pure_virtual", "__cxa_deleted_virtual"})
+    if (Function *F = M.getFunction(Name); F && F->isDeclaration()) {
+      F->setLinkage(GlobalValue::InternalLinkage);
+      IRBuilder<> B(BasicBlock::Create(M.getContext(), "", F));
+      callLibrary(B, "__cudasan_cpu_trap", B.getVoidTy(), createText(M, Name));
+      B.CreateUnreachable();
+    }
+}
+
 void cudasan::lowerCalls(Module &M, const Module &Library) {
   CallLowering Lowering(M, Library);
   Lowering.inlineToolkitWrappers();
@@ -264,6 +275,7 @@ void cudasan::lowerCalls(Module &M, const Module &Library) {
     else if (needsPoll(*I))
       Lowering.pollBefore(*I);
   renameSystemCalls(M);
+  defineVirtualTraps(M);
   for (Function &F : make_early_inc_range(M))
     if (F.isDeclaration() && F.use_empty())
       F.eraseFromParent();
