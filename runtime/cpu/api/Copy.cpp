@@ -236,18 +236,28 @@ DEFINE_BOTH(cudaMemcpyPeer, submitPeerCopy,
 DEFINE_BOTH(cudaMemcpy3DPeer, submitPeerCopy, peerCopy(deref(P)),
             const cudaMemcpy3DPeerParms *P)
 
-// Each source is read no later than any of the access orders allows.
+// Each set of attributes applies from its entry of Starts on.
 cudaError_t cudaMemcpyBatchAsync(void *const *To, const void *const *From,
                                  const size_t *Sizes, size_t Count,
-                                 cudaMemcpyAttributes *Attributes, size_t *,
-                                 size_t AttributeCount, cudaStream_t Handle) {
+                                 cudaMemcpyAttributes *Attributes,
+                                 size_t *Starts, size_t AttributeCount,
+                                 cudaStream_t Handle) {
   return call([&] {
-    require(To && From && Sizes && Attributes && AttributeCount != 0 &&
-            AttributeCount <= Count && !streamFor(Handle).isLegacy());
+    require(To && From && Sizes && Attributes && Starts &&
+            AttributeCount != 0 && AttributeCount <= Count &&
+            !streamFor(Handle).isLegacy());
     streamFor(Handle).forbidCapture();
-    for (size_t I = 0; I != Count; ++I)
-      streamFor(Handle).submitAndWait(*std::make_shared<Copy>(
-          linearCopy(To[I], From[I], Sizes[I], cudaMemcpyDefault)));
+    for (size_t I = 0, Set = 0; I != Count; ++I) {
+      while (Set + 1 != AttributeCount && Starts[Set + 1] <= I)
+        ++Set;
+      const auto C = std::make_shared<Copy>(
+          linearCopy(To[I], From[I], Sizes[I], cudaMemcpyDefault));
+      if (Attributes[Set].srcAccessOrder ==
+          cudaMemcpySrcAccessOrderDuringApiCall)
+        streamFor(Handle).submitAndWait(*C);
+      else
+        streamFor(Handle).submit(C);
+    }
   });
 }
 
