@@ -52,7 +52,8 @@ static int countOn(int Device) {
 }
 
 SCENARIO(eachDeviceHasItsVariables) {
-  EXPECT(countOn(0) == 11 && countOn(0) == 12 && countOn(1) == 11);
+  EXPECT(countOn(0) == 11);
+  EXPECT(countOn(0) == 12 && countOn(1) == 11);
   CUDA(cudaDeviceReset());
   EXPECT(countOn(0) == 13 && countOn(1) == 11);
 }

@@ -10,7 +10,7 @@ __device__ int Table[4] = {1, 2, 3, 4};
 __global__ void readTable(int *Out) { *Out = Table[2]; }
 __global__ void __launch_bounds__(64) bounded() {}
 __global__ void useShared(int *Out, int Last) {
-  extern __shared__ char Bytes[];
+  extern __shared__ unsigned char Bytes[];
   Bytes[Last] = 7;
   __syncthreads();
   *Out = Bytes[Last];

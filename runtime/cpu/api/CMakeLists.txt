@@ -11,6 +11,8 @@ list(TRANSFORM CUDART_ROWS REPLACE "^ T (.+)$" "CUDART_FUNCTION(\\1)")
 list(JOIN CUDART_ROWS "\n" CUDART_ROWS)
 file(CONFIGURE OUTPUT CudartFunctions.def CONTENT "${CUDART_ROWS}\n")
 
+include_directories(${CMAKE_CURRENT_BINARY_DIR})
+
 add_executable(cudasan-list-errors ListErrors.cpp)
 set_target_properties(cudasan-list-errors PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
@@ -49,7 +51,6 @@ set_source_files_properties(Unsupported.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)
 # An entry point with the wrong signature would leave the weak one in place.
 target_compile_options(cudasan-cpu PRIVATE -O1 -Werror=missing-declarations)
-target_include_directories(cudasan-cpu PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(cudasan-cpu PRIVATE
   cudasan-simt cudasan_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 # It has threads of its own, so it must never be unloaded.

@@ -99,7 +99,8 @@ static void endCapture(Stream &Origin, bool KeepsGraph) {
     S->Capturing = nullptr;
     S->CaptureTails.clear();
   }
-  Graph &G = Graph::at(C->Target);
+  // A graph cannot be destroyed while it is being captured.
+  Graph &G = *Object::find<Graph>(C->Target);
   G.IsBeingCaptured = false;
   if (!KeepsGraph && C->OwnsTarget)
     delete &G;

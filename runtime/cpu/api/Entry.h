@@ -11,6 +11,7 @@
 // Defining one of these functions is what exports it.
 #pragma GCC visibility push(default)
 #include <cuda_runtime_api.h>
+// NOLINTBEGIN(readability-identifier-naming): the names are CUDA's.
 extern "C" {
 cudaError_t __cudaLaunchKernel(cudaKernel_t, dim3, dim3, void **, size_t,
                                cudaStream_t);
@@ -27,6 +28,7 @@ void __cudaUnregisterFatBinary(void **);
 void __cudaRegisterFunction(void **, const void *, const char *, const char *);
 void __cudaRegisterVar(void **, const void *, const char *, const char *);
 }
+// NOLINTEND(readability-identifier-naming)
 #pragma GCC visibility pop
 
 #include "runtime/cpu/simt/Messages.h"
@@ -145,6 +147,10 @@ struct Handled : public Object {
     require(Found, IfStale);
     return *Found;
   }
+
+private:
+  friend T;
+  Handled() = default;
 };
 
 constexpr uint64_t roundUp(uint64_t Value, uint64_t Step) {

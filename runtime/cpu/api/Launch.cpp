@@ -217,11 +217,14 @@ struct ConfigurationStack {
 };
 } // namespace
 
-static thread_local ConfigurationStack PushedConfigurations;
+static ConfigurationStack &pushedConfigurations() {
+  static thread_local ConfigurationStack Stack;
+  return Stack;
+}
 
 unsigned __cudaPushCallConfiguration(dim3 Grid, dim3 Block, size_t Shared,
                                      cudaStream_t S) {
-  ConfigurationStack &Stack = PushedConfigurations;
+  ConfigurationStack &Stack = pushedConfigurations();
   // An argument that throws leaves its entry behind, so the oldest may go.
   Stack.Entries[Stack.Size++ % Stack.Capacity] = {Grid, Block,   Shared,
                                                   S,    nullptr, 0};
@@ -230,7 +233,7 @@ unsigned __cudaPushCallConfiguration(dim3 Grid, dim3 Block, size_t Shared,
 
 cudaError_t __cudaPopCallConfiguration(dim3 *Grid, dim3 *Block, size_t *Shared,
                                        cudaStream_t *S) {
-  ConfigurationStack &Stack = PushedConfigurations;
+  ConfigurationStack &Stack = pushedConfigurations();
   if (Stack.Size == 0)
     return callingThread().LastError = cudaErrorMissingConfiguration;
   const cudaLaunchConfig_t &Top = Stack.Entries[--Stack.Size % Stack.Capacity];

@@ -121,7 +121,7 @@ struct HostCall final : SimpleOperation {
 struct EventOperation : Operation {
   explicit EventOperation(cudaEvent_t Handle);
 
-  const cudaEvent_t Handle;
+  cudaEvent_t Handle;
 };
 
 struct EventRecord final : EventOperation {

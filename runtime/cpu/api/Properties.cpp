@@ -65,7 +65,7 @@ static int attributeOf(const Device &D, cudaDeviceAttr Attribute) {
 #define ROW(Name, Field, Value)                                                \
   case cudaDevAttr##Name:                                                      \
     return Value;
-    DEVICE_PROPERTIES(ROW)
+    DEVICE_PROPERTIES(ROW) // NOLINT(bugprone-branch-clone)
 #undef ROW
   // In kHz: clock() counts nanoseconds.
   case cudaDevAttrClockRate:

@@ -13,8 +13,10 @@ namespace cudasan::cpu::api {
   cudasan::cpu::api::unsupported(Name);
 }
 
+// NOLINTBEGIN(readability-identifier-naming): the names are CUDA's.
 #define CUDART_FUNCTION(Name)                                                  \
   extern "C" [[gnu::weak, gnu::visibility("default")]] void Name();            \
   void Name() { stopAt(#Name); }
+// NOLINTEND(readability-identifier-naming)
 #define CUDART_PER_THREAD(Name, Suffix)
 #include "CudartFunctions.def"
