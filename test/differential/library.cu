@@ -69,6 +69,7 @@ static __device__ void libdevice(Runner &R) {
   NEAR1(h2exp2, Pair, ulps(1))
 
 static __device__ void smallFloats(Runner &R) {
+  // NOLINTNEXTLINE(performance-unnecessary-value-param)
   SMALL_FLOAT(half, half, half2) SMALL_FLOAT(bfloat16, nv_bfloat16, nv_bfloat162)
 }
 
