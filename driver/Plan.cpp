@@ -107,8 +107,10 @@ static void addDeviceCodeGeneration(Words &Out, const Request &R) {
 
 static void addInstrumentation(Words &Out, const Request &R, const Tools &T) {
   addPlugin(Out, R, T);
+  // The second flag gives inlined functions their full names.
   if (!R.HostHasLines)
-    add(Out, {"-Xarch_host", "-gline-tables-only"});
+    add(Out, {"-Xarch_host", "-gline-tables-only", "-Xarch_host",
+              "-fdebug-info-for-profiling"});
   if (R.HasCudaSource)
     addDeviceCodeGeneration(Out, R);
 }

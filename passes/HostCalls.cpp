@@ -2,7 +2,6 @@
 
 #include "passes/EmbeddedBitcode.h"
 #include "passes/Options.h"
-#include "passes/SourceLines.h"
 #include "runtime/shim/Names.h"
 
 #include "llvm/IR/Constants.h"
@@ -43,9 +42,6 @@ static void keepFramesAbove(Function &F, unsigned Levels) {
 
 void cudasan::keepCallerFrames(Module &M) {
   constexpr unsigned Levels = 3;
-  for (Function &F : M)
-    if (!F.isDeclaration() && F.getName().starts_with("_Z"))
-      recordLinkageName(F);
   // Inlined, a launch stub would appear in stacks under its kernel's name.
   for (Function &F : M)
     if (F.getName().contains("__device_stub__") &&
