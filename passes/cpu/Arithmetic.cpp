@@ -5,6 +5,7 @@
 #include "passes/cpu/Retarget.h"
 
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -59,6 +60,9 @@ static Value *emitShift(IRBuilderBase &B, BinaryOperator &I) {
   if (const APInt *Known = nullptr;
       match(Distance, m_APInt(Known)) && Known->ult(Width))
     return nullptr;
+  // PTX takes the distance from a 32-bit register.
+  if (Width == 64)
+    Distance = B.CreateAnd(Distance, UINT32_MAX);
   Value *Longest = ConstantInt::get(I.getType(), Width - 1);
   Value *Beyond = I.getOpcode() == Instruction::AShr
                       ? B.CreateAShr(I.getOperand(0), Longest)
@@ -95,6 +99,14 @@ static Value *emitFusedSum(IRBuilderBase &B, Instruction &Sum) {
   return B.CreateFMA(Factor, Product->getOperand(1), Addend);
 }
 
+// In global memory it flushes subnormals, which the intrinsics library knows.
+static Value *emitAtomicSum(IRBuilderBase &B, AtomicRMWInst &I) {
+  if (I.getOperation() != AtomicRMWInst::FAdd || !I.getType()->isFloatTy())
+    return nullptr;
+  return B.CreateIntrinsic(I.getType(), Intrinsic::nvvm_atomic_add_gen_f_sys,
+                           {I.getPointerOperand(), I.getValOperand()});
+}
+
 // Returns null if I is right as it is.
 static Value *emitAsOnGpu(Instruction &I) {
   IRBuilder<> B(&I);
@@ -108,14 +120,22 @@ static Value *emitAsOnGpu(Instruction &I) {
     return emitFusedSum(B, I);
   if (match(&I, m_Intrinsic<Intrinsic::fmuladd>()))
     return B.CreateFMA(I.getOperand(0), I.getOperand(1), I.getOperand(2));
+  // A GPU orders -0 below +0.
+  if (match(&I, m_Intrinsic<Intrinsic::minnum>()))
+    return B.CreateMinimumNum(I.getOperand(0), I.getOperand(1));
+  if (match(&I, m_Intrinsic<Intrinsic::maxnum>()))
+    return B.CreateMaximumNum(I.getOperand(0), I.getOperand(1));
+  if (auto *Atomic = dyn_cast<AtomicRMWInst>(&I))
+    return emitAtomicSum(B, *Atomic);
   return nullptr;
 }
 
 // Whether I becomes an .ftz instruction under -fgpu-flush-denormals-to-zero.
 static bool flushesSubnormals(const Instruction &I) {
   if (const auto *Call = dyn_cast<IntrinsicInst>(&I)) {
-    if (!is_contained({Intrinsic::fma, Intrinsic::sqrt, Intrinsic::minnum,
-                       Intrinsic::maxnum, Intrinsic::floor, Intrinsic::ceil},
+    if (!is_contained({Intrinsic::fma, Intrinsic::sqrt, Intrinsic::minimumnum,
+                       Intrinsic::maximumnum, Intrinsic::floor,
+                       Intrinsic::ceil},
                       Call->getIntrinsicID()))
       return false;
   } else if (!isa<BinaryOperator, FCmpInst, FPExtInst, FPTruncInst>(I)) {
@@ -183,8 +203,11 @@ static void defineRounding(Module &M, StringRef Name, Type *From) {
   Value *IsOdd = B.CreateAnd(B.CreateLShr(Bits, 16), 1);
   Value *Rounded = B.CreateLShr(
       B.CreateAdd(Bits, B.CreateAdd(IsOdd, B.getInt32(BelowHalf))), 16);
+  // The back end also calls this to move a bfloat, which must keep its bits.
+  Value *IsInexactNan = B.CreateAnd(B.CreateFCmpUNO(X, X),
+                                    B.CreateIsNotNull(B.CreateShl(Bits, 16)));
   Value *Result =
-      B.CreateSelect(B.CreateFCmpUNO(X, X), B.getInt32(CanonicalNan), Rounded);
+      B.CreateSelect(IsInexactNan, B.getInt32(CanonicalNan), Rounded);
   B.CreateRet(
       B.CreateBitCast(B.CreateTrunc(Result, B.getInt16Ty()), B.getBFloatTy()));
   appendToCompilerUsed(M, F);

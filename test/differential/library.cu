@@ -85,7 +85,9 @@ static __device__ void smallFloats(Runner &R) {
 
 static __device__ void operators(Runner &R) {
   CASTS(int32_t) CASTS(uint32_t) CASTS(int64_t) CASTS(uint64_t)
-  CASTS(int16_t) CASTS(uint16_t) CASTS(int8_t) CASTS(uint8_t)
+  CASTS(int16_t) CASTS(uint16_t) CASTS(int8_t)
+  // Out of range, a GPU leaves more than eight bits in a uint8_t.
+  CAST(uint8_t, float) CAST(uint8_t, double)
   CAST(float, double) CAST(double, float)
   SHIFTS(int32_t) SHIFTS(uint32_t) SHIFTS(int64_t) SHIFTS(uint64_t)
   FLOAT_OPERATORS(float) FLOAT_OPERATORS(double)

@@ -4,41 +4,44 @@
 
 using namespace cudasan::cpu;
 
-template <typename T> static T add(T A, T B) { return A + B; }
-template <typename T> static T multiply(T A, T B) { return A * B; }
-template <typename T> static T divide(T A, T B) { return A / B; }
-template <typename T> static T reciprocal(T A) { return 1 / A; }
-template <typename T> static T root(T A) {
-  return __builtin_elementwise_sqrt(A);
-}
-template <typename T> static T fuse(T A, T B, T C) {
+constexpr auto Add = [](auto A, auto B) { return A + B; };
+constexpr auto Multiply = [](auto A, auto B) { return A * B; };
+constexpr auto Divide = [](auto A, auto B) { return A / B; };
+constexpr auto Reciprocal = [](auto A) { return 1 / A; };
+constexpr auto Root = [](auto A) { return __builtin_elementwise_sqrt(A); };
+constexpr auto Fuse = [](auto A, auto B, auto C) {
   return __builtin_elementwise_fma(A, B, C);
-}
-template <typename T> static T reciprocalRoot(T A) {
-  return 1 / root<double>(A);
-}
+};
+constexpr auto ReciprocalRoot = [](auto A) {
+  return decltype(A)(1 / Root(double(A)));
+};
 
 // The GPU multiplies by a reciprocal, which is zero where it is subnormal.
-static float divideApproximately(float A, float B) {
-  return magnitude(B) > 0x1p126F ? A * withSignOf(0.0F, B) : A / B;
+constexpr auto DivideApproximately = [](auto A, auto B) {
+  return magnitude(B) > 0x1p126F ? A * withSignOf<decltype(B)>(0, B) : A / B;
+};
+
+static double highWord(double X) {
+  return bitCast<double>(bitCast<uint64_t>(X) >> 32 << 32);
 }
 
 // The coarse double-precision instructions see and produce only a high word.
-static double highWord(double X) {
-  return isNan(X) ? bitCast<double>(uint64_t(CanonicalNan) << 32)
-                  : bitCast<double>(bitCast<uint64_t>(X) >> 32 << 32);
+template <typename Operation>
+static double coarsely(Modifiers M, Operation Op, double A) {
+  const double X = compute(M, Op, highWord(A));
+  return isNan(X) ? bitCast<double>(uint64_t(CanonicalNan) << 32) : highWord(X);
 }
 
 #define SATURATING(Suffix, T)                                                  \
-  EACH_ROUNDING(BINARY, add, Suffix, T, T, compute(M, add<T>, A, B))           \
-  EACH_ROUNDING(TERNARY, fma, Suffix, T, T, compute(M, fuse<T>, A, B, C))
+  EACH_ROUNDING(BINARY, add, Suffix, T, T, compute(M, Add, A, B))              \
+  EACH_ROUNDING(TERNARY, fma, Suffix, T, T, compute(M, Fuse, A, B, C))
 
 #define EXACT(Suffix, T)                                                       \
   SATURATING(Suffix, T)                                                        \
-  EACH_ROUNDING(BINARY, mul, Suffix, T, T, compute(M, multiply<T>, A, B))      \
-  EACH_ROUNDING(BINARY, div, Suffix, T, T, compute(M, divide<T>, A, B))        \
-  EACH_ROUNDING(UNARY, rcp, Suffix, T, T, compute(M, reciprocal<T>, A))        \
-  EACH_ROUNDING(UNARY, sqrt, Suffix, T, T, compute(M, root<T>, A))             \
+  EACH_ROUNDING(BINARY, mul, Suffix, T, T, compute(M, Multiply, A, B))         \
+  EACH_ROUNDING(BINARY, div, Suffix, T, T, compute(M, Divide, A, B))           \
+  EACH_ROUNDING(UNARY, rcp, Suffix, T, T, compute(M, Reciprocal, A))           \
+  EACH_ROUNDING(UNARY, sqrt, Suffix, T, T, compute(M, Root, A))                \
   UNARY(floor##Suffix, T, T,                                                   \
         finish(__builtin_elementwise_floor(flush(A, M)), M))                   \
   UNARY(ceil##Suffix, T, T,                                                    \
@@ -54,7 +57,7 @@ EXACT(_ftz_f, float)
 EXACT(_d, double)
 SATURATING(_sat_f, float)
 SATURATING(_ftz_sat_f, float)
-UNARY(sqrt_f, float, float, compute(M, root<float>, A))
+UNARY(sqrt_f, float, float, compute(M, Root, A))
 
 UNARY(fabs_f32, float, float, magnitude(A))
 UNARY(fabs_ftz_f32, float, float, magnitude(flush(A, M)))
@@ -79,17 +82,15 @@ EXTREMUM(fmax_d, double, Max)
   APPROXIMATE(cos_approx##Ftz##_f, __builtin_cosf)                             \
   APPROXIMATE(lg2_approx##Ftz##_f, __builtin_log2f)                            \
   APPROXIMATE(ex2_approx##Ftz##_f32, __builtin_exp2f)                          \
-  APPROXIMATE(sqrt_approx##Ftz##_f, root)                                      \
-  APPROXIMATE(rsqrt_approx##Ftz##_f, reciprocalRoot)                           \
+  APPROXIMATE(sqrt_approx##Ftz##_f, Root)                                      \
+  APPROXIMATE(rsqrt_approx##Ftz##_f, ReciprocalRoot)                           \
   BINARY(div_approx##Ftz##_f, float, float,                                    \
-         compute(M, divideApproximately, A, B))                                \
-  BINARY(div_full##Ftz, float, float, compute(M, divide<float>, A, B))
+         compute(M, DivideApproximately, A, B))                                \
+  BINARY(div_full##Ftz, float, float, compute(M, Divide, A, B))
 
 APPROXIMATIONS()
 APPROXIMATIONS(_ftz)
-APPROXIMATE(rcp_approx_ftz_f, reciprocal)
-UNARY(rsqrt_approx_d, double, double, reciprocalRoot(A))
-UNARY(rcp_approx_ftz_d, double, double,
-      highWord(compute(M, reciprocal<double>, highWord(A))))
-UNARY(rsqrt_approx_ftz_d, double, double,
-      highWord(compute(M, reciprocalRoot<double>, highWord(A))))
+APPROXIMATE(rcp_approx_ftz_f, Reciprocal)
+UNARY(rsqrt_approx_d, double, double, ReciprocalRoot(A))
+UNARY(rcp_approx_ftz_d, double, double, coarsely(M, Reciprocal, A))
+UNARY(rsqrt_approx_ftz_d, double, double, coarsely(M, ReciprocalRoot, A))

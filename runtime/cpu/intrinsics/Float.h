@@ -50,10 +50,22 @@ auto rounded(Rounding Mode, Operation Op, Operands... Values) {
   return Result;
 }
 
-// One instruction with all its modifiers.
+// Whether the result would be subnormal if rounding it kept every digit.
+template <typename Operation, typename... Operands>
+bool underflows(Rounding Mode, Operation Op, Operands... Values) {
+  const auto Doubled = [Op](auto... Wide) { return float(2 * Op(Wide...)); };
+  return magnitude(rounded(Mode, Doubled, double(Values)...)) < 2 * FLT_MIN;
+}
+
+// One instruction with all its modifiers. Op takes float and double alike.
 template <typename Operation, typename... Operands>
 auto compute(Modifiers M, Operation Op, Operands... Values) {
-  return finish(rounded(M.Mode, Op, flush(Values, M)...), M);
+  auto Result = rounded(M.Mode, Op, flush(Values, M)...);
+  if (M.FlushesSubnormals && sizeof(Result) == sizeof(float) &&
+      magnitude(Result) == FLT_MIN &&
+      underflows(M.Mode, Op, flush(Values, M)...))
+    Result *= 0;
+  return finish(Result, M);
 }
 
 enum class Extremum : uint8_t { Min, Max };

@@ -8,7 +8,7 @@
 
 namespace cudasan::cpu {
 
-enum class Rounding : uint8_t { NearestEven, NearestAway, Zero, Down, Up };
+enum class Rounding : uint8_t { NearestEven, Zero, Down, Up };
 
 struct Modifiers {
   Rounding Mode = Rounding::NearestEven;
@@ -35,8 +35,7 @@ constexpr bool hasWord(const char *Name, const char *Word) {
 
 constexpr Modifiers modifiersOf(const char *Name) {
   Modifiers M;
-  M.Mode = hasWord(Name, "rna")  ? Rounding::NearestAway
-           : hasWord(Name, "rz") ? Rounding::Zero
+  M.Mode = hasWord(Name, "rz")   ? Rounding::Zero
            : hasWord(Name, "rm") ? Rounding::Down
            : hasWord(Name, "rp") ? Rounding::Up
                                  : Rounding::NearestEven;

@@ -61,9 +61,7 @@ static uint32_t roundMagnitude(double X, Format F, Rounding Mode) {
     return 0;
   uint64_t Significand = Bits % LeadingOne + LeadingOne;
   const uint64_t Half = 1ULL << (Dropped - 1);
-  if (Mode == Rounding::NearestAway)
-    Significand += Half;
-  else if (Mode == Rounding::NearestEven)
+  if (Mode == Rounding::NearestEven)
     Significand += Half - 1 + (Significand >> Dropped & 1);
   return ((Steps < 0 ? 0 : Steps) << F.FractionBits) + (Significand >> Dropped);
 }
@@ -83,6 +81,16 @@ static uint32_t narrow(double X, Format F, Modifiers M = {}) {
       IsInfinite ? Limit : roundMagnitude(magnitude(X), F, M.Mode);
   return (isNegative(X) ? F.sign() : 0) |
          (Magnitude < Limit ? Magnitude : Limit);
+}
+
+// The GPU does this on the bits, and so treats NaN as it does infinity.
+static uint32_t roundAwayToTf32(float X, Modifiers M) {
+  constexpr uint32_t Unit = 1U << (32 - TF32.width());
+  const uint32_t Bits =
+      (bitCast<uint32_t>(X) + (__builtin_isfinite(X) ? Unit / 2 : 0)) & -Unit;
+  return M.StaysFinite && !__builtin_isfinite(bitCast<float>(Bits))
+             ? Bits - Unit
+             : Bits;
 }
 
 static uint32_t narrowPair(double High, double Low, Format F, Modifiers M) {
@@ -189,8 +197,8 @@ UNARY(f2h_rn_ftz, uint16_t, float, narrow(flush(A, M), F16))
   UNARY(f2tf32##Suffix, uint32_t, float,                                       \
         narrow(A, TF32, M) << (32 - TF32.width()))
 
-TO_TF32(_rna)
-TO_TF32(_rna_satfinite)
+UNARY(f2tf32_rna, uint32_t, float, roundAwayToTf32(A, M))
+UNARY(f2tf32_rna_satfinite, uint32_t, float, roundAwayToTf32(A, M))
 TO_TF32(_rn)
 TO_TF32(_rn_relu)
 TO_TF32(_rz)
