@@ -149,6 +149,7 @@ void FunctionFrame::build(bool ChecksSearchObjects) {
                      nullptr, "cudasan.frame");
   store(B, emitCallerContext(B), offsetof(abi::Frame, CallerContext));
   store(B, B.getInt64(Objects.size()), offsetof(abi::Frame, ObjectCount));
+  store(B, B.getInt64(0), offsetof(abi::Frame, RecoveredSites));
   for (const auto &[Index, Object] : enumerate(Objects))
     list(B, Object, OffsetOf(Index));
 

@@ -26,6 +26,10 @@ cl::opt<bool> cudasan::OptimizeChecks(
     cl::desc("Merge checks and hoist them out of loops"));
 
 cl::opt<bool>
+    cudasan::Recovers("cudasan-recover",
+                      cl::desc("Skip a bad access after reporting it"));
+
+cl::opt<bool>
     cudasan::Sanitizes("cudasan-sanitize", cl::init(true),
                        cl::desc("Check device code and intercept CUDA calls"));
 

@@ -11,6 +11,7 @@ extern llvm::cl::opt<std::string> RuntimePath;
 extern llvm::cl::opt<std::string> PtxasPath;
 extern llvm::cl::list<std::string> PtxasArguments;
 extern llvm::cl::opt<bool> OptimizeChecks;
+extern llvm::cl::opt<bool> Recovers;
 extern llvm::cl::opt<bool> Sanitizes;
 extern llvm::cl::opt<bool> UsesCpuDevice;
 

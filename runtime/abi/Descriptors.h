@@ -55,6 +55,10 @@ enum class ObjectKind : uint16_t {
   DynamicShared,
   Device,
   Constant,
+  // An array inside a struct.
+  Member,
+  // A block from device malloc. It has no descriptor.
+  Heap,
 };
 
 // An object whose bounds the compiler knows.
@@ -74,7 +78,8 @@ constexpr uint64_t OriginIsObject = uint64_t(1) << 63;
 constexpr uint64_t OriginIsRebased = uint64_t(1) << 62;
 constexpr uint64_t OriginAddressMask = OriginIsRebased - 1;
 
-// Lets a pointer that was loaded from memory find its object again.
+// Lets a pointer that was loaded from memory find its object again. Here and in
+// a pointer's bounds, End is negated while a local is out of scope.
 struct ListedObject {
   int64_t Begin;
   int64_t End;
@@ -86,7 +91,12 @@ struct ListedObject {
 struct Frame {
   uint64_t CallerContext;
   const Location *CallInProgress;
-  uint64_t ObjectCount;
+  uint32_t ObjectCount;
+  // Set if the function has escaping locals that it cannot list.
+  uint32_t HasUnlistedObjects;
+  // Starts at zero. In a thread's outermost frame, a bit for each site at which
+  // the thread has recovered.
+  uint64_t RecoveredSites;
 };
 
 // A context leads from a function to its callers. It is zero if they are

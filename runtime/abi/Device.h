@@ -92,6 +92,8 @@ struct ModuleState {
 constexpr char ModuleStateName[] = CUDASAN_SYMBOL_NAME(state);
 // Defined by a module whose stack depth ptxas cannot work out.
 constexpr char UnboundedStackName[] = CUDASAN_SYMBOL_NAME(unbounded_stack);
+// Defined by a module that calls MallocName or AlignedMallocName.
+constexpr char UsesHeapName[] = CUDASAN_SYMBOL_NAME(uses_heap);
 
 // The pass defines these two: the module's variables as ListedObjects, and
 // their number.
@@ -110,6 +112,22 @@ constexpr char RefineBoundsName[] = "__cudasan_refine_bounds";
 //       int64_t Begin, int64_t End, uint64_t Context): decides on a run of
 // accesses that failed their fast check, and returns only if all are legal.
 constexpr char CheckName[] = "__cudasan_check";
+// uint32_t (the same): decides on one access. If it is illegal, reports it and
+// returns 0, and the caller skips it.
+constexpr char CheckAndRecoverName[] = "__cudasan_check_and_recover";
+
+// void *(uint64_t Size, const Location *): stands in for malloc.
+constexpr char MallocName[] = "__cudasan_malloc";
+// void *(uint64_t Size, uint64_t Alignment, const Location *): stands in for
+// __nv_aligned_device_malloc.
+constexpr char AlignedMallocName[] = "__cudasan_aligned_malloc";
+// void (void *, const Location *, uint64_t Context): stand in for free. The
+// second skips a bad free after reporting it.
+constexpr char FreeName[] = "__cudasan_free";
+constexpr char FreeAndRecoverName[] = "__cudasan_free_and_recover";
+// BoundsPair (BoundsPair): the same bounds, or empty ones if they belong to a
+// heap block that has been freed.
+constexpr char RenewBoundsName[] = "__cudasan_renew_bounds";
 
 } // namespace cudasan::abi
 

@@ -22,6 +22,10 @@ static ErrorKind overflowOf(ObjectKind Kind) {
     return ErrorKind::LocalBufferOverflow;
   if (Kind == ObjectKind::Shared || Kind == ObjectKind::DynamicShared)
     return ErrorKind::SharedBufferOverflow;
+  if (Kind == ObjectKind::Member)
+    return ErrorKind::IntraObjectOverflow;
+  if (Kind == ObjectKind::Heap)
+    return ErrorKind::DeviceHeapOverflow;
   return ErrorKind::DeviceVariableOverflow;
 }
 

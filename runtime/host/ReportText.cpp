@@ -56,6 +56,10 @@ static std::string nounFor(const Region &R) {
     return "device variable" + Name;
   case ObjectKind::Constant:
     return "constant variable" + Name;
+  case ObjectKind::Member:
+    return "member array" + Name;
+  case ObjectKind::Heap:
+    return "device heap block";
   case ObjectKind::None:
     break;
   }
