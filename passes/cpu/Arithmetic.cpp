@@ -72,6 +72,24 @@ static Value *emitShift(IRBuilderBase &B, BinaryOperator &I) {
       B.CreateBinOp(I.getOpcode(), I.getOperand(0), Distance));
 }
 
+// The host's back end would round a bfloat result twice.
+static Value *emitFma(IRBuilderBase &B, Value *X, Value *Y, Value *Addend) {
+  if (!X->getType()->getScalarType()->isBFloatTy())
+    return B.CreateFMA(X, Y, Addend);
+  auto *Vector = dyn_cast<FixedVectorType>(X->getType());
+  if (!Vector)
+    return B.CreateIntrinsic(Intrinsic::nvvm_fma_rn_bf16, {X, Y, Addend});
+  Value *Result = PoisonValue::get(Vector);
+  for (unsigned Lane = 0; Lane < Vector->getNumElements(); ++Lane) {
+    Value *Element = B.CreateIntrinsic(Intrinsic::nvvm_fma_rn_bf16,
+                                       {B.CreateExtractElement(X, Lane),
+                                        B.CreateExtractElement(Y, Lane),
+                                        B.CreateExtractElement(Addend, Lane)});
+    Result = B.CreateInsertElement(Result, Element, Lane);
+  }
+  return Result;
+}
+
 // NVPTX's back end fuses within a block, even a product with other uses.
 static Instruction *fusibleProduct(Instruction &Sum, unsigned Index) {
   auto *Product = dyn_cast<Instruction>(Sum.getOperand(Index));
@@ -96,7 +114,7 @@ static Value *emitFusedSum(IRBuilderBase &B, Instruction &Sum) {
     Value *&Subtracted = TakesRight ? Factor : Addend;
     Subtracted = B.CreateFNeg(Subtracted);
   }
-  return B.CreateFMA(Factor, Product->getOperand(1), Addend);
+  return emitFma(B, Factor, Product->getOperand(1), Addend);
 }
 
 // In global memory it flushes subnormals, which the intrinsics library knows.
@@ -118,8 +136,9 @@ static Value *emitAsOnGpu(Instruction &I) {
     return emitShift(B, cast<BinaryOperator>(I));
   if (I.getOpcode() == Instruction::FAdd || I.getOpcode() == Instruction::FSub)
     return emitFusedSum(B, I);
-  if (match(&I, m_Intrinsic<Intrinsic::fmuladd>()))
-    return B.CreateFMA(I.getOperand(0), I.getOperand(1), I.getOperand(2));
+  if (match(&I, m_Intrinsic<Intrinsic::fmuladd>()) ||
+      match(&I, m_Intrinsic<Intrinsic::fma>()))
+    return emitFma(B, I.getOperand(0), I.getOperand(1), I.getOperand(2));
   // A GPU orders -0 below +0.
   if (match(&I, m_Intrinsic<Intrinsic::minnum>()))
     return B.CreateMinimumNum(I.getOperand(0), I.getOperand(1));

@@ -1,5 +1,5 @@
 // Asynchronous copies and mbarrier objects.
-// RUN: %compile -O2 %s -o %t && %t | %compare
+// RUN: %compile -O2 %s -o %t && %t | %compare %S/recorded/async.txt
 
 #include "Nvvm.h"
 

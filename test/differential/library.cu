@@ -1,6 +1,6 @@
 // What programs call: libdevice, cuda_fp16.h, cuda_bf16.h and C's operators.
 // The bounds are those of the CUDA C++ Programming Guide.
-// RUN: %compile -O2 %s -o %t && %t | %compare
+// RUN: %compile -O2 %s -o %t && %t | %compare %S/recorded/library.txt
 
 #include "Harness.h"
 

@@ -1,7 +1,7 @@
 // The intrinsics that compute with numbers. At -O0 each reaches the library;
 // at -O2 LLVM turns some into plain instructions first.
-// RUN: %compile -O0 %s -o %t.O0 && %t.O0 | %compare
-// RUN: %compile -O2 %s -o %t.O2 && %t.O2 | %compare
+// RUN: %compile -O0 %s -o %t.O0 && %t.O0 | %compare %S/recorded/numbers.txt
+// RUN: %compile -O2 %s -o %t.O2 && %t.O2 | %compare %S/recorded/numbers.txt
 
 #include "Nvvm.h"
 

@@ -1,5 +1,5 @@
 // Inline PTX that computes: integers, reals, conversions and comparisons.
-// RUN: %compile -O2 %s -o %t && %t | %compare
+// RUN: %compile -O2 %s -o %t && %t | %compare %S/recorded/ptx-arithmetic.txt
 
 #include "ptx.h"
 

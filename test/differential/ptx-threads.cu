@@ -1,6 +1,6 @@
 // Inline PTX that does more than compute: control flow, memory, and the ways in
 // which threads meet.
-// RUN: %compile -O2 %s -o %t && %t | %compare
+// RUN: %compile -O2 %s -o %t && %t | %compare %S/recorded/ptx-threads.txt
 
 #include "ptx.h"
 

@@ -1,5 +1,5 @@
 // The intrinsics that concern threads: registers, warps, barriers and atomics.
-// RUN: %compile -O2 %s -o %t && %t | %compare
+// RUN: %compile -O2 %s -o %t && %t | %compare %S/recorded/threads.txt
 
 #include "Nvvm.h"
 
