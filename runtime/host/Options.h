@@ -20,7 +20,7 @@ constexpr unsigned MaxStackDepth = 256;
 
 using ExitStatus = Bounded<0, 255>;
 using RedzoneSize = Bounded<16, 1U << 30>;
-using StackLimit = Bounded<1, MaxStackDepth>;
+using StackLimit = Bounded<0, MaxStackDepth>;
 
 struct Options {
 #define OPTION(Type, Field, Name, Default, Help) Type Field = Default;

@@ -108,7 +108,7 @@ static void addFramesAt(uintptr_t Address, Stack &Frames) {
 
 Stack cudasan::symbolize(StackTrace Trace) {
   Stack Frames;
-  if (!Trace)
+  if (!Trace || options().MallocContextSize == 0)
     return Frames;
   const void *Runtime =
       binaryOf(reinterpret_cast<uintptr_t>(&symbolize)).dli_fbase;

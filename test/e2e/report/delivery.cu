@@ -27,6 +27,12 @@
 // LOG-NEXT: ==[[#PID]]==ERROR: CudaSanitizer: global-buffer-overflow
 // LOG: SUMMARY: CudaSanitizer: global-buffer-overflow
 
+// RUN: env CUDASAN_OPTIONS=malloc_context_size=0 not %t everyThread 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=NO-STACKS
+
+// NO-STACKS: launched here:
+// NO-STACKS-NEXT: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}} in fill(
+
 #include "Scenario.h"
 
 __global__ void fill(int *Out, int First) {

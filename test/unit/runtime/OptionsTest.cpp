@@ -105,7 +105,7 @@ TEST(RuntimeOptions, RangesIncludeTheirEnds) {
     int64_t Min, Max;
   } Ranges[] = {{"exitcode", 0, 255},
                 {"redzone", 16, 1 << 30},
-                {"malloc_context_size", 1, MaxStackDepth},
+                {"malloc_context_size", 0, MaxStackDepth},
                 {"quarantine_size_mb", 0, UINT32_MAX}};
   for (const auto &[Name, Min, Max] : Ranges) {
     const std::string Range =
