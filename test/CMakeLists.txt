@@ -22,4 +22,11 @@ add_test(NAME e2e-gpu-build
           --param output=${Suites}/gpu-build
           --filter "e2e/bounds/(access-kinds|local|loops|shared)[.]cu" ${Suites}/e2e)
 
+# A slice of the generated kernels; docs/testing.md has the full run.
+add_test(NAME generated
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/generated/kernels
+          check ${Suites}/generated --compiler $<TARGET_FILE:cudasan-clang>
+          --cuda-path ${CUDASAN_CUDA_PATH} --count 60 --batch 40 --levels O2 O0
+          --variants optimized unoptimized)
+
 add_subdirectory(unit)

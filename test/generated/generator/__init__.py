@@ -1,0 +1,1 @@
+"""Generates kernels whose verdict is known, and holds cudasan to it."""

@@ -1,0 +1,56 @@
+"""What the build step leaves for the run step."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Fault(NamedTuple):
+    kind: str
+    line: int
+    is_write: bool
+    block: int
+    thread: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.kind} ({'write' if self.is_write else 'read'}) at line {self.line} "
+            f"by thread {self.thread} of block {self.block}"
+        )
+
+
+class Answer(NamedTuple):
+    seed: int
+    first_line: int
+    last_line: int
+    path: int
+    # Threads race and the optimizer reorders, so a report may name any of these.
+    faults: list[Fault]
+
+
+class Program(NamedTuple):
+    name: str
+    level: str
+    variants: list[str]
+    answers: list[Answer]
+
+
+# How each program is built. Recovery merges no checks, so it cannot stand in for the first.
+VARIANTS = {
+    "optimized": [],
+    "unoptimized": ["-Xclang", "-mllvm", "-Xclang", "-cudasan-optimize-checks=false"],
+    "recover": ["-fsanitize-recover=cuda-bounds"],
+}
+
+MANIFEST = "answers.json"
+
+
+def save(folder: Path, programs: list[Program]) -> None:
+    (folder / MANIFEST).write_text(json.dumps(programs))
+
+
+def load(folder: Path) -> list[Program]:
+    return [
+        Program(*head, [Answer(*rest, [Fault(*f) for f in faults]) for *rest, faults in answers])
+        for *head, answers in json.loads((folder / MANIFEST).read_text())
+    ]
