@@ -19,6 +19,10 @@ struct Access {
   llvm::Value *Size;
   llvm::Align Alignment;
   abi::AccessType Type;
+  // If set, the access happens only where this is true.
+  llvm::Value *IsActive = nullptr;
+  // False if other threads would wait for ever for one that left it out.
+  bool IsSkippable = true;
 
   std::optional<uint64_t> constantSize() const;
 };

@@ -21,6 +21,7 @@ add_library(cudasan-plugin MODULE
   PointerDifferences.cpp
   Prepare.cpp
   Provenance.cpp
+  Recovery.cpp
   RegisterBudget.cpp
   Remarks.cpp
   SourceLines.cpp

@@ -2,6 +2,7 @@
 
 #include "passes/Access.h"
 #include "passes/AccessMarkers.h"
+#include "passes/Options.h"
 #include "passes/PointerDifferences.h"
 #include "passes/SourceLines.h"
 
@@ -199,8 +200,11 @@ static CheckedRange rangeOf(const AccessMarker &Marker) {
   return R;
 }
 
-static CheckedRange rangeOf(const Access &A) {
+static CheckedRange rangeOf(const Access &A, unsigned Index) {
   CheckedRange R;
+  R.IsActive = A.IsActive;
+  R.IsSkippable = A.IsSkippable;
+  R.AccessIndex = Index;
   R.Pointer = A.Pointer;
   R.Where = Address::of(A.Pointer, A.Inst->getDataLayout());
   R.Object = StaticObject::of(R.Where.Base);
@@ -219,9 +223,9 @@ SmallVector<Candidate, 0> Planner::collect(BasicBlock &Block) {
     if (const std::optional<AccessMarker> Marker = AccessMarker::of(I);
         Marker && !hasRebasingOffset(I))
       add(I, rangeOf(*Marker), List);
-    for (const Access &A : accessesOf(I))
+    for (const auto &[Index, A] : enumerate(accessesOf(I)))
       if (A.constantSize() != 0 && isCheckable(A))
-        add(I, rangeOf(A), List);
+        add(I, rangeOf(A, Index), List);
   }
   return List;
 }
@@ -262,7 +266,7 @@ std::optional<size_t> Planner::joinRange(const Candidate &C,
 
 size_t Planner::joinGroup(const Candidate &C, BlockSchedule &Schedule) {
   const CheckedRange &R = C.Range;
-  SmallVector<Value *> Inputs{R.Pointer, R.VariableSize};
+  SmallVector<Value *> Inputs{R.Pointer, R.VariableSize, R.IsActive};
   append_range(Inputs, R.Limits.Words);
   for (const Address::Term &T : R.Where.Terms)
     Inputs.push_back(T.Index);
@@ -283,7 +287,10 @@ size_t Planner::joinGroup(const Candidate &C, BlockSchedule &Schedule) {
 size_t Planner::place(const Candidate &C, BlockSchedule &Schedule) {
   if (!C.Range.Pointer || C.Range.VariableSize)
     return joinGroup(C, Schedule);
-  const AddressFamily Family = AddressFamily::of(C.Range.Where);
+  AddressFamily Family = AddressFamily::of(C.Range.Where);
+  // Only accesses under one predicate can stand for each other.
+  if (C.Range.IsActive)
+    Family.Variable.emplace_back(C.Range.IsActive, 0, 0);
   if (const std::optional<size_t> Group = findEarlierCheck(C, Family))
     return *Group;
   std::optional<size_t> Group = joinRange(C, Family);
@@ -324,7 +331,7 @@ void Planner::arrange(BasicBlock &Block,
 CheckPlan cudasan::planChecks(Function &F, Provenance &Roots,
                               ValueRanges &Ranges, const DominatorTree &DT,
                               bool Merge) {
-  Planner P(Roots, Ranges, DT, Merge);
+  Planner P(Roots, Ranges, DT, Merge && !Recovers);
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F)) {
     SmallVector<Candidate, 0> Candidates = P.collect(*Block);
     P.arrange(*Block, Candidates);

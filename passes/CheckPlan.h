@@ -24,6 +24,10 @@ struct CheckedRange {
   int64_t High = 0;
   // In place of High, for a memory intrinsic of variable length.
   llvm::Value *VariableSize = nullptr;
+  // These three are the first Access's.
+  llvm::Value *IsActive = nullptr;
+  bool IsSkippable = true;
+  unsigned AccessIndex = 0;
 
   // If set, Where.Base is this object and offsets are compared, not addresses.
   std::optional<StaticObject> Object;
@@ -53,7 +57,8 @@ struct CheckPlan {
   unsigned Proven = 0;
 };
 
-// With Merge, it moves address computations up to their group.
+// With Merge, it moves address computations up to their group. A build that
+// recovers never merges, since each access needs a verdict of its own.
 CheckPlan planChecks(llvm::Function &F, Provenance &Roots, ValueRanges &Ranges,
                      const llvm::DominatorTree &DT, bool Merge);
 

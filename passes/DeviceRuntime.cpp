@@ -33,6 +33,14 @@ RuntimeCalls::RuntimeCalls(Module &M) {
                                 B.getPtrTy(), Word, Word, Word, Word);
 }
 
+FunctionCallee RuntimeCalls::checkAndRecover(Module &M) const {
+  FunctionCallee Fatal = Check;
+  return M.getOrInsertFunction(
+      abi::CheckAndRecoverName,
+      FunctionType::get(Type::getInt32Ty(M.getContext()),
+                        Fatal.getFunctionType()->params(), false));
+}
+
 static bool isUserVariable(const GlobalVariable &GV) {
   return !GV.isDeclaration() && !GV.hasPrivateLinkage() &&
          !GV.getName().starts_with("llvm.") &&

@@ -13,6 +13,9 @@ struct RuntimeCalls {
   llvm::FunctionCallee FindBounds;
   llvm::FunctionCallee RefineBounds;
   llvm::FunctionCallee Check;
+
+  // Declared on first use.
+  llvm::FunctionCallee checkAndRecover(llvm::Module &M) const;
 };
 
 // Lists the device and constant variables that a pointer of unknown root might

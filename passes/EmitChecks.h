@@ -14,11 +14,13 @@ struct CheckEmitter {
   Provenance &Roots;
   const FunctionFrame &Frame;
 
-  void emit(const CheckGroup &Group) const;
+  void emit(const CheckPlan &Plan) const;
 
 private:
-  void emitSlowPath(llvm::IRBuilderBase &B, const CheckedRange &R,
-                    llvm::Value *Context) const;
+  // These return whether the access may run, or null if it always may.
+  llvm::Value *emitGroup(const CheckGroup &Group) const;
+  llvm::Value *emitSlowPath(llvm::IRBuilderBase &B, const CheckedRange &R,
+                            llvm::Value *Context) const;
 };
 
 } // namespace cudasan

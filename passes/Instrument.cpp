@@ -97,8 +97,7 @@ static void instrumentFunction(Function &F, const FunctionBoundary &Boundary,
 
   Frame.build(Roots.looksUpArbitraryPointers() || hasRebasedRange(Plan));
   const CheckEmitter Emitter{Parts.Calls, Parts.Descriptors, Roots, Frame};
-  for (const CheckGroup &Group : Plan.Groups)
-    Emitter.emit(Group);
+  Emitter.emit(Plan);
   const DominatorTree DT(F);
   Roots.placeLookUps(DT, LoopInfo(DT), [&Frame](IRBuilderBase &B) {
     return Frame.emitSearchContext(B);
