@@ -28,8 +28,10 @@ enum class Role : uint8_t {
   // Sanitizers.
   Sanitize,
   NoSanitize,
-  FailureMode,
-  NoFailureMode,
+  Recover,
+  NoRecover,
+  Trap,
+  NoTrap,
   IgnoreList,
   Device,
   // Debug information.

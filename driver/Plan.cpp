@@ -74,6 +74,8 @@ static void addPlugin(Words &Out, const Request &R, const Tools &T) {
     addPluginOption(Out, "runtime", T.Parts.Runtime);
   else
     addPluginOption(Out, "sanitize", "false");
+  if (R.Recovers)
+    addPluginOption(Out, "recover", "true");
   if (R.UsesCpuDevice)
     addPluginOption(Out, "cpu", "true");
   else

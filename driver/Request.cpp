@@ -66,8 +66,7 @@ static InputKind classifyExtension(StringRef Extension) {
 }
 
 static bool isSanitizerList(Role Meaning) {
-  return is_contained({Role::Sanitize, Role::NoSanitize, Role::FailureMode,
-                       Role::NoFailureMode},
+  return is_contained({Role::Sanitize, Role::NoSanitize, Role::Recover, Role::NoRecover, Role::Trap, Role::NoTrap},
                       Meaning);
 }
 
@@ -178,6 +177,7 @@ Expected<Request> Parser::finish() {
   R.BuildsCuda = (Sanitizers.namedCuda() || NamedDevice) &&
                  (R.HasSource || HasLinkerInput);
   R.Sanitizes = R.BuildsCuda && Sanitizers.checksCuda();
+  R.Recovers = R.Sanitizes && Sanitizers.recoversCuda();
   R.Links = HasLinkerInput && R.MakesHostCode && !StopsBeforeLink;
   R.UsesCpuDevice &= R.BuildsCuda;
   if (Error E = forwardArguments())

@@ -26,6 +26,7 @@ struct Request {
   bool BuildsCuda = false;
   /// At least one CUDA check is enabled.
   bool Sanitizes = false;
+  bool Recovers = false;
   /// Kernels are to run on the host. Architectures then has one entry.
   bool UsesCpuDevice = false;
 

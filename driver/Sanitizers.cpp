@@ -61,16 +61,17 @@ Error SanitizerSelection::applyCuda(const Argument &A, StringRef Name) {
   if (A.AppliesTo == Side::Host)
     return createStringError(quote(Name) +
                              " checks device code; remove '-Xarch_host'");
-  if (A.Meaning == Role::FailureMode)
+  if (A.Meaning == Role::Trap)
     return createStringError(
         quote((A.Spelling + Name).str()) +
-        " is not available in this version: a CUDA check always prints its "
-        "report and stops the program");
+        " is not supported: a CUDA check always prints its report");
 
   NamedCuda = true;
   for (const Check &C : Checks) {
     if (!selects(Name, C))
       continue;
+    if (C.Available)
+      applyRecovery(A.Meaning);
     if (A.Meaning == Role::NoSanitize)
       Requested.erase(C.Name);
     // Naming a check outranks naming its group, which may be silent about it.
@@ -80,6 +81,11 @@ Error SanitizerSelection::applyCuda(const Argument &A, StringRef Name) {
       Requested.try_emplace(C.Name, Name);
   }
   return Error::success();
+}
+
+void SanitizerSelection::applyRecovery(Role Meaning) {
+  if (Meaning == Role::Recover || Meaning == Role::NoRecover)
+    Recovers = Meaning == Role::Recover;
 }
 
 void SanitizerSelection::applyHost(Role Meaning, StringRef Name) {
@@ -107,6 +113,8 @@ Expected<Words> SanitizerSelection::apply(const Argument &A) {
     if (A.Meaning == Role::NoSanitize && Name == "all" &&
         A.AppliesTo != Side::Host)
       Requested.clear();
+    if (Name == "all" && A.AppliesTo != Side::Host)
+      applyRecovery(A.Meaning);
     applyHost(A.Meaning, Name);
     ForClang.push_back(Name);
   }

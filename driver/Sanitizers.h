@@ -32,16 +32,19 @@ public:
   /// Whether any list named a CUDA check, if only to turn it off.
   [[nodiscard]] bool namedCuda() const { return NamedCuda; }
   [[nodiscard]] bool checksCuda() const;
+  [[nodiscard]] bool recoversCuda() const { return Recovers; }
   [[nodiscard]] bool checksHost() const { return !Host.empty(); }
 
 private:
   llvm::Error applyCuda(const Argument &A, llvm::StringRef Name);
+  void applyRecovery(Role Meaning);
   void applyHost(Role Meaning, llvm::StringRef Name);
 
   /// Each requested check, with the name that requested it.
   std::map<llvm::StringRef, std::string> Requested;
   std::set<std::string> Host;
   bool NamedCuda = false;
+  bool Recovers = false;
 };
 
 } // namespace cudasan::driver

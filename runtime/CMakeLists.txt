@@ -42,10 +42,12 @@ add_library(cudasan-host STATIC
   host/AllocationMap.cpp
   host/Device.cpp
   host/Diagnosis.cpp
+  host/HeapShadow.cpp
   host/LaunchLog.cpp
   host/Options.cpp
   host/Output.cpp
   host/ReportText.cpp
+  host/Reporter.cpp
   host/Sanitizer.cpp
   host/ShadowTable.cpp
   host/StackTrace.cpp)

@@ -4,8 +4,7 @@
 #ifndef CUDASAN_ABI_DEVICE_H
 #define CUDASAN_ABI_DEVICE_H
 
-#include "runtime/abi/Descriptors.h"
-#include "runtime/abi/Shadow.h"
+#include "runtime/abi/Heap.h"
 #include "runtime/abi/Version.h"
 
 namespace cudasan::abi {
@@ -19,6 +18,12 @@ enum class Fault : uint32_t {
   Misaligned,
   // At an address that the device cannot reach.
   Unmapped,
+  UseAfterScope,
+  // Of a call to free.
+  DoubleFree,
+  InvalidFree,
+  // No fault, but the first access of a launch to memory that the host watches.
+  Watched,
 };
 
 // No device maps its first page.
@@ -31,6 +36,7 @@ struct RecordedFrame {
 };
 
 constexpr uint32_t MaxRecordedFrames = 64;
+constexpr uint32_t MaxHeapFrames = 8;
 
 // A failed access. It holds its own text, because a fault can leave device
 // memory unreadable.
@@ -47,15 +53,20 @@ struct FaultRecord {
   // The last context of the call chain: a launch digest, or zero.
   uint64_t Launch;
   uint32_t HasAddress;
+  // The number of the watch, or of the site at which the thread recovered.
+  uint32_t Index;
   uint32_t Thread[3];
   uint32_t Block[3];
   uint32_t BlockSize[3];
   uint32_t GridSize[3];
+  // The frames of the access, then those of a heap block's malloc and free.
   uint32_t FrameCount;
-  RecordedFrame Frames[MaxRecordedFrames];
+  uint32_t AllocationFrameCount;
+  uint32_t FreeFrameCount;
+  RecordedFrame Frames[MaxRecordedFrames + 2 * MaxHeapFrames];
   // Terminated strings: the object's name, then each frame's function, file and
   // source line.
-  char Text[(1 + 3 * MaxRecordedFrames) * (MaxTextLength + 1)];
+  char Text[(1 + 3 * (MaxRecordedFrames + 2 * MaxHeapFrames)) * (MaxTextLength + 1)];
 };
 
 enum class MailboxState : uint32_t {
@@ -64,6 +75,8 @@ enum class MailboxState : uint32_t {
   // says where.
   Probing,
   Failed,
+  // The thread has gone on. The host takes the record, and sets Idle again.
+  Posted,
 };
 
 // In host memory that the device maps, so that it outlives a fault.
@@ -73,11 +86,26 @@ struct Mailbox {
   FaultRecord Record;
 };
 
-// In device memory, and written only by the device.
+// Asks for a record of one launch's first access to an allocation.
+struct Watch {
+  uint32_t LaunchDigest;
+  uint32_t IsArmed;
+};
+
+constexpr uint32_t WatchCount = 256;
+constexpr uint32_t MaxRecoveredSites = 1024;
+
+// In device memory. The host writes only Heap and Watches.
 struct Scratch {
   static constexpr uint32_t ProbedPageSlots = 1U << 16;
 
   uint32_t MailboxLock;
+  uint32_t RecoveredSiteCount;
+  const Location *RecoveredSites[MaxRecoveredSites];
+  uint64_t RecoveredThreads[MaxRecoveredSites];
+  Watch Watches[WatchCount];
+  HeapTable Heap;
+  HeapQuarantine Quarantine;
   // Numbers, plus one, of untracked pages that the device was able to read.
   uint64_t ProbedPages[ProbedPageSlots];
 };

@@ -46,6 +46,17 @@ struct alignas(16) ShadowEntry {
   // Only page entries are ever split; ask this before the other two.
   constexpr bool isSplit() const { return Begin < 0; }
 
+  // A stream can change an entry in its own order by setting one byte: End's
+  // last to FreedMark, or the one above Begin's address to the number of a
+  // watch. A watch sends each access to the slow path, and zero ends it.
+  static constexpr unsigned FreedByte = 15, WatchByte = 6;
+  static constexpr uint8_t FreedMark = 0x80;
+  static constexpr int64_t LowestWatched = int64_t(1) << 8 * WatchByte;
+  constexpr uint8_t watch() const { return uint8_t(Begin >> 8 * WatchByte); }
+  constexpr ShadowEntry unwatched() const {
+    return {Begin & (LowestWatched - 1), End};
+  }
+
   constexpr bool holds(int64_t Address, uint64_t Size) const {
     return Begin <= Address && Address <= End &&
            Size <= uint64_t(End - Address);

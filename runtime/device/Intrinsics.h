@@ -15,6 +15,11 @@ template <class T> CUDASAN_GLOBAL T *asGlobal(T *Pointer) {
   return (CUDASAN_GLOBAL T *)Pointer;
 }
 
+// For the atomic builtins, which take plain pointers.
+template <class To, class T> To *asGeneric(CUDASAN_GLOBAL T *Pointer) {
+  return (To *)(T *)Pointer;
+}
+
 // Reads the shadow table through the L1 cache. A stale entry only sends the
 // access to the slow path.
 struct CachedReader {
@@ -40,6 +45,10 @@ struct FreshReader {
     return {Pair[0], Pair[1]};
   }
 };
+
+inline bool isLocal(int64_t Address) {
+  return __nvvm_isspacep_local(reinterpret_cast<const void *>(Address));
+}
 
 // Whether the address lies in this block's shared or this thread's local
 // memory, which have no shadow.

@@ -14,18 +14,20 @@ inline CUDASAN_GLOBAL volatile abi::Mailbox &mailbox() {
   return *asGlobal<volatile abi::Mailbox>(state().HostMailbox);
 }
 
-inline bool tryLockMailbox() {
-  auto *Lock = reinterpret_cast<int *>(&state().DeviceScratch->MailboxLock);
-  if (*asGlobal<volatile int>(Lock) == 0 &&
-      __nvvm_atom_xchg_gen_i(Lock, 1) == 0)
-    return true;
-  sleepNanoseconds(2000);
-  return false;
-}
-
 inline void unlockMailbox() {
   __nvvm_membar_sys();
-  *asGlobal<volatile uint32_t>(&state().DeviceScratch->MailboxLock) = 0;
+  scratch().MailboxLock = 0;
+}
+
+inline bool tryLockMailbox() {
+  if (scratch().MailboxLock == 0 &&
+      __nvvm_atom_xchg_gen_i(asGeneric<int>(&scratch().MailboxLock), 1) == 0) {
+    if (mailbox().State != abi::MailboxState::Posted)
+      return true;
+    unlockMailbox();
+  }
+  sleepNanoseconds(2000);
+  return false;
 }
 
 // The host polls the state while the kernel runs, so the record must be visible
@@ -60,24 +62,31 @@ inline uint32_t appendText(uint32_t Offset, const char *Text) {
   return Offset + 1;
 }
 
+// How much of the record is in use.
+struct Cursor {
+  uint32_t Frames;
+  uint32_t Text;
+};
+
 // Follows the inlined calls, then the real ones. A chain that is too deep keeps
 // its outermost frame in the last slot, since that names the kernel.
-inline void recordCallChain(const abi::Location *Where, uint64_t Context,
-                            uint32_t TextOffset) {
+CUDASAN_COLD inline uint32_t recordCallChain(const abi::Location *Where,
+                                             uint64_t Context, uint32_t Limit,
+                                             volatile Cursor &Used) {
   MappedRecord &R = mailbox().Record;
   if (frameOf(Context) && (Context & abi::ContextIsOwnFrame))
     Context = frameOf(Context)->CallerContext;
   uint32_t Count = 0;
   while (Where) {
-    if (Count + 1 < abi::MaxRecordedFrames ||
-        (!Where->InlinedAt.get() && !frameOf(Context))) {
-      R.Frames[Count].Line = Where->Line;
-      R.Frames[Count].Column = Where->Column;
-      R.Frames[Count].IsUserCode = Where->IsUserCode;
+    if (Count + 1 < Limit || (!Where->InlinedAt.get() && !frameOf(Context))) {
+      R.Frames[Used.Frames].Line = Where->Line;
+      R.Frames[Used.Frames].Column = Where->Column;
+      R.Frames[Used.Frames].IsUserCode = Where->IsUserCode;
+      Used.Frames = Used.Frames + 1;
       ++Count;
-      TextOffset = appendText(TextOffset, Where->Function.get());
-      TextOffset = appendText(TextOffset, Where->File.get());
-      TextOffset = appendText(TextOffset, Where->SourceLine.get());
+      Used.Text = appendText(Used.Text, Where->Function.get());
+      Used.Text = appendText(Used.Text, Where->File.get());
+      Used.Text = appendText(Used.Text, Where->SourceLine.get());
     }
     Where = Where->InlinedAt.get();
     if (const abi::Frame *Caller = frameOf(Context); Caller && !Where) {
@@ -85,20 +94,29 @@ inline void recordCallChain(const abi::Location *Where, uint64_t Context,
       Context = Caller->CallerContext;
     }
   }
-  R.FrameCount = Count;
-  R.Launch = Context;
+  return Count;
+}
+
+// Leaves the record for the host, and unlocks the mailbox.
+inline void post(uint32_t Index) {
+  mailbox().Record.Index = Index;
+  publish(abi::MailboxState::Posted);
+  unlockMailbox();
 }
 
 // The host ends the process. Waiting for that, instead of trapping at once,
 // keeps the program from running on with a dead context. The wait is bounded in
 // case the host is stuck behind this kernel; the record survives the trap.
-[[noreturn]] inline void failAndWait() {
+// It returns only if the host finds that the shadow was out of date.
+inline void failAndWait() {
   publish(abi::MailboxState::Failed);
   constexpr uint64_t PatienceNanoseconds = 5'000'000'000;
   const uint64_t Start = __nvvm_read_ptx_sreg_globaltimer();
-  while (__nvvm_read_ptx_sreg_globaltimer() - Start < PatienceNanoseconds)
+  while (mailbox().State == abi::MailboxState::Failed) {
+    if (__nvvm_read_ptx_sreg_globaltimer() - Start > PatienceNanoseconds)
+      __builtin_trap();
     sleepNanoseconds(100'000);
-  __builtin_trap();
+  }
 }
 
 // If the read faults, the host finds the state still Probing.

@@ -24,7 +24,7 @@ struct Suspect {
 struct Verdict {
   // Unmapped means that only touching the address can tell.
   abi::Fault Kind = abi::Fault::None;
-  // Set if the access overflows a listed object.
+  // Set if the fault concerns a listed object.
   const abi::ListedObject *Object = nullptr;
 };
 
@@ -45,6 +45,22 @@ bool isInNeighbour(const volatile Suspect &S,
 }
 
 template <class Memory>
+Verdict judgeLocalAddress(const volatile Suspect &S, const Memory &M) {
+  if (M.findObject(S.Address))
+    return {};
+  if (const abi::ListedObject *Ended = M.findEndedLocal(S.Address))
+    return {abi::Fault::UseAfterScope, Ended};
+  if (!M.listsAllLocals())
+    return {};
+  // An end pointer has overflowed. Any other points into a function that has
+  // returned.
+  const abi::ListedObject *Before =
+      M.findObject(int64_t(S.Origin & abi::OriginAddressMask) - 1);
+  return {Before ? abi::Fault::ObjectOverflow : abi::Fault::UseAfterScope,
+          Before};
+}
+
+template <class Memory>
 Verdict judgeAddress(const volatile Suspect &S, const Memory &M) {
   const abi::ShadowEntry Entry = M.findEntry(S.Address);
   if (Entry.isFreed())
@@ -52,11 +68,21 @@ Verdict judgeAddress(const volatile Suspect &S, const Memory &M) {
   if (Entry.isLive())
     return {Entry.holds(S.Address, S.Size) ? abi::Fault::None
                                            : abi::Fault::AllocationOverflow};
+  if (M.isLocal(S.Address))
+    return judgeLocalAddress(S, M);
   return {M.isOnChipOrLocal(S.Address) ? abi::Fault::None
                                        : abi::Fault::Unmapped};
 }
 
-// Memory provides findEntry, findObject and isOnChipOrLocal for an address.
+// Memory that the runtime did not allocate has no redzone, so its end pointer
+// can be the start of the next allocation.
+template <class Memory>
+bool stepsBackFromEnd(const volatile Suspect &S, const Memory &M) {
+  const abi::ShadowEntry Entry = M.findEntry(S.Address);
+  return Entry.End == int64_t(S.Origin) && Entry.holds(S.Address, S.Size);
+}
+
+// Memory is DeviceMemory in Runtime.cpp, or a fake.
 template <class Memory>
 Verdict judge(const volatile Suspect &S, const Memory &M) {
   const bool IsRebased = S.Origin & abi::OriginIsRebased;
@@ -72,8 +98,9 @@ Verdict judge(const volatile Suspect &S, const Memory &M) {
 
   const abi::ShadowEntry Entry = M.findEntry(int64_t(S.Origin));
   if (Entry.isLive() && Entry.Begin == int64_t(S.Origin))
-    return {Entry.holds(S.Address, S.Size) ? abi::Fault::None
-                                           : abi::Fault::AllocationOverflow};
+    return {Entry.holds(S.Address, S.Size) || stepsBackFromEnd(S, M)
+                ? abi::Fault::None
+                : abi::Fault::AllocationOverflow};
 
   const abi::ListedObject *Object = M.findObject(int64_t(S.Origin));
   if (!Object)

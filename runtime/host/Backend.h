@@ -44,6 +44,7 @@ struct KernelInfo {
   // Of its module's abi::ModuleState; 0 if the kernel is not sanitized.
   uint64_t StateAddress = 0;
   bool HasUnboundedStack = false;
+  bool UsesHeap = false;
 };
 
 class BackendContext : public DeviceStorage {
@@ -53,9 +54,12 @@ public:
   virtual KernelInfo describe(void *Kernel) = 0;
   virtual bool reachesPageableMemory() { return false; }
 
+  // Fails once the context has.
+  virtual bool read(uint64_t Address, void *Data, size_t Size) = 0;
+
   // These two may wait for the device.
-  virtual size_t stackLimit() = 0;
-  virtual bool setStackLimit(size_t Bytes) = 0;
+  virtual size_t limit(cudaLimit Which) = 0;
+  virtual bool setLimit(cudaLimit Which, size_t Bytes) = 0;
 
   // Waits for what cudaFree waits for, and fails where cudaFree would.
   virtual bool synchronizeLikeFree() = 0;

@@ -8,10 +8,11 @@ using namespace cudasan;
 
 Device::Device(ContextId Id, std::unique_ptr<BackendContext> Opened)
     : Id(Id), Context(std::move(Opened)),
-      Mailbox(std::make_unique<MailboxPages>()), Shadow(*Context) {
+      Mailbox(std::make_unique<MailboxPages>()), Shadow(*Context),
+      Scratch(Context->allocate(sizeof(abi::Scratch))),
+      Heap(*Context, Scratch + offsetof(abi::Scratch, Heap)) {
   State.Shadow = Shadow.root();
-  State.DeviceScratch =
-      reinterpret_cast<abi::Scratch *>(Context->allocate(sizeof(abi::Scratch)));
+  State.DeviceScratch = reinterpret_cast<abi::Scratch *>(Scratch);
   State.HostMailbox = reinterpret_cast<abi::Mailbox *>(
       Context->mapHostMemory(Mailbox.get(), sizeof(MailboxPages)));
   if (!State.DeviceScratch || !State.HostMailbox)
@@ -34,12 +35,12 @@ void Device::flush() {
 // The program chose its limit for frames without checks.
 void Device::widenStack() {
   constexpr size_t Growth = 8, MostAdded = size_t(32) << 10;
-  const size_t Limit = Context->stackLimit();
+  const size_t Limit = Context->limit(cudaLimitStackSize);
   if (Limit == WidenedStack)
     return;
-  if (!Context->setStackLimit(std::min(Limit * Growth, Limit + MostAdded)))
+  if (!Context->setLimit(cudaLimitStackSize, std::min(Limit * Growth, Limit + MostAdded)))
     warn("cannot enlarge the device stack, so deep recursion may overflow it");
-  WidenedStack = Context->stackLimit();
+  WidenedStack = Context->limit(cudaLimitStackSize);
 }
 
 const KernelInfo &Device::prepare(const void *HostFunction, void *Kernel) {
@@ -55,21 +56,41 @@ const KernelInfo &Device::prepare(const void *HostFunction, void *Kernel) {
   }
   if (Info.HasUnboundedStack)
     widenStack();
+  if (Info.UsesHeap)
+    Heap.prepare();
   return Info;
 }
 
-const abi::FaultRecord *Device::findFault() const {
+abi::MailboxState Device::readMailbox() const {
+  using abi::MailboxState;
   const auto Read = [this] {
-    abi::MailboxState Current = abi::MailboxState::Idle;
+    MailboxState Current = MailboxState::Idle;
     __atomic_load(&Mailbox->State, &Current, __ATOMIC_ACQUIRE);
     return Current;
   };
+  if (const MailboxState Current = Read(); Current != MailboxState::Probing)
+    return Current;
+  if (!Context->hasFaulted())
+    return MailboxState::Idle;
   // A probe may finish while we ask, so look again once the context is dead.
-  if (Read() == abi::MailboxState::Failed ||
-      (Read() == abi::MailboxState::Probing && Context->hasFaulted() &&
-       Read() != abi::MailboxState::Idle))
-    return &Mailbox->Record;
-  return nullptr;
+  return Read() == MailboxState::Probing ? MailboxState::Failed : Read();
+}
+
+void Device::emptyMailbox() {
+  abi::MailboxState Idle = abi::MailboxState::Idle;
+  __atomic_store(&Mailbox->State, &Idle, __ATOMIC_RELEASE);
+}
+
+std::vector<uint64_t> Device::countRecoveredThreads() const {
+  std::vector<uint64_t> Threads(abi::MaxRecoveredSites);
+  Context->read(Scratch + offsetof(abi::Scratch, RecoveredThreads),
+                Threads.data(), Threads.size() * sizeof(uint64_t));
+  return Threads;
+}
+
+std::vector<Report> Device::findHeapLeaks() {
+  const std::lock_guard Lock(CudaMutex);
+  return Heap.findLeaks();
 }
 
 bool Device::sawUntrackedMemory() const {
@@ -78,5 +99,5 @@ bool Device::sawUntrackedMemory() const {
 
 size_t Device::deviceBytes() {
   const std::lock_guard Lock(CudaMutex);
-  return Shadow.deviceBytes() + sizeof(abi::Scratch);
+  return Shadow.deviceBytes() + Heap.deviceBytes() + sizeof(abi::Scratch);
 }

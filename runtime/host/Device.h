@@ -5,6 +5,7 @@
 #define CUDASAN_HOST_DEVICE_H
 
 #include "runtime/abi/Device.h"
+#include "runtime/host/HeapShadow.h"
 #include "runtime/host/ShadowTable.h"
 
 #include <map>
@@ -28,9 +29,14 @@ public:
   // lives as long as the device.
   const KernelInfo &prepare(const void *HostFunction, void *Kernel);
 
-  // The record of a failed access, if there is one. It asks CUDA only while a
-  // thread is probing.
-  const abi::FaultRecord *findFault() const;
+  // Never Probing: a probe has either failed or says nothing. It asks CUDA only
+  // while a thread is probing.
+  abi::MailboxState readMailbox() const;
+  const abi::FaultRecord &record() const { return Mailbox->Record; }
+  void emptyMailbox();
+
+  std::vector<uint64_t> countRecoveredThreads() const;
+  std::vector<Report> findHeapLeaks();
   bool sawUntrackedMemory() const;
   size_t deviceBytes();
 
@@ -47,6 +53,8 @@ private:
   // Held across calls to CUDA, so reporting must never need it.
   std::mutex CudaMutex;
   ShadowTable Shadow;
+  const uint64_t Scratch;
+  HeapShadow Heap;
   std::map<std::pair<const void *, void *>, KernelInfo> Kernels;
   size_t WidenedStack = 0;
 

@@ -7,7 +7,7 @@ using namespace cudasan;
 using abi::Fault;
 using abi::ObjectKind;
 
-static Region regionOf(const Allocation &A) {
+Region cudasan::regionOf(const Allocation &A) {
   Region R;
   R.Begin = A.Begin;
   R.End = A.end();
@@ -46,6 +46,14 @@ static void explainByAllocations(const abi::FaultRecord &Record,
   if (Record.Kind == Fault::Misaligned) {
     R.Kind = ErrorKind::MisalignedAccess;
     Near = Allocations.find(Record.Address);
+  } else if (Record.Kind == Fault::InvalidFree) {
+    R.Kind = ErrorKind::InvalidFree;
+  } else if (Record.Kind == Fault::UseAfterScope) {
+    R.Kind = ErrorKind::UseAfterScope;
+  } else if (Record.Kind == Fault::Unmapped && Target && !Target->isFreed()) {
+    R.Kind = ErrorKind::WildAccess;
+    R.Explanation = "the memory is another device's, and peer access is off";
+    Near = Target;
   } else if (Near) {
     R.Kind = Near->isFreed() ? ErrorKind::UseAfterFree
                              : ErrorKind::GlobalBufferOverflow;
@@ -78,8 +86,7 @@ static Dimensions dimensions(const uint32_t (&D)[3]) {
 }
 
 static Launch launchOf(const abi::FaultRecord &Record,
-                       const std::string &Outermost,
-                       const LaunchLog &Launches) {
+                       const std::string &Outermost) {
   Launch L = {"kernel",
               dimensions(Record.GridSize),
               dimensions(Record.BlockSize),
@@ -87,52 +94,111 @@ static Launch launchOf(const abi::FaultRecord &Record,
               dimensions(Record.Thread),
               {}};
   // Otherwise the call chain broke off before it reached the kernel.
-  if (Record.Launch & abi::ContextIsLaunch) {
+  if (Record.Launch & abi::ContextIsLaunch)
     L.Kernel = launchName(demangle(Outermost));
-    for (const StackTrace Place : Launches.findPlaces(
-             Outermost, {L.GridSize, L.BlockSize},
-             uint32_t(Record.Launch >> abi::ContextDigestShift)))
-      L.Places.push_back(symbolize(Place));
-  }
   return L;
+}
+
+namespace {
+// Takes a record's texts and frames in their order.
+class RecordReader {
+public:
+  explicit RecordReader(const abi::FaultRecord &Record)
+      : Cursor(Record.Text), Frame(Record.Frames) {
+    ObjectName = nextText();
+    Access = nextStack(Record.FrameCount);
+    Outermost = Symbol;
+    Allocation = nextStack(Record.AllocationFrameCount);
+    Free = nextStack(Record.FreeFrameCount);
+  }
+
+  std::string ObjectName;
+  // The symbol of the access's last frame.
+  std::string Outermost;
+  Stack Access, Allocation, Free;
+
+private:
+  std::string nextText() {
+    std::string Text = Cursor;
+    Cursor += Text.size() + 1;
+    return Text;
+  }
+
+  Stack nextStack(uint32_t Count) {
+    Stack Frames;
+    for (; Count; --Count, ++Frame) {
+      Symbol = nextText();
+      Frames.push_back({demangle(Symbol), nextText(), Frame->Line,
+                        Frame->Column, Frame->IsUserCode != 0, nextText()});
+    }
+    return Frames;
+  }
+
+  const char *Cursor;
+  const abi::RecordedFrame *Frame;
+  std::string Symbol;
+};
+} // namespace
+
+static ErrorKind kindOnObject(const abi::FaultRecord &Record) {
+  switch (Record.Kind) {
+  case Fault::Misaligned:
+    return ErrorKind::MisalignedAccess;
+  case Fault::UseAfterScope:
+    return ErrorKind::UseAfterScope;
+  case Fault::DoubleFree:
+    return ErrorKind::DoubleFree;
+  case Fault::InvalidFree:
+    return ErrorKind::InvalidFree;
+  default:
+    return Record.Object == ObjectKind::Heap && Record.ObjectEnd < 0
+               ? ErrorKind::UseAfterFree
+               : overflowOf(Record.Object);
+  }
+}
+
+static void explainByObject(const abi::FaultRecord &Record,
+                            const RecordReader &Texts, Report &R) {
+  R.Kind = kindOnObject(Record);
+  Region &Near = R.Nearest.emplace();
+  Near.Begin = Record.ObjectBegin;
+  Near.End = std::abs(Record.ObjectEnd);
+  Near.Kind = Record.Object;
+  Near.Name = Texts.ObjectName;
+  if (!Texts.Allocation.empty())
+    Near.Allocated = {"device malloc", Texts.Allocation};
+  if (!Texts.Free.empty())
+    Near.Freed = {"device free", Texts.Free};
+}
+
+Report cudasan::describeAccess(const abi::FaultRecord &Record) {
+  const RecordReader Texts(Record);
+  Report R;
+  R.Address = Record.Address;
+  R.HasAddress = Record.HasAddress;
+  if (Record.Kind == Fault::DoubleFree || Record.Kind == Fault::InvalidFree)
+    R.Call = "device free";
+  else
+    R.Access = {Record.Type, Record.Size, Record.Alignment};
+  R.Where = Texts.Access;
+  R.By = launchOf(Record, Texts.Outermost);
+  return R;
 }
 
 Report cudasan::diagnoseFault(const abi::FaultRecord &Record,
                               const AllocationMap &Allocations,
                               const LaunchLog &Launches) {
-  const char *Cursor = Record.Text;
-  const auto NextText = [&Cursor] {
-    std::string Text = Cursor;
-    Cursor += Text.size() + 1;
-    return Text;
-  };
-  const std::string ObjectName = NextText();
-
-  Report R;
-  R.Address = Record.Address;
-  R.HasAddress = Record.HasAddress;
-  R.Access = {Record.Type, Record.Size, Record.Alignment};
-  std::string Symbol;
-  for (uint32_t I = 0; I < Record.FrameCount; ++I) {
-    const abi::RecordedFrame &F = Record.Frames[I];
-    Symbol = NextText();
-    R.Where.push_back({demangle(Symbol), NextText(), F.Line, F.Column,
-                       F.IsUserCode != 0, NextText()});
-  }
-  R.By = launchOf(Record, Symbol, Launches);
-
-  if (Record.Object == ObjectKind::None) {
+  const RecordReader Texts(Record);
+  Report R = describeAccess(Record);
+  if (R.By && (Record.Launch & abi::ContextIsLaunch))
+    for (const StackTrace Place : Launches.findPlaces(
+             Texts.Outermost, {R.By->GridSize, R.By->BlockSize},
+             uint32_t(Record.Launch >> abi::ContextDigestShift)))
+      R.By->Places.push_back(symbolize(Place));
+  if (Record.Object == ObjectKind::None)
     explainByAllocations(Record, Allocations, R);
-    return R;
-  }
-  R.Kind = Record.Kind == Fault::Misaligned ? ErrorKind::MisalignedAccess
-                                            : overflowOf(Record.Object);
-  R.Nearest = {uint64_t(Record.ObjectBegin),
-               uint64_t(Record.ObjectEnd),
-               Record.Object,
-               ObjectName,
-               std::nullopt,
-               std::nullopt};
+  else
+    explainByObject(Record, Texts, R);
   return R;
 }
 

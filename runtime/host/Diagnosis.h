@@ -10,6 +10,12 @@
 
 namespace cudasan {
 
+Region regionOf(const Allocation &A);
+
+// What the record says of the access and its thread. It reads no debug
+// information, so it is cheap.
+Report describeAccess(const abi::FaultRecord &Record);
+
 Report diagnoseFault(const abi::FaultRecord &Record,
                      const AllocationMap &Allocations,
                      const LaunchLog &Launches);

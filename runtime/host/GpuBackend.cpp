@@ -43,6 +43,7 @@ struct Driver {
   DRIVER_CALL(cuMemFreeHost)
   DRIVER_CALL(cuMemHostGetDevicePointer)
   DRIVER_CALL(cuMemHostRegister)
+  DRIVER_CALL(cuMemcpyDtoHAsync)
   DRIVER_CALL(cuMemcpyHtoDAsync)
   DRIVER_CALL(cuMemsetD8Async)
   DRIVER_CALL(cuModuleGetGlobal)
@@ -107,6 +108,12 @@ public:
     D.cuMemcpyHtoDAsync(Address, Data, Size, Stream);
   }
 
+  bool read(uint64_t Address, void *Data, size_t Size) override {
+    const QuietScope Scope(D, Context);
+    return D.cuMemcpyDtoHAsync(Data, Address, Size, Stream) == CUDA_SUCCESS &&
+           D.cuStreamSynchronize(Stream) == CUDA_SUCCESS;
+  }
+
   void finishWrites() override {
     const QuietScope Scope(D, Context);
     D.cuStreamSynchronize(Stream);
@@ -133,9 +140,9 @@ public:
     Info.Symbol = Name;
     Info.StateAddress = findVariable(Module, abi::ModuleStateName);
     Info.HasUnboundedStack = findVariable(Module, abi::UnboundedStackName) != 0;
+    Info.UsesHeap = findVariable(Module, abi::UsesHeapName) != 0;
     size_t Offset = 0, Size = 0;
-    while (Info.ParameterSizes.size() < abi::DigestedParameters &&
-           D.cuFuncGetParamInfo(Function, Info.ParameterSizes.size(), &Offset,
+    while (           D.cuFuncGetParamInfo(Function, Info.ParameterSizes.size(), &Offset,
                                 &Size) == CUDA_SUCCESS)
       Info.ParameterSizes.push_back(Size);
     return Info;
@@ -151,16 +158,16 @@ public:
     return Reaches != 0;
   }
 
-  size_t stackLimit() override {
+  size_t limit(cudaLimit Which) override {
     const QuietScope Scope(D, Context);
     size_t Bytes = 0;
-    D.cuCtxGetLimit(&Bytes, CU_LIMIT_STACK_SIZE);
+    D.cuCtxGetLimit(&Bytes, CUlimit(Which));
     return Bytes;
   }
 
-  bool setStackLimit(size_t Bytes) override {
+  bool setLimit(cudaLimit Which, size_t Bytes) override {
     const QuietScope Scope(D, Context);
-    return D.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, Bytes) == CUDA_SUCCESS;
+    return D.cuCtxSetLimit(CUlimit(Which), Bytes) == CUDA_SUCCESS;
   }
 
   // Synchronizing the context would break another thread's capture, where

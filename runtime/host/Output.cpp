@@ -5,7 +5,6 @@
 #include <cstdlib>
 #include <cstring>
 #include <fcntl.h>
-#include <mutex>
 #include <unistd.h>
 
 using namespace cudasan;
@@ -77,11 +76,12 @@ void cudasan::fatal(const std::string &Message) {
   _exit(1);
 }
 
-void cudasan::printReportAndDie(const std::string &Text) {
-  static std::mutex FirstReport;
-  FirstReport.lock();
+void cudasan::printReport(const std::string &Text) {
   flushProgramOutput();
   print(Text);
+}
+
+void cudasan::exitAfterReport() {
   if (options().AbortOnError)
     std::abort();
   // Exit handlers would wait for the kernel that is waiting for us.

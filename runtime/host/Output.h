@@ -20,8 +20,8 @@ void warn(const std::string &Message);
 // For a problem with the set-up, not a bug in the program.
 [[noreturn]] void fatal(const std::string &Message);
 
-// Only the first caller's report is shown; later callers never return.
-[[noreturn]] void printReportAndDie(const std::string &Text);
+void printReport(const std::string &Text);
+[[noreturn]] void exitAfterReport();
 
 } // namespace cudasan
 

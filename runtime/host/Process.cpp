@@ -13,8 +13,7 @@ static std::atomic<pid_t> Owner;
 
 Sanitizer &cudasan::sanitizer() {
   static Sanitizer *const Instance = [] {
-    if (!options().HaltOnError)
-      warn("halt_on_error=0 has no effect: the checks cannot recover");
+    options();
     Owner = getpid();
     return new Sanitizer(chooseBackend());
   }();
@@ -25,6 +24,7 @@ Sanitizer &cudasan::sanitizer() {
   while (true) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
     sanitizer().reportDeviceFaults();
+    sanitizer().reporter().printOverdue();
   }
 }
 

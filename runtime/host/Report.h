@@ -33,6 +33,7 @@ struct StackFrame {
 // Innermost first.
 using Stack = std::vector<StackFrame>;
 
+// To CUDA from the host, or to malloc or free in a kernel.
 struct HostCall {
   std::string Name;
   Stack Where;
@@ -70,11 +71,15 @@ struct Report {
   // If false, Address is an offset into the region.
   bool HasAddress = true;
   std::optional<BadAccess> Access;
-  // Who did it: a thread of a launch, or else this CUDA call.
+  // Who did it: a thread of a launch, this call, or both.
   std::optional<Launch> By;
   std::string Call;
   Stack Where;
   std::optional<Region> Nearest;
+  // What the kind alone does not say.
+  std::string Explanation;
+  // Zero unless the program went on, and the threads were counted.
+  uint64_t RecoveredThreads = 0;
   // For a leak: the allocations made at the same place.
   uint64_t LeakedCount = 0;
   uint64_t LeakedBytes = 0;
@@ -83,6 +88,8 @@ struct Report {
 // The text that users read, with paths below Directory made relative.
 std::string formatReport(const Report &R, const std::string &Prefix,
                          const std::string &Directory);
+// Its last line, from the kind on.
+std::string summarize(const Report &R, const std::string &Directory);
 
 } // namespace cudasan
 

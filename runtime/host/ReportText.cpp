@@ -97,17 +97,29 @@ public:
       writeRegion(*R.Nearest);
     if (R.By)
       writeLaunch(*R.By);
-    Out << "SUMMARY: CudaSanitizer: " << nameOf(R.Kind);
-    if (Blamed)
-      Out << ' ' << place(*Blamed) << " in " << Blamed->Function;
-    Out << '\n';
+    if (R.RecoveredThreads)
+      Out << counted(R.RecoveredThreads, "thread")
+          << " failed here, and the program went on\n";
+    Out << "SUMMARY: CudaSanitizer: " << summary() << '\n';
     return Out.str();
+  }
+
+  std::string summary() const {
+    const StackFrame *Blamed = blamedFrame(R.Where);
+    return nameOf(R.Kind) +
+           (Blamed ? " " + place(*Blamed) + " in " + Blamed->Function : "");
   }
 
 private:
   std::string address() const {
     return R.HasAddress ? hex(R.Address)
                         : "offset " + std::to_string(int64_t(R.Address));
+  }
+
+  std::string thread() const {
+    return R.By ? "thread " + triple(R.By->Thread) + " of block " +
+                      triple(R.By->Block)
+                : R.Call;
   }
 
   std::string place(const StackFrame &F) const {
@@ -133,21 +145,24 @@ private:
       Out << counted(R.LeakedBytes, "byte") << " in "
           << counted(R.LeakedCount, "allocation")
           << " never freed, allocated by " << R.Call << " here:\n";
+    } else if (R.Kind == ErrorKind::ApiError) {
+      Out << R.Call << " failed\n";
     } else if (!R.Access) {
-      Out << R.Call << " of " << address() << '\n';
+      Out << R.Call << " of " << address() << (R.By ? " by " + thread() : "")
+          << '\n';
     } else {
       Out << (R.Access->Type == abi::AccessType::Read ? "READ" : "WRITE")
-          << " of size " << R.Access->Size << " at " << address() << " by ";
-      if (R.By)
-        Out << "thread " << triple(R.By->Thread) << " of block "
-            << triple(R.By->Block) << '\n';
-      else
-        Out << R.Call << '\n';
+          << " of size " << R.Access->Size << " at " << address() << " by "
+          << thread() << '\n';
     }
   }
 
   void writeExplanation() {
-    if (R.Kind == ErrorKind::MisalignedAccess && R.Access)
+    if (!R.Explanation.empty())
+      Out << R.Explanation << '\n';
+    else if (R.Kind == ErrorKind::UseAfterScope && !R.Nearest)
+      Out << address() << " is in the frame of a function that has returned\n";
+    else if (R.Kind == ErrorKind::MisalignedAccess && R.Access)
       Out << address() << " is not a multiple of " << R.Access->Alignment
           << ", as the access requires\n";
     else if (R.Kind == ErrorKind::NullDereference)
@@ -190,7 +205,8 @@ private:
   void writeCall(const char *Verb, const std::optional<HostCall> &Call) {
     if (!Call)
       return;
-    Out << Verb << " by " << Call->Name << " here:\n";
+    Out << Verb << " by " << Call->Name
+        << (Call->Where.empty() ? "\n" : " here:\n");
     writeStack(Call->Where);
   }
 
@@ -214,4 +230,8 @@ private:
 std::string cudasan::formatReport(const Report &R, const std::string &Prefix,
                                   const std::string &Directory) {
   return ReportWriter(R, Directory).write(Prefix);
+}
+
+std::string cudasan::summarize(const Report &R, const std::string &Directory) {
+  return ReportWriter(R, Directory).summary();
 }

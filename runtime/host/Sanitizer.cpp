@@ -3,20 +3,10 @@
 #include "runtime/host/Diagnosis.h"
 #include "runtime/host/Output.h"
 
-#include <filesystem>
 #include <future>
 #include <thread>
 
 using namespace cudasan;
-
-[[noreturn]] static void die(const std::vector<Report> &Reports) {
-  std::error_code Ignored;
-  const std::string Directory = std::filesystem::current_path(Ignored);
-  std::string Text;
-  for (const Report &R : Reports)
-    Text += formatReport(R, processPrefix(), Directory);
-  printReportAndDie(Text);
-}
 
 Sanitizer::Sanitizer(std::unique_ptr<Backend> Below)
     : Below(std::move(Below)) {}
@@ -115,9 +105,9 @@ const Allocation *Sanitizer::findFreeable(uint64_t Address,
                                           const CallRecord &Call) {
   const Allocation *A = Allocations.find(Address);
   if (A && A->Begin != Address)
-    die({diagnoseCall(ErrorKind::InvalidFree, Call, Address, A)});
+    Reports.die({diagnoseCall(ErrorKind::InvalidFree, Call, Address, A)});
   if (A && A->isFreed())
-    die({diagnoseCall(ErrorKind::DoubleFree, Call, Address, A)});
+    Reports.die({diagnoseCall(ErrorKind::DoubleFree, Call, Address, A)});
   return A;
 }
 
@@ -183,7 +173,7 @@ cudaError_t Sanitizer::deallocate(uint64_t Address, MemoryKind Kind,
   Lock.lock();
   const Allocation *Near = Known ? &*Known : Allocations.findReleased(Address);
   const bool IsRepeated = Near && Near->isFreed() && Near->Begin == Address;
-  die({diagnoseCall(IsRepeated ? ErrorKind::DoubleFree : ErrorKind::InvalidFree,
+  Reports.die({diagnoseCall(IsRepeated ? ErrorKind::DoubleFree : ErrorKind::InvalidFree,
                     Call, Address, Near)});
 }
 
@@ -210,7 +200,7 @@ void Sanitizer::checkRange(uint64_t Address, uint64_t Size,
                                        : ErrorKind::ApiOutOfBounds,
                           {Name, captureStack()}, Address, A);
   R.Access = {Type, Size, 1};
-  die({R});
+  Reports.die({R});
 }
 
 bool Sanitizer::prepareLaunch(const abi::CudaRuntime &Runtime,
@@ -239,6 +229,7 @@ cudaError_t Sanitizer::synchronizeDevice(const RealCall &Real) {
   cudaError_t Result = cudaSuccess;
   awaitLaunches(Below->currentContext().value_or(ContextId()).Serial,
                 [&] { return (Result = Real()) == cudaSuccess; });
+  reportRecovered();
   return Result;
 }
 
@@ -255,12 +246,28 @@ cudaError_t Sanitizer::resetDevice(const RealCall &Real) {
 }
 
 void Sanitizer::reportDeviceFaults() {
+  for (const std::shared_ptr<Device> &D : allDevices()) {
+    if (D->readMailbox() == abi::MailboxState::Idle)
+      continue;
+    const std::lock_guard Reading(MailboxMutex);
+    const abi::MailboxState State = D->readMailbox();
+    if (State == abi::MailboxState::Idle)
+      continue;
+    const std::lock_guard Lock(Mutex);
+    const Report R = diagnoseFault(D->record(), Allocations,
+                                   Devices[D->id().Serial].Launches);
+    if (State == abi::MailboxState::Failed)
+      Reports.die({R});
+    Reports.addRecovered(D->id().Serial, D->record().Index, R);
+    D->emptyMailbox();
+  }
+}
+
+void Sanitizer::reportRecovered() {
+  reportDeviceFaults();
   for (const std::shared_ptr<Device> &D : allDevices())
-    if (const abi::FaultRecord *Record = D->findFault()) {
-      const std::lock_guard Lock(Mutex);
-      die({diagnoseFault(*Record, Allocations,
-                         Devices[D->id().Serial].Launches)});
-    }
+    if (Reports.hasRecovered(D->id().Serial))
+      Reports.printRecovered(D->id().Serial, D->countRecoveredThreads());
 }
 
 void Sanitizer::finishKernels() {
@@ -274,7 +281,11 @@ void Sanitizer::finishKernels() {
   std::thread(std::move(Wait)).detach();
   if (Idle.wait_for(Patience) != std::future_status::ready)
     warn("a kernel is still running, and the rest of it goes unchecked");
-  reportDeviceFaults();
+  reportRecovered();
+  if (options().DetectLeaks)
+    for (const std::shared_ptr<Device> &D : allDevices())
+      for (Report &Leak : D->findHeapLeaks())
+        HeapLeaks.push_back(std::move(Leak));
 }
 
 void Sanitizer::finishProcess() {
@@ -296,10 +307,12 @@ void Sanitizer::finishProcess() {
          std::to_string(TrackedAllocations) + " allocations, " +
          std::to_string(DeviceBytes >> 10) + " KiB of shadow");
 
-  if (!options().DetectLeaks)
-    return;
-  const std::lock_guard Lock(Mutex);
-  if (const std::vector<Report> Leaks = diagnoseLeaks(Allocations);
-      !Leaks.empty())
-    die(Leaks);
+  if (options().DetectLeaks) {
+    const std::lock_guard Lock(Mutex);
+    std::vector<Report> Leaks = diagnoseLeaks(Allocations);
+    Leaks.insert(Leaks.end(), HeapLeaks.begin(), HeapLeaks.end());
+    if (!Leaks.empty())
+      Reports.die(Leaks);
+  }
+  Reports.finish();
 }

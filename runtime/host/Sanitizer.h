@@ -7,6 +7,7 @@
 #include "runtime/host/AllocationMap.h"
 #include "runtime/host/Device.h"
 #include "runtime/host/LaunchLog.h"
+#include "runtime/host/Reporter.h"
 
 #include <atomic>
 #include <functional>
@@ -46,7 +47,10 @@ public:
   cudaError_t synchronizeDevice(const RealCall &Real);
   cudaError_t resetDevice(const RealCall &Real);
 
+  Reporter &reporter() { return Reports; }
   void reportDeviceFaults();
+  // After a wait for the device.
+  void reportRecovered();
   // Gives running kernels a bounded time to finish or fail.
   void finishKernels();
   // Looks for leaks, and says so if nothing was checked.
@@ -69,6 +73,9 @@ private:
   void postUpdates();
 
   const std::unique_ptr<Backend> Below;
+  Reporter Reports;
+  std::mutex MailboxMutex;
+  std::vector<Report> HeapLeaks;
   // Orders the creation of devices, which calls CUDA.
   std::mutex OpenMutex;
 

@@ -51,25 +51,33 @@ public:
       const auto K = kernelFor(Handle);
       const uint32_t *Sizes = K->Code->ParameterSizes;
       Info.Symbol = K->Symbol;
-      Info.ParameterSizes.assign(
-          Sizes, Sizes + std::min<size_t>(K->Code->ParameterCount,
-                                          cudasan::abi::DigestedParameters));
+      Info.ParameterSizes.assign(Sizes, Sizes + K->Code->ParameterCount);
       if (const auto *State =
               findVariable(*K->Module, cudasan::abi::ModuleStateName))
         Info.StateAddress = addressOf(State->Address);
       Info.HasUnboundedStack =
           findVariable(*K->Module, cudasan::abi::UnboundedStackName);
+      Info.UsesHeap = findVariable(*K->Module, cudasan::abi::UsesHeapName);
     });
     return Info;
   }
 
-  size_t stackLimit() override {
+  bool read(uint64_t Address, void *Data, size_t Size) override {
     const std::lock_guard Lock(apiMutex());
-    return D.Limits[cudaLimitStackSize];
+    std::memcpy(Data, reinterpret_cast<const void *>(Address), Size);
+    return true;
   }
 
-  bool setStackLimit(size_t Bytes) override {
-    return callQuietly([&] { D.Limits[cudaLimitStackSize] = Bytes; });
+  size_t limit(cudaLimit Which) override {
+    const std::lock_guard Lock(apiMutex());
+    return D.Limits[Which];
+  }
+
+  bool setLimit(cudaLimit Which, size_t Bytes) override {
+    return callQuietly([&] {
+      require(Which != cudaLimitMallocHeapSize || !D.Heap);
+      D.Limits[Which] = Bytes;
+    });
   }
 
   bool synchronizeLikeFree() override {

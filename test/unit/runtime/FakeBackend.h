@@ -58,8 +58,12 @@ public:
             reinterpret_cast<uint64_t>(&Gpu.Module),
             Gpu.HasUnboundedStack};
   }
-  size_t stackLimit() override { return Gpu.StackLimit; }
-  bool setStackLimit(size_t Bytes) override {
+  bool read(uint64_t Address, void *Data, size_t Size) override {
+    std::memcpy(Data, reinterpret_cast<const void *>(Address), Size);
+    return true;
+  }
+  size_t limit(cudaLimit) override { return Gpu.StackLimit; }
+  bool setLimit(cudaLimit, size_t Bytes) override {
     Gpu.StackLimit = Bytes;
     return true;
   }

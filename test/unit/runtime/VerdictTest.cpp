@@ -18,18 +18,23 @@ constexpr int64_t Scalar = 0x7e0000000000, Array = Scalar + 4,
                   NextArray = Array + 64, LastArray = NextArray + 64;
 constexpr int64_t OnChip = 0x7d0000000000, Tile = OnChip + 1024,
                   OtherTile = OnChip + 2048, OnChipEnd = OnChip + 65536;
+constexpr int64_t Stack = OnChip + 32768, Local = Stack + 1024;
 
 constexpr ListedObject Objects[] = {{Scalar, Scalar + 4, nullptr},
                                     {Array, Array + 64, nullptr},
                                     {NextArray, NextArray + 64, nullptr},
                                     {LastArray, LastArray + 64, nullptr},
                                     {Tile, Tile + 128, nullptr},
-                                    {OtherTile, OtherTile + 128, nullptr}};
+                                    {OtherTile, OtherTile + 128, nullptr},
+                                    {Local, Local + 32, nullptr}};
+constexpr ListedObject Ended = {Local + 64, -(Local + 96), nullptr};
 
 constexpr uint64_t KnownObject = OriginIsObject | 0x1000;
 
 namespace {
 struct FakeMemory {
+  bool ListsAllLocals = true;
+
   static ShadowEntry findEntry(int64_t Address) {
     if (Address < First || Address >= Unknown)
       return {};
@@ -42,6 +47,13 @@ struct FakeMemory {
       if (Object.Begin <= Address && Address < Object.End)
         return &Object;
     return nullptr;
+  }
+  static const ListedObject *findEndedLocal(int64_t Address) {
+    return Ended.Begin <= Address && Address < -Ended.End ? &Ended : nullptr;
+  }
+  [[nodiscard]] bool listsAllLocals() const { return ListsAllLocals; }
+  static bool isLocal(int64_t Address) {
+    return Stack <= Address && Address < OnChipEnd;
   }
   static bool isOnChipOrLocal(int64_t Address) {
     return OnChip <= Address && Address < OnChipEnd;
@@ -134,4 +146,13 @@ TEST(Verdict, AOneBasedPointerMayStartInANeighbour) {
   EXPECT_EQ(fault(Array - 4, Array), Fault::None);
   EXPECT_EQ(fault(LastArray - 4, LastArray), Fault::None);
   EXPECT_EQ(fault(LastArray - 4, LastArray + 64), Fault::ObjectOverflow);
+}
+
+TEST(Verdict, ALocalAddressMustBeInALiveObject) {
+  EXPECT_EQ(fault(Local + 32, Local + 28), Fault::None);
+  EXPECT_EQ(fault(Local + 32, Local + 32), Fault::ObjectOverflow);
+  EXPECT_EQ(fault(Ended.Begin, Ended.Begin), Fault::UseAfterScope);
+  EXPECT_EQ(fault(Stack, Stack), Fault::UseAfterScope);
+  const Suspect Unlisted = {Stack, 4, Stack};
+  EXPECT_EQ(judge(Unlisted, FakeMemory{false}).Kind, Fault::None);
 }

@@ -1,0 +1,99 @@
+#include "runtime/host/Reporter.h"
+
+#include "runtime/abi/Device.h"
+#include "runtime/host/Output.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+
+using namespace cudasan;
+
+static std::string workingDirectory() {
+  std::error_code Ignored;
+  return std::filesystem::current_path(Ignored);
+}
+
+static void print(const Report &R) {
+  printReport(formatReport(R, processPrefix(), workingDirectory()));
+}
+
+void Reporter::allowRecovery() {
+  const std::lock_guard Lock(Mutex);
+  Recovers = !options().HaltOnError;
+}
+
+void Reporter::printOlderThan(Clock::time_point Limit) {
+  for (RecoveredSite &S : Sites)
+    if (!S.IsPrinted && S.Since <= Limit) {
+      print(S.What);
+      S.IsPrinted = true;
+    }
+}
+
+// The mutex stays locked, so only the first thread to get here is heard.
+void Reporter::die(const std::vector<Report> &Reports) {
+  Mutex.lock();
+  printOlderThan(Clock::time_point::max());
+  std::for_each(Reports.begin(), Reports.end(), print);
+  exitAfterReport();
+}
+
+void Reporter::report(const Report &R) {
+  std::unique_lock Lock(Mutex);
+  if (!Recovers) {
+    Lock.unlock();
+    die({R});
+  }
+  if (ReportedPlaces.insert(summarize(R, "")).second)
+    print(R);
+}
+
+void Reporter::addRecovered(uint64_t Device, uint32_t Site, Report R) {
+  if (options().HaltOnError)
+    die({R});
+  if (Site + 1 == abi::MaxRecoveredSites)
+    warn(std::to_string(abi::MaxRecoveredSites) +
+         " sites have failed; any more are skipped without a report");
+  const std::lock_guard Lock(Mutex);
+  Sites.push_back({Device, Site, std::move(R), Clock::now()});
+}
+
+bool Reporter::hasRecovered(uint64_t Device) {
+  const std::lock_guard Lock(Mutex);
+  return std::any_of(Sites.begin(), Sites.end(),
+                     [Device](const auto &S) { return S.Device == Device; });
+}
+
+void Reporter::printRecovered(uint64_t Device,
+                              const std::vector<uint64_t> &Threads) {
+  const std::lock_guard Lock(Mutex);
+  for (RecoveredSite &S : Sites) {
+    if (S.Device != Device)
+      continue;
+    S.Threads = std::max({S.Threads, Threads[S.Site], uint64_t(1)});
+    if (S.IsPrinted)
+      continue;
+    S.What.RecoveredThreads = S.Threads;
+    print(S.What);
+    S.IsPrinted = true;
+  }
+}
+
+void Reporter::printOverdue() {
+  const std::lock_guard Lock(Mutex);
+  printOlderThan(Clock::now() - std::chrono::seconds(5));
+}
+
+void Reporter::finish() {
+  const std::lock_guard Lock(Mutex);
+  if (Sites.empty() && ReportedPlaces.empty())
+    return;
+  printOlderThan(Clock::time_point::max());
+  for (const RecoveredSite &S : Sites)
+    if (S.Threads > S.What.RecoveredThreads)
+      note("threads that failed in all: " + std::to_string(S.Threads) +
+           ", at " + summarize(S.What, workingDirectory()));
+  std::fflush(nullptr);
+  exitAfterReport();
+}

@@ -1,0 +1,59 @@
+// Prints reports, and decides whether the program goes on. Any thread may call
+// it.
+//
+// A report from a kernel that recovered waits here until its threads have been
+// counted, which takes a call to CUDA at a moment when the kernel is done.
+
+#ifndef CUDASAN_HOST_REPORTER_H
+#define CUDASAN_HOST_REPORTER_H
+
+#include "runtime/host/Report.h"
+
+#include <chrono>
+#include <mutex>
+#include <set>
+
+namespace cudasan {
+
+class Reporter {
+public:
+  // Some of the program was built with -fsanitize-recover.
+  void allowRecovery();
+
+  [[noreturn]] void die(const std::vector<Report> &Reports);
+  // Returns only if the program recovers. A place is reported once.
+  void report(const Report &R);
+
+  // For site number Site of the device with that serial.
+  void addRecovered(uint64_t Device, uint32_t Site, Report R);
+  bool hasRecovered(uint64_t Device);
+  // Threads has the device's count for each site.
+  void printRecovered(uint64_t Device, const std::vector<uint64_t> &Threads);
+  // So that a program that hangs or is killed still shows its reports.
+  void printOverdue();
+
+  // If there was any report, ends the process with the exit code.
+  void finish();
+
+private:
+  using Clock = std::chrono::steady_clock;
+  struct RecoveredSite {
+    uint64_t Device;
+    uint32_t Site;
+    Report What;
+    Clock::time_point Since;
+    bool IsPrinted = false;
+    uint64_t Threads = 0;
+  };
+
+  void printOlderThan(Clock::time_point Limit);
+
+  std::mutex Mutex;
+  bool Recovers = false;
+  std::vector<RecoveredSite> Sites;
+  std::set<std::string> ReportedPlaces;
+};
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_REPORTER_H
