@@ -4,6 +4,7 @@
 #include "passes/Address.h"
 #include "passes/Target.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
@@ -73,28 +74,38 @@ static bool mayVanish(const StaticObject &Object, uint64_t AccessSize) {
   return !GV || GV->isConstant() || Object.Size <= AccessSize;
 }
 
-// For a pointer that walks through one local, or picks between two of one size.
+// For a pointer that walks through one local, or picks among several.
 static bool markMergedPointer(const Access &A) {
   SmallVector<const Value *> Roots;
   getUnderlyingObjects(A.Pointer, Roots);
-  std::optional<StaticObject> Object;
+  SmallMapVector<uint64_t, StaticObject, 2> BySize;
   for (const Value *Root : Roots) {
-    const auto Other = StaticObject::of(const_cast<Value *>(Root));
-    if (!Other || !Other->Size || Other->Kind != abi::ObjectKind::Local ||
-        (Object && Object->Size != Other->Size))
+    const auto Object = StaticObject::of(const_cast<Value *>(Root));
+    if (!Object || !Object->Size || Object->Kind != abi::ObjectKind::Local)
       return false;
-    Object = Other;
+    if (auto [Entry, IsNew] = BySize.insert({*Object->Size, *Object}); !IsNew)
+      Entry->second.RawName = "";
   }
-  if (!Object)
+  // The marker of a size that was not picked gets offset 0, which must be
+  // legal.
+  const auto IsTooSmall = [&A](uint64_t Size) {
+    return Size < A.constantSize();
+  };
+  if (BySize.size() > 1 && any_of(BySize.keys(), IsTooSmall))
     return false;
-  if (Roots.size() > 1)
-    Object->RawName = "";
   ObjectSizeOffsetEvaluator Evaluator(A.Inst->getDataLayout(), nullptr,
                                       A.Inst->getContext());
   const SizeOffsetValue Found = Evaluator.compute(A.Pointer);
   if (!Found.bothKnown())
     return false;
-  insertMarker(A, Found.Offset, *Object);
+  IRBuilder<> B(A.Inst);
+  for (const auto &[Size, Object] : BySize) {
+    Value *Offset = Found.Offset;
+    if (BySize.size() > 1)
+      Offset = B.CreateSelect(B.CreateICmpEQ(Found.Size, B.getInt64(Size)),
+                              Offset, B.getInt64(0));
+    insertMarker(A, Offset, Object);
+  }
   return true;
 }
 

@@ -4,6 +4,7 @@
 // RUN: not %t maybeNull 2>&1 | FileCheck %s --check-prefix=MAYBE-NULL
 // RUN: not %t walk 2>&1 | FileCheck %s --check-prefix=WALK
 // RUN: not %t pick 2>&1 | FileCheck %s --check-prefix=PICK
+// RUN: not %t alternate 2>&1 | FileCheck %s --check-prefix=ALTERNATE
 
 #include "Scenario.h"
 
@@ -46,4 +47,25 @@ SCENARIO(pick) {
   int *Out = zeros(1);
   (Bug ? pickLocal<4> : pickLocal<3>)<<<1, 1>>>(Out, 1);
   EXPECT(sum(Out, 1) == 7);
+}
+
+template <int Steps> __global__ void alternateLocals(int *Out, int Value) {
+  int Short[2] = {Value, Value};
+  int Long[4] = {Value, Value, Value, Value};
+  int *Front = Short, *Back = Long;
+  int Sum = 0;
+  for (int I = 0; I < Steps; ++I) {
+    // ALTERNATE: SUMMARY: CudaSanitizer: local-buffer-overflow {{.*}}.cu:[[@LINE+1]]:
+    Sum += Front[I % 2 ? I : I / 2];
+    int *Spare = Front;
+    Front = Back;
+    Back = Spare;
+  }
+  *Out = Sum;
+}
+
+SCENARIO(alternate) {
+  int *Out = zeros(1);
+  (Bug ? alternateLocals<5> : alternateLocals<4>)<<<1, 1>>>(Out, 7);
+  EXPECT(sum(Out, 1) == 4 * 7);
 }
