@@ -78,6 +78,21 @@ struct WatchPass : PassInfoMixin<WatchPass> {
   }
 };
 
+// Runs between hoisting, which drops lines, and unrolling, whose copies the
+// keeper would not recognize.
+struct LoopWatchPass : PassInfoMixin<LoopWatchPass> {
+  std::shared_ptr<LineKeeper> Lines;
+
+  PreservedAnalyses run(Loop &L, LoopAnalysisManager &,
+                        LoopStandardAnalysisResults &, LPMUpdater &) const {
+    const Module &M = *L.getHeader()->getModule();
+    if (Sanitizes && isDeviceModule(M) && isPending(M))
+      for (BasicBlock *Block : L.blocks())
+        Lines->refresh(*Block);
+    return PreservedAnalyses::all();
+  }
+};
+
 struct LatePass : PassInfoMixin<LatePass>, RequiredPass {
   std::shared_ptr<LineKeeper> Lines;
   ModulePassManager CleanUp;
@@ -137,6 +152,10 @@ struct LatePass : PassInfoMixin<LatePass>, RequiredPass {
 
 static void registerPasses(PassBuilder &PB) {
   const auto Lines = std::make_shared<LineKeeper>();
+  PB.registerLateLoopOptimizationsEPCallback(
+      [Lines](LoopPassManager &LPM, OptimizationLevel) {
+        LPM.addPass(LoopWatchPass{{}, Lines});
+      });
   PB.registerPipelineStartEPCallback(
       [Lines](ModulePassManager &MPM, OptimizationLevel Level) {
         MPM.addPass(EarlyPass{{}, {}, Level});

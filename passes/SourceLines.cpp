@@ -19,7 +19,13 @@ void cudasan::recordLinkageName(Function &F) {
 }
 
 void LineKeeper::refresh(Function &F) {
-  for (Instruction &I : instructions(F)) {
+  for (BasicBlock &Block : F)
+    refresh(Block);
+}
+
+void LineKeeper::refresh(BasicBlock &Block) {
+  const Function &F = *Block.getParent();
+  for (Instruction &I : Block) {
     if (!isa<LoadInst, StoreInst>(I))
       continue;
     if (hasLine(I)) {

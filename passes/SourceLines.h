@@ -13,6 +13,7 @@ class LineKeeper {
 public:
   // Remembers the accesses' lines, and gives back those lost since last time.
   void refresh(llvm::Function &F);
+  void refresh(llvm::BasicBlock &Block);
 
 private:
   struct ByIdentity : llvm::ValueMapConfig<const llvm::Value *> {

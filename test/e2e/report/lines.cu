@@ -2,6 +2,7 @@
 // RUN: %compile %level %s -o %t
 // RUN: %t 2>&1 | %passed
 // RUN: not %t hoisted 2>&1 | FileCheck %s --check-prefix=HOISTED
+// RUN: not %t unrolled 2>&1 | FileCheck %s --check-prefix=UNROLLED
 // RUN: not %t thenArm 2>&1 | FileCheck %s --check-prefix=THEN-ARM
 // RUN: not %t elseArm 2>&1 | FileCheck %s --check-prefix=ELSE-ARM
 // RUN: not %t secondOfThree 2>&1 | FileCheck %s --check-prefix=SECOND-OF-THREE
@@ -22,6 +23,29 @@ SCENARIO(hoisted) {
   int *Data = iota(16);
   scale<<<1, 1>>>(Data, iota(4), 16, 3 + Bug);
   EXPECT(sum(Data, 16) == 3 * triangle(16));
+}
+
+// The load leaves the inner loop, and is then copied with the outer one.
+__global__ void hashRows(const int4 *Rows, unsigned *Out, int Count) {
+  unsigned Hash = 0;
+#pragma unroll
+  for (int Row = 0; Row < 3; ++Row) {
+    int I = 0;
+#pragma nounroll
+    do {
+      // UNROLLED: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}}.cu:[[@LINE+1]]:
+      const int4 Value = Rows[Row];
+      Hash = Hash * 3 + Value.x + Value.y;
+    } while (++I < Count);
+  }
+  *Out = Hash;
+}
+
+SCENARIO(unrolled) {
+  int *Out = iota(1);
+  hashRows<<<1, 1>>>(reinterpret_cast<int4 *>(iota(Bug ? 8 : 12)),
+                     reinterpret_cast<unsigned *>(Out), 1);
+  EXPECT(fetch(Out) == (1 * 3 + 9) * 3 + 17);
 }
 
 __global__ void partition(int *Evens, int *Odds) {
