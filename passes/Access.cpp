@@ -1,6 +1,7 @@
 #include "passes/Access.h"
 
-#include "llvm/IR/InlineAsm.h"
+#include "passes/AccessNotes.h"
+
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
@@ -54,7 +55,7 @@ static SmallVector<Access, 2> accessesOfCall(CallBase &Call) {
   return Accesses;
 }
 
-SmallVector<Access, 2> cudasan::accessesOf(Instruction &I) {
+static SmallVector<Access, 2> ordinaryAccessesOf(Instruction &I) {
   if (auto *Load = dyn_cast<LoadInst>(&I))
     return {typedAccess(I, Load->getPointerOperand(), Load->getType(),
                         Load->getAlign(), AccessType::Read)};
@@ -76,6 +77,14 @@ SmallVector<Access, 2> cudasan::accessesOf(Instruction &I) {
   return {};
 }
 
+SmallVector<Access, 2> cudasan::accessesOf(Instruction &I) {
+  SmallVector<Access, 2> Accesses = ordinaryAccessesOf(I);
+  for_each(Accesses, followRedirection);
+  if (auto *Call = dyn_cast<CallBase>(&I))
+    append_range(Accesses, notedAccesses(*Call));
+  return Accesses;
+}
+
 bool cudasan::isCheckable(const Access &A) {
   return A.Pointer->getType()->getPointerAddressSpace() <=
          NVPTXAS::ADDRESS_SPACE_LOCAL;
@@ -83,19 +92,8 @@ bool cudasan::isCheckable(const Access &A) {
 
 std::optional<StringRef> cudasan::hiddenAccessOf(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
-  if (!Call)
+  if (!Call || !hasUnknownAccess(*Call))
     return std::nullopt;
-  // PTX writes every address operand in brackets.
-  if (const auto *Asm = dyn_cast<InlineAsm>(Call->getCalledOperand())) {
-    if (Asm->getAsmString().contains('['))
-      return "inline PTX";
-    return std::nullopt;
-  }
-  const auto *Intrinsic = dyn_cast<IntrinsicInst>(Call);
-  if (!Intrinsic || !Intrinsic->getCalledFunction()->isTargetIntrinsic() ||
-      Intrinsic->doesNotAccessMemory() || isScopedAtomic(*Intrinsic) ||
-      none_of(Call->args(),
-              [](const Use &U) { return U->getType()->isPointerTy(); }))
-    return std::nullopt;
-  return Intrinsic->getCalledFunction()->getName();
+  return Call->isInlineAsm() ? "inline PTX"
+                             : Call->getCalledFunction()->getName();
 }

@@ -15,7 +15,7 @@ namespace cudasan {
 struct Access {
   llvm::Instruction *Inst;
   llvm::Value *Pointer;
-  // In bytes; a constant except for some memory intrinsics.
+  // In bytes; a constant except for some copies and matrix tiles.
   llvm::Value *Size;
   llvm::Align Alignment;
   abi::AccessType Type;
@@ -23,11 +23,17 @@ struct Access {
   llvm::Value *IsActive = nullptr;
   // False if other threads would wait for ever for one that left it out.
   bool IsSkippable = true;
+  // The instruction demands Alignment, however few bytes it touches.
+  bool IsAlignmentExact = false;
+  // It is made in another block's shared memory, and Pointer is the same place
+  // in this block's.
+  bool IsMapped = false;
 
   std::optional<uint64_t> constantSize() const;
 };
 
-// The accesses that I makes, reads first.
+// The accesses that I makes, reads first. Those of inline PTX and of most NVVM
+// intrinsics appear only after exposeHiddenAccesses.
 llvm::SmallVector<Access, 2> accessesOf(llvm::Instruction &I);
 
 // False in the address spaces that have no generic address to compare.

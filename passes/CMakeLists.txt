@@ -1,7 +1,9 @@
 add_library(cudasan-plugin MODULE
   Access.cpp
   AccessMarkers.cpp
+  AccessNotes.cpp
   Address.cpp
+  AddressTracer.cpp
   BlockFrequencies.cpp
   CallBoundary.cpp
   CheckPlan.cpp
@@ -11,6 +13,7 @@ add_library(cudasan-plugin MODULE
   EmbeddedBitcode.cpp
   EmitChecks.cpp
   Frames.cpp
+  HiddenAccesses.cpp
   HostCalls.cpp
   Instrument.cpp
   LoopGuards.cpp

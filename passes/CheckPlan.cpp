@@ -38,6 +38,8 @@ static bool endsStretch(const Instruction &I) {
 // alignment, so what the hardware demands depends on the bytes that follow.
 static void limitAlignments(CheckedRange &R) {
   for (Site &S : R.Sites) {
+    if (S.IsAlignmentExact)
+      continue;
     const uint64_t Following = R.VariableSize ? 1 : R.High - S.Offset;
     S.Alignment = std::min(S.Alignment,
                            Align(bit_floor(std::min(Following, WidestAccess))));
@@ -142,6 +144,7 @@ private:
   };
 
   bool isProven(CheckedRange &R, Instruction &I);
+  bool mayChangeBlock(const Access &A);
   void add(Instruction &I, CheckedRange R, SmallVectorImpl<Candidate> &List);
   std::optional<size_t> findEarlierCheck(const Candidate &C,
                                          const AddressFamily &Family) const;
@@ -171,7 +174,10 @@ bool Planner::isProven(CheckedRange &R, Instruction &I) {
   if (!R.IsInBounds || !R.hasAddress())
     return R.IsInBounds;
   const DataLayout &DL = I.getDataLayout();
-  const Align Needed = std::min(R.Sites.front().Alignment, Align(WidestAccess));
+  const Site &S = R.Sites.front();
+  const Align Needed = S.IsAlignmentExact
+                           ? S.Alignment
+                           : std::min(S.Alignment, Align(WidestAccess));
   return R.Where.Base->getPointerAlignment(DL) >= Needed &&
          isAligned(Needed, R.Where.Constant) &&
          R.Where.hasTermsAlignedTo(Needed, DL);
@@ -213,8 +219,14 @@ static CheckedRange rangeOf(const Access &A, unsigned Index) {
     R.High = int64_t(Size);
   else
     R.VariableSize = A.Size;
-  R.Sites.push_back({nullptr, 0, uint32_t(R.High), A.Alignment, A.Type});
+  R.Sites.push_back(
+      {nullptr, 0, uint32_t(R.High), A.Alignment, A.Type, A.IsAlignmentExact});
   return R;
+}
+
+// The distance between two blocks' memories means nothing in this block's.
+bool Planner::mayChangeBlock(const Access &A) {
+  return A.IsMapped && Roots.isRebased(A.Pointer);
 }
 
 SmallVector<Candidate, 0> Planner::collect(BasicBlock &Block) {
@@ -224,7 +236,7 @@ SmallVector<Candidate, 0> Planner::collect(BasicBlock &Block) {
         Marker && !hasRebasingOffset(I))
       add(I, rangeOf(*Marker), List);
     for (const auto &[Index, A] : enumerate(accessesOf(I)))
-      if (A.constantSize() != 0 && isCheckable(A))
+      if (A.constantSize() != 0 && isCheckable(A) && !mayChangeBlock(A))
         add(I, rangeOf(A, Index), List);
   }
   return List;

@@ -19,6 +19,7 @@ struct Site {
   uint32_t Size;
   llvm::Align Alignment;
   abi::AccessType Type;
+  bool IsAlignmentExact = false;
 };
 
 // Each function returns a generic pointer that is valid after finish().

@@ -2,6 +2,7 @@
 
 #include "passes/AccessMarkers.h"
 #include "passes/EmitChecks.h"
+#include "passes/HiddenAccesses.h"
 #include "passes/LoopGuards.h"
 #include "passes/Options.h"
 #include "passes/PointerDifferences.h"
@@ -112,6 +113,8 @@ void cudasan::instrumentModule(Module &M, FunctionAnalysisManager &FAM) {
       removeUnreachableBlocks(F);
       dropSupersededMarkers(F);
     }
+  FAM.clear();
+  exposeHiddenAccesses(M);
   markUnboundedStack(M);
   markRebasingOffsets(M);
   FAM.clear();
@@ -126,5 +129,6 @@ void cudasan::instrumentModule(Module &M, FunctionAnalysisManager &FAM) {
       instrumentFunction(F, Boundaries[&F], {Calls, Descriptors, Shared}, FAM);
   hideCompanionBodies(M);
   eraseAccessMarkers(M);
+  eraseNotes(M);
   Descriptors.finish();
 }

@@ -8,14 +8,18 @@
 extern __device__ int Unsized[];
 extern __device__ int Sized[8];
 
+__device__ void
+storeTensor(__attribute__((address_space(3))) void *, void *, int, long,
+            bool) asm("llvm.nvvm.cp.async.bulk.tensor.s2g.tile.1d");
+
 __global__ void hidden(int *P, int I) {
+  asm volatile(".reg .pred p; setp.ne.u32 p, %0, 0;" ::"r"(I));
   // CHECK: remarks.cu:[[@LINE+1]]:{{[0-9]+}}: remark: access not checked: inline PTX
-  asm volatile("st.u32 [%0], 1;" ::"l"(P) : "memory");
+  asm volatile("@p st.u32 [%0], 1;" ::"l"(P) : "memory");
   // CHECK: remarks.cu:[[@LINE+1]]:{{[0-9]+}}: remark: access not checked: an extern array of unknown size
   Unsized[I] = 1;
-  __shared__ long Barrier;
-  // CHECK: remarks.cu:[[@LINE+1]]:{{[0-9]+}}: remark: access not checked: llvm.nvvm.mbarrier.init
-  __nvvm_mbarrier_init(&Barrier, 1);
+  // CHECK: remarks.cu:[[@LINE+1]]:{{[0-9]+}}: remark: access not checked: llvm.nvvm.cp.async.bulk.tensor.s2g.tile.1d
+  storeTensor(nullptr, P, I, 0, false);
 }
 // CHECK: remark: hidden(int*, int): 3 not checked
 

@@ -1,0 +1,43 @@
+// Knows which bytes each PTX memory instruction touches. An NVVM intrinsic is
+// named after its instruction, so one table serves both.
+
+#ifndef CUDASAN_PASSES_PTX_EFFECTS_H
+#define CUDASAN_PASSES_PTX_EFFECTS_H
+
+#include "passes/Access.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+namespace cudasan::ptx {
+
+// An instruction with addresses. An operand that is not known is null.
+struct MemoryOperation {
+  // The name, then the modifiers.
+  llvm::SmallVector<llvm::StringRef, 8> Words;
+  // Pointers in the state space that the instruction gives them.
+  llvm::SmallVector<llvm::Value *, 3> Addresses;
+  // The scalar operands that follow the first address.
+  llvm::SmallVector<llvm::Value *, 3> Numbers;
+};
+
+struct Effects {
+  // Their Inst is unset.
+  llvm::SmallVector<Access, 2> Accesses;
+  // False if there may be others.
+  bool IsComplete = true;
+};
+
+// Emits what it takes to compute sizes and predicates.
+Effects effectsOf(const MemoryOperation &Op, llvm::IRBuilderBase &B);
+Effects effectsOf(llvm::IntrinsicInst &Call, llvm::IRBuilderBase &B);
+
+// Whether other threads may wait for one to run the instruction.
+bool isAwaited(llvm::ArrayRef<llvm::StringRef> Words);
+
+// The width of a type such as "u32" or "f16x2", or zero if Word is no type.
+unsigned bitsOfType(llvm::StringRef Word);
+
+} // namespace cudasan::ptx
+
+#endif // CUDASAN_PASSES_PTX_EFFECTS_H
