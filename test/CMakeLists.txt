@@ -26,7 +26,6 @@ add_test(NAME e2e-gpu-build
 add_test(NAME generated
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/generated/kernels
           check ${Suites}/generated --compiler $<TARGET_FILE:cudasan-clang>
-          --cuda-path ${CUDASAN_CUDA_PATH} --count 60 --batch 40 --levels O2 O0
-          --variants optimized unoptimized)
+          --cuda-path ${CUDASAN_CUDA_PATH} --count 100 --batch 86 --levels O2 O0)
 
 add_subdirectory(unit)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from .answers import VARIANTS, Answer, Fault, Program, load
 
-_TIMEOUT = 120
+_TIMEOUT = 60
 _REPORT_START = re.compile(r"^==\d+==ERROR: CudaSanitizer: ", re.MULTILINE)
 _REPORT = re.compile(
     r"^(?P<type>.*) of size \d+ .*by thread \((?P<thread>\d+),0,0\) of block \((?P<block>\d+),0,0\)"
@@ -44,20 +44,23 @@ def _parse_report(text: str) -> Fault | None:
 
 
 def _execute(path: Path, kernels: list[Answer]) -> _Outcome:
-    try:
-        result = subprocess.run(
-            [str(path), *(str(each.seed) for each in kernels)],
-            capture_output=True,
-            text=True,
-            timeout=_TIMEOUT,
-            # Naming host frames would take most of the time.
-            env=os.environ | {"CUDASAN_OPTIONS": "malloc_context_size=0"},
-        )
-    except subprocess.TimeoutExpired:
-        return _Outcome("timeout", {}, [], "")
-    paths = {int(seed): int(value) for seed, value in _FINISHED.findall(result.stdout)}
-    reports = [_parse_report(text) for text in _REPORT_START.split(result.stderr)[1:]]
-    return _Outcome(result.returncode, paths, reports, result.stderr)
+    with subprocess.Popen(
+        [str(path), *(str(each.seed) for each in kernels)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        # Naming host frames would take most of the time.
+        env=os.environ | {"CUDASAN_OPTIONS": "malloc_context_size=0"},
+    ) as process:
+        try:
+            output, errors = process.communicate(timeout=_TIMEOUT)
+            status = process.returncode
+        except subprocess.TimeoutExpired:
+            process.kill()
+            (output, errors), status = process.communicate(), "on timeout"
+    paths = {int(seed): int(value) for seed, value in _FINISHED.findall(output)}
+    reports = [_parse_report(text) for text in _REPORT_START.split(errors)[1:]]
+    return _Outcome(status, paths, reports, errors)
 
 
 def _complaint(answer: Answer, reports: list[Fault | None], path: int | None, halts: bool) -> str:
