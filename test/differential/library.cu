@@ -91,8 +91,7 @@ static __device__ void operators(Runner &R) {
   CAST(float, double) CAST(double, float)
   SHIFTS(int32_t) SHIFTS(uint32_t) SHIFTS(int64_t) SHIFTS(uint64_t)
   FLOAT_OPERATORS(float) FLOAT_OPERATORS(double)
-}
-// clang-format on
+} // clang-format on
 
 __device__ void runOperations(Runner &R) {
   libdevice(R);
