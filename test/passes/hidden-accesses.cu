@@ -8,7 +8,7 @@
 // RUN:   -mllvm -cudasan-recover %s | FileCheck %s --check-prefix=RECOVER
 
 #define SHARED(Pointer)                                                        \
-  unsigned(long((__attribute__((address_space(3))) void *)(Pointer)))
+  unsigned(long((__attribute__((address_space(3))) char *)(Pointer)))
 
 // CHECK: remark: merged{{.*}}: 3 checked with 1 branch
 // IR-LABEL: define {{.*}}merged

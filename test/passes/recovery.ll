@@ -57,6 +57,15 @@ define ptx_kernel void @by_value(ptr %p, ptr %callee) {
   ret void
 }
 
+; CHECK-LABEL: define {{.*}}@inline_ptx(
+; CHECK: call i32 @__cudasan_check_and_recover(
+; CHECK: %value = call i32 asm
+; CHECK: phi i32 [ %value, {{.*}} ], [ 0,
+define ptx_kernel void @inline_ptx(ptr %p) {
+  %value = call i32 asm sideeffect "ld.u32 $0, [$1];", "=r,l"(ptr %p)
+  ret void
+}
+
 ; CHECK-LABEL: define {{.*}}@guarded_loop(
 ; CHECK: br i1 %cudasan.guard
 ; CHECK: call i32 @__cudasan_check_and_recover(
