@@ -46,5 +46,8 @@ set_source_files_properties(EmbeddedBitcode.cpp PROPERTIES
   OBJECT_DEPENDS
   "${CUDASAN_DEVICE_BITCODE};${CUDASAN_SHIM_BITCODE};${CUDASAN_INTRINSICS_BITCODE}")
 
+set_source_files_properties(HostCalls.cpp PROPERTIES
+  INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/runtime/cpu/api)
+
 add_subdirectory(ptx)
 add_subdirectory(cpu)

@@ -75,7 +75,7 @@ static Value *emitLowWord(IRBuilderBase &B, Argument &Parameter) {
 // Parameters sit in the constant bank, so a cold path can read them afresh.
 static Value *emitLaunchContext(IRBuilderBase &B, Function &Kernel) {
   const DataLayout &DL = Kernel.getDataLayout();
-  Value *Digest = B.getInt32(0);
+  Value *Digest = B.getInt32(abi::digestSymbol(Kernel.getName()));
   for (Argument &Parameter : Kernel.args()) {
     Type *Ty = Parameter.hasByValAttr() ? Parameter.getParamByValType()
                                         : Parameter.getType();

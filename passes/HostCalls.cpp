@@ -4,8 +4,7 @@
 #include "passes/Options.h"
 #include "runtime/shim/Names.h"
 
-#include "llvm/IR/Constants.h"
-#include "llvm/IR/Instructions.h"
+#include "llvm/IR/IRBuilder.h"
 
 using namespace llvm;
 using namespace cudasan;
@@ -22,6 +21,18 @@ constexpr Redirection Redirections[] = {
   {#Symbol, CUDASAN_SYMBOL_NAME(Symbol)},
 #include "runtime/abi/Intercepted.def"
 };
+
+constexpr StringLiteral CudartFunctions[] = {
+#define CUDART_FUNCTION(Name) #Name,
+#define CUDART_PER_THREAD(Name, Suffix) #Name #Suffix,
+#include "CudartFunctions.def"
+};
+
+static bool returnsCudaError(const Function &F) {
+  return F.isDeclaration() && F.getReturnType()->isIntegerTy(32) &&
+         F.getName().starts_with("cuda") &&
+         is_contained(CudartFunctions, F.getName());
+}
 
 static Function *findUsed(Module &M, const Redirection &R) {
   Function *Real = M.getFunction(R.Real);
@@ -50,12 +61,43 @@ void cudasan::keepCallerFrames(Module &M) {
   for (const Redirection &R : Redirections)
     if (Function *Real = findUsed(M, R))
       keepFramesAbove(*Real, Levels);
+  for (Function &F : M)
+    if (returnsCudaError(F))
+      keepFramesAbove(F, 1);
 }
 
-static void defineRuntimePath(Module &M) {
-  GlobalVariable *Declared = M.getNamedGlobal(shim::RuntimePathName);
-  Declared->replaceInitializer(
-      ConstantDataArray::getString(M.getContext(), RuntimePath));
+// Makes the chosen calls of F hand their result to the shim's Listener.
+static void tapResults(Function &F, StringRef Listener,
+                       function_ref<bool(const CallBase &)> IsChosen) {
+  const auto Chosen = [&](const Use &U) {
+    const auto *Call = dyn_cast<CallBase>(U.getUser());
+    return Call && Call->isCallee(&U) && IsChosen(*Call);
+  };
+  if (none_of(F.uses(), Chosen))
+    return;
+  Module &M = *F.getParent();
+  Function *Tap =
+      Function::Create(F.getFunctionType(), GlobalValue::InternalLinkage,
+                       Listener + "_" + F.getName(), M);
+  const AttributeList Attributes =
+      F.getAttributes().removeFnAttributes(M.getContext());
+  Tap->setAttributes(Attributes);
+  Tap->setUWTableKind(UWTableKind::Default);
+  F.replaceUsesWithIf(Tap, Chosen);
+
+  IRBuilder<> B(BasicBlock::Create(M.getContext(), "", Tap));
+  CallInst *Result =
+      B.CreateCall(&F, SmallVector<Value *>(make_pointer_range(Tap->args())));
+  Result->setAttributes(Attributes);
+  B.CreateCall(M.getOrInsertFunction(Listener, B.getVoidTy(), B.getInt32Ty(),
+                                     B.getPtrTy()),
+               {Result, B.CreateGlobalString(F.getName().split('_').first)});
+  B.CreateRet(Result);
+}
+
+static void define(Module &M, StringRef Name, Constant *Value) {
+  GlobalVariable *Declared = M.getNamedGlobal(Name);
+  Declared->replaceInitializer(Value);
   Declared->setLinkage(GlobalValue::PrivateLinkage);
 }
 
@@ -63,13 +105,26 @@ void cudasan::redirectHostCalls(Module &M) {
   bool IsNeeded = false;
   for (const Redirection &R : Redirections)
     if (Function *Real = findUsed(M, R)) {
+      if (R.Real.contains("Kernel") && R.Real.starts_with("cudaLaunch"))
+        tapResults(*Real, shim::DiscardName,
+                   [](const CallBase &Call) { return Call.use_empty(); });
       Real->setName(R.Stub);
+      IsNeeded = true;
+    }
+  for (Function *F : to_vector(make_pointer_range(M)))
+    if (returnsCudaError(*F) && !F->use_empty()) {
+      tapResults(*F, shim::ObserveName, [](const CallBase &) { return true; });
       IsNeeded = true;
     }
   if (!IsNeeded)
     return;
   linkBitcode(M, hostShimBitcode());
-  defineRuntimePath(M);
+  define(M, shim::RuntimePathName,
+         ConstantDataArray::getString(M.getContext(), RuntimePath));
+  define(M, shim::RecoversName,
+         ConstantInt::get(Type::getInt8Ty(M.getContext()), Recovers));
+  for (const StringRef Listener : {shim::ObserveName, shim::DiscardName})
+    M.getFunction(Listener)->setLinkage(GlobalValue::InternalLinkage);
   // Unused stubs go, so that the object needs no more of CUDA than it did.
   for (const Redirection &R : Redirections) {
     Function *Stub = M.getFunction(R.Stub);

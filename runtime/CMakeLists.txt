@@ -42,15 +42,23 @@ add_library(cudasan-host STATIC
   host/AllocationMap.cpp
   host/Device.cpp
   host/Diagnosis.cpp
+  host/ForeignMemory.cpp
   host/HeapShadow.cpp
   host/LaunchLog.cpp
   host/Options.cpp
   host/Output.cpp
+  host/Pools.cpp
+  host/Registry.cpp
   host/ReportText.cpp
   host/Reporter.cpp
   host/Sanitizer.cpp
+  host/SanitizerMemory.cpp
   host/ShadowTable.cpp
-  host/StackTrace.cpp)
+  host/StackTrace.cpp
+  host/StreamClocks.cpp
+  host/StreamOrder.cpp)
+# The files share their headers, which take longer to compile than they do.
+set_target_properties(cudasan-host PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
 find_package(Threads REQUIRED)
 target_include_directories(cudasan-host SYSTEM PRIVATE
   ${CMAKE_CURRENT_BINARY_DIR}/libbacktrace)
@@ -59,6 +67,7 @@ target_link_libraries(cudasan-host
   PRIVATE ${BACKTRACE_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(cudasan-runtime SHARED
+  host/ApiErrors.cpp
   host/ChooseBackend.cpp
   host/GpuBackend.cpp
   host/Hooks.cpp

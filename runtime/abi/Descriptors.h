@@ -107,8 +107,15 @@ constexpr uint64_t ContextIsLaunch = 1;
 constexpr uint64_t ContextIsOwnFrame = 2;
 constexpr unsigned ContextDigestShift = 32;
 
-// A launch digest tells launches of one kernel apart: the weighted sum of the
-// low words of those leading parameters that are 4 or 8 bytes long.
+// A launch digest tells launches apart: a hash of the kernel's symbol, plus the
+// weighted sum of the low words of those leading parameters that are 4 or 8
+// bytes long.
+template <class Text> uint32_t digestSymbol(const Text &Symbol) {
+  uint32_t Hash = 0;
+  for (const char C : Symbol)
+    Hash = (Hash ^ uint8_t(C)) * 0x01000193U;
+  return Hash;
+}
 constexpr unsigned DigestedParameters = 8;
 constexpr bool isDigested(uint64_t ParameterSize) {
   return ParameterSize == 4 || ParameterSize == 8;

@@ -7,6 +7,9 @@
 
 #include <cuda_runtime_api.h>
 
+// Programs still make the deprecated calls, so the table names them.
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 namespace cudasan::abi {
 
 // The object's own CUDA runtime. libcudasan.so links none, so it works with a
@@ -15,6 +18,8 @@ struct CudaRuntime {
   decltype(&cudaGetFuncBySymbol) GetFuncBySymbol;
   decltype(&cudaPeekAtLastError) PeekAtLastError;
   decltype(&cudaGetLastError) GetLastError;
+  decltype(&cudaGetErrorName) GetErrorName;
+  decltype(&cudaGetSymbolSize) GetSymbolSize;
 };
 
 // What a hook needs to carry out the call that it stands in for.
@@ -29,6 +34,12 @@ template <class... Parameters> struct HookFor<cudaError_t(Parameters...)> {
 };
 
 struct Hooks {
+  // After a call that is not intercepted.
+  void (*Observe)(cudaError_t Result, const char *Name, const CudaRuntime *);
+  // After a launch whose result the program throws away.
+  void (*Discard)(cudaError_t Result, const CudaRuntime *);
+  // An object was built with -fsanitize-recover.
+  void (*AllowRecovery)();
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
   HookFor<decltype(::Name)>::Type Symbol;
 #include "runtime/abi/Intercepted.def"

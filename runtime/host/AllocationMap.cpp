@@ -1,5 +1,7 @@
 #include "runtime/host/AllocationMap.h"
 
+#include "runtime/abi/Device.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -19,6 +21,18 @@ std::optional<uint64_t> cudasan::footprintFor(uint64_t Size,
   if (Size > UINT64_MAX - Redzone - GranuleSize)
     return std::nullopt;
   return (Size + Redzone + GranuleSize - 1) / GranuleSize * GranuleSize;
+}
+
+MemoryKind Allocation::freedAs() const {
+  return Kind == MemoryKind::Managed || Kind == MemoryKind::Pool ||
+                 Kind == MemoryKind::Foreign
+             ? MemoryKind::Device
+             : Kind;
+}
+
+bool Allocation::canLeak() const {
+  return !isFreed() && !Graph && Kind != MemoryKind::Registered &&
+         Kind != MemoryKind::Foreign && Kind != MemoryKind::Imported;
 }
 
 static bool holds(const Allocation &A, uint64_t Address) {
@@ -47,15 +61,19 @@ ShadowUpdate AllocationMap::updateFor(Iterator Position) const {
          areInOneRun(std::prev(Position)->second, Position->second))
     --Position;
   const auto Begin = int64_t(Position->first), End = int64_t(Last.end());
-  return {Position->first, Last.Begin + Last.Footprint,
-          Last.isFreed() ? ShadowEntry::freed(Begin, End)
-                         : ShadowEntry::live(Begin, End)};
+  ShadowEntry Entry = ShadowEntry::live(Begin, End);
+  if (Last.Contests)
+    Entry = ShadowEntry::live(abi::NullPageSize, ShadowEntry::LowestWatched);
+  else if (Last.isFreed() && !Last.IsFreePending)
+    Entry = ShadowEntry::freed(Begin, End);
+  return {Position->first, Last.Begin + Last.Footprint, Entry,
+          Last.Kind == MemoryKind::Device ? Last.Owner : 0};
 }
 
 void AllocationMap::erase(Iterator Position) {
   const Allocation A = Position->second;
-  if (A.isFreed()) {
-    Quarantine &Q = Quarantines[A.Owner];
+  if (A.isQuarantined()) {
+    Quarantine &Q = Quarantines[{A.Owner, A.Order}];
     Q.Begins.erase(std::find(Q.Begins.begin(), Q.Begins.end(), A.Begin));
     Q.Bytes -= A.Footprint;
   }
@@ -90,20 +108,67 @@ const Allocation *AllocationMap::findReleased(uint64_t Address) const {
   return Found == Released.rend() ? nullptr : &*Found;
 }
 
-void AllocationMap::quarantine(uint64_t Begin, CallRecord Freed) {
-  const auto Position = ByBegin.find(Begin);
-  Allocation &A = Position->second;
-  A.Freed = Freed;
-  Quarantine &Q = Quarantines[A.Owner];
-  Q.Begins.push_back(Begin);
+void AllocationMap::enterQuarantine(const Allocation &A) {
+  Quarantine &Q = Quarantines[{A.Owner, A.Order}];
+  Q.Begins.push_back(A.Begin);
   Q.Bytes += A.Footprint;
+}
+
+bool AllocationMap::quarantine(uint64_t Begin, CallRecord Freed) {
+  const auto Position = ByBegin.find(Begin);
+  if (Position == ByBegin.end() || Position->second.isFreed())
+    return false;
+  Position->second.Freed = Freed;
+  enterQuarantine(Position->second);
   Updates.push_back(updateFor(Position));
+  return true;
+}
+
+Allocation *AllocationMap::findSame(const Allocation &A) {
+  const auto Position = ByBegin.find(A.Begin);
+  return Position != ByBegin.end() && Position->second.History == A.History &&
+                 (A.History || Position->second.Identity == A.Identity)
+             ? &Position->second
+             : nullptr;
+}
+
+Allocation AllocationMap::beginFree(Allocation A, CallRecord Freed,
+                                    bool IsReleased) {
+  Allocation *Known = findSame(A);
+  Allocation &Changed = Known && !Known->isFreed() ? *Known : A;
+  Changed.Freed = Freed;
+  Changed.Order = FreeOrder::Stream;
+  Changed.IsFreePending = true;
+  Changed.IsReleased = IsReleased;
+  return Changed;
+}
+
+void AllocationMap::finishFree(const Allocation &A) {
+  Allocation *Known = findSame(A);
+  if (!Known || !std::exchange(Known->IsFreePending, false))
+    return;
+  if (Known->isQuarantined())
+    enterQuarantine(*Known);
+  Updates.push_back(updateFor(ByBegin.find(A.Begin)));
+}
+
+void AllocationMap::settleContest(const Allocation &A) {
+  if (Allocation *Known = findSame(A); Known && --Known->Contests == 0)
+    Updates.push_back(updateFor(ByBegin.find(A.Begin)));
+}
+
+void AllocationMap::revive(uint64_t Begin) {
+  const auto Position = ByBegin.find(Begin);
+  if (Position == ByBegin.end() || !Position->second.Graph)
+    return;
+  Position->second.Freed = {};
+  Position->second.IsFreePending = Position->second.IsReleased = false;
 }
 
 std::vector<Allocation> AllocationMap::trimQuarantine(uint64_t Owner,
-                                                      uint64_t Limit) {
+                                                      uint64_t Limit, FreeOrder Order) {
   std::vector<Allocation> Evicted;
-  const Quarantine &Q = Quarantines[Owner];
+  const Quarantine &Q = Quarantines[{Owner, Order}];
   const auto Evict = [&](uint64_t Begin) {
     Evicted.push_back(ByBegin.at(Begin));
     remove(Begin, Evicted.back().Freed);
@@ -133,8 +198,10 @@ void AllocationMap::remove(uint64_t Begin, CallRecord Freed) {
 
 void AllocationMap::removeAllOf(uint64_t Owner) {
   // Oldest first, which keeps erasing from the quarantine linear.
-  trimQuarantine(Owner, 0);
-  Quarantines.erase(Owner);
+  for (const FreeOrder Order : {FreeOrder::Host, FreeOrder::Stream}) {
+    trimQuarantine(Owner, 0, Order);
+    Quarantines.erase({Owner, Order});
+  }
   for (auto Position = ByBegin.begin(); Position != ByBegin.end();)
     if (const auto Current = Position++; Current->second.Owner == Owner)
       erase(Current);

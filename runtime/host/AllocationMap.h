@@ -12,8 +12,23 @@
 
 namespace cudasan {
 
-// By the call that frees it.
-enum class MemoryKind : uint8_t { Device, Pinned, Registered };
+enum class MemoryKind : uint8_t {
+  Device,
+  Managed,
+  // A graph's too.
+  Pool,
+  Pinned,
+  Registered,
+  // Device memory that code we do not see allocated. It has no redzone.
+  Foreign,
+  // Another process's.
+  Imported,
+};
+
+// Each has a quarantine, since only the host's frees may wait for the device.
+enum class FreeOrder : bool { Host, Stream };
+
+struct PoolHistory;
 
 struct CallRecord {
   // Null if the call has not happened.
@@ -32,8 +47,28 @@ struct Allocation {
   CallRecord Allocated;
   CallRecord Freed;
 
+  // See Backend::identify. Zero if unknown.
+  uint64_t Identity = 0;
+  // Set for stream-ordered memory.
+  std::shared_ptr<PoolHistory> History = nullptr;
+  // If set, stands for the graph that allocates it.
+  uint64_t Graph = 0;
+  // While this is not zero, the shadow gives it no bounds. See Pools.h.
+  unsigned Contests = 0;
+  FreeOrder Order = FreeOrder::Host;
+  // It is freed, but earlier work may still use it.
+  bool IsFreePending = false;
+  // It is freed, and CUDA has it back.
+  bool IsReleased = false;
+
   uint64_t end() const { return Begin + Size; }
   bool isFreed() const { return Freed.Name != nullptr; }
+  bool isQuarantined() const {
+    return isFreed() && !IsFreePending && !IsReleased;
+  }
+  // Device stands for all that cudaFree takes.
+  MemoryKind freedAs() const;
+  bool canLeak() const;
 };
 
 class AllocationMap {
@@ -46,11 +81,19 @@ public:
   // The same among those most recently given back to CUDA.
   const Allocation *findReleased(uint64_t Address) const;
 
-  // Puts a live allocation in its owner's quarantine.
-  void quarantine(uint64_t Begin, CallRecord Freed);
+  // Puts an allocation in its owner's quarantine; false if it is not live.
+  bool quarantine(uint64_t Begin, CallRecord Freed);
+  // The two halves of a stream's free. The first returns what A has become.
+  // These do nothing to an allocation that has taken A's place.
+  Allocation beginFree(Allocation A, CallRecord Freed, bool IsReleased);
+  void finishFree(const Allocation &A);
+  void settleContest(const Allocation &A);
+  // A graph's allocation is live again.
+  void revive(uint64_t Begin);
+
   // If Owner's quarantine is over Limit bytes, removes its oldest allocations,
   // and returns them for the caller to release.
-  std::vector<Allocation> trimQuarantine(uint64_t Owner, uint64_t Limit);
+  std::vector<Allocation> trimQuarantine(uint64_t Owner, uint64_t Limit, FreeOrder Order = FreeOrder::Host);
 
   // For an allocation that CUDA has taken back. If Freed is set, a later access
   // to it can still be explained.
@@ -71,12 +114,14 @@ private:
     uint64_t Bytes = 0;
   };
 
+  Allocation *findSame(const Allocation &A);
+  void enterQuarantine(const Allocation &A);
   void erase(Iterator Position);
   Iterator endOfRun(Iterator Position) const;
   ShadowUpdate updateFor(Iterator Position) const;
 
   std::map<uint64_t, Allocation> ByBegin;
-  std::map<uint64_t, Quarantine> Quarantines;
+  std::map<std::pair<uint64_t, FreeOrder>, Quarantine> Quarantines;
   std::deque<Allocation> Released;
   std::vector<ShadowUpdate> Updates;
 };

@@ -47,6 +47,33 @@ struct KernelInfo {
   bool UsesHeap = false;
 };
 
+struct StreamInfo {
+  cudaStream_t Handle = nullptr;
+  // The number of the capture in progress. If it is not zero, Id and the flags
+  // are unset, since asking for them would end the capture.
+  uint64_t Capture = 0;
+  // As in ContextId::Handle.
+  void *Context = nullptr;
+  uint64_t Id = 0;
+  bool IsLegacy = false;
+  // The legacy stream and the other blocking ones wait for each other.
+  bool IsBlocking = false;
+};
+
+// A point in a stream. It may be destroyed, but not asked, after a reset.
+class Milestone {
+public:
+  virtual ~Milestone() = default;
+  virtual bool isReached(bool Waits) = 0;
+};
+
+struct MemoryRange {
+  uint64_t Begin;
+  uint64_t Size;
+  // Device memory of its own: not a variable, a pool's block or a mapping.
+  bool IsPlainAllocation;
+};
+
 class BackendContext : public DeviceStorage {
 public:
   // Returns the device's address for the host memory, or 0.
@@ -66,6 +93,14 @@ public:
   // Frees the program's memory, which waits in the same way.
   virtual void release(uint64_t Address, bool IsHostMemory) = 0;
   virtual void waitUntilIdle() = 0;
+  // For device memory that nothing uses any more. It counts as a write.
+  virtual void releaseWithoutWaiting(uint64_t Address) = 0;
+
+  // These two add work to the program's stream. The first sets one byte in each
+  // of Count consecutive shadow entries.
+  virtual void markEntries(uint64_t FirstByte, size_t Count, uint8_t Value,
+                           cudaStream_t Stream) = 0;
+  virtual std::unique_ptr<Milestone> recordMilestone(cudaStream_t Stream) = 0;
 
   // Whether a kernel has touched a bad address, and so ended the context.
   virtual bool hasFaulted() = 0;
@@ -81,6 +116,13 @@ public:
   // Returns null if there is no such kernel.
   virtual void *loadKernel(const abi::CudaRuntime &Runtime,
                            const void *HostFunction) = 0;
+
+  // Stream is not null.
+  virtual std::optional<StreamInfo> describeStream(cudaStream_t Stream) = 0;
+  // A number that no other allocation will have, or 0 if none holds Address.
+  // Empty if CUDA cannot say.
+  virtual std::optional<uint64_t> identify(uint64_t Address) = 0;
+  virtual std::optional<MemoryRange> findRange(uint64_t Address) = 0;
 };
 
 std::unique_ptr<Backend> createGpuBackend();

@@ -21,7 +21,14 @@ Device::Device(ContextId Id, std::unique_ptr<BackendContext> Opened)
 
 void Device::post(const std::vector<ShadowUpdate> &Updates) {
   const std::lock_guard Lock(PostedMutex);
-  Posted.insert(Posted.end(), Updates.begin(), Updates.end());
+  for (const ShadowUpdate &U : Updates)
+    if (ReachesPeers || U.PrivateTo == 0 || U.PrivateTo == Id.Serial)
+      Posted.push_back(U);
+}
+
+bool Device::admitPeerMemory() {
+  const std::lock_guard Lock(PostedMutex);
+  return !std::exchange(ReachesPeers, true);
 }
 
 void Device::flush() {
@@ -30,6 +37,37 @@ void Device::flush() {
   const std::vector<ShadowUpdate> Updates = std::exchange(Posted, {});
   PostedLock.unlock();
   Shadow.apply(Updates);
+}
+
+void Device::mark(uint64_t Begin, uint64_t Footprint, unsigned Byte,
+                  uint8_t Value, cudaStream_t Stream) {
+  flush();
+  std::unique_lock Lock(CudaMutex);
+  const std::vector<EntryRun> Runs = Shadow.entriesOf(Begin, Begin + Footprint);
+  // The program's stream may be full, and make us wait.
+  Lock.unlock();
+  for (const EntryRun &Run : Runs)
+    Context->markEntries(Run.Address + Byte, Run.Count, Value, Stream);
+}
+
+void Device::markFreed(uint64_t Begin, uint64_t Footprint,
+                       cudaStream_t Stream) {
+  mark(Begin, Footprint, abi::ShadowEntry::FreedByte,
+       abi::ShadowEntry::FreedMark, Stream);
+}
+
+void Device::startWatch(uint64_t Begin, uint64_t Footprint, cudaStream_t Stream,
+                        uint32_t Number, uint32_t LaunchDigest) {
+  const abi::Watch Armed = {LaunchDigest, 1};
+  Context->write(Scratch + offsetof(abi::Scratch, Watches) +
+                     Number * sizeof Armed,
+                 &Armed, sizeof Armed);
+  Context->finishWrites();
+  mark(Begin, Footprint, abi::ShadowEntry::WatchByte, Number, Stream);
+}
+
+void Device::endWatch(uint64_t Begin, uint64_t Footprint, cudaStream_t Stream) {
+  mark(Begin, Footprint, abi::ShadowEntry::WatchByte, 0, Stream);
 }
 
 // The program chose its limit for frames without checks.
@@ -44,7 +82,6 @@ void Device::widenStack() {
 }
 
 const KernelInfo &Device::prepare(const void *HostFunction, void *Kernel) {
-  flush();
   const std::lock_guard Lock(CudaMutex);
   const auto [Position, IsNew] = Kernels.try_emplace({HostFunction, Kernel});
   KernelInfo &Info = Position->second;

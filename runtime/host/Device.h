@@ -25,8 +25,17 @@ public:
   void post(const std::vector<ShadowUpdate> &Updates);
   void flush();
 
-  // Binds the kernel's module to this device's state, and flushes. The result
-  // lives as long as the device.
+  // Returns false if updates to other devices' memory were admitted already.
+  bool admitPeerMemory();
+
+  // These change the shadow of one allocation when Stream gets there.
+  void markFreed(uint64_t Begin, uint64_t Footprint, cudaStream_t Stream);
+  void startWatch(uint64_t Begin, uint64_t Footprint, cudaStream_t Stream,
+                  uint32_t Number, uint32_t LaunchDigest);
+  void endWatch(uint64_t Begin, uint64_t Footprint, cudaStream_t Stream);
+
+  // Binds the kernel's module to this device's state. The result lives as long
+  // as the device.
   const KernelInfo &prepare(const void *HostFunction, void *Kernel);
 
   // Never Probing: a probe has either failed or says nothing. It asks CUDA only
@@ -44,6 +53,8 @@ private:
   struct alignas(4096) MailboxPages : abi::Mailbox {};
 
   void widenStack();
+  void mark(uint64_t Begin, uint64_t Footprint, unsigned Byte, uint8_t Value,
+ cudaStream_t Stream);
 
   const ContextId Id;
   const std::unique_ptr<BackendContext> Context;
@@ -60,6 +71,7 @@ private:
 
   std::mutex PostedMutex;
   std::vector<ShadowUpdate> Posted;
+  bool ReachesPeers = false;
 };
 
 } // namespace cudasan

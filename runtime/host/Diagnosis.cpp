@@ -218,7 +218,7 @@ std::vector<Report> cudasan::diagnoseLeaks(const AllocationMap &Allocations) {
   std::vector<Report> Leaks;
   std::map<StackTrace, size_t> ByPlace;
   for (const auto &[Begin, A] : Allocations.all()) {
-    if (A.isFreed() || A.Kind == MemoryKind::Registered)
+    if (!A.canLeak())
       continue;
     const auto [Place, IsNew] =
         ByPlace.try_emplace(A.Allocated.Where, Leaks.size());

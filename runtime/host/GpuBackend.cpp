@@ -8,6 +8,7 @@
 
 #include <cuda.h>
 #include <dlfcn.h>
+#include <mutex>
 
 using namespace cudasan;
 
@@ -35,19 +36,30 @@ struct Driver {
   DRIVER_CALL(cuCtxSetLimit)
   DRIVER_CALL(cuCtxSynchronize)
   DRIVER_CALL(cuDeviceGetAttribute)
+  DRIVER_CALL(cuEventCreate)
+  DRIVER_CALL(cuEventQuery)
+  DRIVER_CALL(cuEventRecord)
+  DRIVER_CALL(cuEventSynchronize)
   DRIVER_CALL(cuFuncGetModule)
   DRIVER_CALL(cuFuncGetName)
   DRIVER_CALL(cuFuncGetParamInfo)
   DRIVER_CALL(cuMemAlloc)
   DRIVER_CALL(cuMemFree)
+  DRIVER_CALL(cuMemFreeAsync)
   DRIVER_CALL(cuMemFreeHost)
   DRIVER_CALL(cuMemHostGetDevicePointer)
   DRIVER_CALL(cuMemHostRegister)
   DRIVER_CALL(cuMemcpyDtoHAsync)
   DRIVER_CALL(cuMemcpyHtoDAsync)
+  DRIVER_CALL(cuMemsetD2D8Async)
   DRIVER_CALL(cuMemsetD8Async)
   DRIVER_CALL(cuModuleGetGlobal)
+  DRIVER_CALL(cuPointerGetAttributes)
   DRIVER_CALL(cuStreamCreate)
+  DRIVER_CALL(cuStreamGetCaptureInfo)
+  DRIVER_CALL(cuStreamGetCtx)
+  DRIVER_CALL(cuStreamGetFlags)
+  DRIVER_CALL(cuStreamGetId)
   DRIVER_CALL(cuStreamQuery)
   DRIVER_CALL(cuStreamSynchronize)
   DRIVER_CALL(cuThreadExchangeStreamCaptureMode)
@@ -82,6 +94,45 @@ private:
   const Driver &D;
   const ContextScope Current;
   CUstreamCaptureMode Mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+// Events are used again, and end with their context.
+struct SpareEvents {
+  std::mutex Mutex;
+  std::vector<CUevent> Events;
+};
+
+class GpuMilestone final : public Milestone {
+public:
+  GpuMilestone(const Driver &D, CUcontext Context, SpareEvents &Spares,
+               CUstream Stream)
+      : D(D), Context(Context), Spares(Spares) {
+    const QuietScope Scope(D, Context);
+    if (const std::lock_guard Lock(Spares.Mutex); !Spares.Events.empty()) {
+      Event = Spares.Events.back();
+      Spares.Events.pop_back();
+    }
+    if (!Event)
+      D.cuEventCreate(&Event, CU_EVENT_DISABLE_TIMING);
+    D.cuEventRecord(Event, Stream);
+  }
+  GpuMilestone(const GpuMilestone &) = delete;
+  ~GpuMilestone() override {
+    const std::lock_guard Lock(Spares.Mutex);
+    Spares.Events.push_back(Event);
+  }
+
+  bool isReached(bool Waits) override {
+    const QuietScope Scope(D, Context);
+    return (Waits ? D.cuEventSynchronize : D.cuEventQuery)(Event) ==
+           CUDA_SUCCESS;
+  }
+
+private:
+  const Driver &D;
+  CUcontext Context;
+  SpareEvents &Spares;
+  CUevent Event = nullptr;
 };
 
 class GpuContext final : public BackendContext {
@@ -192,6 +243,21 @@ public:
     D.cuCtxSynchronize();
   }
 
+  void releaseWithoutWaiting(uint64_t Address) override {
+    const QuietScope Scope(D, Context);
+    D.cuMemFreeAsync(Address, Stream);
+  }
+
+  void markEntries(uint64_t FirstByte, size_t Count, uint8_t Value,
+                   cudaStream_t In) override {
+    D.cuMemsetD2D8Async(FirstByte, sizeof(abi::ShadowEntry), Value, 1, Count,
+                        In);
+  }
+
+  std::unique_ptr<Milestone> recordMilestone(cudaStream_t In) override {
+    return std::make_unique<GpuMilestone>(D, Context, Spares, In);
+  }
+
   bool hasFaulted() override {
     const QuietScope Scope(D, Context);
     const CUresult Status = D.cuStreamQuery(Stream);
@@ -210,6 +276,7 @@ private:
   const Driver &D;
   CUcontext Context;
   CUstream Stream = nullptr;
+  SpareEvents Spares;
 };
 
 class GpuBackend final : public Backend {
@@ -240,7 +307,62 @@ public:
     return nullptr;
   }
 
+  std::optional<StreamInfo> describeStream(cudaStream_t Stream) override {
+    const Driver &D = driver();
+    CUstreamCaptureStatus Status = CU_STREAM_CAPTURE_STATUS_NONE;
+    cuuint64_t Capture = 0;
+    if (!D.Library ||
+        D.cuStreamGetCaptureInfo(Stream, &Status, &Capture, nullptr, nullptr,
+                                 nullptr, nullptr) != CUDA_SUCCESS ||
+        Status == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
+      return std::nullopt;
+    CUcontext Context = nullptr;
+    if (Status == CU_STREAM_CAPTURE_STATUS_ACTIVE) {
+      D.cuCtxGetCurrent(&Context);
+      return StreamInfo{Stream, Capture + 1, Context};
+    }
+    unsigned long long Id = 0;
+    unsigned Flags = 0;
+    if (D.cuStreamGetCtx(Stream, &Context) != CUDA_SUCCESS ||
+        D.cuStreamGetId(Stream, &Id) != CUDA_SUCCESS ||
+        D.cuStreamGetFlags(Stream, &Flags) != CUDA_SUCCESS)
+      return std::nullopt;
+    return StreamInfo{Stream, 0, Context, Id, Stream == CU_STREAM_LEGACY,
+                      !(Flags & CU_STREAM_NON_BLOCKING)};
+  }
+
+  std::optional<uint64_t> identify(uint64_t Address) override {
+    uint64_t Identity = 0;
+    if (!ask(Address, {CU_POINTER_ATTRIBUTE_BUFFER_ID}, {&Identity}))
+      return std::nullopt;
+    return Identity;
+  }
+
+  std::optional<MemoryRange> findRange(uint64_t Address) override {
+    uint64_t Begin = 0, Size = 0;
+    // Of all device memory, only cuMemAlloc's can be shared in the old way.
+    int IsShareable = 0;
+    if (!ask(Address,
+             {CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+              CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+              CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE},
+             {&Begin, &Size, &IsShareable}) ||
+        Size == 0)
+      return std::nullopt;
+    return MemoryRange{Begin, Size, IsShareable != 0};
+  }
+
 private:
+  static bool ask(uint64_t Address,
+                  std::initializer_list<CUpointer_attribute> Questions,
+                  std::initializer_list<void *> Answers) {
+    return driver().Library &&
+           driver().cuPointerGetAttributes(
+               Questions.size(),
+               const_cast<CUpointer_attribute *>(Questions.begin()),
+               const_cast<void **>(Answers.begin()), Address) == CUDA_SUCCESS;
+  }
+
   static const Driver &driver() {
     static const Driver Loaded;
     return Loaded;

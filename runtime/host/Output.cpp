@@ -5,12 +5,18 @@
 #include <cstdlib>
 #include <cstring>
 #include <fcntl.h>
+#include <filesystem>
 #include <unistd.h>
 
 using namespace cudasan;
 
 std::string cudasan::processPrefix() {
   return "==" + std::to_string(getpid()) + "==";
+}
+
+std::string cudasan::workingDirectory() {
+  std::error_code Ignored;
+  return std::filesystem::current_path(Ignored);
 }
 
 // Not stdio: another thread may hold a stream's lock while it waits for the

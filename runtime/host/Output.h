@@ -14,6 +14,9 @@ const Options &options();
 // "==PID==", which starts a message's first line.
 std::string processPrefix();
 
+// Reports give paths relative to it.
+std::string workingDirectory();
+
 void note(const std::string &Message);
 void warn(const std::string &Message);
 

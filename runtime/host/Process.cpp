@@ -1,5 +1,6 @@
 #include "runtime/host/Process.h"
 
+#include "runtime/host/ApiErrors.h"
 #include "runtime/host/Output.h"
 
 #include <csignal>
@@ -47,39 +48,8 @@ void cudasan::startWatching() {
 
 // This runs after the program's static destructors, which may free memory.
 __attribute__((destructor)) static void finishProcess() {
-  if (Owner == getpid())
-    sanitizer().finishProcess();
-}
-
-static const char *whyNoGpu(cudaError_t Result) {
-  switch (Result) {
-  case cudaErrorNoDevice:
-    return "the NVIDIA driver sees no device; check CUDA_VISIBLE_DEVICES";
-  case cudaErrorInsufficientDriver:
-    return "the NVIDIA driver is missing, or older than CUDA 13 needs";
-  case cudaErrorStubLibrary:
-    return "libcuda.so.1 is the toolkit's stub, not the NVIDIA driver";
-  case cudaErrorSystemDriverMismatch:
-    return "the NVIDIA driver's library and kernel module differ in version";
-  default:
-    return nullptr;
-  }
-}
-
-void cudasan::observeResult(cudaError_t Result) {
-  if (Result == cudaSuccess)
+  if (Owner != getpid())
     return;
-  if (const char *Reason = whyNoGpu(Result); Reason && options().RequireGpu)
-    fatal(
-        std::string("no usable GPU: ") + Reason +
-        ". Run `cudasan doctor`, build with -fcudasan-device=cpu to run "
-        "kernels on the CPU, or set CUDASAN_OPTIONS=require_gpu=0 to go on "
-        "unchecked.");
-  sanitizer().reportDeviceFaults();
-  static std::atomic_flag Warned;
-  if ((Result == cudaErrorIllegalAddress ||
-       Result == cudaErrorMisalignedAddress) &&
-      !Warned.test_and_set())
-    warn("a kernel faulted at an access that has no check; compile with "
-         "-Rpass-missed=cudasan to list such accesses");
+  warnOfUnreadLaunchErrors();
+  sanitizer().finishProcess();
 }

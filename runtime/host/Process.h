@@ -15,9 +15,6 @@ Sanitizer &sanitizer();
 // it once CUDA is initialized, so that our exit handler runs before CUDA's.
 void startWatching();
 
-// Call it with the result of each of the program's CUDA calls.
-void observeResult(cudaError_t Result);
-
 } // namespace cudasan
 
 #endif // CUDASAN_HOST_PROCESS_H

@@ -88,7 +88,9 @@ struct Report {
 // The text that users read, with paths below Directory made relative.
 std::string formatReport(const Report &R, const std::string &Prefix,
                          const std::string &Directory);
-// Its last line, from the kind on.
+// As in a report, but for the last newline.
+std::string formatStack(const Stack &Frames, const std::string &Directory);
+// A report's last line, from the kind on.
 std::string summarize(const Report &R, const std::string &Directory);
 
 } // namespace cudasan

@@ -110,6 +110,12 @@ public:
            (Blamed ? " " + place(*Blamed) + " in " + Blamed->Function : "");
   }
 
+  std::string stack() {
+    writeStack(R.Where);
+    std::string Text = Out.str();
+    return Text.substr(0, Text.rfind('\n'));
+  }
+
 private:
   std::string address() const {
     return R.HasAddress ? hex(R.Address)
@@ -234,4 +240,11 @@ std::string cudasan::formatReport(const Report &R, const std::string &Prefix,
 
 std::string cudasan::summarize(const Report &R, const std::string &Directory) {
   return ReportWriter(R, Directory).summary();
+}
+
+std::string cudasan::formatStack(const Stack &Frames,
+                                 const std::string &Directory) {
+  Report R;
+  R.Where = Frames;
+  return ReportWriter(R, Directory).stack();
 }

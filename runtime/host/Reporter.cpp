@@ -5,16 +5,10 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <filesystem>
 
 using namespace cudasan;
 
-static std::string workingDirectory() {
-  std::error_code Ignored;
-  return std::filesystem::current_path(Ignored);
-}
-
-static void print(const Report &R) {
+static void show(const Report &R) {
   printReport(formatReport(R, processPrefix(), workingDirectory()));
 }
 
@@ -26,7 +20,7 @@ void Reporter::allowRecovery() {
 void Reporter::printOlderThan(Clock::time_point Limit) {
   for (RecoveredSite &S : Sites)
     if (!S.IsPrinted && S.Since <= Limit) {
-      print(S.What);
+      show(S.What);
       S.IsPrinted = true;
     }
 }
@@ -35,7 +29,7 @@ void Reporter::printOlderThan(Clock::time_point Limit) {
 void Reporter::die(const std::vector<Report> &Reports) {
   Mutex.lock();
   printOlderThan(Clock::time_point::max());
-  std::for_each(Reports.begin(), Reports.end(), print);
+  std::for_each(Reports.begin(), Reports.end(), show);
   exitAfterReport();
 }
 
@@ -46,7 +40,7 @@ void Reporter::report(const Report &R) {
     die({R});
   }
   if (ReportedPlaces.insert(summarize(R, "")).second)
-    print(R);
+    show(R);
 }
 
 void Reporter::addRecovered(uint64_t Device, uint32_t Site, Report R) {
@@ -75,7 +69,7 @@ void Reporter::printRecovered(uint64_t Device,
     if (S.IsPrinted)
       continue;
     S.What.RecoveredThreads = S.Threads;
-    print(S.What);
+    show(S.What);
     S.IsPrinted = true;
   }
 }

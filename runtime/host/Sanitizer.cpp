@@ -1,315 +1,240 @@
+// The Sanitizer's handling of launches, their faults, and exit.
+
 #include "runtime/host/Sanitizer.h"
 
 #include "runtime/host/Diagnosis.h"
 #include "runtime/host/Output.h"
 
+#include <cstring>
 #include <future>
 #include <thread>
 
 using namespace cudasan;
 
+// For a call that may be stuck behind a kernel. Returns whether it finished.
+static bool finishesWithin(std::chrono::seconds Patience,
+                           std::function<void()> Call) {
+  std::packaged_task<void()> Task(std::move(Call));
+  const std::future<void> Done = Task.get_future();
+  std::thread(std::move(Task)).detach();
+  return Done.wait_for(Patience) == std::future_status::ready;
+}
+
 Sanitizer::Sanitizer(std::unique_ptr<Backend> Below)
-    : Below(std::move(Below)) {}
+    : Known(std::move(Below)) {}
 
-// Call it with Mutex held, after each change to Allocations.
-void Sanitizer::postUpdates() {
-  const std::vector<ShadowUpdate> Updates = Allocations.takeUpdates();
-  // Addresses are unique across devices, and any of them may reach any memory.
-  for (const auto &[Serial, D] : Devices)
-    D.State->post(Updates);
-}
-
-std::shared_ptr<Device> Sanitizer::findDevice(uint64_t Serial) {
-  const std::lock_guard Lock(Mutex);
-  const auto Found = Devices.find(Serial);
-  return Found == Devices.end() ? nullptr : Found->second.State;
-}
-
-std::vector<std::shared_ptr<Device>> Sanitizer::allDevices() {
-  const std::lock_guard Lock(Mutex);
-  std::vector<std::shared_ptr<Device>> All;
-  All.reserve(Devices.size());
-  for (const auto &[Serial, D] : Devices)
-    All.push_back(D.State);
-  return All;
-}
-
-void Sanitizer::dropDevice(void *Handle) {
-  const std::lock_guard Lock(Mutex);
-  for (const auto &[Serial, D] : Devices)
-    if (D.State->id().Handle == Handle) {
-      Allocations.removeAllOf(Serial);
-      Devices.erase(uint64_t(Serial));
-      return postUpdates();
+// Struct arguments are searched too.
+static std::vector<uint64_t> possiblePointers(const KernelInfo &Info,
+                                              void *const *Arguments) {
+  constexpr uint64_t Lowest = uint64_t(1) << 32, Limit = uint64_t(1) << 47;
+  std::vector<uint64_t> Words;
+  for (size_t I = 0; Arguments && I < Info.ParameterSizes.size(); ++I)
+    for (size_t At = 0; At + 8 <= Info.ParameterSizes[I]; At += 8) {
+      uint64_t Word = 0;
+      std::memcpy(&Word, static_cast<const char *>(Arguments[I]) + At, 8);
+      if (Lowest <= Word && Word < Limit)
+        Words.push_back(Word);
     }
+  return Words;
 }
 
-std::shared_ptr<Device> Sanitizer::currentDevice() {
-  const std::optional<ContextId> Id = Below->currentContext();
-  if (!Id)
-    return nullptr;
-  if (std::shared_ptr<Device> Known = findDevice(Id->Serial))
-    return Known;
-  const std::lock_guard Opening(OpenMutex);
-  if (std::shared_ptr<Device> Known = findDevice(Id->Serial))
-    return Known;
-  // If the handle is known, code that we do not see has reset its context.
-  dropDevice(Id->Handle);
-  auto Opened = std::make_shared<Device>(*Id, Below->open(*Id));
-  const std::lock_guard Lock(Mutex);
-  Opened->post(Allocations.snapshot());
-  Devices[Id->Serial].State = Opened;
-  return Opened;
+cudaError_t Sanitizer::launch(const abi::CudaRuntime &Runtime,
+                              const LaunchRequest &L,
+                              const std::function<cudaError_t(bool)> &Real) {
+  void *Kernel = Known.backend().loadKernel(Runtime, L.HostFunction);
+  const std::shared_ptr<Device> Current = Known.currentDevice();
+  const KernelInfo *Info =
+      Current && Kernel ? &Current->prepare(L.HostFunction, Kernel) : nullptr;
+  const std::optional<StreamInfo> S =
+      L.Stream && Order.isActive() ? Known.backend().describeStream(L.Stream)
+                                   : std::nullopt;
+  if (S && !S->Capture)
+    Order.update([&](StreamClocks &Clocks) { Clocks.enqueue(*S); });
+  if (!Info || !Info->StateAddress) {
+    Known.flushShadow();
+    return Real(false);
+  }
+
+  Pooled.catchUp();
+  const std::vector<Allocation> Given =
+      Foreign.resolve(possiblePointers(*Info, L.Arguments));
+  Current->flush();
+  const CallRecord Call = {"launch", captureStack()};
+  const std::string Symbol = Info->Symbol.substr(0, abi::MaxTextLength);
+  const uint32_t Digest = abi::digestSymbol(Info->Symbol) + digestArguments(Info->ParameterSizes, L.Arguments);
+  {
+    const Registry::Locked Guard = Known.lock();
+    Launches[Current->id().Serial].add(Symbol, L.Shape, Digest, Call.Where);
+  }
+  std::vector<Allocation> Watched;
+  if (S && S->Context == Current->id().Handle)
+    Watched = Order.watch(*Current, *S, Given, Call, Digest);
+  const cudaError_t Result = Real(true);
+  for (const Allocation &A : Watched)
+    Current->endWatch(A.Begin, A.Footprint, L.Stream);
+  CheckedLaunches += Result == cudaSuccess;
+  return Result;
 }
 
-void Sanitizer::addAllocation(Allocation A) {
-  const std::shared_ptr<Device> Owner = currentDevice();
-  // Where kernels can reach all host memory, a registration bounds nothing.
-  if (!Owner || (A.Kind == MemoryKind::Registered &&
-                 Owner->context().reachesPageableMemory()))
+void Sanitizer::prepareGraphLaunch() {
+  Pooled.catchUp();
+  Pooled.reviveGraphMemory();
+  Foreign.resolve({});
+  Known.flushShadow();
+  // Its nodes may record and wait for any event.
+  finishAllStreams();
+}
+
+void Sanitizer::followStream(
+    cudaStream_t Stream,
+    const std::function<void(StreamClocks &, const StreamInfo &)> &Change) {
+  if (!Order.isActive())
     return;
-  A.Owner = Owner->id().Serial;
-  ++TrackedAllocations;
-  const std::lock_guard Lock(Mutex);
-  Allocations.add(A);
-  postUpdates();
+  if (const std::optional<StreamInfo> S =
+          Known.backend().describeStream(Stream);
+      S && !S->Capture)
+    Order.update([&](StreamClocks &Clocks) { Change(Clocks, *S); });
 }
 
-void Sanitizer::flushShadow() {
-  for (const std::shared_ptr<Device> &D : allDevices())
-    D->flush();
-}
-
-bool Sanitizer::trimQuarantine(Device &Owner, uint64_t Limit) {
-  std::unique_lock Lock(Mutex);
-  const std::vector<Allocation> Evicted =
-      Allocations.trimQuarantine(Owner.id().Serial, Limit);
-  postUpdates();
-  Lock.unlock();
-  if (Evicted.empty())
-    return false;
-  // No table may call an address freed once CUDA can hand it out again.
-  flushShadow();
-  for (const Allocation &A : Evicted)
-    Owner.context().release(A.Begin, A.Kind == MemoryKind::Pinned);
-  return true;
-}
-
-bool Sanitizer::drainQuarantine() {
-  const std::shared_ptr<Device> Current = currentDevice();
-  return Current && trimQuarantine(*Current, 0);
-}
-
-// Call it with Mutex held. Returns null for memory that we do not track.
-const Allocation *Sanitizer::findFreeable(uint64_t Address,
-                                          const CallRecord &Call) {
-  const Allocation *A = Allocations.find(Address);
-  if (A && A->Begin != Address)
-    Reports.die({diagnoseCall(ErrorKind::InvalidFree, Call, Address, A)});
-  if (A && A->isFreed())
-    Reports.die({diagnoseCall(ErrorKind::DoubleFree, Call, Address, A)});
-  return A;
+void Sanitizer::finishAllStreams() {
+  if (Order.isActive())
+    Order.update(&StreamClocks::finishAll);
 }
 
 bool Sanitizer::awaitLaunches(uint64_t Owner,
                               const std::function<bool()> &Wait) {
-  std::unique_lock Lock(Mutex);
-  const uint64_t Launched =
-      Devices.count(Owner) ? Devices[Owner].Launches.count() : 0;
-  Lock.unlock();
+  const auto Log = [&](auto Use) {
+    const Registry::Locked Guard = Known.lock();
+    return Use(Launches[Owner]);
+  };
+  const uint64_t Launched = Log([](LaunchLog &L) { return L.count(); });
   if (!Wait())
     return false;
-  Lock.lock();
-  if (Devices.count(Owner))
-    Devices[Owner].Launches.markFinished(Launched);
-  return true;
-}
-
-cudaError_t Sanitizer::deallocate(uint64_t Address, MemoryKind Kind,
-                                  const char *Name, const RealCall &Real) {
-  const CallRecord Call = {Name, captureStack()};
-  std::unique_lock Lock(Mutex);
-  const Allocation *A = findFreeable(Address, Call);
-  const bool IsRightCall = A && A->Kind == Kind;
-  const std::shared_ptr<Device> Owner =
-      IsRightCall ? Devices.at(A->Owner).State : nullptr;
-  Lock.unlock();
-
-  // Kernels that were launched before the free may still use the memory.
-  if (Owner &&
-      awaitLaunches(
-          Owner->id().Serial,
-          [&Owner] { return Owner->context().synchronizeLikeFree(); }) &&
-      Kind != MemoryKind::Registered) {
-    Lock.lock();
-    if (findFreeable(Address, Call))
-      Allocations.quarantine(Address, Call);
-    Lock.unlock();
-    trimQuarantine(*Owner, uint64_t(options().QuarantineSizeMb) << 20);
-    return cudaSuccess;
-  }
-
-  // The record goes first: once CUDA has the address, another thread may get
-  // it.
-  reportDeviceFaults();
-  Lock.lock();
-  std::optional<Allocation> Known;
-  if (const Allocation *Live = findFreeable(Address, Call))
-    Known = *Live;
-  Allocations.remove(Address, Call);
-  postUpdates();
-  Lock.unlock();
-  if (Known)
-    flushShadow();
-
-  const cudaError_t Result = Real();
-  if (Known && Result == cudaErrorStreamCaptureUnsupported) {
-    Lock.lock();
-    Allocations.add(*Known);
-    postUpdates();
-  }
-  if (Result != cudaErrorInvalidValue || Kind == MemoryKind::Registered)
-    return Result;
-  Lock.lock();
-  const Allocation *Near = Known ? &*Known : Allocations.findReleased(Address);
-  const bool IsRepeated = Near && Near->isFreed() && Near->Begin == Address;
-  Reports.die({diagnoseCall(IsRepeated ? ErrorKind::DoubleFree : ErrorKind::InvalidFree,
-                    Call, Address, Near)});
-}
-
-void Sanitizer::forget(uint64_t Address) {
-  std::unique_lock Lock(Mutex);
-  if (!Allocations.find(Address))
-    return;
-  findFreeable(Address, {"cudaFreeAsync", captureStack()});
-  Allocations.remove(Address);
-  postUpdates();
-  Lock.unlock();
-  flushShadow();
-}
-
-void Sanitizer::checkRange(uint64_t Address, uint64_t Size,
-                           abi::AccessType Type, const char *Name) {
-  const std::lock_guard Lock(Mutex);
-  const Allocation *A = Allocations.find(Address);
-  // A registration may cover only part of the host's array.
-  if (Size == 0 || !A || A->Kind == MemoryKind::Registered ||
-      (!A->isFreed() && Address <= A->end() && Size <= A->end() - Address))
-    return;
-  Report R = diagnoseCall(A->isFreed() ? ErrorKind::UseAfterFree
-                                       : ErrorKind::ApiOutOfBounds,
-                          {Name, captureStack()}, Address, A);
-  R.Access = {Type, Size, 1};
-  Reports.die({R});
-}
-
-bool Sanitizer::prepareLaunch(const abi::CudaRuntime &Runtime,
-                              const LaunchRequest &L) {
-  void *Kernel = Below->loadKernel(Runtime, L.HostFunction);
-  const std::shared_ptr<Device> Current = currentDevice();
-  if (!Current)
-    return false;
-  if (!Kernel) {
-    Current->flush();
-    return false;
-  }
-  const KernelInfo &Info = Current->prepare(L.HostFunction, Kernel);
-  if (!Info.StateAddress)
-    return false;
-  const StackTrace Where = captureStack();
-  const std::lock_guard Lock(Mutex);
-  if (const auto D = Devices.find(Current->id().Serial); D != Devices.end())
-    D->second.Launches.add(Info.Symbol.substr(0, abi::MaxTextLength), L.Shape,
-                           digestArguments(Info.ParameterSizes, L.Arguments),
-                           Where);
+  reportAfterWait();
+  Log([&](LaunchLog &L) { L.markFinished(Launched); });
+  finishAllStreams();
   return true;
 }
 
 cudaError_t Sanitizer::synchronizeDevice(const RealCall &Real) {
   cudaError_t Result = cudaSuccess;
-  awaitLaunches(Below->currentContext().value_or(ContextId()).Serial,
+  awaitLaunches(Known.backend().currentContext().value_or(ContextId()).Serial,
                 [&] { return (Result = Real()) == cudaSuccess; });
-  reportRecovered();
   return Result;
 }
 
 cudaError_t Sanitizer::resetDevice(const RealCall &Real) {
-  const std::optional<ContextId> Id = Below->currentContext();
+  const std::optional<ContextId> Id = Known.backend().currentContext();
   // This outlives the reset, which unmaps its mailbox.
-  const std::shared_ptr<Device> Current = Id ? findDevice(Id->Serial) : nullptr;
+  const std::shared_ptr<Device> Current =
+      Id ? Known.findDevice(Id->Serial) : nullptr;
   if (Current) {
-    finishKernels();
-    dropDevice(Current->id().Handle);
-    flushShadow();
+    awaitKernels();
+    // A reset does not free the memory of pools.
+    Pooled.drain(/*Waits=*/false);
+    finishAllStreams();
+    Known.dropDevice(Current->id().Handle);
+    Known.flushShadow();
   }
   return Real();
 }
 
-void Sanitizer::reportDeviceFaults() {
-  for (const std::shared_ptr<Device> &D : allDevices()) {
-    if (D->readMailbox() == abi::MailboxState::Idle)
-      continue;
-    const std::lock_guard Reading(MailboxMutex);
-    const abi::MailboxState State = D->readMailbox();
-    if (State == abi::MailboxState::Idle)
-      continue;
-    const std::lock_guard Lock(Mutex);
-    const Report R = diagnoseFault(D->record(), Allocations,
-                                   Devices[D->id().Serial].Launches);
-    if (State == abi::MailboxState::Failed)
-      Reports.die({R});
-    Reports.addRecovered(D->id().Serial, D->record().Index, R);
-    D->emptyMailbox();
-  }
+// Other code may have freed the allocation, and made another in its place.
+bool Sanitizer::wasShadowStale(const abi::FaultRecord &Record) {
+  if (Record.Object != abi::ObjectKind::None ||
+      (Record.Kind != abi::Fault::AllocationOverflow &&
+       Record.Kind != abi::Fault::UseAfterFree))
+    return false;
+  const auto WasStale = std::make_shared<std::atomic<bool>>(false);
+  const auto Refresh = [this, WasStale, Origin = Record.Origin,
+                        Address = Record.Address] {
+    for (const uint64_t Each : {Origin, Address})
+      if (Foreign.dropIfStale(Each))
+        *WasStale = true;
+    if (*WasStale)
+      Known.flushShadow();
+  };
+  return finishesWithin(std::chrono::seconds(2), Refresh) && *WasStale;
 }
 
-void Sanitizer::reportRecovered() {
+void Sanitizer::readMailbox(Device &D) {
+  const std::lock_guard Reading(MailboxMutex);
+  const abi::MailboxState State = D.readMailbox();
+  const abi::FaultRecord &Record = D.record();
+  if (State == abi::MailboxState::Idle)
+    return;
+  if (Record.Kind == abi::Fault::Watched) {
+    Order.witness(Record);
+    return D.emptyMailbox();
+  }
+  if (State == abi::MailboxState::Failed && wasShadowStale(Record))
+    return D.emptyMailbox();
+
+  Report R;
+  {
+    const Registry::Locked All = Known.lock();
+    R = diagnoseFault(Record, *All, Launches[D.id().Serial]);
+  }
+  Order.refine(Record, R);
+  if (State == abi::MailboxState::Failed)
+    Reports.die({R});
+  Reports.addRecovered(D.id().Serial, Record.Index, R);
+  D.emptyMailbox();
+}
+
+void Sanitizer::reportDeviceFaults() {
+  for (const std::shared_ptr<Device> &D : Known.allDevices())
+    if (D->readMailbox() != abi::MailboxState::Idle)
+      readMailbox(*D);
+}
+
+void Sanitizer::reportAfterWait() {
   reportDeviceFaults();
-  for (const std::shared_ptr<Device> &D : allDevices())
+  for (const std::shared_ptr<Device> &D : Known.allDevices())
     if (Reports.hasRecovered(D->id().Serial))
       Reports.printRecovered(D->id().Serial, D->countRecoveredThreads());
 }
 
-void Sanitizer::finishKernels() {
+void Sanitizer::awaitKernels() {
   // A kernel that never ends does not keep a plain program from exiting.
-  constexpr std::chrono::seconds Patience(10);
-  std::packaged_task<void()> Wait([All = allDevices()] {
-    for (const std::shared_ptr<Device> &D : All)
-      D->context().waitUntilIdle();
-  });
-  const std::future<void> Idle = Wait.get_future();
-  std::thread(std::move(Wait)).detach();
-  if (Idle.wait_for(Patience) != std::future_status::ready)
+  if (!finishesWithin(std::chrono::seconds(10), [All = Known.allDevices()] {
+        for (const std::shared_ptr<Device> &D : All)
+          D->context().waitUntilIdle();
+      }))
     warn("a kernel is still running, and the rest of it goes unchecked");
-  reportRecovered();
-  if (options().DetectLeaks)
-    for (const std::shared_ptr<Device> &D : allDevices())
-      for (Report &Leak : D->findHeapLeaks())
-        HeapLeaks.push_back(std::move(Leak));
+  reportAfterWait();
+}
+
+void Sanitizer::finishKernels() {
+  awaitKernels();
+  if (!options().DetectLeaks)
+    return;
+  Foreign.dropAllStale();
+  for (const std::shared_ptr<Device> &D : Known.allDevices())
+    for (Report &Leak : D->findHeapLeaks())
+      HeapLeaks.push_back(std::move(Leak));
 }
 
 void Sanitizer::finishProcess() {
   reportDeviceFaults();
   bool SawUntracked = false;
   size_t DeviceBytes = 0;
-  for (const std::shared_ptr<Device> &D : allDevices()) {
+  for (const std::shared_ptr<Device> &D : Known.allDevices()) {
     SawUntracked |= D->sawUntrackedMemory();
     DeviceBytes += options().Verbosity ? D->deviceBytes() : 0;
   }
   if (CheckedLaunches == 0)
     warn("no checked kernel ran");
-  if (SawUntracked && (TrackedAllocations == 0 || options().Verbosity))
-    warn("kernels used memory whose bounds are unknown, such as "
-         "cudaMallocAsync's "
-         "or another library's; overflows in it go unseen");
+  if (SawUntracked && (Known.addedCount() == 0 || options().Verbosity))
+    warn("kernels used memory whose bounds are unknown, such as another "
+         "library's pool; overflows in it go unseen");
   if (options().Verbosity)
     note(std::to_string(CheckedLaunches) + " checked launches, " +
-         std::to_string(TrackedAllocations) + " allocations, " +
+         std::to_string(Known.addedCount()) + " allocations, " +
          std::to_string(DeviceBytes >> 10) + " KiB of shadow");
 
   if (options().DetectLeaks) {
-    const std::lock_guard Lock(Mutex);
-    std::vector<Report> Leaks = diagnoseLeaks(Allocations);
+    std::vector<Report> Leaks = diagnoseLeaks(*Known.lock());
     Leaks.insert(Leaks.end(), HeapLeaks.begin(), HeapLeaks.end());
     if (!Leaks.empty())
       Reports.die(Leaks);

@@ -11,13 +11,25 @@ constexpr size_t ChunkSize = PageSize;
 
 static bool isEmpty(ShadowEntry Entry) { return Entry.End == 0; }
 
+// Calls Visit(Page, First, End) with the granules that the range touches.
+template <class Visitor>
+static void forEachPage(uint64_t Begin, uint64_t End, Visitor Visit) {
+  const uint64_t Limit = (End + GranuleSize - 1) >> GranuleShift;
+  for (uint64_t Granule = Begin >> GranuleShift; Granule < Limit;) {
+    const uint32_t First = Granule % GranulesPerPage;
+    const uint32_t Count =
+        std::min<uint64_t>(Limit - Granule, GranulesPerPage - First);
+    Visit(Granule / GranulesPerPage, First, First + Count);
+    Granule += Count;
+  }
+}
+
 void ShadowTable::Node::fill(uint32_t Begin, uint32_t End, ShadowEntry Entry) {
   for (uint32_t I = Begin; I < End; ++I) {
     UsedEntries += uint32_t(isEmpty(Entries[I])) - uint32_t(isEmpty(Entry));
     Entries[I] = Entry;
   }
-  DirtyBegin = std::min(DirtyBegin, Begin);
-  DirtyEnd = std::max(DirtyEnd, End);
+  Dirty.emplace_back(Begin, End);
 }
 
 ShadowTable::ShadowTable(DeviceStorage &Storage) : Storage(Storage) {
@@ -53,7 +65,7 @@ ShadowTable::Node &ShadowTable::pagesOf(uint64_t Region) {
     Pages.Entries.resize(PagesPerRegion);
     NewRegions.push_back(Region);
   }
-  if (Pages.DirtyEnd == 0)
+  if (Pages.Dirty.empty())
     TouchedRegions.push_back(Region);
   return Pages;
 }
@@ -61,7 +73,7 @@ ShadowTable::Node &ShadowTable::pagesOf(uint64_t Region) {
 ShadowTable::Node &ShadowTable::granulesOf(uint64_t Page,
                                            ShadowEntry PageEntry) {
   Node &Granules = GranuleNodes[Page];
-  if (Granules.DirtyEnd == 0)
+  if (Granules.Dirty.empty())
     TouchedPages.push_back(Page);
   if (Granules.Address)
     return Granules;
@@ -99,14 +111,18 @@ void ShadowTable::assignInPage(uint64_t Page, uint32_t First, uint32_t End,
 void ShadowTable::upload(NodeMap &Nodes, std::vector<uint64_t> &Touched) {
   for (const uint64_t Key : Touched) {
     const auto Found = Nodes.find(Key);
-    if (Found == Nodes.end() || Found->second.DirtyEnd == 0)
+    if (Found == Nodes.end())
       continue;
     Node &N = Found->second;
-    Storage.write(N.Address + N.DirtyBegin * sizeof(ShadowEntry),
-                  &N.Entries[N.DirtyBegin],
-                  (N.DirtyEnd - N.DirtyBegin) * sizeof(ShadowEntry));
-    N.DirtyBegin = UINT32_MAX;
-    N.DirtyEnd = 0;
+    std::sort(N.Dirty.begin(), N.Dirty.end());
+    for (auto Next = N.Dirty.begin(); Next != N.Dirty.end();) {
+      auto [Begin, End] = *Next;
+      for (; Next != N.Dirty.end() && Next->first <= End; ++Next)
+        End = std::max(End, Next->second);
+      Storage.write(N.Address + Begin * sizeof(ShadowEntry), &N.Entries[Begin],
+                    (End - Begin) * sizeof(ShadowEntry));
+    }
+    N.Dirty.clear();
   }
   Touched.clear();
 }
@@ -114,16 +130,11 @@ void ShadowTable::upload(NodeMap &Nodes, std::vector<uint64_t> &Touched) {
 void ShadowTable::apply(const std::vector<ShadowUpdate> &Updates) {
   if (Updates.empty())
     return;
-  for (const ShadowUpdate &U : Updates) {
-    const uint64_t End = (U.End + GranuleSize - 1) >> GranuleShift;
-    for (uint64_t Granule = U.Begin >> GranuleShift; Granule < End;) {
-      const uint32_t First = Granule % GranulesPerPage;
-      const uint32_t Count =
-          std::min<uint64_t>(End - Granule, GranulesPerPage - First);
-      assignInPage(Granule / GranulesPerPage, First, First + Count, U.Entry);
-      Granule += Count;
-    }
-  }
+  for (const ShadowUpdate &U : Updates)
+    forEachPage(U.Begin, U.End,
+                [&](uint64_t Page, uint32_t First, uint32_t End) {
+                  assignInPage(Page, First, End, U.Entry);
+                });
 
   // Children go first, so that a running kernel never follows a pointer to
   // entries that are not there yet.
@@ -136,4 +147,24 @@ void ShadowTable::apply(const std::vector<ShadowUpdate> &Updates) {
   Storage.finishWrites();
   SpareNodes.insert(SpareNodes.end(), RetiredNodes.begin(), RetiredNodes.end());
   RetiredNodes.clear();
+}
+
+std::vector<EntryRun> ShadowTable::entriesOf(uint64_t Begin,
+                                             uint64_t End) const {
+  std::vector<EntryRun> Runs;
+  const auto Add = [&Runs](const Node &N, uint32_t Index, uint32_t Count) {
+    const uint64_t Address = N.Address + Index * sizeof(ShadowEntry);
+    if (Runs.empty() ||
+        Runs.back().Address + Runs.back().Count * sizeof(ShadowEntry) != Address)
+      Runs.push_back({Address, 0});
+    Runs.back().Count += Count;
+  };
+  forEachPage(Begin, End, [&](uint64_t Page, uint32_t First, uint32_t Limit) {
+    const auto Pages = PageNodes.find(Page / PagesPerRegion % RegionCount);
+    if (const auto Split = GranuleNodes.find(Page); Split != GranuleNodes.end())
+      Add(Split->second, First, Limit - First);
+    else if (Pages != PageNodes.end() && Limit - First == GranulesPerPage)
+      Add(Pages->second, Page % PagesPerRegion, 1);
+  });
+  return Runs;
 }

@@ -16,6 +16,14 @@ struct ShadowUpdate {
   uint64_t Begin;
   uint64_t End;
   abi::ShadowEntry Entry;
+  // If set, the serial of the only device that reaches it without peer access.
+  uint64_t PrivateTo = 0;
+};
+
+// Consecutive entries on the device.
+struct EntryRun {
+  uint64_t Address;
+  size_t Count;
 };
 
 class ShadowTable {
@@ -29,6 +37,10 @@ public:
   // update.
   void apply(const std::vector<ShadowUpdate> &Updates);
 
+  // The entries of an allocation. They stay put until it is removed, and no
+  // update to another allocation writes them.
+  std::vector<EntryRun> entriesOf(uint64_t Begin, uint64_t End) const;
+
   size_t deviceBytes() const { return DeviceBytes; }
 
 private:
@@ -36,8 +48,7 @@ private:
     uint64_t Address = 0;
     std::vector<abi::ShadowEntry> Entries;
     uint32_t UsedEntries = 0;
-    uint32_t DirtyBegin = UINT32_MAX;
-    uint32_t DirtyEnd = 0;
+    std::vector<std::pair<uint32_t, uint32_t>> Dirty;
 
     void fill(uint32_t Begin, uint32_t End, abi::ShadowEntry Entry);
   };

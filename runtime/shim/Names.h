@@ -1,4 +1,4 @@
-// The one symbol that the shim expects from whoever links it in.
+// The symbols that the shim and the host pass share, other than the stubs.
 
 #ifndef CUDASAN_SHIM_NAMES_H
 #define CUDASAN_SHIM_NAMES_H
@@ -9,6 +9,12 @@ namespace cudasan::shim {
 
 // A string: where libcudasan.so was when the object was compiled.
 constexpr char RuntimePathName[] = "__cudasan_runtime_path";
+// A bool: whether it was compiled with -fsanitize-recover.
+constexpr char RecoversName[] = "__cudasan_recovers";
+
+// void (cudaError_t Result, const char *Call): see abi::Hooks.
+constexpr char ObserveName[] = "__cudasan_observe";
+constexpr char DiscardName[] = "__cudasan_discard";
 
 } // namespace cudasan::shim
 

@@ -4,13 +4,28 @@
 #include "runtime/shim/Attach.h"
 
 extern "C" const char __cudasan_runtime_path[];
+extern "C" const bool __cudasan_recovers;
 
 static constexpr cudasan::abi::CudaRuntime Runtime = {
-    cudaGetFuncBySymbol, cudaPeekAtLastError, cudaGetLastError};
+    cudaGetFuncBySymbol, cudaPeekAtLastError, cudaGetLastError, cudaGetErrorName, cudaGetSymbolSize};
 
 // A missing library or a bad option stops the program before it does anything.
 __attribute__((constructor(101))) static void attachAtStartUp() {
-  cudasan::CUDASAN_SHIM::attach(__cudasan_runtime_path);
+  const auto &Hooks = cudasan::CUDASAN_SHIM::attach(__cudasan_runtime_path);
+  if (__cudasan_recovers)
+    Hooks.AllowRecovery();
+}
+
+extern "C" void __cudasan_observe(cudaError_t Result, const char *Name) {
+  if (Result != cudaSuccess)
+    cudasan::CUDASAN_SHIM::attach(__cudasan_runtime_path)
+        .Observe(Result, Name, &Runtime);
+}
+
+extern "C" void __cudasan_discard(cudaError_t Result, const char *) {
+  if (Result != cudaSuccess)
+    cudasan::CUDASAN_SHIM::attach(__cudasan_runtime_path)
+        .Discard(Result, &Runtime);
 }
 
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \

@@ -19,6 +19,43 @@ template <class Function> static bool callQuietly(Function Body) {
 }
 
 namespace {
+class CpuMilestone final : public cudasan::Milestone {
+public:
+  explicit CpuMilestone(cudaStream_t Handle) {
+    callQuietly([&] {
+      Stream &S = streamFor(Handle);
+      S.submit(std::make_shared<Operation>());
+      Marker = S.Last;
+    });
+  }
+
+  bool isReached(bool Waits) override {
+    return callQuietly([&] {
+      if (Waits)
+        waitUntil([this] { return areDone({Marker}); });
+      require(areDone({Marker}));
+    });
+  }
+
+private:
+  TaskRef Marker;
+};
+
+struct MarkEntries final : SimpleOperation {
+  MarkEntries(uint64_t FirstByte, size_t Count, uint8_t Value)
+      : FirstByte(FirstByte), Count(Count), Value(Value) {}
+
+  void run(Device &) const override {
+    for (size_t I = 0; I < Count; ++I)
+      *reinterpret_cast<volatile uint8_t *>(
+          FirstByte + I * sizeof(cudasan::abi::ShadowEntry)) = Value;
+  }
+
+  const uint64_t FirstByte;
+  const size_t Count;
+  const uint8_t Value;
+};
+
 class CpuContext final : public cudasan::BackendContext {
 public:
   explicit CpuContext(Device &D) : D(D) {}
@@ -98,6 +135,25 @@ public:
     callQuietly([&] { waitForDevice(D); });
   }
 
+  void releaseWithoutWaiting(uint64_t Address) override {
+    callQuietly([&] {
+      claimedAllocationAt(reinterpret_cast<void *>(Address)).disclaim();
+    });
+  }
+
+  void markEntries(uint64_t FirstByte, size_t Count, uint8_t Value,
+                   cudaStream_t In) override {
+    callQuietly([&] {
+      streamFor(In).submit(
+          std::make_shared<MarkEntries>(FirstByte, Count, Value));
+    });
+  }
+
+  std::unique_ptr<cudasan::Milestone>
+  recordMilestone(cudaStream_t In) override {
+    return std::make_unique<CpuMilestone>(In);
+  }
+
   bool hasFaulted() override {
     const std::lock_guard Lock(apiMutex());
     return D.Fault == cudaErrorIllegalAddress;
@@ -138,6 +194,32 @@ public:
             "runtime; link all of it with -fcudasan-device=cpu, or none");
     callingThread().LastError = Before;
     return nullptr;
+  }
+
+  std::optional<cudasan::StreamInfo>
+  describeStream(cudaStream_t Handle) override {
+    std::optional<cudasan::StreamInfo> Info;
+    callQuietly([&] {
+      const Stream &S = streamFor(Handle);
+      Info = {Handle,       S.Capturing ? S.Capturing->Id + 1 : 0,
+              &S.Owner,     S.serial(),
+              S.isLegacy(), S.isBlocking()};
+    });
+    return Info;
+  }
+
+  std::optional<uint64_t> identify(uint64_t Address) override {
+    const std::lock_guard Lock(apiMutex());
+    const Allocation *A = findAllocation(Address);
+    return A && A->isClaimed() ? A->Serial : 0;
+  }
+
+  std::optional<cudasan::MemoryRange> findRange(uint64_t Address) override {
+    const std::lock_guard Lock(apiMutex());
+    const Allocation *A = findAllocation(Address);
+    if (!A || !A->isClaimed())
+      return std::nullopt;
+    return {{A->Begin, A->Size, A->Kind == MemoryKind::Device}};
   }
 };
 } // namespace

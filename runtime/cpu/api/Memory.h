@@ -65,6 +65,7 @@ struct Allocation : std::enable_shared_from_this<Allocation> {
   const MemoryKind Kind;
   const uint64_t Size;
   const uint64_t Begin;
+  const uint64_t Serial = ++Count;
   unsigned Flags = 0;
   // In stream order.
   bool IsLive = true;
@@ -73,6 +74,7 @@ struct Allocation : std::enable_shared_from_this<Allocation> {
 private:
   uint64_t charge() const;
 
+  static inline uint64_t Count = 0;
   std::shared_ptr<Allocation> Claim;
 };
 

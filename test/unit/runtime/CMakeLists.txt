@@ -7,5 +7,6 @@ cudasan_unit_test(cudasan-runtime-tests
     ReportTextTest.cpp
     SanitizerTest.cpp
     ShadowTableTest.cpp
+    StreamClocksTest.cpp
     VerdictTest.cpp
   LIBRARIES cudasan-host)

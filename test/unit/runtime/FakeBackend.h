@@ -9,6 +9,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <utility>
 
 namespace cudasan::test {
 
@@ -29,6 +30,13 @@ struct FakeGpu {
   std::function<void()> DuringWait = [] {};
   std::function<void(uint64_t)> DuringRelease = [](uint64_t) {};
 
+  // What the runtime has added to the program's streams.
+  std::vector<std::function<void()>> Queued;
+  void runStreams() {
+    for (const auto &Work : std::exchange(Queued, {}))
+      Work();
+  }
+
   std::atomic<unsigned> TimesOpened = 0;
   std::mutex ReleaseMutex;
   // Each address, and whether it is host memory.
@@ -37,6 +45,22 @@ struct FakeGpu {
 
 // As in CUDA, each thread has its own.
 inline thread_local FakeGpu *CurrentGpu = nullptr;
+
+class FakeMilestone : public Milestone {
+public:
+  explicit FakeMilestone(FakeGpu &Gpu) : Gpu(Gpu) {
+    Gpu.Queued.emplace_back([Flag = IsReached] { *Flag = true; });
+  }
+  bool isReached(bool Waits) override {
+    if (Waits)
+      Gpu.runStreams();
+    return *IsReached;
+  }
+
+private:
+  FakeGpu &Gpu;
+  std::shared_ptr<bool> IsReached = std::make_shared<bool>();
+};
 
 class FakeContext : public BackendContext {
 public:
@@ -77,6 +101,20 @@ public:
     Gpu.Released.emplace_back(Address, IsHostMemory);
   }
   void waitUntilIdle() override { Gpu.DuringWait(); }
+  void releaseWithoutWaiting(uint64_t Address) override {
+    Gpu.Released.emplace_back(Address, false);
+  }
+  void markEntries(uint64_t FirstByte, size_t Count, uint8_t Value,
+                   cudaStream_t) override {
+    Gpu.Queued.emplace_back([=] {
+      for (size_t I = 0; I < Count; ++I)
+        reinterpret_cast<uint8_t *>(FirstByte)[I * sizeof(abi::ShadowEntry)] =
+            Value;
+    });
+  }
+  std::unique_ptr<Milestone> recordMilestone(cudaStream_t) override {
+    return std::make_unique<FakeMilestone>(Gpu);
+  }
   bool hasFaulted() override { return Gpu.HasFaulted; }
 
 private:
@@ -98,6 +136,17 @@ public:
                    const void *HostFunction) override {
     return const_cast<void *>(HostFunction);
   }
+  std::optional<StreamInfo> describeStream(cudaStream_t Stream) override {
+    return StreamInfo{Stream, 0, CurrentGpu,
+                      reinterpret_cast<uint64_t>(Stream)};
+  }
+  std::optional<uint64_t> identify(uint64_t) override { return Identity; }
+  std::optional<MemoryRange> findRange(uint64_t) override {
+    return std::nullopt;
+  }
+
+  // That of all memory. Changing it frees everything behind the runtime's back.
+  static inline std::atomic<uint64_t> Identity = 1;
 };
 
 } // namespace cudasan::test

@@ -58,7 +58,7 @@ struct Runtime : testing::Test {
 
   void allocate(uint64_t Begin, MemoryKind Kind = MemoryKind::Device) {
     const uint64_t Taken = Kind == MemoryKind::Registered ? Size : Footprint;
-    S.addAllocation({Begin, Size, Taken, Kind, 0, {"cudaMalloc", nullptr}, {}});
+    S.registry().add({Begin, Size, Taken, Kind, 0, {"cudaMalloc", nullptr}, {}});
   }
   // CUDA gives Answer if the call reaches it.
   cudaError_t deallocate(uint64_t Address, cudaError_t Answer = cudaSuccess,
@@ -69,15 +69,36 @@ struct Runtime : testing::Test {
     });
   }
   void copyTo(uint64_t Address, uint64_t Bytes) {
-    S.checkRange(Address, Bytes, AccessType::Write, "cudaMemcpy");
+    S.checkRange(Address, {AccessType::Write, Bytes}, "cudaMemcpy");
   }
   bool launch(const void *Kernel = &CheckedKernel) {
-    return S.prepareLaunch({}, {Kernel, {}, nullptr});
+    bool IsChecked = false;
+    S.launch({}, {Kernel, {}, nullptr}, [&](bool HasChecks) {
+      IsChecked = HasChecks;
+      return cudaSuccess;
+    });
+    return IsChecked;
+  }
+  void allocateInStream(uint64_t Begin, uint64_t Bytes = Size) {
+    S.addInStream({Begin, Bytes, Footprint, MemoryKind::Pool, 0,
+                   {"cudaMallocAsync", nullptr}, {}}, cudaStreamPerThread);
+  }
+  void deallocateInStream(uint64_t Address) {
+    S.deallocateInStream(Address, cudaStreamPerThread, [&] {
+      ++RealFrees;
+      return cudaSuccess;
+    });
   }
   abi::ShadowEntry seenByNextKernel(FakeGpu &On, uint64_t Address) {
     CurrentGpu = &On;
     launch();
     return shadowOn(On, Address);
+  }
+  void makePeers() {
+    for (FakeGpu *Each : {&OtherGpu, &Gpu}) {
+      CurrentGpu = Each;
+      S.registry().enablePeerAccess();
+    }
   }
   std::string outputAtExit() {
     testing::internal::CaptureStderr();
@@ -144,11 +165,52 @@ TEST_F(Runtime, CudaHandlesWhatCannotBeQuarantined) {
   EXPECT_EQ(RealFrees, 3U);
 }
 
-TEST_F(Runtime, AStreamOrderedFreeEndsTracking) {
+TEST_F(Runtime, AStreamOrderedFreeTakesEffectInItsStream) {
+  allocateInStream(Base);
+  deallocateInStream(Base);
+  EXPECT_EQ(seenByNextKernel(Gpu, Base), live(Base, Size));
+  Gpu.runStreams();
+  EXPECT_TRUE(shadowOn(Gpu, Base).isFreed());
+  EXPECT_EQ(seenByNextKernel(Gpu, Base), freed(Base, Size));
+  EXPECT_EQ(RealFrees, 0U);
+  EXPECT_TRUE(S.drainQuarantine());
+  EXPECT_EQ(Gpu.Released, (Releases{{Base, false}}));
+}
+
+TEST_F(Runtime, UpdatesToItsNeighboursLeaveAStreamsMarkAlone) {
+  allocateInStream(Next);
+  deallocateInStream(Next);
+  Gpu.Queued.front()();
   allocate(Base);
+  allocate(Next + Footprint);
+  EXPECT_TRUE(seenByNextKernel(Gpu, Next).isFreed());
+}
+
+TEST_F(Runtime, ReusedPoolMemoryHasNoBoundsUntilEarlierKernelsAreDone) {
+  setOptions("quarantine_size_mb=0");
+  allocateInStream(Base);
+  deallocateInStream(Base);
+  EXPECT_EQ(RealFrees, 1U);
+  allocateInStream(Base);
+  EXPECT_EQ(seenByNextKernel(Gpu, Base), live(Base, Size));
+  deallocateInStream(Base);
+  allocateInStream(Base, 8);
+  EXPECT_TRUE(seenByNextKernel(Gpu, Base).holds(Base, Size));
+  Gpu.runStreams();
+  EXPECT_EQ(seenByNextKernel(Gpu, Base), live(Base, 8));
+}
+
+TEST_F(Runtime, WhatOtherCodeFreedIsNoLongerOursToJudge) {
+  allocate(Base);
+  allocate(Next);
   launch();
-  S.forget(Base);
+  ++FakeBackend::Identity;
+  postOverflow(Gpu, MailboxState::Failed);
+  S.reportDeviceFaults();
+  EXPECT_EQ(Gpu.Module.HostMailbox->State, MailboxState::Idle);
   EXPECT_EQ(shadowOn(Gpu, Base), Untracked);
+  copyTo(Next, 2 * Size);
+  EXPECT_EQ(deallocate(Next + 512), cudaSuccess);
 }
 
 TEST_F(RuntimeDeathTest, DoubleFree) {
@@ -156,7 +218,7 @@ TEST_F(RuntimeDeathTest, DoubleFree) {
   deallocate(Base);
   EXPECT_REPORT(deallocate(Base),
                 "double-free.*freed by cudaFree.*allocated by cudaMalloc");
-  EXPECT_REPORT(S.forget(Base), "double-free\ncudaFreeAsync of");
+  EXPECT_REPORT(deallocateInStream(Base), "double-free\ncudaFreeAsync of");
 
   S.drainQuarantine();
   EXPECT_REPORT(deallocate(Base, cudaErrorInvalidValue), "double-free");
@@ -198,7 +260,7 @@ TEST_F(RuntimeDeathTest, CopyAfterFree) {
 }
 
 TEST_F(RuntimeDeathTest, LeaksAreReportedOnRequest) {
-  S.countCheckedLaunch();
+  launch();
   allocate(Base);
   allocate(Next);
   EXPECT_EQ(outputAtExit(), "");
@@ -212,7 +274,6 @@ TEST_F(RuntimeDeathTest, LeaksAreReportedOnRequest) {
 TEST_F(Runtime, ARunThatCheckedNothingSaysSo) {
   EXPECT_NE(outputAtExit().find("no checked kernel ran"), std::string::npos);
   launch();
-  S.countCheckedLaunch();
   EXPECT_EQ(outputAtExit(), "");
   Gpu.Module.HostMailbox->SawUntrackedMemory = 1;
   EXPECT_NE(outputAtExit().find("bounds are unknown"), std::string::npos);
@@ -262,8 +323,10 @@ TEST_F(RuntimeDeathTest, ExitAndResetWaitForAKernelThatIsAboutToFail) {
                 "global-buffer-overflow");
 }
 
-TEST_F(Runtime, EachDeviceSeesTheOthersAllocations) {
+TEST_F(Runtime, PeersSeeEachOthersAllocations) {
   allocate(Base);
+  EXPECT_EQ(seenByNextKernel(OtherGpu, Base), Untracked);
+  makePeers();
   EXPECT_EQ(seenByNextKernel(OtherGpu, Base), live(Base, Size));
   allocate(Next);
   EXPECT_EQ(seenByNextKernel(Gpu, Next), live(Next, Size));
@@ -274,6 +337,7 @@ TEST_F(Runtime, EachDeviceSeesTheOthersAllocations) {
 
 TEST_F(Runtime, EveryDeviceForgetsAnAddressBeforeItsOwnerReleasesIt) {
   setOptions("quarantine_size_mb=0");
+  makePeers();
   allocate(Base);
   launch();
   seenByNextKernel(OtherGpu, Base);
@@ -287,6 +351,7 @@ TEST_F(Runtime, EveryDeviceForgetsAnAddressBeforeItsOwnerReleasesIt) {
 }
 
 TEST_F(Runtime, AResetDropsOnlyThatDevicesMemory) {
+  makePeers();
   allocate(Base);
   seenByNextKernel(OtherGpu, Base);
   allocate(Next);

@@ -1,0 +1,177 @@
+#include "runtime/host/ForeignMemory.h"
+
+#include <algorithm>
+#include <dlfcn.h>
+#include <filesystem>
+#include <link.h>
+
+using namespace cudasan;
+using abi::GranuleSize;
+
+// Nobody tells us when these are freed, so each launch asks CUDA about all.
+constexpr size_t MaxAdopted = 32;
+constexpr uint64_t ExportSeal = 0x6E61736164756321;
+
+bool ForeignMemory::isStale(const Allocation &A) {
+  if (A.Identity == 0)
+    return false;
+  const std::optional<uint64_t> Identity = Known.backend().identify(A.Begin);
+  return Identity && *Identity != A.Identity &&
+         !(A.IsReleased && *Identity == 0);
+}
+
+bool ForeignMemory::dropIfStale(uint64_t Address, CallRecord Freed) {
+  const std::optional<Allocation> A = Known.find(Address);
+  if (!A)
+    return false;
+  // Part of released memory may have a new owner while its start has none.
+  const bool IsReused =
+      A->IsReleased && Known.backend().identify(Address).value_or(0) != 0 &&
+      Known.backend().identify(Address) != A->Identity;
+  if (!IsReused && !isStale(*A))
+    return false;
+  const Registry::Locked All = Known.lock();
+  if (const Allocation *Now = All->find(Address);
+      Now && Now->Identity == A->Identity)
+    All->remove(A->Begin, Freed);
+  return true;
+}
+
+void ForeignMemory::dropAllStale() {
+  const std::map<uint64_t, Allocation> Copy = Known.lock()->all();
+  for (const auto &[Begin, A] : Copy)
+    dropIfStale(Begin);
+}
+
+std::optional<Allocation> ForeignMemory::findCurrent(uint64_t Address) {
+  dropIfStale(Address);
+  return Known.find(Address);
+}
+
+static Allocation unseenAllocation(const MemoryRange &R, CallRecord Call) {
+  Allocation A;
+  A.Begin = R.Begin;
+  A.Size = R.Size;
+  A.Footprint = (R.Size + GranuleSize - 1) / GranuleSize * GranuleSize;
+  A.Kind = MemoryKind::Foreign;
+  A.Allocated = Call;
+  return A;
+}
+
+std::optional<Allocation> ForeignMemory::adopt(uint64_t Address) {
+  const std::optional<MemoryRange> R = Known.backend().findRange(Address);
+  if (!R || !R->IsPlainAllocation || R->Begin % GranuleSize != 0)
+    return std::nullopt;
+  Known.add(unseenAllocation(*R, {"code that cudasan does not see", nullptr}));
+  const std::lock_guard Lock(Mutex);
+  Adopted.push_back(R->Begin);
+  return Known.find(Address);
+}
+
+void ForeignMemory::reviewAdopted() {
+  const std::lock_guard Lock(Mutex);
+  for (size_t Left = Adopted.size(); Left; --Left) {
+    const std::optional<Allocation> A = findCurrent(Adopted.front());
+    Adopted.pop_front();
+    if (!A || A->Kind != MemoryKind::Foreign || A->isFreed())
+      continue;
+    if (Left > MaxAdopted)
+      Known.lock()->remove(A->Begin);
+    else
+      Adopted.push_back(A->Begin);
+  }
+}
+
+std::vector<Allocation>
+ForeignMemory::resolve(const std::vector<uint64_t> &Words) {
+  reviewAdopted();
+  const auto FindOrAdopt = [this](uint64_t Address) {
+    const std::optional<Allocation> A = findCurrent(Address);
+    return A ? A : adopt(Address);
+  };
+  std::vector<Allocation> Found;
+  for (const uint64_t Word : Words)
+    if (std::optional<Allocation> A = FindOrAdopt(Word);
+        A && std::none_of(Found.begin(), Found.end(), [&](const auto &Other) {
+          return Other.Begin == A->Begin;
+        }))
+      Found.push_back(std::move(*A));
+
+  // An allocation's start may also be the end of one that has no redzone.
+  std::unique_lock Lock(Mutex);
+  const bool HasAdopted = !Adopted.empty();
+  Lock.unlock();
+  if (HasAdopted)
+    for (const Allocation &A : Found)
+      FindOrAdopt(A.Begin - 1);
+  return Found;
+}
+
+void ForeignMemory::exportToProcess(uint64_t Address) {
+  const std::optional<Allocation> A = findCurrent(Address);
+  const std::shared_ptr<Device> Owner =
+      A ? Known.findDevice(A->Owner) : nullptr;
+  if (!A || !Owner || A->Kind != MemoryKind::Device)
+    return;
+  const uint64_t Note[] = {A->Size, A->Size ^ ExportSeal};
+  Owner->context().write(A->Begin + A->Footprint - sizeof Note, Note,
+                         sizeof Note);
+  Owner->context().finishWrites();
+}
+
+void ForeignMemory::importFromProcess(uint64_t Address, CallRecord Call) {
+  const std::shared_ptr<Device> Current = Known.currentDevice();
+  const std::optional<MemoryRange> R = Known.backend().findRange(Address);
+  if (!Current || !R || R->Begin % GranuleSize != 0)
+    return;
+  Allocation A = unseenAllocation(*R, Call);
+  A.Kind = MemoryKind::Imported;
+  if (uint64_t Note[2]; R->Size >= sizeof Note &&
+                        Current->context().read(A.end() - sizeof Note, Note,
+                                                sizeof Note) &&
+                        (Note[0] ^ Note[1]) == ExportSeal && Note[0] < R->Size)
+    A.Size = Note[0];
+  Known.add(A);
+}
+
+static std::vector<std::string> loadedLibraries() {
+  std::vector<std::string> Paths;
+  dl_iterate_phdr(
+      [](dl_phdr_info *Library, size_t, void *List) {
+        if (*Library->dlpi_name)
+          static_cast<decltype(Paths) *>(List)->emplace_back(
+              Library->dlpi_name);
+        return 0;
+      },
+      &Paths);
+  return Paths;
+}
+
+static bool startsWithAny(const std::string &Name,
+                          std::initializer_list<const char *> Prefixes) {
+  return std::any_of(Prefixes.begin(), Prefixes.end(),
+                     [&](const char *P) { return Name.rfind(P, 0) == 0; });
+}
+
+// The search covers the libraries that it needs.
+static bool linksCuda(const std::string &Path) {
+  void *Library = dlopen(Path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  if (!Library)
+    return false;
+  const bool Links = dlsym(Library, "cudaMalloc") || dlsym(Library, "cuInit");
+  dlclose(Library);
+  return Links;
+}
+
+std::optional<std::string> cudasan::findUnseenCudaUser() {
+  for (const std::string &Path : loadedLibraries()) {
+    const std::string Name = std::filesystem::path(Path).filename();
+    if (startsWithAny(Name, {"libcuda", "libnvidia-", "libcurl", "libcups"}))
+      continue;
+    // NVIDIA's libraries each hide a CUDA runtime of their own.
+    if (startsWithAny(Name, {"libcu", "libnv", "libnccl", "libnpp"}) ||
+        linksCuda(Path))
+      return Name;
+  }
+  return std::nullopt;
+}

@@ -1,0 +1,47 @@
+// Keeps the registry true to what other code does behind the runtime's back:
+// the driver API, prebuilt libraries, and objects linked without our flags.
+// Any thread may call it.
+
+#ifndef CUDASAN_HOST_FOREIGNMEMORY_H
+#define CUDASAN_HOST_FOREIGNMEMORY_H
+
+#include "runtime/host/Registry.h"
+
+namespace cudasan {
+
+class ForeignMemory {
+public:
+  explicit ForeignMemory(Registry &Known) : Known(Known) {}
+
+  // Forgets the allocation at Address if CUDA no longer has it, and says so.
+  bool dropIfStale(uint64_t Address, CallRecord Freed = {});
+  void dropAllStale();
+  // Like Registry::find, but never stale.
+  std::optional<Allocation> findCurrent(uint64_t Address);
+
+  // The allocations that these words of a launch's arguments point into. One
+  // that the runtime did not see being made gets its bounds from CUDA.
+  std::vector<Allocation> resolve(const std::vector<uint64_t> &Words);
+
+  // An IPC handle does not carry the size without the redzone, so the exporter
+  // leaves it at the redzone's end.
+  void exportToProcess(uint64_t Address);
+  void importFromProcess(uint64_t Address, CallRecord Call);
+
+private:
+  bool isStale(const Allocation &A);
+  std::optional<Allocation> adopt(uint64_t Address);
+  void reviewAdopted();
+
+  Registry &Known;
+  std::mutex Mutex;
+  // Oldest first.
+  std::deque<uint64_t> Adopted;
+};
+
+// A loaded library that may order streams without the runtime seeing it.
+std::optional<std::string> findUnseenCudaUser();
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_FOREIGNMEMORY_H

@@ -1,0 +1,85 @@
+#include "runtime/host/Registry.h"
+
+using namespace cudasan;
+
+void Registry::postUpdates() {
+  const std::vector<ShadowUpdate> Updates = Allocations.takeUpdates();
+  if (Updates.empty())
+    return;
+  // Addresses are unique across devices.
+  for (const auto &[Serial, D] : Devices)
+    D->post(Updates);
+}
+
+std::optional<Allocation> Registry::find(uint64_t Address) {
+  const Locked All(*this);
+  const Allocation *A = All->find(Address);
+  return A ? std::optional(*A) : std::nullopt;
+}
+
+std::shared_ptr<Device> Registry::findDevice(uint64_t Serial) {
+  const std::lock_guard Lock(Mutex);
+  const auto Found = Devices.find(Serial);
+  return Found == Devices.end() ? nullptr : Found->second;
+}
+
+std::vector<std::shared_ptr<Device>> Registry::allDevices() {
+  const std::lock_guard Lock(Mutex);
+  std::vector<std::shared_ptr<Device>> All;
+  All.reserve(Devices.size());
+  for (const auto &[Serial, D] : Devices)
+    All.push_back(D);
+  return All;
+}
+
+void Registry::dropDevice(void *Handle) {
+  const Locked All(*this);
+  for (const auto &[Serial, D] : Devices)
+    if (D->id().Handle == Handle) {
+      All->removeAllOf(Serial);
+      Devices.erase(uint64_t(Serial));
+      return;
+    }
+}
+
+std::shared_ptr<Device> Registry::currentDevice() {
+  const std::optional<ContextId> Id = Below->currentContext();
+  if (!Id)
+    return nullptr;
+  if (std::shared_ptr<Device> Known = findDevice(Id->Serial))
+    return Known;
+  const std::lock_guard Opening(OpenMutex);
+  if (std::shared_ptr<Device> Known = findDevice(Id->Serial))
+    return Known;
+  // If the handle is known, code that we do not see has reset its context.
+  dropDevice(Id->Handle);
+  auto Opened = std::make_shared<Device>(*Id, Below->open(*Id));
+  const Locked All(*this);
+  Opened->post(All->snapshot());
+  return Devices[Id->Serial] = Opened;
+}
+
+void Registry::enablePeerAccess() {
+  const std::shared_ptr<Device> Current = currentDevice();
+  const Locked All(*this);
+  if (Current && Current->admitPeerMemory())
+    Current->post(All->snapshot());
+}
+
+void Registry::add(Allocation A) {
+  const std::shared_ptr<Device> Owner = currentDevice();
+  // Where kernels can reach all host memory, a registration bounds nothing.
+  if (!Owner || (A.Kind == MemoryKind::Registered &&
+                 Owner->context().reachesPageableMemory()))
+    return;
+  A.Owner = Owner->id().Serial;
+  if (!A.Graph)
+    A.Identity = Below->identify(A.Begin).value_or(0);
+  ++Added;
+  lock()->add(A);
+}
+
+void Registry::flushShadow() {
+  for (const std::shared_ptr<Device> &D : allDevices())
+    D->flush();
+}

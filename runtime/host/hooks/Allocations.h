@@ -1,0 +1,216 @@
+// The hooks of calls that allocate, share and free memory.
+
+#ifndef CUDASAN_HOST_HOOKS_ALLOCATIONS_H
+#define CUDASAN_HOST_HOOKS_ALLOCATIONS_H
+
+#include "runtime/host/hooks/Hook.h"
+
+namespace cudasan::hook {
+
+// The quarantine must not make an allocation fail that would have succeeded.
+inline cudaError_t allocateOrDrain(const abi::CudaRuntime &Runtime,
+                                   const RealCall &Allocate) {
+  const bool HadError = Runtime.PeekAtLastError() != cudaSuccess;
+  const cudaError_t Result = Allocate();
+  if (Result != cudaErrorMemoryAllocation || !sanitizer().drainQuarantine())
+    return Result;
+  if (!HadError)
+    Runtime.GetLastError();
+  return Allocate();
+}
+
+inline Allocation describe(void *Begin, uint64_t Size, uint64_t Footprint,
+                           MemoryKind Kind, const char *Name) {
+  // Leaks are confirmed with CUDA, which needs our exit handler.
+  if (options().DetectLeaks)
+    startWatching();
+  Allocation A;
+  A.Begin = addressOf(Begin);
+  A.Size = Size;
+  A.Footprint = Footprint;
+  A.Kind = Kind;
+  A.Allocated = {Name, captureStack()};
+  return A;
+}
+
+inline void track(void *Begin, uint64_t Size, uint64_t Footprint,
+                  MemoryKind Kind, const char *Name) {
+  sanitizer().registry().add(describe(Begin, Size, Footprint, Kind, Name));
+}
+
+// Allocate(Bytes) makes the call.
+inline cudaError_t
+allocateInStream(const abi::CudaRuntime &Runtime, const char *Name,
+                 void **Pointer, size_t Size, cudaStream_t Stream,
+                 const std::function<cudaError_t(size_t)> &Allocate) {
+  const std::optional<uint64_t> Footprint =
+      footprintFor(Size, options().Redzone);
+  if (Size == 0 || !Footprint)
+    return Allocate(Size);
+  return then(
+      allocateOrDrain(Runtime, [&] { return Allocate(*Footprint); }), [&] {
+        sanitizer().addInStream(
+            describe(*Pointer, Size, *Footprint, MemoryKind::Pool, Name),
+            resolve(Stream));
+      });
+}
+
+template <class Call, class... Flags>
+cudaError_t allocateLinear(const Call &C, const char *Name,
+                                  MemoryKind Kind, void **Pointer, size_t Size,
+                                  Flags... Rest) {
+  const std::optional<uint64_t> Footprint =
+      footprintFor(Size, options().Redzone);
+  if (Size == 0 || !Footprint)
+    return C.Real(Pointer, Size, Rest...);
+  const cudaError_t Result = allocateOrDrain(
+      *C.Runtime, [&] { return C.Real(Pointer, *Footprint, Rest...); });
+  if (Result == cudaSuccess)
+    track(*Pointer, Size, *Footprint, Kind, Name);
+  return Result;
+}
+
+// The redzone is made of whole rows. AllocateRows sets Memory's pointer and
+// pitch.
+inline cudaError_t
+allocateRows(const abi::CudaRuntime &Runtime, const char *Name, size_t Width,
+             size_t Rows, cudaPitchedPtr &Memory,
+             const std::function<cudaError_t(size_t)> &AllocateRows) {
+  const size_t LeastPitch = std::max<size_t>(Width, abi::GranuleSize);
+  const size_t AllRows = Rows + 1 + (options().Redzone - 1) / LeastPitch;
+  const cudaError_t Result =
+      allocateOrDrain(Runtime, [&] { return AllocateRows(AllRows); });
+  if (Result == cudaSuccess)
+    track(Memory.ptr, Memory.pitch * Rows, Memory.pitch * AllRows,
+          MemoryKind::Device, Name);
+  return Result;
+}
+
+// Other sizes are empty or absurd, and CUDA's answer to them should stand.
+inline bool isOrdinary(size_t Length) {
+  return Length != 0 && Length <= UINT32_MAX;
+}
+
+template <class Call>
+cudaError_t deallocate(const Call &C, const char *Name, MemoryKind Kind,
+                              void *Pointer) {
+  if (!Pointer)
+    return C.Real(Pointer);
+  return sanitizer().deallocate(addressOf(Pointer), Kind, Name,
+                                [&] { return C.Real(Pointer); });
+}
+
+  HOOK(cudaMalloc, void **P, size_t Size) {
+    return allocateLinear(C, __func__, MemoryKind::Device, P, Size);
+  }
+  HOOK(cudaMallocManaged, void **P, size_t Size, unsigned Flags) {
+    return allocateLinear(C, __func__, MemoryKind::Managed, P, Size, Flags);
+  }
+  HOOK(cudaMallocHost, void **P, size_t Size) {
+    return allocateLinear(C, __func__, MemoryKind::Pinned, P, Size);
+  }
+  HOOK(cudaHostAlloc, void **P, size_t Size, unsigned Flags) {
+    return allocateLinear(C, __func__, MemoryKind::Pinned, P, Size, Flags);
+  }
+
+  HOOK(cudaMallocPitch, void **P, size_t *Pitch, size_t Width, size_t Height) {
+    if (!P || !Pitch || !isOrdinary(Width) || !isOrdinary(Height))
+      return C.Real(P, Pitch, Width, Height);
+    cudaPitchedPtr Memory = {};
+    return allocateRows(
+        *C.Runtime, __func__, Width, Height, Memory, [&](size_t Rows) {
+          const cudaError_t Result = C.Real(P, Pitch, Width, Rows);
+          Memory = {*P, *Pitch, Width, Height};
+          return Result;
+        });
+  }
+
+  HOOK(cudaMalloc3D, cudaPitchedPtr *P, cudaExtent E) {
+    if (!P || !isOrdinary(E.width) || !isOrdinary(E.height) ||
+        !isOrdinary(E.depth))
+      return C.Real(P, E);
+    return allocateRows(*C.Runtime, __func__, E.width, E.height * E.depth, *P,
+                        [&](size_t Rows) {
+                          const cudaError_t Result =
+                              C.Real(P, {E.width, Rows, 1});
+                          P->ysize = E.height;
+                          return Result;
+                        });
+  }
+
+  HOOK(cudaHostRegister, void *P, size_t Size, unsigned Flags) {
+    const cudaError_t Result = C.Real(P, Size, Flags);
+    if (Result == cudaSuccess && Size != 0)
+      track(P, Size, Size, MemoryKind::Registered, __func__);
+    return Result;
+  }
+
+  HOOK(cudaFree, void *P) {
+    return deallocate(C, __func__, MemoryKind::Device, P);
+  }
+  HOOK(cudaFreeHost, void *P) {
+    return deallocate(C, __func__, MemoryKind::Pinned, P);
+  }
+  HOOK(cudaHostUnregister, void *P) {
+    return deallocate(C, __func__, MemoryKind::Registered, P);
+  }
+
+HOOK(cudaMallocAsync, void **P, size_t Size, cudaStream_t S) {
+  return allocateInStream(*C.Runtime, __func__, P, Size, S,
+                          [&](size_t Bytes) { return C.Real(P, Bytes, S); });
+}
+HOOK(cudaMallocFromPoolAsync, void **P, size_t Size, cudaMemPool_t Pool,
+     cudaStream_t S) {
+  return allocateInStream(*C.Runtime, __func__, P, Size, S, [&](size_t Bytes) {
+    return C.Real(P, Bytes, Pool, S);
+  });
+}
+HOOK(cudaFreeAsync, void *P, cudaStream_t S) {
+  const auto Real = [&] { return C.Real(P, S); };
+  return P ? sanitizer().deallocateInStream(addressOf(P), resolve(S), Real)
+           : Real();
+}
+
+// The program is about to look at the pool, or expects it to shrink.
+#define EMPTIES_QUARANTINE(Name)                                               \
+  template <class... Arguments> HOOK(Name, Arguments... Given) {               \
+    sanitizer().pools().drain(/*Waits=*/false);                                \
+    return C.Real(Given...);                                                   \
+  }
+EMPTIES_QUARANTINE(cudaMemPoolGetAttribute)
+EMPTIES_QUARANTINE(cudaMemPoolTrimTo)
+EMPTIES_QUARANTINE(cudaMemPoolDestroy)
+#undef EMPTIES_QUARANTINE
+
+HOOK(cudaIpcGetMemHandle, cudaIpcMemHandle_t *Handle, void *P) {
+  sanitizer().foreignMemory().exportToProcess(addressOf(P));
+  return C.Real(Handle, P);
+}
+HOOK(cudaIpcOpenMemHandle, void **P, cudaIpcMemHandle_t Handle, unsigned Flags) {
+  return then(C.Real(P, Handle, Flags), [&] {
+    sanitizer().foreignMemory().importFromProcess(
+        addressOf(*P), {"cudaIpcOpenMemHandle", captureStack()});
+  });
+}
+// A handle that was opened twice stays mapped.
+HOOK(cudaIpcCloseMemHandle, void *P) {
+  return then(C.Real(P), [&] {
+    sanitizer().foreignMemory().dropIfStale(
+        addressOf(P), {"cudaIpcCloseMemHandle", captureStack()});
+  });
+}
+
+HOOK(cudaDeviceEnablePeerAccess, int Peer, unsigned Flags) {
+  const cudaError_t Result = C.Real(Peer, Flags);
+  if (Result == cudaSuccess || Result == cudaErrorPeerAccessAlreadyEnabled)
+    sanitizer().registry().enablePeerAccess();
+  return Result;
+}
+
+inline cudaError_t cudaDeviceReset(const abi::Call<cudaError_t()> &C) {
+  return sanitizer().resetDevice(C.Real);
+}
+
+} // namespace cudasan::hook
+
+#endif // CUDASAN_HOST_HOOKS_ALLOCATIONS_H

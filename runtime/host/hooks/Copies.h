@@ -1,0 +1,180 @@
+// The hooks of copies and fills, which the redzones would otherwise let run past
+// the end.
+
+#ifndef CUDASAN_HOST_HOOKS_COPIES_H
+#define CUDASAN_HOST_HOOKS_COPIES_H
+
+#include "runtime/host/Diagnosis.h"
+#include "runtime/host/hooks/Hook.h"
+
+namespace cudasan::hook {
+
+// From the first byte that a call touches on one side to the last.
+struct Span {
+  const void *Begin = nullptr;
+  uint64_t Size = 0;
+};
+
+inline uint64_t multiplyAdd(uint64_t A, uint64_t B, uint64_t Added) {
+  uint64_t Result = 0;
+  return __builtin_mul_overflow(A, B, &Result) ||
+                 __builtin_add_overflow(Result, Added, &Result)
+             ? UINT64_MAX
+             : Result;
+}
+
+// CUDA refuses a row that is longer than its pitch, and touches nothing.
+inline Span rows(const void *Begin, size_t Pitch, size_t Width, size_t Height) {
+  if (Width == 0 || Height == 0 || (Height > 1 && Width > Pitch))
+    return {};
+  return {Begin, multiplyAdd(Pitch, Height - 1, Width)};
+}
+
+inline Span box(const cudaPitchedPtr &P, cudaPos At, cudaExtent E) {
+  if (!P.ptr || E.depth == 0 || E.height == 0)
+    return {};
+  const uint64_t Skipped = (At.z * P.ysize + At.y) * P.pitch + At.x;
+  return rows(reinterpret_cast<const void *>(addressOf(P.ptr) + Skipped),
+              P.pitch, E.width, multiplyAdd(P.ysize, E.depth - 1, E.height));
+}
+
+struct CopyCall {
+  const char *Name;
+  const abi::CudaRuntime &Runtime;
+  // Null for a graph's node.
+  cudaStream_t Stream;
+  bool Waits;
+  RealCall Real;
+
+  bool allows(Span To, Span From) const {
+    return sanitizer().checkRange(addressOf(From.Begin),
+                                  {abi::AccessType::Read, From.Size}, Name,
+                                  Stream) &&
+           sanitizer().checkRange(addressOf(To.Begin),
+                                  {abi::AccessType::Write, To.Size}, Name,
+                                  Stream);
+  }
+
+  cudaError_t between(Span To, Span From) const {
+    if (!allows(To, From))
+      return cudaErrorInvalidValue;
+    const cudaError_t Result = Real();
+    if (!Stream || Result != cudaSuccess)
+      return Result;
+    // A copy to pageable memory waits, whatever its name.
+    const bool IsToPageable = !sanitizer().registry().find(addressOf(To.Begin));
+    if (Waits || IsToPageable)
+      finishStream(Stream);
+    else
+      sanitizer().followStream(Stream, &StreamClocks::enqueue);
+    if (Waits && IsToPageable)
+      sanitizer().reportAfterWait();
+    return Result;
+  }
+
+  cudaError_t toSymbol(const void *Variable, size_t Offset, Span From) const {
+    return explain(between({}, From), Variable, Offset,
+                   {abi::AccessType::Write, From.Size});
+  }
+
+  cudaError_t fromSymbol(Span To, const void *Variable, size_t Offset) const {
+    return explain(between(To, {}), Variable, Offset,
+                   {abi::AccessType::Read, To.Size});
+  }
+
+  // CUDA itself refuses to leave a variable, so its size is needed only then.
+  cudaError_t explain(cudaError_t Result, const void *Variable, size_t Offset,
+                      BadAccess Access) const {
+    size_t Size = 0;
+    if (Result != cudaErrorInvalidValue ||
+        Runtime.GetSymbolSize(&Size, Variable) != cudaSuccess ||
+        (Offset <= Size && Access.Size <= Size - Offset))
+      return Result;
+    Report R = diagnoseCall(ErrorKind::ApiOutOfBounds, {Name, captureStack()},
+                            Offset, nullptr);
+    R.HasAddress = false;
+    R.Access = Access;
+    R.Nearest = {0, Size, abi::ObjectKind::Device, "", {}, {}};
+    sanitizer().reporter().report(R);
+    return Result;
+  }
+};
+
+// With an array on either side, the width is in its elements. A byte each is
+// the least that they can be.
+template <class Parameters> Span target(const Parameters *P) {
+  return P ? box(P->dstPtr, P->dstPos, P->extent) : Span();
+}
+template <class Parameters> Span source(const Parameters *P) {
+  return P ? box(P->srcPtr, P->srcPos, P->extent) : Span();
+}
+
+// Defines a call and its Async form, which takes a stream last.
+#define LIST(...) __VA_ARGS__
+#define COPY(Name, Parameters, Arguments, ...)                                 \
+  HOOK(Name, LIST Parameters) {                                                \
+    return CopyCall{__func__, *C.Runtime, resolve(nullptr), true,              \
+                    [&] { return C.Real Arguments; }}                          \
+        .__VA_ARGS__;                                                          \
+  }                                                                            \
+  HOOK(Name##Async, LIST Parameters, cudaStream_t S) {                         \
+    return CopyCall{__func__, *C.Runtime, resolve(S), false,                   \
+                    [&] { return C.Real(LIST Arguments, S); }}                 \
+        .__VA_ARGS__;                                                          \
+  }
+
+using Kind = cudaMemcpyKind;
+// clang-format off
+COPY(cudaMemcpy, (void *To, const void *From, size_t N, Kind K), (To, From, N, K), between({To, N}, {From, N}))
+COPY(cudaMemcpyPeer, (void *To, int D, const void *From, int E, size_t N), (To, D, From, E, N), between({To, N}, {From, N}))
+COPY(cudaMemcpy2D, (void *To, size_t P, const void *From, size_t Q, size_t W, size_t H, Kind K), (To, P, From, Q, W, H, K), between(rows(To, P, W, H), rows(From, Q, W, H)))
+COPY(cudaMemcpy3D, (const cudaMemcpy3DParms *P), (P), between(target(P), source(P)))
+COPY(cudaMemcpy3DPeer, (const cudaMemcpy3DPeerParms *P), (P), between(target(P), source(P)))
+COPY(cudaMemcpyToSymbol, (const void *V, const void *From, size_t N, size_t At, Kind K), (V, From, N, At, K), toSymbol(V, At, {From, N}))
+COPY(cudaMemcpyFromSymbol, (void *To, const void *V, size_t N, size_t At, Kind K), (To, V, N, At, K), fromSymbol({To, N}, V, At))
+COPY(cudaMemcpyToArray, (cudaArray_t A, size_t X, size_t Y, const void *From, size_t N, Kind K), (A, X, Y, From, N, K), between({}, {From, N}))
+COPY(cudaMemcpyFromArray, (void *To, cudaArray_const_t A, size_t X, size_t Y, size_t N, Kind K), (To, A, X, Y, N, K), between({To, N}, {}))
+COPY(cudaMemcpy2DToArray, (cudaArray_t A, size_t X, size_t Y, const void *From, size_t P, size_t W, size_t H, Kind K), (A, X, Y, From, P, W, H, K), between({}, rows(From, P, W, H)))
+COPY(cudaMemcpy2DFromArray, (void *To, size_t P, cudaArray_const_t A, size_t X, size_t Y, size_t W, size_t H, Kind K), (To, P, A, X, Y, W, H, K), between(rows(To, P, W, H), {}))
+COPY(cudaMemset, (void *To, int Byte, size_t N), (To, Byte, N), between({To, N}, {}))
+COPY(cudaMemset2D, (void *To, size_t P, int Byte, size_t W, size_t H), (To, P, Byte, W, H), between(rows(To, P, W, H), {}))
+COPY(cudaMemset3D, (cudaPitchedPtr To, int Byte, cudaExtent E), (To, Byte, E), between(box(To, {}, E), {}))
+// clang-format on
+
+#undef COPY
+#undef LIST
+
+HOOK(cudaMemcpyBatchAsync, void *const *To, const void *const *From,
+     const size_t *Sizes, size_t Count, cudaMemcpyAttributes *Attributes,
+     size_t *Indices, size_t AttributeCount, cudaStream_t S) {
+  const CopyCall Call = {__func__, *C.Runtime, resolve(S), false, {}};
+  for (size_t I = 0; To && From && Sizes && I < Count; ++I)
+    if (!Call.allows({To[I], Sizes[I]}, {From[I], Sizes[I]}))
+      return cudaErrorInvalidValue;
+  finishStream(S);
+  return C.Real(To, From, Sizes, Count, Attributes, Indices, AttributeCount, S);
+}
+
+inline Span operand(const cudaMemcpy3DOperand &Side, cudaExtent E) {
+  if (Side.type != cudaMemcpyOperandTypePointer)
+    return {};
+  const auto &P = Side.op.ptr;
+  return box({P.ptr, P.rowLength ? P.rowLength : E.width, E.width,
+              P.layerHeight ? P.layerHeight : E.height},
+             {}, E);
+}
+
+HOOK(cudaMemcpy3DBatchAsync, size_t Count, cudaMemcpy3DBatchOp *Copies,
+     unsigned long long Flags, cudaStream_t S) {
+  const CopyCall Call = {__func__, *C.Runtime, resolve(S), false, {}};
+  for (size_t I = 0; Copies && I < Count; ++I)
+    if (!Call.allows(operand(Copies[I].dst, Copies[I].extent),
+                    operand(Copies[I].src, Copies[I].extent)))
+      return cudaErrorInvalidValue;
+  finishStream(S);
+  return C.Real(Count, Copies, Flags, S);
+}
+
+} // namespace cudasan::hook
+
+#endif // CUDASAN_HOST_HOOKS_COPIES_H

@@ -1,0 +1,141 @@
+// The hooks of calls that build, change and launch graphs.
+
+#ifndef CUDASAN_HOST_HOOKS_GRAPHS_H
+#define CUDASAN_HOST_HOOKS_GRAPHS_H
+
+#include "runtime/host/hooks/Allocations.h"
+#include "runtime/host/hooks/Copies.h"
+#include "runtime/host/hooks/Launches.h"
+
+namespace cudasan::hook {
+
+// One overload for each kind of node. Real gives CUDA the parameters.
+struct NodeSetUp {
+  const char *Name;
+  const abi::CudaRuntime &Runtime;
+  // Null if the node exists already.
+  cudaGraph_t Graph;
+  RealCall Real;
+
+  template <class Parameters> cudaError_t kernel(const Parameters *P) const {
+    return P ? launch(Runtime, P->func, P->gridDim, P->blockDim,
+                      P->kernelParams, nullptr, Real)
+             : Real();
+  }
+
+  cudaError_t between(Span To, Span From) const {
+    return CopyCall{Name, Runtime, nullptr, false, Real}.between(To, From);
+  }
+
+  cudaError_t copy(const cudaMemcpy3DParms *P) const {
+    return between(target(P), source(P));
+  }
+
+  template <class Parameters> cudaError_t fill(const Parameters *P) const {
+    return P ? between(rows(P->dst, P->pitch,
+                            multiplyAdd(P->width, P->elementSize, 0), P->height),
+                       {})
+             : Real();
+  }
+
+  template <class Parameters> cudaError_t allocate(Parameters *P) const {
+    const size_t Size = P ? P->bytesize : 0;
+    const std::optional<uint64_t> Footprint =
+        footprintFor(Size, options().Redzone);
+    if (Size == 0 || !Footprint || !Graph)
+      return Real();
+    P->bytesize = *Footprint;
+    const cudaError_t Result = Real();
+    P->bytesize = Size;
+    return then(Result, [&] {
+      Allocation A = describe(P->dptr, Size, *Footprint, MemoryKind::Pool, Name);
+      A.Graph = addressOf(Graph);
+      A.History = std::make_shared<PoolHistory>();
+      sanitizer().pools().add(A);
+    });
+  }
+
+  cudaError_t release(void *Pointer) const {
+    return then(Real(), [&] {
+      if (const auto A = sanitizer().registry().find(addressOf(Pointer)))
+        sanitizer().pools().releaseInGraph(*A, {});
+    });
+  }
+
+  cudaError_t any(cudaGraphNodeParams *P) const {
+    switch (P ? P->type : cudaGraphNodeTypeEmpty) {
+    case cudaGraphNodeTypeKernel:
+      return kernel(&P->kernel);
+    case cudaGraphNodeTypeMemcpy:
+      return copy(&P->memcpy.copyParams);
+    case cudaGraphNodeTypeMemset:
+      return fill(&P->memset);
+    case cudaGraphNodeTypeMemAlloc:
+      return allocate(&P->alloc);
+    case cudaGraphNodeTypeMemFree:
+      return release(P->free.dptr);
+    default:
+      return Real();
+    }
+  }
+};
+
+#define ADDS_NODE(Name, Kind, Type)                                            \
+  HOOK(Name, cudaGraphNode_t *Node, cudaGraph_t Graph,                         \
+       const cudaGraphNode_t *After, size_t Count, Type P) {                   \
+    return NodeSetUp{#Name, *C.Runtime, Graph,                                 \
+                     [&] { return C.Real(Node, Graph, After, Count, P); }}     \
+        .Kind(P);                                                              \
+  }
+#define SETS_NODE(Noun, Kind, Type)                                            \
+  HOOK(cudaGraph##Noun##SetParams, cudaGraphNode_t Node, Type P) {             \
+    return NodeSetUp{__func__, *C.Runtime, nullptr,                            \
+                     [&] { return C.Real(Node, P); }}                          \
+        .Kind(P);                                                              \
+  }                                                                            \
+  HOOK(cudaGraphExec##Noun##SetParams, cudaGraphExec_t Exec,                   \
+       cudaGraphNode_t Node, Type P) {                                         \
+    return NodeSetUp{__func__, *C.Runtime, nullptr,                            \
+                     [&] { return C.Real(Exec, Node, P); }}                    \
+        .Kind(P);                                                              \
+  }
+
+ADDS_NODE(cudaGraphAddKernelNode, kernel, const cudaKernelNodeParams *)
+ADDS_NODE(cudaGraphAddMemcpyNode, copy, const cudaMemcpy3DParms *)
+ADDS_NODE(cudaGraphAddMemsetNode, fill, const cudaMemsetParams *)
+ADDS_NODE(cudaGraphAddMemAllocNode, allocate, cudaMemAllocNodeParams *)
+ADDS_NODE(cudaGraphAddMemFreeNode, release, void *)
+SETS_NODE(KernelNode, kernel, const cudaKernelNodeParams *)
+SETS_NODE(MemcpyNode, copy, const cudaMemcpy3DParms *)
+SETS_NODE(MemsetNode, fill, const cudaMemsetParams *)
+SETS_NODE(Node, any, cudaGraphNodeParams *)
+
+#undef SETS_NODE
+#undef ADDS_NODE
+
+HOOK(cudaGraphAddNode, cudaGraphNode_t *Node, cudaGraph_t Graph,
+     const cudaGraphNode_t *After, const cudaGraphEdgeData *Edges, size_t Count,
+     cudaGraphNodeParams *P) {
+  return NodeSetUp{__func__, *C.Runtime, Graph,
+                   [&] { return C.Real(Node, Graph, After, Edges, Count, P); }}
+      .any(P);
+}
+
+HOOK(cudaGraphAddMemcpyNode1D, cudaGraphNode_t *Node, cudaGraph_t Graph,
+     const cudaGraphNode_t *After, size_t Count, void *To, const void *From,
+     size_t Size, cudaMemcpyKind K) {
+  const auto Real = [&] {
+    return C.Real(Node, Graph, After, Count, To, From, Size, K);
+  };
+  return NodeSetUp{__func__, *C.Runtime, Graph, Real}.between({To, Size},
+                                                              {From, Size});
+}
+
+HOOK(cudaGraphLaunch, cudaGraphExec_t Exec, cudaStream_t S) {
+  sanitizer().prepareGraphLaunch();
+  return C.Real(Exec, S);
+}
+
+} // namespace cudasan::hook
+
+#endif // CUDASAN_HOST_HOOKS_GRAPHS_H

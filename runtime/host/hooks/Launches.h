@@ -1,0 +1,48 @@
+// The hooks of the calls that launch a kernel.
+
+#ifndef CUDASAN_HOST_HOOKS_LAUNCHES_H
+#define CUDASAN_HOST_HOOKS_LAUNCHES_H
+
+#include "runtime/host/hooks/Hook.h"
+
+namespace cudasan::hook {
+
+inline cudaError_t launch(const abi::CudaRuntime &Runtime, const void *Function,
+                          dim3 Grid, dim3 Block, void **Arguments,
+                          cudaStream_t Stream, const RealCall &Real) {
+  const LaunchShape Shape = {{Grid.x, Grid.y, Grid.z},
+                             {Block.x, Block.y, Block.z}};
+  return sanitizer().launch(Runtime, {Function, Shape, Arguments, Stream},
+                            [&](bool IsChecked) {
+                              if (IsChecked)
+                                startWatching();
+                              return Real();
+                            });
+}
+
+HOOK(cudaLaunchKernel, const void *F, dim3 Grid, dim3 Block, void **Args,
+     size_t Shared, cudaStream_t S) {
+  return launch(*C.Runtime, F, Grid, Block, Args, resolve(S),
+                [&] { return C.Real(F, Grid, Block, Args, Shared, S); });
+}
+constexpr auto cudaLaunchCooperativeKernel = cudaLaunchKernel;
+
+HOOK(cudaLaunchKernelExC, const cudaLaunchConfig_t *Config, const void *F,
+     void **Args) {
+  const auto Real = [&] { return C.Real(Config, F, Args); };
+  if (!Config)
+    return Real();
+  const cudaError_t Result =
+      launch(*C.Runtime, F, Config->gridDim, Config->blockDim, Args,
+             resolve(Config->stream), Real);
+  // These record an event from within the launch.
+  for (unsigned I = 0; Config->attrs && I < Config->numAttrs; ++I)
+    if (Config->attrs[I].id == cudaLaunchAttributeProgrammaticEvent ||
+        Config->attrs[I].id == cudaLaunchAttributeLaunchCompletionEvent)
+      sanitizer().finishAllStreams();
+  return Result;
+}
+
+} // namespace cudasan::hook
+
+#endif // CUDASAN_HOST_HOOKS_LAUNCHES_H

@@ -1,0 +1,84 @@
+// The hooks of calls that order work, or wait for it.
+
+#ifndef CUDASAN_HOST_HOOKS_STREAMS_H
+#define CUDASAN_HOST_HOOKS_STREAMS_H
+
+#include "runtime/host/hooks/Hook.h"
+
+namespace cudasan::hook {
+
+inline cudaError_t cudaDeviceSynchronize(const abi::Call<cudaError_t()> &C) {
+  return sanitizer().synchronizeDevice(C.Real);
+}
+
+HOOK(cudaStreamQuery, cudaStream_t S) {
+  return then(C.Real(S), [&] {
+    finishStream(S);
+    sanitizer().reportAfterWait();
+  });
+}
+constexpr auto cudaStreamSynchronize = cudaStreamQuery;
+
+inline void finishEvent(cudaEvent_t Event) {
+  if (sanitizer().streamOrder().isActive())
+    sanitizer().streamOrder().update(
+        [Event](StreamClocks &Clocks) { Clocks.finish(Event); });
+}
+
+HOOK(cudaEventQuery, cudaEvent_t Event) {
+  return then(C.Real(Event), [&] {
+    finishEvent(Event);
+    sanitizer().reportAfterWait();
+  });
+}
+constexpr auto cudaEventSynchronize = cudaEventQuery;
+
+HOOK(cudaEventElapsedTime, float *Time, cudaEvent_t Start, cudaEvent_t End) {
+  return then(C.Real(Time, Start, End), [&] {
+    finishEvent(Start);
+    finishEvent(End);
+  });
+}
+
+// The clocks hear of it afterwards, so they never know less than the event.
+template <class Call, class... Flags>
+cudaError_t cudaEventRecord(const Call &C, cudaEvent_t Event, cudaStream_t In,
+                            Flags... Rest) {
+  return then(C.Real(Event, In, Rest...), [&] {
+    sanitizer().followStream(resolve(In),
+                             [&](StreamClocks &Clocks, const StreamInfo &S) {
+                               Clocks.record(Event, S);
+                             });
+  });
+}
+
+HOOK(cudaEventRecordWithFlags, cudaEvent_t Event, cudaStream_t In,
+     unsigned Flags) {
+  return cudaEventRecord(C, Event, In, Flags);
+}
+
+HOOK(cudaStreamWaitEvent, cudaStream_t In, cudaEvent_t Event, unsigned Flags) {
+  return then(C.Real(In, Event, Flags), [&] {
+    sanitizer().followStream(resolve(In),
+                             [&](StreamClocks &Clocks, const StreamInfo &S) {
+                               Clocks.wait(S, Event);
+                             });
+  });
+}
+
+// These order work in ways that the clocks do not follow.
+#define ORDERS_ANYTHING(Name)                                                  \
+  template <class... Arguments> HOOK(Name, Arguments... Given) {               \
+    sanitizer().finishAllStreams();                                            \
+    return C.Real(Given...);                                                   \
+  }
+ORDERS_ANYTHING(cudaLaunchHostFunc)
+ORDERS_ANYTHING(cudaStreamAddCallback)
+ORDERS_ANYTHING(cudaStreamAttachMemAsync)
+ORDERS_ANYTHING(cudaMemPrefetchAsync)
+ORDERS_ANYTHING(cudaWaitExternalSemaphoresAsync)
+#undef ORDERS_ANYTHING
+
+} // namespace cudasan::hook
+
+#endif // CUDASAN_HOST_HOOKS_STREAMS_H
