@@ -7,3 +7,5 @@ int *allocateElsewhere(size_t Count) {
   cudaMalloc(&Array, Count * sizeof(int));
   return static_cast<int *>(Array);
 }
+
+void freeElsewhere(void *Array) { cudaFree(Array); }

@@ -1,18 +1,22 @@
 // Objects from the host compiler can be mixed in, and it can do the link.
 // RUN: %host-cxx -g -I%cuda-path/include -c %S/../Inputs/Allocate.cpp -o %t.host.o
-// RUN: %compile %level -c %s -o %t.o
+// RUN: %compile -O2 -c %s -o %t.o
 // RUN: %compile %t.o %t.host.o -o %t
 // RUN: %t 2>&1 | %passed
 // RUN: not %t hostObject 2>&1 | FileCheck %s --check-prefix=HOST-OBJECT
 // RUN: %host-cxx %t.o %t.host.o %cudart -o %t.host-linked
-// RUN: %t.host-linked 2>&1 | %passed
+// RUN: env CUDASAN_OPTIONS=detect_leaks=1 %t.host-linked 2>&1 | %passed
+// RUN: not %t.host-linked hostObject 2>&1 | FileCheck %s --check-prefix=UNSEEN
 // RUN: not %t.host-linked ownObject 2>&1 | FileCheck %s --check-prefix=OWN-OBJECT
 
 #include "Scenario.h"
 
 int *allocateElsewhere(size_t Count);
+void freeElsewhere(void *Array);
 
 __global__ void fill(int *Out) {
+  // UNSEEN: element 32 of 32
+  // UNSEEN-NEXT: allocated by code that cudasan does not see
   // HOST-OBJECT: element 32 of 32
   // HOST-OBJECT-NEXT: allocated by cudaMalloc here:
   // HOST-OBJECT-NEXT: #0 allocateElsewhere(unsigned long) {{.*}}Allocate.cpp:7
@@ -31,3 +35,19 @@ static void fillAndFree(int *Out, bool Bug) {
 SCENARIO(hostObject) { fillAndFree(allocateElsewhere(32), Bug); }
 
 SCENARIO(ownObject) { fillAndFree(zeros(32), Bug); }
+
+__global__ void fillFirst(int *const *Table) { Table[0][threadIdx.x] = 1; }
+
+// The larger array takes the address of one that was freed unseen, and no
+// launch names it.
+SCENARIO(replacedUnseen) {
+  int **Table = (int **)zeros(2), *Old = zeros(4);
+  fill<<<1, 4>>>(Old);
+  freeElsewhere(Old);
+  int *New = allocateElsewhere(100);
+  CUDA(cudaMemcpy(Table, &New, sizeof New, cudaMemcpyDefault));
+  fillFirst<<<1, 100>>>(Table);
+  EXPECT(sum(New, 100) == 100);
+  CUDA(cudaFree(New));
+  freeElsewhere(Table);
+}

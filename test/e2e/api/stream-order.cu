@@ -1,0 +1,136 @@
+// Stream-ordered memory may be used only where something orders the use after
+// the allocation and before the free. The verdict does not depend on timing.
+// RUN: %compile -O2 -c %s -o %t.o
+// RUN: %compile %t.o -o %t
+// RUN: %t 2>&1 | %passed
+// RUN: %host-cxx %t.o %cudart -o %t.host-linked
+// RUN: %t.host-linked beforeAllocation 2>&1 | FileCheck %s --check-prefix=UNSEEN
+// RUN: env CUDASAN_OPTIONS=assume_all_syncs_seen=1 not %t.host-linked beforeAllocation 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=BEFORE-ALLOCATION
+// RUN: not %t beforeAllocation 2>&1 | FileCheck %s --check-prefix=BEFORE-ALLOCATION
+// RUN: not %t hostWaits 2>&1 | FileCheck %s --check-prefix=HOST-WAITS
+// RUN: not %t throughLegacyStream 2>&1 | FileCheck %s --check-prefix=THROUGH-LEGACY-STREAM
+// RUN: not %t givenButUnused 2>&1 | FileCheck %s --check-prefix=GIVEN-BUT-UNUSED
+// RUN: not %t freedElsewhere 2>&1 | FileCheck %s --check-prefix=FREED-ELSEWHERE
+// RUN: not %t freedAtHome 2>&1 | FileCheck %s --check-prefix=FREED-AT-HOME
+// RUN: not %t launchedAfterFreeCall 2>&1 | FileCheck %s --check-prefix=LAUNCHED-AFTER-FREE-CALL
+// RUN: not %t freedByHost 2>&1 | FileCheck %s --check-prefix=FREED-BY-HOST
+// RUN: not %t setBytes 2>&1 | FileCheck %s --check-prefix=SET-BYTES
+// RUN: not %t freedBeforeAllocation 2>&1 | FileCheck %s --check-prefix=FREED-BEFORE-ALLOCATION
+
+// UNSEEN: warning: stream order goes unchecked: {{.*}}did not link the program
+// UNSEEN-NEXT: passed
+
+#include "Scenario.h"
+
+// BEFORE-ALLOCATION: nothing orders this after the allocation
+// BEFORE-ALLOCATION: allocated by cudaMallocAsync here:
+// BEFORE-ALLOCATION: fill<<<(1,1,1),(32,1,1)>>> launched here:
+// FREED-ELSEWHERE: nothing orders this before the free
+// FREED-ELSEWHERE: freed by cudaFreeAsync here:
+__global__ void fill(int *Out) {
+  // BEFORE-ALLOCATION: SUMMARY: CudaSanitizer: stream-order-violation {{.*}}.cu:[[@LINE+7]]:
+  // HOST-WAITS: SUMMARY: CudaSanitizer: stream-order-violation {{.*}}.cu:[[@LINE+6]]:
+  // THROUGH-LEGACY-STREAM: SUMMARY: CudaSanitizer: stream-order-violation {{.*}}.cu:[[@LINE+5]]:
+  // FREED-ELSEWHERE: SUMMARY: CudaSanitizer: stream-order-violation {{.*}}.cu:[[@LINE+4]]:
+  // FREED-AT-HOME: SUMMARY: CudaSanitizer: stream-order-violation {{.*}}.cu:[[@LINE+3]]:
+  // LAUNCHED-AFTER-FREE-CALL: SUMMARY: CudaSanitizer: stream-order-violation {{.*}}.cu:[[@LINE+2]]:
+  // FREED-BY-HOST: SUMMARY: CudaSanitizer: stream-order-violation {{.*}}.cu:[[@LINE+1]]:
+  Out[threadIdx.x] = 1;
+}
+
+__global__ void fillIf(int *Out, bool IsWanted) {
+  if (IsWanted)
+    // GIVEN-BUT-UNUSED: SUMMARY: CudaSanitizer: stream-order-violation {{.*}}.cu:[[@LINE+1]]:
+    Out[threadIdx.x] = 1;
+}
+
+namespace {
+struct TwoStreams {
+  explicit TwoStreams(unsigned Flags = cudaStreamNonBlocking) {
+    CUDA(cudaStreamCreateWithFlags(&Home, Flags));
+    CUDA(cudaStreamCreateWithFlags(&Other, Flags));
+    CUDA(cudaMallocAsync(&Out, 32 * sizeof(int), Home));
+  }
+  TwoStreams(const TwoStreams &) = delete;
+  ~TwoStreams() { CUDA(cudaDeviceSynchronize()); }
+
+  cudaStream_t Home = nullptr, Other = nullptr;
+  int *Out = nullptr;
+};
+} // namespace
+
+static void order(cudaStream_t First, cudaStream_t Second) {
+  cudaEvent_t Event;
+  CUDA(cudaEventCreate(&Event));
+  CUDA(cudaEventRecord(Event, First));
+  CUDA(cudaStreamWaitEvent(Second, Event));
+}
+
+SCENARIO(beforeAllocation) {
+  TwoStreams S;
+  if (!Bug)
+    order(S.Home, S.Other);
+  fill<<<1, 32, 0, S.Other>>>(S.Out);
+}
+
+SCENARIO(hostWaits) {
+  TwoStreams S;
+  CUDA(cudaStreamSynchronize(Bug ? S.Other : S.Home));
+  fill<<<1, 32, 0, S.Other>>>(S.Out);
+}
+
+SCENARIO(throughLegacyStream) {
+  TwoStreams S(Bug ? cudaStreamNonBlocking : cudaStreamDefault);
+  fill<<<1, 32>>>(S.Out);
+}
+
+SCENARIO(givenButUnused) {
+  TwoStreams S;
+  fillIf<<<1, 32, 0, S.Other>>>(S.Out, Bug);
+}
+
+SCENARIO(freedElsewhere) {
+  TwoStreams S;
+  fill<<<1, 32, 0, S.Home>>>(S.Out);
+  if (!Bug)
+    order(S.Home, S.Other);
+  CUDA(cudaFreeAsync(S.Out, S.Other));
+}
+
+SCENARIO(freedAtHome) {
+  TwoStreams S;
+  order(S.Home, S.Other);
+  fill<<<1, 32, 0, S.Other>>>(S.Out);
+  if (!Bug)
+    order(S.Other, S.Home);
+  CUDA(cudaFreeAsync(S.Out, S.Home));
+}
+
+SCENARIO(launchedAfterFreeCall) {
+  TwoStreams S;
+  order(S.Home, S.Other);
+  if (Bug)
+    CUDA(cudaFreeAsync(S.Out, S.Home));
+  fill<<<1, 32, 0, S.Other>>>(S.Out);
+}
+
+SCENARIO(freedByHost) {
+  TwoStreams S;
+  fill<<<1, 32, 0, S.Home>>>(S.Out);
+  if (!Bug)
+    CUDA(cudaStreamSynchronize(S.Home));
+  CUDA(cudaFree(S.Out));
+}
+
+SCENARIO(setBytes) {
+  TwoStreams S;
+  // SET-BYTES: SUMMARY: CudaSanitizer: stream-order-violation {{.*}}.cu:[[@LINE+1]] in
+  CUDA(cudaMemsetAsync(S.Out, 0, 4, Bug ? S.Other : S.Home));
+}
+
+SCENARIO(freedBeforeAllocation) {
+  TwoStreams S;
+  // FREED-BEFORE-ALLOCATION: SUMMARY: CudaSanitizer: stream-order-violation {{.*}}.cu:[[@LINE+1]] in
+  CUDA(cudaFreeAsync(S.Out, Bug ? S.Other : S.Home));
+}
