@@ -55,8 +55,10 @@ static void explainByAllocations(const abi::FaultRecord &Record,
     R.Explanation = "the memory is another device's, and peer access is off";
     Near = Target;
   } else if (Near) {
-    R.Kind = Near->isFreed() ? ErrorKind::UseAfterFree
-                             : ErrorKind::GlobalBufferOverflow;
+    // The host may have freed it for later in the stream.
+    const bool IsFreed = Near->isFreed() && (!Near->IsFreePending ||
+                                             Record.Kind == Fault::UseAfterFree);
+    R.Kind = IsFreed ? ErrorKind::UseAfterFree : ErrorKind::GlobalBufferOverflow;
   } else if (Record.Origin == 0 || Record.Address < abi::NullPageSize) {
     R.Kind = ErrorKind::NullDereference;
   } else {
@@ -64,6 +66,8 @@ static void explainByAllocations(const abi::FaultRecord &Record,
   }
   if (Near)
     R.Nearest = regionOf(*Near);
+  if (R.Nearest && R.Kind == ErrorKind::GlobalBufferOverflow)
+    R.Nearest->Freed.reset();
 }
 
 // `fill`, from `void fill<int>(int*)` less its result and parameters.

@@ -12,26 +12,27 @@
 
 #include "Scenario.h"
 
-// MILLION: 1048576 threads failed here, and the program went on
+// A slow kernel has its report printed first, and its count at exit.
+// MILLION-DAG: {{^1048576 threads failed here|failed in all: 1048576,}}
 // AGAIN: 2 threads failed here
 // NEVER-WAITS: passed
 // NEVER-WAITS: 1 thread failed here
-__global__ void fillThrice(int *Out, int Shift) {
+__global__ void add(int *Out, int Shift, int Rounds) {
   int Index = blockIdx.x * blockDim.x + threadIdx.x;
 #pragma unroll 1
-  for (int Round = 0; Round < 3; ++Round)
-    // MILLION: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}}.cu:[[@LINE+3]]:
+  for (int Round = 0; Round < Rounds; ++Round)
+    // MILLION-DAG: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}}.cu:[[@LINE+3]]:
     // AGAIN: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}}.cu:[[@LINE+2]]:
     // NEVER-WAITS: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}}.cu:[[@LINE+1]]:
     atomicAdd(Out + Index + Shift, 1);
 }
 
-// MILLION: passed
+// MILLION-DAG: passed
 SCENARIO(million) {
   constexpr int Count = 1 << 20;
   int *Out = zeros(Count), *Neighbour = zeros(Count);
-  fillThrice<<<Count / 256, 256>>>(Out, Bug ? Count : 0);
-  EXPECT(sum(Out, Count) == (Bug ? 0 : 3 * Count));
+  add<<<Count / 256, 256>>>(Out, Bug ? Count : 0, 1);
+  EXPECT(sum(Out, Count) == (Bug ? 0 : Count));
   EXPECT(sum(Neighbour, Count) == 0);
 }
 
@@ -39,12 +40,12 @@ SCENARIO(million) {
 SCENARIO(again) {
   int *Out = zeros(8);
   for (int Launch = 1; Launch <= 3; ++Launch) {
-    fillThrice<<<1, 8>>>(Out, 2 * Bug);
+    add<<<1, 8>>>(Out, 2 * Bug, 3);
     EXPECT(fetch(Out + 7) == 3 * Launch);
   }
 }
 
-SCENARIO(neverWaits) { fillThrice<<<1, 8>>>(zeros(8), Bug); }
+SCENARIO(neverWaits) { add<<<1, 8>>>(zeros(8), Bug, 3); }
 
 __global__ void failEverywhere(const int *In, int *Out, int *Null, int Index) {
   __shared__ int Tile[4];

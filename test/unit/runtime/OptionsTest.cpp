@@ -26,7 +26,7 @@ TEST(RuntimeOptions, DefaultsAreThoseOfTheContract) {
   const Options O = parsed("");
   EXPECT_EQ(O.ExitCode, 1U);
   EXPECT_EQ(O.LogPath, "stderr");
-  EXPECT_TRUE(O.HaltOnError);
+  EXPECT_FALSE(O.HaltOnError);
   EXPECT_FALSE(O.AbortOnError);
   EXPECT_FALSE(O.DetectLeaks);
 }

@@ -360,6 +360,7 @@ TEST_F(Runtime, AResetDropsOnlyThatDevicesMemory) {
   EXPECT_EQ(shadowOn(OtherGpu, Base), Untracked);
 
   Gpu.Serial = 3;
+  makePeers();
   EXPECT_EQ(seenByNextKernel(Gpu, Base), Untracked);
   EXPECT_EQ(seenByNextKernel(Gpu, Next), live(Next, Size));
 }
