@@ -1,7 +1,6 @@
 #include "passes/AccessMarkers.h"
 
 #include "passes/Access.h"
-#include "passes/Address.h"
 #include "passes/Target.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -10,6 +9,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Local.h"
 
+#include <numeric>
 #include <set>
 
 using namespace llvm;
@@ -18,6 +18,8 @@ using namespace cudasan;
 constexpr StringRef InfoName = "cudasan.marker";
 constexpr char MarkedMark[] = "cudasan.marked";
 enum InfoField : uint8_t {
+  ScaleField,
+  ConstantField,
   SizeField,
   TypeField,
   ExtentField,
@@ -39,32 +41,58 @@ std::optional<AccessMarker> AccessMarker::of(Instruction &I) {
   };
   const auto *Name =
       dyn_cast<ConstantDataArray>(Fields->getAggregateElement(NameField));
-  return AccessMarker{Call, Call->getArgOperand(0), Number(SizeField),
-                      abi::AccessType(Number(TypeField)),
-                      StaticObject{nullptr, abi::ObjectKind(Number(KindField)),
-                                   Number(ExtentField),
-                                   Name ? Name->getAsString() : ""}};
+  const Address Where{nullptr,
+                      {{Call->getArgOperand(0), int64_t(Number(ScaleField))}},
+                      int64_t(Number(ConstantField))};
+  return AccessMarker{
+      Call, Where, Number(SizeField), abi::AccessType(Number(TypeField)),
+      StaticObject{nullptr, abi::ObjectKind(Number(KindField)),
+                   Number(ExtentField), Name ? Name->getAsString() : ""}};
+}
+
+static bool fits(uint64_t Offset, uint64_t Size, uint64_t Extent) {
+  return int64_t(Size) <= int64_t(Extent) && Offset <= Extent - Size;
+}
+
+void cudasan::insertAccessMarker(IRBuilderBase &B, const Address &Where,
+                                 uint64_t Size, abi::AccessType Type,
+                                 const StaticObject &Object) {
+  const uint64_t Extent = Object.Size.value_or(0);
+  if (Where.Terms.empty() && fits(Where.Constant, Size, Extent))
+    return;
+  // A bare index adds no instruction that could tip a decision to unroll.
+  int64_t Scale = 0;
+  for (const Address::Term &T : Where.Terms)
+    Scale = std::gcd(Scale, T.Scale);
+  Scale = std::max<int64_t>(Scale, 1);
+  Value *Index = nullptr;
+  for (const Address::Term &T : Where.Terms) {
+    Value *Part = B.CreateSExtOrTrunc(T.Index, B.getInt64Ty());
+    if (T.Scale != Scale)
+      Part = B.CreateMul(Part, B.getInt64(T.Scale / Scale));
+    Index = Index ? B.CreateAdd(Index, Part) : Part;
+  }
+  Constant *Fields = ConstantStruct::getAnon(
+      {B.getInt64(Scale), B.getInt64(Where.Constant), B.getInt64(Size),
+       B.getInt64(uint64_t(Type)), B.getInt64(Extent),
+       B.getInt64(uint64_t(Object.Kind)),
+       ConstantDataArray::getString(B.getContext(), Object.RawName, false)});
+  auto *Info =
+      new GlobalVariable(*B.GetInsertBlock()->getModule(), Fields->getType(),
+                         true, GlobalValue::PrivateLinkage, Fields, InfoName);
+  Info->setSection("llvm.metadata");
+  CallInst *Marker = B.CreateIntrinsic(
+      Intrinsic::annotation, {B.getInt64Ty(), B.getPtrTy()},
+      {Index ? Index : B.getInt64(0), Info,
+       ConstantPointerNull::get(B.getPtrTy()), B.getInt32(0)});
+  Marker->setCannotMerge();
 }
 
 static void insertMarker(const Access &A, Value *Offset,
                          const StaticObject &Object) {
   IRBuilder<> B(A.Inst);
-  Constant *Fields = ConstantStruct::getAnon(
-      {cast<Constant>(A.Size), B.getInt64(uint64_t(A.Type)),
-       cast<Constant>(Object.emitSize(B)), B.getInt64(uint64_t(Object.Kind)),
-       ConstantDataArray::getString(B.getContext(), Object.RawName, false)});
-  auto *Info =
-      new GlobalVariable(*A.Inst->getModule(), Fields->getType(), true,
-                         GlobalValue::PrivateLinkage, Fields, InfoName);
-  Info->setSection("llvm.metadata");
-  CallInst *Marker = B.CreateIntrinsic(
-      Intrinsic::annotation, {B.getInt64Ty(), B.getPtrTy()},
-      {Offset, Info, ConstantPointerNull::get(B.getPtrTy()), B.getInt32(0)});
-  Marker->setCannotMerge();
-}
-
-static bool fits(uint64_t Offset, uint64_t Size, uint64_t Extent) {
-  return Size <= Extent && Offset <= Extent - Size;
+  insertAccessMarker(B, {nullptr, {{Offset, 1}}, 0},
+                     A.constantSize().value_or(0), A.Type, Object);
 }
 
 // Accesses to a pinned variable survive, except that the optimizer takes any
@@ -126,9 +154,16 @@ static bool markIfNeeded(const Access &A) {
 }
 
 static bool isLegalConstant(const AccessMarker &Marker) {
-  const auto *Offset = dyn_cast<ConstantInt>(Marker.Offset);
-  return Offset && fits(Offset->getZExtValue(), Marker.Size,
-                        Marker.Object.Size.value_or(0));
+  const auto [Index, Scale] = Marker.Where.Terms.front();
+  const auto *Fixed = dyn_cast<ConstantInt>(Index);
+  return Fixed && fits(Fixed->getZExtValue() * Scale + Marker.Where.Constant,
+                       Marker.Size, Marker.Object.Size.value_or(0));
+}
+
+// An access's own check knows nothing of members and scopes.
+static bool canBeSuperseded(const AccessMarker &Marker) {
+  return Marker.Object.Kind != abi::ObjectKind::Member &&
+         int64_t(Marker.Object.Size.value_or(0)) >= 0;
 }
 
 bool cudasan::updateAccessMarkers(Function &F) {
@@ -158,7 +193,8 @@ void cudasan::dropSupersededMarkers(Function &F) {
   std::set<std::pair<const DILocation *, std::optional<uint64_t>>> Survivors;
   SmallVector<AccessMarker> Markers;
   for (Instruction &I : instructions(F)) {
-    if (std::optional<AccessMarker> Marker = AccessMarker::of(I))
+    if (std::optional<AccessMarker> Marker = AccessMarker::of(I);
+        Marker && canBeSuperseded(*Marker))
       Markers.push_back(*Marker);
     for (const Access &A : accessesOf(I)) {
       const Address Where = Address::of(A.Pointer, F.getDataLayout());
@@ -172,7 +208,7 @@ void cudasan::dropSupersededMarkers(Function &F) {
   for (const AccessMarker &Marker : Markers) {
     const DILocation *Line = Marker.Inst->getDebugLoc();
     if (Survivors.count({Line, std::nullopt}) ||
-        (!isa<Constant>(Marker.Offset) &&
+        (!isa<Constant>(Marker.Where.Terms.front().Index) &&
          Survivors.count({Line, Marker.Object.Size})))
       Marker.Inst->eraseFromParent();
   }

@@ -9,6 +9,7 @@
 #ifndef CUDASAN_PASSES_ACCESSMARKERS_H
 #define CUDASAN_PASSES_ACCESSMARKERS_H
 
+#include "passes/Address.h"
 #include "passes/StaticObject.h"
 
 #include "llvm/IR/IntrinsicInst.h"
@@ -17,13 +18,20 @@ namespace cudasan {
 
 struct AccessMarker {
   llvm::IntrinsicInst *Inst;
-  llvm::Value *Offset;
+  // The offset in the object: one term, and no base.
+  Address Where;
   uint64_t Size;
   abi::AccessType Type;
+  // Its size is negated if it is out of scope.
   StaticObject Object;
 
   static std::optional<AccessMarker> of(llvm::Instruction &I);
 };
+
+// Inserts a marker, unless Where is a legal constant. Its base is ignored.
+void insertAccessMarker(llvm::IRBuilderBase &B, const Address &Where,
+                        uint64_t Size, abi::AccessType Type,
+                        const StaticObject &Object);
 
 // Marks newly exposed accesses, and drops markers whose offset has become a
 // legal constant. Returns whether F changed.

@@ -9,15 +9,18 @@ add_library(cudasan-plugin MODULE
   CheckPlan.cpp
   Conditions.cpp
   DescriptorTable.cpp
+  DeviceHeap.cpp
   DeviceRuntime.cpp
   EmbeddedBitcode.cpp
   EmitChecks.cpp
+  Fields.cpp
   Frames.cpp
   HiddenAccesses.cpp
   HostCalls.cpp
   Instrument.cpp
   LoopGuards.cpp
   LoopIntervals.cpp
+  MemberArrays.cpp
   Options.cpp
   PlainBuild.cpp
   Plugin.cpp
@@ -27,6 +30,8 @@ add_library(cudasan-plugin MODULE
   Recovery.cpp
   RegisterBudget.cpp
   Remarks.cpp
+  Renewals.cpp
+  Scopes.cpp
   SourceLines.cpp
   StackDepth.cpp
   StaticObject.cpp)

@@ -17,7 +17,7 @@ static bool carriesBounds(const Argument &Parameter) {
   return Parameter.getType()->isPointerTy() && !Parameter.hasByValAttr();
 }
 
-static bool isProvidedByCuda(StringRef Name) {
+bool cudasan::isProvidedByCuda(StringRef Name) {
   return Name.starts_with("__") || Name.starts_with("cuda") ||
          is_contained({"vprintf", "malloc", "free"}, Name);
 }
@@ -88,8 +88,7 @@ static AttributeList companionAttributes(AttributeList Attributes,
   return Attributes;
 }
 
-// Makes F's body a call to Callee with F's leading parameters.
-static void emitForwardingBody(Function &F, Function &Callee) {
+void cudasan::emitForwardingBody(Function &F, Function &Callee) {
   IRBuilder<> B(BasicBlock::Create(F.getContext(), "", &F));
   const SmallVector<Value *> Arguments(make_pointer_range(
       make_range(F.arg_begin(), F.arg_begin() + Callee.arg_size())));

@@ -16,10 +16,17 @@
 
 namespace cudasan {
 
+struct ExpiredLocal {
+  llvm::Value *Storage;
+  llvm::WeakTrackingVH IsDead;
+};
+
 // A pointer that leaves the function, and the operands that await its bounds.
 struct Handover {
   llvm::Use *Pointer;
   std::array<llvm::Use *, Bounds::WordCount> Words;
+  // Locals that it might point to, and that might be out of scope by then.
+  llvm::SmallVector<ExpiredLocal, 0> ExpiredLocals = {};
 };
 
 // What instrumenting one function has to read and to fill in.
@@ -34,6 +41,11 @@ struct FunctionBoundary {
 };
 
 using CallBoundaries = llvm::DenseMap<llvm::Function *, FunctionBoundary>;
+
+bool isProvidedByCuda(llvm::StringRef Name);
+
+// Makes F's body a call to Callee with F's leading parameters.
+void emitForwardingBody(llvm::Function &F, llvm::Function &Callee);
 
 CallBoundaries addCompanions(llvm::Module &M);
 

@@ -199,7 +199,7 @@ void Planner::add(Instruction &I, CheckedRange R,
 
 static CheckedRange rangeOf(const AccessMarker &Marker) {
   CheckedRange R;
-  R.Where.Terms.push_back({Marker.Offset, 1});
+  R.Where = Marker.Where;
   R.High = int64_t(Marker.Size);
   R.Sites.push_back({nullptr, 0, uint32_t(Marker.Size), Align(1), Marker.Type});
   R.Object = Marker.Object;

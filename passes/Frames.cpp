@@ -1,5 +1,6 @@
 #include "passes/Frames.h"
 
+#include "passes/Options.h"
 #include "passes/SourceLines.h"
 #include "passes/Target.h"
 
@@ -48,16 +49,14 @@ FunctionFrame::FunctionFrame(Function &F, const FunctionBoundary &Boundary,
                              DescriptorTable &Descriptors)
     : F(F), Boundary(Boundary), Descriptors(Descriptors) {
   SmallVector<Value *> Candidates = Shared.listedBy(F);
-  for (Argument &Parameter : F.args())
-    if (Parameter.hasByValAttr() && addressEscapes(Parameter))
-      Candidates.push_back(&Parameter);
-  for (Instruction &I : F.getEntryBlock())
-    if (auto *Local = dyn_cast<AllocaInst>(&I);
-        Local && Local->isStaticAlloca() && addressEscapes(*Local))
-      Candidates.push_back(Local);
+  append_range(Candidates, escapingLocals(F));
   for (Value *Candidate : Candidates)
     if (const std::optional<StaticObject> Object = StaticObject::of(Candidate))
       Objects.push_back(*Object);
+  HasUnlistedObjects = any_of(instructions(F), [](const Instruction &I) {
+    const auto *Local = dyn_cast<AllocaInst>(&I);
+    return Local && !Local->isStaticAlloca() && addressEscapes(*Local);
+  });
 }
 
 static Value *emitLowWord(IRBuilderBase &B, Argument &Parameter) {
@@ -113,32 +112,49 @@ void FunctionFrame::store(IRBuilderBase &B, Value *Word, size_t Offset) const {
   B.CreateStore(Word, B.CreatePtrAdd(Frame, B.getInt64(Offset)));
 }
 
-// Locals with separate lifetimes may share a stack slot, so one is listed only
-// while it lives.
+static SmallVector<LifetimeIntrinsic *> lifetimeMarkersOf(Value &Storage) {
+  SmallVector<LifetimeIntrinsic *> Markers;
+  if (isa<AllocaInst>(Storage))
+    for (User *U : Storage.users())
+      if (auto *Marker = dyn_cast<LifetimeIntrinsic>(U))
+        Markers.push_back(Marker);
+  return Markers;
+}
+
 void FunctionFrame::list(IRBuilderBase &B, const StaticObject &Object,
                          size_t Offset) {
   const size_t EndOffset = Offset + offsetof(abi::ListedObject, End);
   Value *Begin = emitAddress(B, Object.Storage);
   Value *End = B.CreateAdd(Begin, Object.emitSize(B));
   bool LivesFromEntry = true;
-  if (isa<AllocaInst>(Object.Storage))
-    for (User *U : Object.Storage->users())
-      if (auto *Marker = dyn_cast<LifetimeIntrinsic>(U)) {
-        const bool Starts =
-            Marker->getIntrinsicID() == Intrinsic::lifetime_start;
-        IRBuilder<> AtMarker(Marker);
-        store(AtMarker, Starts ? End : B.getInt64(0), EndOffset);
-        LivesFromEntry &= !Starts;
-      }
+  for (LifetimeIntrinsic *Marker : lifetimeMarkersOf(*Object.Storage)) {
+    const bool Starts = Marker->getIntrinsicID() == Intrinsic::lifetime_start;
+    // After it, because B may be inserting just before it.
+    IRBuilder<> AtMarker(Marker->getNextNode());
+    store(AtMarker, Starts ? End : AtMarker.CreateNeg(End), EndOffset);
+    LivesFromEntry &= !Starts;
+  }
   store(B, Begin, Offset + offsetof(abi::ListedObject, Begin));
-  store(B, LivesFromEntry ? End : B.getInt64(0), EndOffset);
+  store(B, LivesFromEntry ? End : B.CreateNeg(End), EndOffset);
   store(B, Descriptors.object(Object, true),
         Offset + offsetof(abi::ListedObject, Descriptor));
 }
 
 void FunctionFrame::build(bool ChecksSearchObjects) {
-  if (Boundary.Calls.empty() && (Objects.empty() || !ChecksSearchObjects))
-    return;
+  const bool HasObjects = !Objects.empty() || HasUnlistedObjects;
+  // Recovery keeps its state in the outermost frame.
+  if (Recovers || !Boundary.Calls.empty() ||
+      (HasObjects && ChecksSearchObjects))
+    emitFrame();
+}
+
+void FunctionFrame::separateStackSlots() const {
+  for (const StaticObject &Object : Objects)
+    for (LifetimeIntrinsic *Marker : lifetimeMarkersOf(*Object.Storage))
+      Marker->eraseFromParent();
+}
+
+void FunctionFrame::emitFrame() {
   const auto OffsetOf = [](size_t Index) {
     return sizeof(abi::Frame) + Index * sizeof(abi::ListedObject);
   };
@@ -148,7 +164,9 @@ void FunctionFrame::build(bool ChecksSearchObjects) {
                                                         sizeof(uint64_t)),
                      nullptr, "cudasan.frame");
   store(B, emitCallerContext(B), offsetof(abi::Frame, CallerContext));
-  store(B, B.getInt64(Objects.size()), offsetof(abi::Frame, ObjectCount));
+  store(B, B.getInt32(Objects.size()), offsetof(abi::Frame, ObjectCount));
+  store(B, B.getInt32(HasUnlistedObjects),
+        offsetof(abi::Frame, HasUnlistedObjects));
   store(B, B.getInt64(0), offsetof(abi::Frame, RecoveredSites));
   for (const auto &[Index, Object] : enumerate(Objects))
     list(B, Object, OffsetOf(Index));

@@ -35,12 +35,17 @@ public:
   // own checks may search for them. Most kernels need none.
   void build(bool ChecksSearchObjects);
 
+  // Call it last. Without their lifetime markers, the escaping locals never
+  // share an address, so a dead one cannot be mistaken for a live one.
+  void separateStackSlots() const;
+
   // The context for the function's own checks.
   llvm::Value *emitContext(llvm::IRBuilderBase &B) const;
   // The same for its look-ups, which have no use for a launch digest.
   llvm::Value *emitSearchContext(llvm::IRBuilderBase &B) const;
 
 private:
+  void emitFrame();
   llvm::Value *emitCallerContext(llvm::IRBuilderBase &B) const;
   void store(llvm::IRBuilderBase &B, llvm::Value *Word, size_t Offset) const;
   void list(llvm::IRBuilderBase &B, const StaticObject &Object, size_t Offset);
@@ -49,6 +54,7 @@ private:
   const FunctionBoundary &Boundary;
   DescriptorTable &Descriptors;
   llvm::SmallVector<StaticObject> Objects;
+  bool HasUnlistedObjects;
   llvm::AllocaInst *Frame = nullptr;
 };
 

@@ -1,6 +1,7 @@
 #include "passes/Instrument.h"
 
 #include "passes/AccessMarkers.h"
+#include "passes/DeviceHeap.h"
 #include "passes/EmitChecks.h"
 #include "passes/HiddenAccesses.h"
 #include "passes/LoopGuards.h"
@@ -8,6 +9,8 @@
 #include "passes/PointerDifferences.h"
 #include "passes/Prepare.h"
 #include "passes/Remarks.h"
+#include "passes/Renewals.h"
+#include "passes/Scopes.h"
 #include "passes/StackDepth.h"
 #include "passes/Target.h"
 
@@ -51,9 +54,9 @@ static void simplifyLoops(Function &F) {
 
 static void handOver(const Handover &H, Provenance &Roots) {
   const Bounds Limits = Roots.boundsOf(*H.Pointer);
-  IRBuilder<> B(cast<Instruction>(H.Words.back()->getUser()));
+  IRBuilder<> B(cast<Instruction>(H.Words.front()->getUser()));
   H.Words[0]->set(Limits.begin());
-  H.Words[1]->set(Limits.end());
+  H.Words[1]->set(emitHandedEnd(B, H, Limits));
   H.Words[2]->set(emitOrigin(B, Limits.origin(), Roots.isRebased(*H.Pointer)));
 }
 
@@ -69,20 +72,23 @@ struct ModuleParts {
   const RuntimeCalls &Calls;
   DescriptorTable &Descriptors;
   const EscapingShared &Shared;
+  const FreeingCalls &Freeing;
 };
 } // namespace
 
-static void instrumentFunction(Function &F, const FunctionBoundary &Boundary,
+static void instrumentFunction(Function &F, FunctionBoundary &Boundary,
                                const ModuleParts &Parts,
                                FunctionAnalysisManager &FAM) {
   const bool Optimize = OptimizeChecks && !F.hasOptNone();
   dropEffectPromises(F);
   gatherAllocas(F);
+  finishScopes(F, Boundary);
   if (Optimize)
     simplifyLoops(F);
   FAM.clear(F, F.getName());
 
   FunctionFrame Frame(F, Boundary, Parts.Shared, Parts.Descriptors);
+  insertRenewals(F, Parts.Freeing);
   Provenance Roots(F, Boundary, Parts.Calls, Parts.Descriptors);
   auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
   ValueRanges Ranges(FAM.getResult<LazyValueAnalysis>(F), SE);
@@ -103,6 +109,8 @@ static void instrumentFunction(Function &F, const FunctionBoundary &Boundary,
   Roots.placeLookUps(DT, LoopInfo(DT), [&Frame](IRBuilderBase &B) {
     return Frame.emitSearchContext(B);
   });
+  redirectHeapCalls(F, Frame, Parts.Descriptors);
+  Frame.separateStackSlots();
   versionLoops(F, Loops);
 }
 
@@ -116,17 +124,20 @@ void cudasan::instrumentModule(Module &M, FunctionAnalysisManager &FAM) {
   FAM.clear();
   exposeHiddenAccesses(M);
   markUnboundedStack(M);
+  markHeapUse(M);
   markRebasingOffsets(M);
   FAM.clear();
   CallBoundaries Boundaries = addCompanions(M);
 
   const EscapingShared Shared(M);
+  const FreeingCalls Freeing(M);
   DescriptorTable Descriptors(M);
   listVariables(M, Descriptors);
   const RuntimeCalls Calls(M);
   for (Function &F : M)
     if (!F.isDeclaration())
-      instrumentFunction(F, Boundaries[&F], {Calls, Descriptors, Shared}, FAM);
+      instrumentFunction(F, Boundaries[&F],
+                         {Calls, Descriptors, Shared, Freeing}, FAM);
   hideCompanionBodies(M);
   eraseAccessMarkers(M);
   eraseNotes(M);

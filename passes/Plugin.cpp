@@ -9,6 +9,7 @@
 #include "passes/Options.h"
 #include "passes/Prepare.h"
 #include "passes/RegisterBudget.h"
+#include "passes/Scopes.h"
 #include "passes/SourceLines.h"
 #include "passes/Target.h"
 #include "passes/cpu/CpuDevice.h"
@@ -65,16 +66,23 @@ struct EarlyPass : PassInfoMixin<EarlyPass>, RequiredPass {
 };
 
 // Runs between the optimizer's passes.
-struct WatchPass : PassInfoMixin<WatchPass> {
-  std::shared_ptr<LineKeeper> Lines;
+struct WatchPass : PassInfoMixin<WatchPass>, RequiredPass {
+  enum Moment : uint8_t { AtStart, AfterInlining, AfterCombining };
 
-  PreservedAnalyses run(Function &F, FunctionAnalysisManager &) const {
+  std::shared_ptr<LineKeeper> Lines;
+  Moment When;
+
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) const {
     if (!Sanitizes || !isDeviceModule(*F.getParent()) ||
         !isPending(*F.getParent()))
       return PreservedAnalyses::all();
     Lines->refresh(F);
-    return updateAccessMarkers(F) ? PreservedAnalyses::none()
-                                  : PreservedAnalyses::all();
+    bool Changed = updateAccessMarkers(F);
+    const ScopeStage Stage =
+        When == AtStart ? ScopeStage::Unoptimized : ScopeStage::Optimizing;
+    Changed |= When == AfterCombining ? markExpiredAccesses(F, Stage)
+                                      : exposeExpiredAccesses(F, Stage, FAM);
+    return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
 
@@ -159,16 +167,18 @@ static void registerPasses(PassBuilder &PB) {
   PB.registerPipelineStartEPCallback(
       [Lines](ModulePassManager &MPM, OptimizationLevel Level) {
         MPM.addPass(EarlyPass{{}, {}, Level});
-        MPM.addPass(createModuleToFunctionPassAdaptor(WatchPass{{}, Lines}));
+        MPM.addPass(createModuleToFunctionPassAdaptor(
+            WatchPass{{}, {}, Lines, WatchPass::AtStart}));
       });
   // Inlining has just shown more accesses their object.
   PB.registerCGSCCOptimizerLateEPCallback(
       [Lines](CGSCCPassManager &CGPM, OptimizationLevel) {
-        CGPM.addPass(createCGSCCToFunctionPassAdaptor(WatchPass{{}, Lines}));
+        CGPM.addPass(createCGSCCToFunctionPassAdaptor(
+            WatchPass{{}, {}, Lines, WatchPass::AfterInlining}));
       });
   PB.registerPeepholeEPCallback(
       [Lines](FunctionPassManager &FPM, OptimizationLevel) {
-        FPM.addPass(WatchPass{{}, Lines});
+        FPM.addPass(WatchPass{{}, {}, Lines, WatchPass::AfterCombining});
       });
   PB.registerOptimizerLastEPCallback([Lines, &PB](ModulePassManager &MPM,
                                                   OptimizationLevel Level,

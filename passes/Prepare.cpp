@@ -1,5 +1,7 @@
 #include "passes/Prepare.h"
 
+#include "passes/DeviceHeap.h"
+#include "passes/MemberArrays.h"
 #include "passes/SourceLines.h"
 #include "passes/Target.h"
 
@@ -75,6 +77,8 @@ static void promoteScalars(Function &F) {
 
 void cudasan::prepareModule(Module &M) {
   pinVariables(M);
+  protectHeapCalls(M);
+  const Fields Known(M);
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;
@@ -85,4 +89,5 @@ void cudasan::prepareModule(Module &M) {
     recordLinkageName(F);
     promoteScalars(F);
   }
+  markMemberAccesses(M, Known);
 }

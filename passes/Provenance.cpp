@@ -1,7 +1,9 @@
 #include "passes/Provenance.h"
 
 #include "passes/PointerDifferences.h"
+#include "passes/Renewals.h"
 #include "passes/Target.h"
+#include "runtime/abi/Device.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Operator.h"
@@ -27,16 +29,23 @@ Provenance::Sources Provenance::sourcesOf(Value *Base) {
   Sources Result;
   unsigned RootCount = 0;
   SmallVector<Value *> Pending{Base};
+  SmallVector<Value *> Renewed;
   SmallPtrSet<Value *, 8> Seen;
-  while (!Pending.empty()) {
-    Value *V = stripOffsets(Pending.pop_back_val(), Result.IsRebased);
+  // A renewal is a root, but the offsets before it still count.
+  bool IsPastRoots = false;
+  while (!Pending.empty() || !Renewed.empty()) {
+    IsPastRoots |= Pending.empty();
+    Value *V = stripOffsets(
+        (Pending.empty() ? Renewed : Pending).pop_back_val(), Result.IsRebased);
     if (!Seen.insert(V).second)
       continue;
+    if (Value *Earlier = renewedPointer(*V))
+      Renewed.push_back(Earlier);
     if (auto *Phi = dyn_cast<PHINode>(V))
       append_range(Pending, Phi->incoming_values());
     else if (auto *Select = dyn_cast<SelectInst>(V))
       Pending.append({Select->getTrueValue(), Select->getFalseValue()});
-    else
+    else if (!IsPastRoots)
       Result.OnlyRoot = ++RootCount == 1 ? V : nullptr;
   }
   return KnownSources[Base] = Result;
@@ -57,9 +66,33 @@ Bounds Provenance::boundsOf(Value *Pointer) {
     return Found->second;
   if (auto *Phi = dyn_cast<PHINode>(Base))
     return boundsOfPhi(*Phi);
+  if (renewedPointer(*Base))
+    return boundsOfRenewal(*cast<Instruction>(Base));
   auto *Select = dyn_cast<SelectInst>(Base);
   const Bounds Result = Select ? boundsOfSelect(*Select) : boundsOfRoot(Base);
   return Known[Base] = Result;
+}
+
+Bounds Provenance::boundsOfRenewal(Instruction &Renewal) {
+  const Bounds Earlier = boundsOf(renewedPointer(Renewal));
+  // A loop may have led back here.
+  if (auto Found = Known.find(&Renewal); Found != Known.end())
+    return Found->second;
+  IRBuilder<> B(&Renewal);
+  auto *PairType = FixedVectorType::get(B.getInt64Ty(), 2);
+  Value *Pair = B.CreateInsertElement(
+      B.CreateInsertElement(PairType, Earlier.begin(), uint64_t(0)),
+      Earlier.end(), 1);
+  CallInst *Renewed =
+      B.CreateCall(F.getParent()->getOrInsertFunction(abi::RenewBoundsName,
+                                                      PairType, PairType),
+                   Pair);
+  Renewed->setOnlyReadsMemory();
+  Renewed->setDoesNotThrow();
+  Renewed->addFnAttr(Attribute::WillReturn);
+  return Known[&Renewal] = {{B.CreateExtractElement(Renewed, uint64_t(0)),
+                             B.CreateExtractElement(Renewed, 1),
+                             Earlier.origin()}};
 }
 
 Bounds Provenance::boundsOfPhi(PHINode &Phi) {

@@ -43,6 +43,7 @@ private:
 
   Sources sourcesOf(llvm::Value *Base);
   Bounds boundsOfRoot(llvm::Value *Root);
+  Bounds boundsOfRenewal(llvm::Instruction &Renewal);
   Bounds boundsOfPhi(llvm::PHINode &Phi);
   Bounds boundsOfSelect(llvm::SelectInst &Select);
 

@@ -1,12 +1,37 @@
 #include "passes/SourceLines.h"
 
+#include "passes/Options.h"
+
 #include "llvm/ADT/SetVector.h"
-#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/ADT/SmallString.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 using namespace cudasan;
+
+bool cudasan::isUserCode(const DIFile &File) {
+  SmallString<256> Path(File.getFilename());
+  sys::path::make_absolute(File.getDirectory(), Path);
+  return !isInSystemDirectory(Path);
+}
+
+SmallVector<Function *> cudasan::userFunctions(Module &M) {
+  SmallVector<Function *> Functions;
+  DenseMap<const DIFile *, bool> IsUsers;
+  for (Function &F : M) {
+    if (F.isDeclaration() || !F.getSubprogram())
+      continue;
+    const auto [Entry, IsNew] =
+        IsUsers.try_emplace(F.getSubprogram()->getFile());
+    if (IsNew)
+      Entry->second = isUserCode(*Entry->first);
+    if (Entry->second)
+      Functions.push_back(&F);
+  }
+  return Functions;
+}
 
 bool cudasan::hasLine(const Instruction &I) {
   return I.getDebugLoc() && I.getDebugLoc().getLine() != 0;

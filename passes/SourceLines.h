@@ -4,7 +4,8 @@
 #ifndef CUDASAN_PASSES_SOURCELINES_H
 #define CUDASAN_PASSES_SOURCELINES_H
 
-#include "llvm/IR/Function.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Module.h"
 #include "llvm/IR/ValueMap.h"
 
 namespace cudasan {
@@ -24,6 +25,11 @@ private:
 
 // Line tables hold only bare names, and inlining is about to lose the rest.
 void recordLinkageName(llvm::Function &F);
+
+bool isUserCode(const llvm::DIFile &File);
+
+// The functions that M defines outside the toolkit's and the system's headers.
+llvm::SmallVector<llvm::Function *> userFunctions(llvm::Module &M);
 
 bool hasLine(const llvm::Instruction &I);
 

@@ -26,13 +26,16 @@ static bool hasIndirectCall(Function &F) {
   });
 }
 
-void cudasan::markUnboundedStack(Module &M) {
-  if (!hasRecursion(M) && none_of(M, hasIndirectCall))
-    return;
+void cudasan::defineModuleMark(Module &M, StringRef Name) {
   Constant *Mark = ConstantInt::get(Type::getInt32Ty(M.getContext()), 1);
   appendToCompilerUsed(M, new GlobalVariable(M, Mark->getType(), false,
                                              GlobalValue::WeakODRLinkage, Mark,
-                                             abi::UnboundedStackName, nullptr,
+                                             Name, nullptr,
                                              GlobalValue::NotThreadLocal,
                                              NVPTXAS::ADDRESS_SPACE_GLOBAL));
+}
+
+void cudasan::markUnboundedStack(Module &M) {
+  if (hasRecursion(M) || any_of(M, hasIndirectCall))
+    defineModuleMark(M, abi::UnboundedStackName);
 }

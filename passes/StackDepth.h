@@ -9,6 +9,9 @@
 
 namespace cudasan {
 
+// Defines a variable whose presence tells the host runtime something about M.
+void defineModuleMark(llvm::Module &M, llvm::StringRef Name);
+
 // Defines abi::UnboundedStackName if the depth of M's calls is unknown.
 void markUnboundedStack(llvm::Module &M);
 

@@ -92,8 +92,9 @@ static bool onlyAccessesThrough(const Use &U) {
   if (isa<AtomicRMWInst, AtomicCmpXchgInst>(Consumer))
     return U.getOperandNo() == 0;
   const auto *Call = dyn_cast<CallBase>(Consumer);
+  // Even a callee that captures nothing may lose the root, as at a ptrmask.
   return Call && Call->isArgOperand(&U) &&
-         Call->doesNotCapture(Call->getArgOperandNo(&U));
+         Call->isByValArgument(Call->getArgOperandNo(&U));
 }
 
 bool cudasan::addressEscapes(const Value &V) {
@@ -111,4 +112,21 @@ bool cudasan::addressEscapes(const Value &V) {
       }
     }
   return false;
+}
+
+SmallVector<Value *> cudasan::escapingLocals(Function &F) {
+  SmallVector<Value *> Locals;
+  for (Argument &Parameter : F.args())
+    if (Parameter.hasByValAttr() && addressEscapes(Parameter))
+      Locals.push_back(&Parameter);
+  for (Instruction &I : F.getEntryBlock())
+    if (auto *Local = dyn_cast<AllocaInst>(&I);
+        Local && Local->isStaticAlloca() && addressEscapes(*Local))
+      Locals.push_back(Local);
+  return Locals;
+}
+
+uint64_t cudasan::allocatedSize(const AllocaInst &Local) {
+  return Local.getAllocationSize(Local.getDataLayout())
+      .value_or(TypeSize::getZero());
 }

@@ -31,6 +31,12 @@ struct StaticObject {
 // Whether V's address can reach code that sees it as a pointer of unknown root.
 bool addressEscapes(const llvm::Value &V);
 
+// F's by-value parameters and fixed locals whose address escapes.
+llvm::SmallVector<llvm::Value *> escapingLocals(llvm::Function &F);
+
+// Zero if known only at run time.
+uint64_t allocatedSize(const llvm::AllocaInst &Local);
+
 } // namespace cudasan
 
 #endif // CUDASAN_PASSES_STATICOBJECT_H
