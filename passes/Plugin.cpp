@@ -161,8 +161,10 @@ struct LatePass : PassInfoMixin<LatePass>, RequiredPass {
 static void registerPasses(PassBuilder &PB) {
   const auto Lines = std::make_shared<LineKeeper>();
   PB.registerLateLoopOptimizationsEPCallback(
-      [Lines](LoopPassManager &LPM, OptimizationLevel) {
-        LPM.addPass(LoopWatchPass{{}, Lines});
+      [Lines](LoopPassManager &LPM, OptimizationLevel Level) {
+        // At -O0 nothing is hoisted, and a loop pass would reshape the loops.
+        if (Level != OptimizationLevel::O0)
+          LPM.addPass(LoopWatchPass{{}, Lines});
       });
   PB.registerPipelineStartEPCallback(
       [Lines](ModulePassManager &MPM, OptimizationLevel Level) {
