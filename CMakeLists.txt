@@ -10,6 +10,11 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
+# Headers take longer to compile than most sources do. No two files of a target
+# may define the same static name.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile sources in batches")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
+
 option(CUDASAN_WERROR "Treat compiler warnings as errors" OFF)
 set(CUDASAN_WARNINGS -Wall -Wextra $<$<BOOL:${CUDASAN_WERROR}>:-Werror>)
 add_compile_options(${CUDASAN_WARNINGS})

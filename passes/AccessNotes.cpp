@@ -17,9 +17,9 @@ constexpr char RedirectionMark[] = "cudasan.redirection";
 // AccessesTag has these for each access.
 enum AccessField : uint8_t {
   PointerField,
-  SizeField,
+  AccessSizeField,
   AlignmentField,
-  TypeField,
+  AccessTypeField,
   IsActiveField,
   IsSkippableField,
   IsMappedField,
@@ -71,9 +71,9 @@ SmallVector<Access, 2> cudasan::notedAccesses(CallBase &Call) {
     const auto Number = [Fields](AccessField Field) {
       return cast<ConstantInt>(Fields[Field])->getZExtValue();
     };
-    Access A = {&Call, Fields[PointerField], Fields[SizeField],
+    Access A = {&Call, Fields[PointerField], Fields[AccessSizeField],
                 Align(Number(AlignmentField)),
-                abi::AccessType(Number(TypeField))};
+                abi::AccessType(Number(AccessTypeField))};
     if (Fields[IsActiveField] != ConstantInt::getTrue(Call.getContext()))
       A.IsActive = Fields[IsActiveField];
     A.IsSkippable = Number(IsSkippableField);

@@ -119,6 +119,8 @@ void cudasan::linkDeviceRuntime(Module &M) {
     if (Private.contains(Object.getName())) {
       Object.setLinkage(GlobalValue::InternalLinkage);
       Object.setComdat(nullptr);
+      if (auto *F = dyn_cast<Function>(&Object))
+        F->addFnAttr(RuntimeAttribute);
     }
   placeModuleState(M);
   inlineCallsTo(M.getFunction(abi::FindBoundsName));

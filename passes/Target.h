@@ -11,6 +11,9 @@ namespace cudasan {
 
 constexpr char PassName[] = "cudasan";
 
+// On each function of the device runtime.
+constexpr char RuntimeAttribute[] = "cudasan-runtime";
+
 inline bool isDeviceModule(const llvm::Module &M) {
   return M.getTargetTriple().isNVPTX();
 }

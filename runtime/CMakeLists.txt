@@ -57,8 +57,6 @@ add_library(cudasan-host STATIC
   host/StackTrace.cpp
   host/StreamClocks.cpp
   host/StreamOrder.cpp)
-# The files share their headers, which take longer to compile than they do.
-set_target_properties(cudasan-host PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
 find_package(Threads REQUIRED)
 target_include_directories(cudasan-host SYSTEM PRIVATE
   ${CMAKE_CURRENT_BINARY_DIR}/libbacktrace)

@@ -7,6 +7,7 @@
 #include "passes/Options.h"
 #include "passes/SourceLines.h"
 #include "passes/Target.h"
+#include "passes/Target.h"
 #include "passes/cpu/LowerPtx.h"
 #include "passes/cpu/Retarget.h"
 #include "runtime/abi/Device.h"
@@ -162,7 +163,7 @@ static bool isTrap(const Function &F) {
 }
 
 // What ptxas, the driver or libcudadevrt would define.
-static bool isProvidedByCuda(StringRef Name) {
+static bool isSystemCall(StringRef Name) {
   if (Name.consume_front("cuda") || Name.consume_front("cnp"))
     return !Name.empty() && isUpper(Name.front());
   return Name.starts_with("__nv_") ||
@@ -180,7 +181,7 @@ void CallLowering::lower(CallInst &Call) {
     lowerIntrinsic(Call, Name);
   } else if (Name == UnsupportedMarker) {
     replaceWithRefusal(Call, Call.getArgOperand(0));
-  } else if (isProvidedByCuda(Name)) {
+  } else if (isSystemCall(Name)) {
     replaceWithRefusal(Call, createText(M, Name));
   } else if (isTrap(*Callee)) {
     IRBuilder<> B(&Call);
@@ -192,7 +193,7 @@ void CallLowering::lower(CallInst &Call) {
 // Whether I is an access through which running threads may talk to each other.
 static bool needsPoll(const Instruction &I) {
   // The sanitizer sleeps where it waits.
-  if (I.getFunction()->getName() == abi::CheckName)
+  if (I.getFunction()->hasFnAttribute(RuntimeAttribute))
     return false;
   if (const Value *Address = getLoadStorePointerOperand(&I))
     return (I.isAtomic() || I.isVolatile()) &&
@@ -209,7 +210,7 @@ bool CallLowering::needsSite(const Instruction &I) const {
     return false;
   const StringRef Name = Callee->getName();
   if (!Name.starts_with(IntrinsicPrefix))
-    return Name == UnsupportedMarker || isProvidedByCuda(Name) ||
+    return Name == UnsupportedMarker || isSystemCall(Name) ||
            isTrap(*Callee);
   const Function *Implementation = Library.getFunction(libraryName(Name));
   return !Implementation ||

@@ -198,7 +198,7 @@ static void describeTile(Description &D) {
 }
 
 namespace {
-struct Rule {
+struct EffectRule {
   StringRef Name;
   // A modifier that must be present, if any.
   StringRef Modifier;
@@ -207,7 +207,7 @@ struct Rule {
 } // namespace
 
 // The first that matches applies.
-constexpr Rule Rules[] = {
+constexpr EffectRule Rules[] = {
     {"ld", "", describeTransfer<AccessType::Read>},
     {"ldu", "", describeTransfer<AccessType::Read>},
     {"st", "bulk", describeBulkStore},
@@ -233,7 +233,7 @@ constexpr Rule Rules[] = {
 
 Effects ptx::effectsOf(const MemoryOperation &Op, IRBuilderBase &B) {
   Description D{Op, B, {}};
-  const Rule *Found = find_if(Rules, [&](const Rule &R) {
+  const EffectRule *Found = find_if(Rules, [&](const EffectRule &R) {
     return R.Name == Op.Words.front() &&
            (R.Modifier.empty() || D.has(R.Modifier));
   });

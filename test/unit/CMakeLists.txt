@@ -11,10 +11,15 @@ include(GoogleTest)
 unset(CMAKE_RUNTIME_OUTPUT_DIRECTORY)
 unset(CMAKE_LIBRARY_OUTPUT_DIRECTORY)
 
+# Tests reuse names freely.
+set(CMAKE_UNITY_BUILD OFF)
+
 # cudasan_unit_test(<name> SOURCES <file>... [LIBRARIES <target>...])
 function(cudasan_unit_test Name)
   cmake_parse_arguments(PARSE_ARGV 1 Arg "" "" "SOURCES;LIBRARIES")
   add_executable(${Name} ${Arg_SOURCES})
+  # Optimizing the tests takes longer than running them.
+  target_compile_options(${Name} PRIVATE -O0)
   target_link_libraries(${Name} PRIVATE ${Arg_LIBRARIES} GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${Name} TEST_PREFIX unit/ DISCOVERY_MODE PRE_TEST)
 endfunction()

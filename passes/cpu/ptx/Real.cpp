@@ -218,7 +218,7 @@ static void lowerArithmetic(Operation &Op) {
 }
 
 // For instructions whose intrinsics are named after them.
-static void lowerFunction(Operation &Op) {
+static void lowerMathFunction(Operation &Op) {
   const DataType T = Op.takeType(DataType::Real);
   Op.require(T.Bits >= 32);
   StringRef Mode = Op.takeOneOf({"rn", "rz", "rm", "rp", "approx", "full"});
@@ -260,7 +260,7 @@ static void lowerSign(Operation &Op) {
   });
 }
 
-static void lowerExtremum(Operation &Op) {
+static void lowerRealExtremum(Operation &Op) {
   IRBuilder<> &B = Op.B;
   const DataType T = takeRealType(Op);
   const bool KeepsNan = Op.take("NaN");
@@ -308,14 +308,14 @@ ArrayRef<Rule> cudasan::ptx::realRules() {
   static constexpr Rule Rules[] = {
       {"add", lowerArithmetic},  {"sub", lowerArithmetic},
       {"mul", lowerArithmetic},  {"fma", lowerArithmetic},
-      {"mad", lowerArithmetic},  {"div", lowerFunction},
-      {"rcp", lowerFunction},    {"sqrt", lowerFunction},
-      {"rsqrt", lowerFunction},  {"sin", lowerFunction},
-      {"cos", lowerFunction},    {"lg2", lowerFunction},
+      {"mad", lowerArithmetic},  {"div", lowerMathFunction},
+      {"rcp", lowerMathFunction},    {"sqrt", lowerMathFunction},
+      {"rsqrt", lowerMathFunction},  {"sin", lowerMathFunction},
+      {"cos", lowerMathFunction},    {"lg2", lowerMathFunction},
       {"ex2", lowerExponential}, {"tanh", lowerExponential},
       {"abs", lowerSign},        {"neg", lowerSign},
-      {"copysign", lowerSign},   {"min", lowerExtremum},
-      {"max", lowerExtremum},    {"testp", lowerClassTest},
+      {"copysign", lowerSign},   {"min", lowerRealExtremum},
+      {"max", lowerRealExtremum},    {"testp", lowerClassTest},
   };
   return Rules;
 }

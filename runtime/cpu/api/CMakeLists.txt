@@ -42,10 +42,9 @@ add_library(cudasan-cpu SHARED
   Stream.cpp
   Unsupported.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/CudartErrors.def)
-# The files share their headers, which take longer to compile than they do.
 set_target_properties(cudasan-cpu PROPERTIES
   OUTPUT_NAME cudasan_cpu
-  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+  UNITY_BUILD_BATCH_SIZE 0
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 set_source_files_properties(Unsupported.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)

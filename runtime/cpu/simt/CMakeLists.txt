@@ -19,7 +19,7 @@ add_library(cudasan-simt OBJECT
   ThreadPool.cpp)
 # As one unit it builds faster, and the scheduler inlines the barrier rules.
 set_target_properties(cudasan-simt PROPERTIES
-  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+  UNITY_BUILD_BATCH_SIZE 0
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(cudasan-simt SYSTEM PRIVATE
   ${CUDASAN_BOOST_INCLUDE_DIR})
