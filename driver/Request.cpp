@@ -66,7 +66,8 @@ static InputKind classifyExtension(StringRef Extension) {
 }
 
 static bool isSanitizerList(Role Meaning) {
-  return is_contained({Role::Sanitize, Role::NoSanitize, Role::Recover, Role::NoRecover, Role::Trap, Role::NoTrap},
+  return is_contained({Role::Sanitize, Role::NoSanitize, Role::Recover,
+                       Role::NoRecover, Role::Trap, Role::NoTrap},
                       Meaning);
 }
 

@@ -7,7 +7,6 @@
 #include "passes/Options.h"
 #include "passes/SourceLines.h"
 #include "passes/Target.h"
-#include "passes/Target.h"
 #include "passes/cpu/LowerPtx.h"
 #include "passes/cpu/Retarget.h"
 #include "runtime/abi/Device.h"
@@ -210,8 +209,7 @@ bool CallLowering::needsSite(const Instruction &I) const {
     return false;
   const StringRef Name = Callee->getName();
   if (!Name.starts_with(IntrinsicPrefix))
-    return Name == UnsupportedMarker || isSystemCall(Name) ||
-           isTrap(*Callee);
+    return Name == UnsupportedMarker || isSystemCall(Name) || isTrap(*Callee);
   const Function *Implementation = Library.getFunction(libraryName(Name));
   return !Implementation ||
          Implementation->arg_size() >

@@ -66,7 +66,8 @@ struct FaultRecord {
   RecordedFrame Frames[MaxRecordedFrames + 2 * MaxHeapFrames];
   // Terminated strings: the object's name, then each frame's function, file and
   // source line.
-  char Text[(1 + 3 * (MaxRecordedFrames + 2 * MaxHeapFrames)) * (MaxTextLength + 1)];
+  char Text[(1 + 3 * (MaxRecordedFrames + 2 * MaxHeapFrames)) *
+            (MaxTextLength + 1)];
 };
 
 enum class MailboxState : uint32_t {

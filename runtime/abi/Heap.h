@@ -1,8 +1,9 @@
 // The shadow of the device heap. Kernels keep it up to date themselves.
 //
 // The heap's place is unknown, so addresses index a table modulo its size, and
-// an entry counts only if its block's bounds agree. Blocks keep the address that
-// malloc gave them, and gain a granule of redzone, so no two share a granule.
+// an entry counts only if its block's bounds agree. Blocks keep the address
+// that malloc gave them, and gain a granule of redzone, so no two share a
+// granule.
 
 #ifndef CUDASAN_ABI_HEAP_H
 #define CUDASAN_ABI_HEAP_H

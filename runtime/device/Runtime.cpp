@@ -303,7 +303,8 @@ CUDASAN_INLINE BoundsPair __cudasan_refine_bounds(int64_t Root,
                                                   BoundsPair Found,
                                                   uint64_t Context) {
   // A null root passes with the empty bounds that it found.
-  if (__builtin_expect(Root <= Found[1] && Found[0] < ShadowEntry::LowestWatched, true))
+  if (__builtin_expect(
+          Root <= Found[1] && Found[0] < ShadowEntry::LowestWatched, true))
     return Found;
   return guessBounds(Root, Context);
 }

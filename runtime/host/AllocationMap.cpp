@@ -165,8 +165,8 @@ void AllocationMap::revive(uint64_t Begin) {
   Position->second.IsFreePending = Position->second.IsReleased = false;
 }
 
-std::vector<Allocation> AllocationMap::trimQuarantine(uint64_t Owner,
-                                                      uint64_t Limit, FreeOrder Order) {
+std::vector<Allocation>
+AllocationMap::trimQuarantine(uint64_t Owner, uint64_t Limit, FreeOrder Order) {
   std::vector<Allocation> Evicted;
   const Quarantine &Q = Quarantines[{Owner, Order}];
   const auto Evict = [&](uint64_t Begin) {

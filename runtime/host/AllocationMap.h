@@ -93,7 +93,8 @@ public:
 
   // If Owner's quarantine is over Limit bytes, removes its oldest allocations,
   // and returns them for the caller to release.
-  std::vector<Allocation> trimQuarantine(uint64_t Owner, uint64_t Limit, FreeOrder Order = FreeOrder::Host);
+  std::vector<Allocation> trimQuarantine(uint64_t Owner, uint64_t Limit,
+                                         FreeOrder Order = FreeOrder::Host);
 
   // For an allocation that CUDA has taken back. If Freed is set, a later access
   // to it can still be explained.

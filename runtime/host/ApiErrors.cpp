@@ -40,8 +40,7 @@ void cudasan::discardLaunchResult(cudaError_t Result,
                                   const abi::CudaRuntime *Runtime) {
   if (Result == cudaSuccess || OwnUnread)
     return;
-  const FailedLaunch Failed = {Runtime->GetErrorName(Result),
-                               captureStack()};
+  const FailedLaunch Failed = {Runtime->GetErrorName(Result), captureStack()};
   const std::lock_guard Lock(unread().Mutex);
   OwnUnread = ++unread().Count;
   unread().ByNumber[OwnUnread] = Failed;

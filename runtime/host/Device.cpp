@@ -76,7 +76,8 @@ void Device::widenStack() {
   const size_t Limit = Context->limit(cudaLimitStackSize);
   if (Limit == WidenedStack)
     return;
-  if (!Context->setLimit(cudaLimitStackSize, std::min(Limit * Growth, Limit + MostAdded)))
+  if (!Context->setLimit(cudaLimitStackSize,
+                         std::min(Limit * Growth, Limit + MostAdded)))
     warn("cannot enlarge the device stack, so deep recursion may overflow it");
   WidenedStack = Context->limit(cudaLimitStackSize);
 }

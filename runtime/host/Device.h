@@ -54,7 +54,7 @@ private:
 
   void widenStack();
   void mark(uint64_t Begin, uint64_t Footprint, unsigned Byte, uint8_t Value,
- cudaStream_t Stream);
+            cudaStream_t Stream);
 
   const ContextId Id;
   const std::unique_ptr<BackendContext> Context;

@@ -56,9 +56,11 @@ static void explainByAllocations(const abi::FaultRecord &Record,
     Near = Target;
   } else if (Near) {
     // The host may have freed it for later in the stream.
-    const bool IsFreed = Near->isFreed() && (!Near->IsFreePending ||
-                                             Record.Kind == Fault::UseAfterFree);
-    R.Kind = IsFreed ? ErrorKind::UseAfterFree : ErrorKind::GlobalBufferOverflow;
+    const bool IsFreed =
+        Near->isFreed() &&
+        (!Near->IsFreePending || Record.Kind == Fault::UseAfterFree);
+    R.Kind =
+        IsFreed ? ErrorKind::UseAfterFree : ErrorKind::GlobalBufferOverflow;
   } else if (Record.Origin == 0 || Record.Address < abi::NullPageSize) {
     R.Kind = ErrorKind::NullDereference;
   } else {

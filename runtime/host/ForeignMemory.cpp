@@ -25,9 +25,9 @@ bool ForeignMemory::dropIfStale(uint64_t Address, CallRecord Freed) {
   if (!A)
     return false;
   // Part of released memory may have a new owner while its start has none.
-  const bool IsReused =
-      A->IsReleased && Known.backend().identify(Address).value_or(0) != 0 &&
-      Known.backend().identify(Address) != A->Identity;
+  const bool IsReused = A->IsReleased &&
+                        Known.backend().identify(Address).value_or(0) != 0 &&
+                        Known.backend().identify(Address) != A->Identity;
   if (!IsReused && !isStale(*A))
     return false;
   const Registry::Locked All = Known.lock();
@@ -126,10 +126,10 @@ void ForeignMemory::importFromProcess(uint64_t Address, CallRecord Call) {
     return;
   Allocation A = unseenAllocation(*R, Call);
   A.Kind = MemoryKind::Imported;
-  if (uint64_t Note[2]; R->Size >= sizeof Note &&
-                        Current->context().read(A.end() - sizeof Note, Note,
-                                                sizeof Note) &&
-                        (Note[0] ^ Note[1]) == ExportSeal && Note[0] < R->Size)
+  if (uint64_t Note[2];
+      R->Size >= sizeof Note &&
+      Current->context().read(A.end() - sizeof Note, Note, sizeof Note) &&
+      (Note[0] ^ Note[1]) == ExportSeal && Note[0] < R->Size)
     A.Size = Note[0];
   Known.add(A);
 }

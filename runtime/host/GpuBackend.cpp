@@ -193,7 +193,7 @@ public:
     Info.HasUnboundedStack = findVariable(Module, abi::UnboundedStackName) != 0;
     Info.UsesHeap = findVariable(Module, abi::UsesHeapName) != 0;
     size_t Offset = 0, Size = 0;
-    while (           D.cuFuncGetParamInfo(Function, Info.ParameterSizes.size(), &Offset,
+    while (D.cuFuncGetParamInfo(Function, Info.ParameterSizes.size(), &Offset,
                                 &Size) == CUDA_SUCCESS)
       Info.ParameterSizes.push_back(Size);
     return Info;
@@ -327,7 +327,11 @@ public:
         D.cuStreamGetId(Stream, &Id) != CUDA_SUCCESS ||
         D.cuStreamGetFlags(Stream, &Flags) != CUDA_SUCCESS)
       return std::nullopt;
-    return StreamInfo{Stream, 0, Context, Id, Stream == CU_STREAM_LEGACY,
+    return StreamInfo{Stream,
+                      0,
+                      Context,
+                      Id,
+                      Stream == CU_STREAM_LEGACY,
                       !(Flags & CU_STREAM_NON_BLOCKING)};
   }
 

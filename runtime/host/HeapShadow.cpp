@@ -21,8 +21,8 @@ void HeapShadow::prepare() {
   PreparedLimit = Context.limit(cudaLimitMallocHeapSize);
 
   // CUDA rounds the heap up, and keeps its own books in it.
-  const size_t Count = (PreparedLimit + 2 * abi::PageSize) >>
-                       abi::HeapGranuleShift;
+  const size_t Count =
+      (PreparedLimit + 2 * abi::PageSize) >> abi::HeapGranuleShift;
   const uint64_t Entries =
       IsWidened && Count <= UINT32_MAX
           ? Context.allocate(Count * sizeof(abi::HeapEntry))

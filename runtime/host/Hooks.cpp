@@ -58,7 +58,9 @@ __cudasan_attach(unsigned ObjectVersion) {
   requireSameDevice();
   sanitizer();
   static constexpr abi::Hooks Table = {
-      observe, discardLaunchResult, allowRecovery,
+      observe,
+      discardLaunchResult,
+      allowRecovery,
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
   [](auto C, auto... Given) {                                                  \
     if (isNested())                                                            \

@@ -142,8 +142,8 @@ void Pools::catchUp() {
 }
 
 bool Pools::trim(Device &Owner, uint64_t Limit) {
-  const std::vector<Allocation> Evicted = Known.lock()->trimQuarantine(
-      Owner.id().Serial, Limit, FreeOrder::Stream);
+  const std::vector<Allocation> Evicted =
+      Known.lock()->trimQuarantine(Owner.id().Serial, Limit, FreeOrder::Stream);
   if (Evicted.empty())
     return false;
   Known.flushShadow();

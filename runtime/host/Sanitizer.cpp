@@ -61,7 +61,8 @@ cudaError_t Sanitizer::launch(const abi::CudaRuntime &Runtime,
   Current->flush();
   const CallRecord Call = {"launch", captureStack()};
   const std::string Symbol = Info->Symbol.substr(0, abi::MaxTextLength);
-  const uint32_t Digest = abi::digestSymbol(Info->Symbol) + digestArguments(Info->ParameterSizes, L.Arguments);
+  const uint32_t Digest = abi::digestSymbol(Info->Symbol) +
+                          digestArguments(Info->ParameterSizes, L.Arguments);
   {
     const Registry::Locked Guard = Known.lock();
     Launches[Current->id().Serial].add(Symbol, L.Shape, Digest, Call.Where);

@@ -48,9 +48,9 @@ public:
                      const std::function<cudaError_t(bool)> &Real);
   void prepareGraphLaunch();
   // Tells the stream clocks of a call, once they matter.
-  void followStream(cudaStream_t Stream,
-                    const std::function<void(StreamClocks &,
-                                             const StreamInfo &)> &Change);
+  void followStream(
+      cudaStream_t Stream,
+      const std::function<void(StreamClocks &, const StreamInfo &)> &Change);
   void finishAllStreams();
 
   cudaError_t synchronizeDevice(const RealCall &Real);

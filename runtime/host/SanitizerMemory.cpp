@@ -111,7 +111,8 @@ cudaError_t Sanitizer::deallocateInStream(uint64_t Address, cudaStream_t Stream,
     return Real();
   if (!canFree(A, Address, Call))
     return cudaErrorInvalidValue;
-  if (!A || A->freedAs() != MemoryKind::Device || A->Kind == MemoryKind::Managed)
+  if (!A || A->freedAs() != MemoryKind::Device ||
+      A->Kind == MemoryKind::Managed)
     return freeForReal(Address, MemoryKind::Device, Call, Real);
   if (S->Capture) {
     Pooled.releaseInGraph(*A, Call);

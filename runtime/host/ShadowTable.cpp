@@ -155,7 +155,8 @@ std::vector<EntryRun> ShadowTable::entriesOf(uint64_t Begin,
   const auto Add = [&Runs](const Node &N, uint32_t Index, uint32_t Count) {
     const uint64_t Address = N.Address + Index * sizeof(ShadowEntry);
     if (Runs.empty() ||
-        Runs.back().Address + Runs.back().Count * sizeof(ShadowEntry) != Address)
+        Runs.back().Address + Runs.back().Count * sizeof(ShadowEntry) !=
+            Address)
       Runs.push_back({Address, 0});
     Runs.back().Count += Count;
   };

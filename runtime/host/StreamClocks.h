@@ -1,5 +1,5 @@
-// Which work the program has ordered before which, as vector clocks. It makes no
-// CUDA call and is not thread-safe.
+// Which work the program has ordered before which, as vector clocks. It makes
+// no CUDA call and is not thread-safe.
 //
 // Where it cannot follow, it takes work to be ordered, so it may miss a race
 // but does not invent one.

@@ -15,7 +15,8 @@ constexpr char NotBeforeFree[] =
 
 bool cudasan::isFreedFor(const Allocation &A, const StreamInfo *S) {
   // What is captured runs later, and may follow another launch of A's graph.
-  return A.isFreed() && (!A.Graph || !S || !S->Capture || S->Capture == A.Graph);
+  return A.isFreed() &&
+         (!A.Graph || !S || !S->Capture || S->Capture == A.Graph);
 }
 
 void StreamOrder::update(const std::function<void(StreamClocks &)> &Change) {

@@ -7,7 +7,8 @@ extern "C" const char __cudasan_runtime_path[];
 extern "C" const bool __cudasan_recovers;
 
 static constexpr cudasan::abi::CudaRuntime Runtime = {
-    cudaGetFuncBySymbol, cudaPeekAtLastError, cudaGetLastError, cudaGetErrorName, cudaGetSymbolSize};
+    cudaGetFuncBySymbol, cudaPeekAtLastError, cudaGetLastError,
+    cudaGetErrorName, cudaGetSymbolSize};
 
 // A missing library or a bad option stops the program before it does anything.
 __attribute__((constructor(101))) static void attachAtStartUp() {

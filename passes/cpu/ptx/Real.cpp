@@ -306,16 +306,16 @@ static void lowerClassTest(Operation &Op) {
 
 ArrayRef<Rule> cudasan::ptx::realRules() {
   static constexpr Rule Rules[] = {
-      {"add", lowerArithmetic},  {"sub", lowerArithmetic},
-      {"mul", lowerArithmetic},  {"fma", lowerArithmetic},
-      {"mad", lowerArithmetic},  {"div", lowerMathFunction},
-      {"rcp", lowerMathFunction},    {"sqrt", lowerMathFunction},
-      {"rsqrt", lowerMathFunction},  {"sin", lowerMathFunction},
-      {"cos", lowerMathFunction},    {"lg2", lowerMathFunction},
-      {"ex2", lowerExponential}, {"tanh", lowerExponential},
-      {"abs", lowerSign},        {"neg", lowerSign},
-      {"copysign", lowerSign},   {"min", lowerRealExtremum},
-      {"max", lowerRealExtremum},    {"testp", lowerClassTest},
+      {"add", lowerArithmetic},     {"sub", lowerArithmetic},
+      {"mul", lowerArithmetic},     {"fma", lowerArithmetic},
+      {"mad", lowerArithmetic},     {"div", lowerMathFunction},
+      {"rcp", lowerMathFunction},   {"sqrt", lowerMathFunction},
+      {"rsqrt", lowerMathFunction}, {"sin", lowerMathFunction},
+      {"cos", lowerMathFunction},   {"lg2", lowerMathFunction},
+      {"ex2", lowerExponential},    {"tanh", lowerExponential},
+      {"abs", lowerSign},           {"neg", lowerSign},
+      {"copysign", lowerSign},      {"min", lowerRealExtremum},
+      {"max", lowerRealExtremum},   {"testp", lowerClassTest},
   };
   return Rules;
 }

@@ -47,18 +47,17 @@ allocateInStream(const abi::CudaRuntime &Runtime, const char *Name,
       footprintFor(Size, options().Redzone);
   if (Size == 0 || !Footprint)
     return Allocate(Size);
-  return then(
-      allocateOrDrain(Runtime, [&] { return Allocate(*Footprint); }), [&] {
-        sanitizer().addInStream(
-            describe(*Pointer, Size, *Footprint, MemoryKind::Pool, Name),
-            resolve(Stream));
-      });
+  return then(allocateOrDrain(Runtime, [&] { return Allocate(*Footprint); }),
+              [&] {
+                sanitizer().addInStream(describe(*Pointer, Size, *Footprint,
+                                                 MemoryKind::Pool, Name),
+                                        resolve(Stream));
+              });
 }
 
 template <class Call, class... Flags>
-cudaError_t allocateLinear(const Call &C, const char *Name,
-                                  MemoryKind Kind, void **Pointer, size_t Size,
-                                  Flags... Rest) {
+cudaError_t allocateLinear(const Call &C, const char *Name, MemoryKind Kind,
+                           void **Pointer, size_t Size, Flags... Rest) {
   const std::optional<uint64_t> Footprint =
       footprintFor(Size, options().Redzone);
   if (Size == 0 || !Footprint)
@@ -93,67 +92,66 @@ inline bool isOrdinary(size_t Length) {
 
 template <class Call>
 cudaError_t deallocate(const Call &C, const char *Name, MemoryKind Kind,
-                              void *Pointer) {
+                       void *Pointer) {
   if (!Pointer)
     return C.Real(Pointer);
   return sanitizer().deallocate(addressOf(Pointer), Kind, Name,
                                 [&] { return C.Real(Pointer); });
 }
 
-  HOOK(cudaMalloc, void **P, size_t Size) {
-    return allocateLinear(C, __func__, MemoryKind::Device, P, Size);
-  }
-  HOOK(cudaMallocManaged, void **P, size_t Size, unsigned Flags) {
-    return allocateLinear(C, __func__, MemoryKind::Managed, P, Size, Flags);
-  }
-  HOOK(cudaMallocHost, void **P, size_t Size) {
-    return allocateLinear(C, __func__, MemoryKind::Pinned, P, Size);
-  }
-  HOOK(cudaHostAlloc, void **P, size_t Size, unsigned Flags) {
-    return allocateLinear(C, __func__, MemoryKind::Pinned, P, Size, Flags);
-  }
+HOOK(cudaMalloc, void **P, size_t Size) {
+  return allocateLinear(C, __func__, MemoryKind::Device, P, Size);
+}
+HOOK(cudaMallocManaged, void **P, size_t Size, unsigned Flags) {
+  return allocateLinear(C, __func__, MemoryKind::Managed, P, Size, Flags);
+}
+HOOK(cudaMallocHost, void **P, size_t Size) {
+  return allocateLinear(C, __func__, MemoryKind::Pinned, P, Size);
+}
+HOOK(cudaHostAlloc, void **P, size_t Size, unsigned Flags) {
+  return allocateLinear(C, __func__, MemoryKind::Pinned, P, Size, Flags);
+}
 
-  HOOK(cudaMallocPitch, void **P, size_t *Pitch, size_t Width, size_t Height) {
-    if (!P || !Pitch || !isOrdinary(Width) || !isOrdinary(Height))
-      return C.Real(P, Pitch, Width, Height);
-    cudaPitchedPtr Memory = {};
-    return allocateRows(
-        *C.Runtime, __func__, Width, Height, Memory, [&](size_t Rows) {
-          const cudaError_t Result = C.Real(P, Pitch, Width, Rows);
-          Memory = {*P, *Pitch, Width, Height};
-          return Result;
-        });
-  }
+HOOK(cudaMallocPitch, void **P, size_t *Pitch, size_t Width, size_t Height) {
+  if (!P || !Pitch || !isOrdinary(Width) || !isOrdinary(Height))
+    return C.Real(P, Pitch, Width, Height);
+  cudaPitchedPtr Memory = {};
+  return allocateRows(
+      *C.Runtime, __func__, Width, Height, Memory, [&](size_t Rows) {
+        const cudaError_t Result = C.Real(P, Pitch, Width, Rows);
+        Memory = {*P, *Pitch, Width, Height};
+        return Result;
+      });
+}
 
-  HOOK(cudaMalloc3D, cudaPitchedPtr *P, cudaExtent E) {
-    if (!P || !isOrdinary(E.width) || !isOrdinary(E.height) ||
-        !isOrdinary(E.depth))
-      return C.Real(P, E);
-    return allocateRows(*C.Runtime, __func__, E.width, E.height * E.depth, *P,
-                        [&](size_t Rows) {
-                          const cudaError_t Result =
-                              C.Real(P, {E.width, Rows, 1});
-                          P->ysize = E.height;
-                          return Result;
-                        });
-  }
+HOOK(cudaMalloc3D, cudaPitchedPtr *P, cudaExtent E) {
+  if (!P || !isOrdinary(E.width) || !isOrdinary(E.height) ||
+      !isOrdinary(E.depth))
+    return C.Real(P, E);
+  return allocateRows(
+      *C.Runtime, __func__, E.width, E.height * E.depth, *P, [&](size_t Rows) {
+        const cudaError_t Result = C.Real(P, {E.width, Rows, 1});
+        P->ysize = E.height;
+        return Result;
+      });
+}
 
-  HOOK(cudaHostRegister, void *P, size_t Size, unsigned Flags) {
-    const cudaError_t Result = C.Real(P, Size, Flags);
-    if (Result == cudaSuccess && Size != 0)
-      track(P, Size, Size, MemoryKind::Registered, __func__);
-    return Result;
-  }
+HOOK(cudaHostRegister, void *P, size_t Size, unsigned Flags) {
+  const cudaError_t Result = C.Real(P, Size, Flags);
+  if (Result == cudaSuccess && Size != 0)
+    track(P, Size, Size, MemoryKind::Registered, __func__);
+  return Result;
+}
 
-  HOOK(cudaFree, void *P) {
-    return deallocate(C, __func__, MemoryKind::Device, P);
-  }
-  HOOK(cudaFreeHost, void *P) {
-    return deallocate(C, __func__, MemoryKind::Pinned, P);
-  }
-  HOOK(cudaHostUnregister, void *P) {
-    return deallocate(C, __func__, MemoryKind::Registered, P);
-  }
+HOOK(cudaFree, void *P) {
+  return deallocate(C, __func__, MemoryKind::Device, P);
+}
+HOOK(cudaFreeHost, void *P) {
+  return deallocate(C, __func__, MemoryKind::Pinned, P);
+}
+HOOK(cudaHostUnregister, void *P) {
+  return deallocate(C, __func__, MemoryKind::Registered, P);
+}
 
 HOOK(cudaMallocAsync, void **P, size_t Size, cudaStream_t S) {
   return allocateInStream(*C.Runtime, __func__, P, Size, S,
@@ -186,7 +184,8 @@ HOOK(cudaIpcGetMemHandle, cudaIpcMemHandle_t *Handle, void *P) {
   sanitizer().foreignMemory().exportToProcess(addressOf(P));
   return C.Real(Handle, P);
 }
-HOOK(cudaIpcOpenMemHandle, void **P, cudaIpcMemHandle_t Handle, unsigned Flags) {
+HOOK(cudaIpcOpenMemHandle, void **P, cudaIpcMemHandle_t Handle,
+     unsigned Flags) {
   return then(C.Real(P, Handle, Flags), [&] {
     sanitizer().foreignMemory().importFromProcess(
         addressOf(*P), {"cudaIpcOpenMemHandle", captureStack()});

@@ -1,5 +1,5 @@
-// The hooks of copies and fills, which the redzones would otherwise let run past
-// the end.
+// The hooks of copies and fills, which the redzones would otherwise let run
+// past the end.
 
 #ifndef CUDASAN_HOST_HOOKS_COPIES_H
 #define CUDASAN_HOST_HOOKS_COPIES_H
@@ -169,7 +169,7 @@ HOOK(cudaMemcpy3DBatchAsync, size_t Count, cudaMemcpy3DBatchOp *Copies,
   const CopyCall Call = {__func__, *C.Runtime, resolve(S), false, {}};
   for (size_t I = 0; Copies && I < Count; ++I)
     if (!Call.allows(operand(Copies[I].dst, Copies[I].extent),
-                    operand(Copies[I].src, Copies[I].extent)))
+                     operand(Copies[I].src, Copies[I].extent)))
       return cudaErrorInvalidValue;
   finishStream(S);
   return C.Real(Count, Copies, Flags, S);

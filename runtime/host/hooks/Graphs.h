@@ -33,7 +33,8 @@ struct NodeSetUp {
 
   template <class Parameters> cudaError_t fill(const Parameters *P) const {
     return P ? between(rows(P->dst, P->pitch,
-                            multiplyAdd(P->width, P->elementSize, 0), P->height),
+                            multiplyAdd(P->width, P->elementSize, 0),
+                            P->height),
                        {})
              : Real();
   }
@@ -48,7 +49,8 @@ struct NodeSetUp {
     const cudaError_t Result = Real();
     P->bytesize = Size;
     return then(Result, [&] {
-      Allocation A = describe(P->dptr, Size, *Footprint, MemoryKind::Pool, Name);
+      Allocation A =
+          describe(P->dptr, Size, *Footprint, MemoryKind::Pool, Name);
       A.Graph = addressOf(Graph);
       A.History = std::make_shared<PoolHistory>();
       sanitizer().pools().add(A);

@@ -26,7 +26,8 @@ inline uint64_t addressOf(const void *Pointer) {
 }
 
 // Passes on Result, after doing Action if the call succeeded.
-template <class Function> cudaError_t then(cudaError_t Result, Function Action) {
+template <class Function>
+cudaError_t then(cudaError_t Result, Function Action) {
   if (Result == cudaSuccess)
     Action();
   return Result;

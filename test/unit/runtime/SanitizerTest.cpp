@@ -58,7 +58,8 @@ struct Runtime : testing::Test {
 
   void allocate(uint64_t Begin, MemoryKind Kind = MemoryKind::Device) {
     const uint64_t Taken = Kind == MemoryKind::Registered ? Size : Footprint;
-    S.registry().add({Begin, Size, Taken, Kind, 0, {"cudaMalloc", nullptr}, {}});
+    S.registry().add(
+        {Begin, Size, Taken, Kind, 0, {"cudaMalloc", nullptr}, {}});
   }
   // CUDA gives Answer if the call reaches it.
   cudaError_t deallocate(uint64_t Address, cudaError_t Answer = cudaSuccess,
@@ -80,8 +81,14 @@ struct Runtime : testing::Test {
     return IsChecked;
   }
   void allocateInStream(uint64_t Begin, uint64_t Bytes = Size) {
-    S.addInStream({Begin, Bytes, Footprint, MemoryKind::Pool, 0,
-                   {"cudaMallocAsync", nullptr}, {}}, cudaStreamPerThread);
+    S.addInStream({Begin,
+                   Bytes,
+                   Footprint,
+                   MemoryKind::Pool,
+                   0,
+                   {"cudaMallocAsync", nullptr},
+                   {}},
+                  cudaStreamPerThread);
   }
   void deallocateInStream(uint64_t Address) {
     S.deallocateInStream(Address, cudaStreamPerThread, [&] {

@@ -20,13 +20,11 @@ constexpr int64_t OnChip = 0x7d0000000000, Tile = OnChip + 1024,
                   OtherTile = OnChip + 2048, OnChipEnd = OnChip + 65536;
 constexpr int64_t Stack = OnChip + 32768, Local = Stack + 1024;
 
-constexpr ListedObject Objects[] = {{Scalar, Scalar + 4, nullptr},
-                                    {Array, Array + 64, nullptr},
-                                    {NextArray, NextArray + 64, nullptr},
-                                    {LastArray, LastArray + 64, nullptr},
-                                    {Tile, Tile + 128, nullptr},
-                                    {OtherTile, OtherTile + 128, nullptr},
-                                    {Local, Local + 32, nullptr}};
+constexpr ListedObject Objects[] = {
+    {Scalar, Scalar + 4, nullptr},        {Array, Array + 64, nullptr},
+    {NextArray, NextArray + 64, nullptr}, {LastArray, LastArray + 64, nullptr},
+    {Tile, Tile + 128, nullptr},          {OtherTile, OtherTile + 128, nullptr},
+    {Local, Local + 32, nullptr}};
 constexpr ListedObject Ended = {Local + 64, -(Local + 96), nullptr};
 
 constexpr uint64_t KnownObject = OriginIsObject | 0x1000;
