@@ -169,6 +169,10 @@ static void addGpuLink(Words &Out, const Request &R, const Tools &T) {
   // hold no kernels, and nothing on the command line tells which those are.
   if (R.NewOffloadDriver)
     Out.emplace_back("--offload-link");
+  // Clang keeps the host's archives from the device link.
+  if (R.NewOffloadDriver && R.LinksDeviceRuntime)
+    add(Out, {"-Xoffload-linker", "-L" + T.Cuda.LibDir, "-Xoffload-linker",
+              "-lcudadevrt"});
   add(Out, {"-L" + T.Cuda.LibDir, "-L" + T.Cuda.LibDir + "/stubs"});
   if (R.Sanitizes)
     addWrapping(Out, T.Parts);

@@ -85,6 +85,8 @@ void Parser::addLinkerInput(StringRef Word) {
   HasLinkerInput = true;
   if (Word == "-lcudart_static" || Word.ends_with("libcudart_static.a"))
     R.StaticCudart = Word.str();
+  R.LinksDeviceRuntime |=
+      Word == "-lcudadevrt" || Word.ends_with("libcudadevrt.a");
 }
 
 void Parser::addDebugLevel(const Argument &A) {

@@ -27,6 +27,8 @@ struct Request {
   /// At least one CUDA check is enabled.
   bool Sanitizes = false;
   bool Recovers = false;
+  /// For kernels that launch kernels.
+  bool LinksDeviceRuntime = false;
   /// Kernels are to run on the host. Architectures then has one entry.
   bool UsesCpuDevice = false;
 
