@@ -39,7 +39,7 @@ struct CallRecord {
 struct Allocation {
   uint64_t Begin = 0;
   uint64_t Size = 0;
-  // With the redzone, which registered memory lacks.
+  // With the redzone, if it has one.
   uint64_t Footprint = 0;
   MemoryKind Kind = MemoryKind::Device;
   // The serial of the context that owns it.

@@ -31,7 +31,7 @@ class DeviceStorage {
 public:
   virtual ~DeviceStorage() = default;
 
-  // Zeroed; returns 0 if the device has no room.
+  // Zeroed; returns 0 if neither the device nor the host has room.
   virtual uint64_t allocate(size_t Size) = 0;
   // Writes take effect in order. Data may change as soon as this returns.
   virtual void write(uint64_t Address, const void *Data, size_t Size) = 0;

@@ -111,7 +111,7 @@ void ForeignMemory::exportToProcess(uint64_t Address) {
   const std::optional<Allocation> A = findCurrent(Address);
   const std::shared_ptr<Device> Owner =
       A ? Known.findDevice(A->Owner) : nullptr;
-  if (!A || !Owner || A->Kind != MemoryKind::Device)
+  if (!A || !Owner || A->Kind != MemoryKind::Device || A->Footprint == A->Size)
     return;
   const uint64_t Note[] = {A->Size, A->Size ^ ExportSeal};
   Owner->context().write(A->Begin + A->Footprint - sizeof Note, Note,
@@ -164,6 +164,8 @@ static bool linksCuda(const std::string &Path) {
 }
 
 std::optional<std::string> cudasan::findUnseenCudaUser() {
+  if (dlsym(RTLD_DEFAULT, "cuInit"))
+    return "a user of the driver API";
   for (const std::string &Path : loadedLibraries()) {
     const std::string Name = std::filesystem::path(Path).filename();
     if (startsWithAny(Name, {"libcuda", "libnvidia-", "libcurl", "libcups"}))

@@ -6,6 +6,8 @@
 #include "runtime/host/Backend.h"
 #include "runtime/host/Output.h"
 
+#include <atomic>
+#include <cstring>
 #include <cuda.h>
 #include <dlfcn.h>
 #include <mutex>
@@ -47,6 +49,7 @@ struct Driver {
   DRIVER_CALL(cuMemFree)
   DRIVER_CALL(cuMemFreeAsync)
   DRIVER_CALL(cuMemFreeHost)
+  DRIVER_CALL(cuMemHostAlloc)
   DRIVER_CALL(cuMemHostGetDevicePointer)
   DRIVER_CALL(cuMemHostRegister)
   DRIVER_CALL(cuMemcpyDtoHAsync)
@@ -149,7 +152,7 @@ public:
     const QuietScope Scope(D, Context);
     CUdeviceptr Address = 0;
     if (D.cuMemAlloc(&Address, Size) != CUDA_SUCCESS)
-      return 0;
+      return allocateOnHost(Size);
     D.cuMemsetD8Async(Address, 0, Size, Stream);
     return Address;
   }
@@ -266,6 +269,17 @@ public:
   }
 
 private:
+  uint64_t allocateOnHost(size_t Size) {
+    void *Memory = nullptr;
+    if (D.cuMemHostAlloc(&Memory, Size, CU_MEMHOSTALLOC_DEVICEMAP) !=
+        CUDA_SUCCESS)
+      return 0;
+    if (!UsesHostMemory.exchange(true))
+      warn("the device is full, so part of the shadow is in host memory, and "
+           "checks are slower");
+    return reinterpret_cast<uint64_t>(std::memset(Memory, 0, Size));
+  }
+
   uint64_t findVariable(CUmodule Module, const char *Name) const {
     CUdeviceptr Address = 0;
     const CUresult Status =
@@ -277,6 +291,7 @@ private:
   CUcontext Context;
   CUstream Stream = nullptr;
   SpareEvents Spares;
+  std::atomic<bool> UsesHostMemory = false;
 };
 
 class GpuBackend final : public Backend {

@@ -47,6 +47,8 @@ cudaError_t Sanitizer::freeForReal(uint64_t Address, MemoryKind Kind,
     Known.flushShadow();
   }
   const cudaError_t Result = Real();
+  // It may have waited for the device.
+  finishAllStreams();
   if (A && (Result == cudaErrorStreamCaptureUnsupported ||
             Result == cudaErrorInvalidValue))
     Known.lock()->add(*A);

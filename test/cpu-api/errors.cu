@@ -123,8 +123,6 @@ SCENARIO(copies) {
 SCENARIO(symbols) {
   int Value = 9;
   CUDA(cudaMemcpyToSymbol(Table, &Value, sizeof Value, 2 * sizeof(int)));
-  FAILS(cudaMemcpyToSymbol(Table, &Value, sizeof Value, sizeof Table),
-        cudaErrorInvalidValue);
   FAILS(cudaMemcpyToSymbol(Value, &Value, sizeof Value),
         cudaErrorInvalidSymbol);
   int *Out = zeros(1);

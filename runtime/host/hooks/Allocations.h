@@ -7,16 +7,30 @@
 
 namespace cudasan::hook {
 
-// The quarantine must not make an allocation fail that would have succeeded.
-inline cudaError_t allocateOrDrain(const abi::CudaRuntime &Runtime,
-                                   const RealCall &Allocate) {
+// Neither the quarantine nor the redzone may make an allocation fail that would
+// have succeeded. Amount starts with the redzone, and ends as what was taken.
+inline cudaError_t
+allocateOrDrain(const abi::CudaRuntime &Runtime, uint64_t &Amount,
+                uint64_t Wanted,
+                const std::function<cudaError_t(size_t)> &Allocate) {
   const bool HadError = Runtime.PeekAtLastError() != cudaSuccess;
-  const cudaError_t Result = Allocate();
-  if (Result != cudaErrorMemoryAllocation || !sanitizer().drainQuarantine())
+  const auto Retry = [&] {
+    if (!HadError)
+      Runtime.GetLastError();
+    return Allocate(Amount);
+  };
+  cudaError_t Result = Allocate(Amount);
+  if (Result == cudaErrorMemoryAllocation && sanitizer().drainQuarantine())
+    Result = Retry();
+  if (Result != cudaErrorMemoryAllocation)
     return Result;
-  if (!HadError)
-    Runtime.GetLastError();
-  return Allocate();
+  Amount = Wanted;
+  return then(Retry(), [] {
+    static std::atomic_flag Warned;
+    if (!Warned.test_and_set())
+      warn("memory is short, so some allocations have no redzone; an overflow "
+           "from the middle of one into the next goes unseen");
+  });
 }
 
 inline Allocation describe(void *Begin, uint64_t Size, uint64_t Footprint,
@@ -43,27 +57,28 @@ inline cudaError_t
 allocateInStream(const abi::CudaRuntime &Runtime, const char *Name,
                  void **Pointer, size_t Size, cudaStream_t Stream,
                  const std::function<cudaError_t(size_t)> &Allocate) {
-  const std::optional<uint64_t> Footprint =
-      footprintFor(Size, options().Redzone);
+  std::optional<uint64_t> Footprint = footprintFor(Size, options().Redzone);
   if (Size == 0 || !Footprint)
     return Allocate(Size);
-  return then(allocateOrDrain(Runtime, [&] { return Allocate(*Footprint); }),
-              [&] {
-                sanitizer().addInStream(describe(*Pointer, Size, *Footprint,
-                                                 MemoryKind::Pool, Name),
-                                        resolve(Stream));
-              });
+  const cudaError_t Result =
+      allocateOrDrain(Runtime, *Footprint, Size, Allocate);
+  if (Result == cudaSuccess)
+    sanitizer().addInStream(
+        describe(*Pointer, Size, *Footprint, MemoryKind::Pool, Name),
+        resolve(Stream));
+  return Result;
 }
 
 template <class Call, class... Flags>
 cudaError_t allocateLinear(const Call &C, const char *Name, MemoryKind Kind,
                            void **Pointer, size_t Size, Flags... Rest) {
-  const std::optional<uint64_t> Footprint =
-      footprintFor(Size, options().Redzone);
+  std::optional<uint64_t> Footprint = footprintFor(Size, options().Redzone);
   if (Size == 0 || !Footprint)
     return C.Real(Pointer, Size, Rest...);
-  const cudaError_t Result = allocateOrDrain(
-      *C.Runtime, [&] { return C.Real(Pointer, *Footprint, Rest...); });
+  const cudaError_t Result =
+      allocateOrDrain(*C.Runtime, *Footprint, Size, [&](size_t Bytes) {
+        return C.Real(Pointer, Bytes, Rest...);
+      });
   if (Result == cudaSuccess)
     track(*Pointer, Size, *Footprint, Kind, Name);
   return Result;
@@ -76,9 +91,9 @@ allocateRows(const abi::CudaRuntime &Runtime, const char *Name, size_t Width,
              size_t Rows, cudaPitchedPtr &Memory,
              const std::function<cudaError_t(size_t)> &AllocateRows) {
   const size_t LeastPitch = std::max<size_t>(Width, abi::GranuleSize);
-  const size_t AllRows = Rows + 1 + (options().Redzone - 1) / LeastPitch;
+  uint64_t AllRows = Rows + 1 + (options().Redzone - 1) / LeastPitch;
   const cudaError_t Result =
-      allocateOrDrain(Runtime, [&] { return AllocateRows(AllRows); });
+      allocateOrDrain(Runtime, AllRows, Rows, AllocateRows);
   if (Result == cudaSuccess)
     track(Memory.ptr, Memory.pitch * Rows, Memory.pitch * AllRows,
           MemoryKind::Device, Name);
