@@ -36,14 +36,15 @@ static bool endsStretch(const Instruction &I) {
 
 // The back end fuses neighbouring accesses on the strength of the first one's
 // alignment, so what the hardware demands depends on the bytes that follow.
+static void limitAlignment(Site &S, uint64_t Following) {
+  S.Alignment = std::min(S.Alignment,
+                         Align(bit_floor(std::min(Following, WidestAccess))));
+}
+
 static void limitAlignments(CheckedRange &R) {
-  for (Site &S : R.Sites) {
-    if (S.IsAlignmentExact)
-      continue;
-    const uint64_t Following = R.VariableSize ? 1 : R.High - S.Offset;
-    S.Alignment = std::min(S.Alignment,
-                           Align(bit_floor(std::min(Following, WidestAccess))));
-  }
+  for (Site &S : R.Sites)
+    if (!S.IsAlignmentExact)
+      limitAlignment(S, R.VariableSize ? 1 : R.High - S.Offset);
 }
 
 namespace {
@@ -316,9 +317,31 @@ size_t Planner::place(const Candidate &C, BlockSchedule &Schedule) {
   return *Group;
 }
 
+// Checks that recover keep accesses apart that a plain build would fuse, and
+// fault on.
+static void settleAlignments(MutableArrayRef<Candidate> Candidates) {
+  std::map<AddressFamily::Key, int64_t> Ends;
+  for (const bool IsSecondPass : {false, true})
+    for (Candidate &C : Candidates) {
+      Site &S = C.Range.Sites.front();
+      if (!C.Range.Pointer || C.Range.VariableSize || S.IsAlignmentExact)
+        continue;
+      const AddressFamily Family = AddressFamily::of(C.Range.Where);
+      const int64_t OwnEnd = wrappingAdd(Family.Constant, C.Range.High);
+      int64_t &End = Ends.try_emplace(Family.Variable, OwnEnd).first->second;
+      End = std::max(End, OwnEnd);
+      if (IsSecondPass) {
+        limitAlignment(S, uint64_t(End) - Family.Constant);
+        S.IsAlignmentExact = true;
+      }
+    }
+}
+
 void Planner::arrange(BasicBlock &Block,
                       MutableArrayRef<Candidate> Candidates) {
   if (!Merge) {
+    if (Recovers && !Block.getParent()->hasOptNone())
+      settleAlignments(Candidates);
     for (Candidate &C : Candidates)
       Plan.Groups.push_back({C.Inst, {std::move(C.Range)}});
     return;

@@ -24,7 +24,7 @@ constexpr Redirection Redirections[] = {
 
 constexpr StringLiteral CudartFunctions[] = {
 #define CUDART_FUNCTION(Name) #Name,
-#define CUDART_PER_THREAD(Name, Suffix) #Name #Suffix,
+#define CUDART_PER_THREAD(Name, Suffix) CUDASAN_QUOTE(Name##Suffix),
 #include "CudartFunctions.def"
 };
 

@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/Operator.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/ValueMapper.h"
 
 using namespace llvm;
@@ -145,6 +146,25 @@ Value *MemberMarker::indexOf(const PathStep &Step) {
   return Count;
 }
 
+// Whether Index moves by whole structs, as in `Vertices->Position[I * 8]`, and
+// so means the same member of a later one.
+static bool stridesOverStructs(Value *Index, uint64_t ElementSize,
+                               uint64_t StructSize, unsigned Depth = 0) {
+  using namespace PatternMatch;
+  constexpr unsigned MaxDepth = 4;
+  const APInt *Factor = nullptr;
+  if (match(Index, m_c_Mul(m_Value(), m_APInt(Factor))))
+    return Factor->getLimitedValue() * ElementSize % StructSize == 0;
+  return Depth < MaxDepth &&
+         (isa<CastInst>(Index) || match(Index, m_Add(m_Value(), m_Value()))) &&
+         any_of(
+             cast<User>(Index)->operand_values(),
+             [&](Value *Part) {
+               return stridesOverStructs(Part, ElementSize, StructSize,
+                                         Depth + 1);
+             });
+}
+
 // Outside starts with the member, and Inside leads from it to T. Returns false
 // if the member has no fixed size.
 bool MemberMarker::markMember(IRBuilderBase &B, const Touch &T,
@@ -164,6 +184,8 @@ bool MemberMarker::markMember(IRBuilderBase &B, const Touch &T,
   for (const PathStep &Step : Inside) {
     const auto Stride = int64_t(DL.getTypeAllocSize(Step.Target));
     Value *Index = indexOf(Step);
+    if (stridesOverStructs(Index, Stride, DL.getTypeAllocSize(Member.Struct)))
+      return false;
     if (const auto *Fixed = dyn_cast<ConstantInt>(Index))
       Where.Constant = wrappingAdd(
           Where.Constant, wrappingMultiply(Fixed->getSExtValue(), Stride));

@@ -43,6 +43,18 @@ static bool readsKernelParameter(const LoadInst &Load) {
          Parameter->onlyReadsMemory() && isKernel(*Parameter->getParent());
 }
 
+// In an allocation, a narrow difference is a length: the distance between two
+// allocations need not fit.
+static bool isNarrowInAllocation(const Instruction &Access) {
+  const Value *Pointer = getLoadStorePointerOperand(&Access);
+  if (!Pointer || !getLoadStoreType(&Access)->isIntOrIntVectorTy() ||
+      getLoadStoreType(&Access)->getScalarSizeInBits() >= 64)
+    return false;
+  const auto *Parameter = dyn_cast<Argument>(getUnderlyingObject(Pointer));
+  return Parameter && !Parameter->hasByValAttr() &&
+         isKernel(*Parameter->getParent());
+}
+
 namespace {
 class Taint {
 public:
@@ -58,7 +70,7 @@ public:
 private:
   void scan(Instruction &I) {
     if (auto *Load = dyn_cast<LoadInst>(&I);
-        Load && !readsKernelParameter(*Load))
+        Load && !readsKernelParameter(*Load) && !isNarrowInAllocation(*Load))
       Loads[I.getType()->getScalarType()].push_back(Load);
     if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->isIndirectCall())
       IndirectCalls.push_back(Call);
@@ -108,7 +120,7 @@ private:
 
   void flowInto(Use &U) {
     auto *I = dyn_cast<Instruction>(U.getUser());
-    if (!I)
+    if (!I || isNarrowInAllocation(*I))
       return;
     if (isa<GetElementPtrInst>(I) || AccessMarker::of(*I))
       I->setMetadata(RebasingMark, MDNode::get(I->getContext(), {}));

@@ -60,6 +60,9 @@ std::optional<StaticObject> StaticObject::of(Value *V) {
 }
 
 std::string StaticObject::sourceName() const {
+  // Clang's names for temporaries.
+  if (RawName.starts_with("ref.tmp") || RawName.starts_with("agg.tmp"))
+    return "";
   if (RawName.starts_with(LocalInitializerPrefix))
     return RawName.rsplit('.').second.str();
   const std::string Name = demangle(RawName.split('.').first);

@@ -167,7 +167,7 @@ std::optional<std::string> cudasan::findUnseenCudaUser() {
   if (dlsym(RTLD_DEFAULT, "cuInit"))
     return "a user of the driver API";
   for (const std::string &Path : loadedLibraries()) {
-    const std::string Name = std::filesystem::path(Path).filename();
+    std::string Name = std::filesystem::path(Path).filename();
     if (startsWithAny(Name, {"libcuda", "libnvidia-", "libcurl", "libcups"}))
       continue;
     // NVIDIA's libraries each hide a CUDA runtime of their own.

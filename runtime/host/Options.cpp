@@ -46,7 +46,8 @@ static Expectation parseValue(std::string_view Text,
 }
 
 static Expectation parseValue(std::string_view Text, std::string &Value) {
-  Value = Text;
+  const std::string Word = lowerCase(Text);
+  Value = Word == "stdout" || Word == "stderr" ? Word : Text;
   return Text.empty() ? Expectation("a path") : std::nullopt;
 }
 

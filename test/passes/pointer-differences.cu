@@ -28,6 +28,13 @@ __global__ void save(int *A, int *B) { Saved = DISTANCE(A, B); }
 // CHECK: call void @__cudasan_check(
 __global__ void throughMemory(int *A) { A[Saved] = 1; }
 
+__global__ void saveLength(int *Length, int *A, int *B) { *Length = B - A; }
+
+// CHECK-LABEL: define {{.*}}byLength
+// CHECK-NOT: 4611686018427387904
+// CHECK: ret void
+__global__ void byLength(int *A, int *Length) { A[*Length] = 1; }
+
 // CHECK-LABEL: define {{.*}}throughCall
 static __device__ __attribute__((noinline)) void put(int *A, long I) {
   A[I] = 1;

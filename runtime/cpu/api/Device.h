@@ -59,7 +59,8 @@ struct DeviceState {
   std::set<int> Peers;
 
   cudaStream_t LegacyStream = nullptr;
-  std::map<std::thread::id, cudaStream_t> ThreadStreams;
+  // By CallingThread::Serial.
+  std::map<uint64_t, cudaStream_t> ThreadStreams;
   // By stream, the last task of each blocking stream that the legacy stream has
   // yet to wait for.
   std::map<uint64_t, TaskRef> BlockingTails;

@@ -33,6 +33,7 @@ void __cudaRegisterVar(void **, const void *, const char *, const char *);
 
 #include "runtime/cpu/simt/Messages.h"
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -86,6 +87,9 @@ template <class T, class Value> void setIfWanted(T *Result, Value V) {
 }
 
 struct CallingThread {
+  static inline std::atomic<uint64_t> Count = 0;
+  // Unlike a thread's id, it is never used again.
+  uint64_t Serial = ++Count;
   cudaError_t LastError = cudaSuccess;
   int DeviceOrdinal = 0;
   cudaStreamCaptureMode CaptureMode = cudaStreamCaptureModeGlobal;

@@ -62,7 +62,7 @@ Stream &api::streamFor(cudaStream_t Handle) {
     Device &D = currentDevice();
     cudaStream_t &Default = Handle == cudaStreamLegacy
                                 ? D.LegacyStream
-                                : D.ThreadStreams[std::this_thread::get_id()];
+                                : D.ThreadStreams[callingThread().Serial];
     if (!Default)
       Default = (new Stream(D, cudaStreamDefault))->handle();
     Handle = Default;

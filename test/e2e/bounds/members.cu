@@ -239,3 +239,19 @@ SCENARIO(virtualBases) {
   useVirtualBases<<<1, 1>>>(3, Out);
   EXPECT(fetch(Out) == 2);
 }
+
+struct Vertex {
+  int Position[3], Colour;
+};
+
+__global__ void sumPositions(const Vertex *Vertices, int Count, int *Out) {
+  const int *X = Vertices->Position;
+  for (int I = 0; I < Count; ++I)
+    *Out += X[I * (sizeof(Vertex) / sizeof(int))];
+}
+
+SCENARIO(sameMemberOfLaterStructs) {
+  int *Out = zeros(1);
+  sumPositions<<<1, 1>>>((Vertex *)iota(12), 3, Out);
+  EXPECT(fetch(Out) == 0 + 4 + 8);
+}

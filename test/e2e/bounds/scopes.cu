@@ -210,7 +210,7 @@ Again: {
     goto Again;
   *Out += Pointer[Round];
 }
-  switch (Round) {
+  switch (Round) { // NOLINT(bugprone-switch-missing-default-case)
     int Bypassed[4];
   case 3:
     *Out += fill(Bypassed, 4)[1];

@@ -7,6 +7,7 @@
 // RUN: not %t again 2>&1 | FileCheck %s --check-prefix=AGAIN --implicit-check-not=SUMMARY
 // RUN: not %t hostCalls 2>&1 | FileCheck %s --check-prefix=HOST --implicit-check-not=SUMMARY
 // RUN: not %t neverWaits 2>&1 | FileCheck %s --check-prefix=NEVER-WAITS --implicit-check-not=SUMMARY
+// RUN: not %t misaligned 2>&1 | FileCheck %s --check-prefix=MISALIGNED
 // RUN: env CUDASAN_OPTIONS=halt_on_error=1 not %t severalSites 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=HALT --implicit-check-not=passed
 
@@ -91,4 +92,16 @@ SCENARIO(hostCalls) {
     // HOST: SUMMARY: CudaSanitizer: double-free {{.*}}.cu:[[@LINE+1]] in
     cudaFree(Array);
   // HOST: passed
+}
+
+__global__ void storeVector(int *Out) {
+  // MISALIGNED: SUMMARY: CudaSanitizer: misaligned-access {{.*}}.cu:[[@LINE+1]]:
+  *reinterpret_cast<int4 *>(Out) = make_int4(1, 2, 3, 4);
+}
+
+// MISALIGNED: passed
+SCENARIO(misaligned) {
+  int *Out = zeros(8);
+  storeVector<<<1, 1>>>(Out + Bug);
+  EXPECT(fetch(Out + Bug) == !Bug);
 }
