@@ -2,6 +2,7 @@
 // the redzone's share too, and stays checked.
 // RUN: %compile -O2 %s -o %t
 // RUN: env CUDASAN_CPU_MEMORY_MB=1000 %t 2>&1 | FileCheck %s
+// RUN: env CUDASAN_CPU_MEMORY_MB=1000 CUDASAN_OPTIONS=quarantine_size_mb=0 %t 2>&1 | FileCheck %s
 // RUN: env CUDASAN_CPU_MEMORY_MB=1000 not %t everything 2>&1 | FileCheck %s --check-prefix=BUG
 
 // It would starve the tests that run beside it on a GPU.
