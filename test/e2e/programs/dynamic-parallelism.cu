@@ -13,6 +13,7 @@ __global__ void child(int *Out) {
   Out[threadIdx.x] = 1;
 }
 
+// NOLINTNEXTLINE(modernize-use-nullptr): the launch has a default stream of 0.
 __global__ void parent(int *Out, int Threads) { child<<<1, Threads>>>(Out); }
 
 SCENARIO(overflow) {
