@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 from .suite import SetupError
 
+TIMEOUT_SECONDS = 300
+
 
 @dataclass(frozen=True)
 class Finished:
@@ -35,6 +37,14 @@ def run(command: Sequence[str], timeout: float | None = None,
                 os.killpg(child.pid, signal.SIGKILL)
             raise
     return Finished(child.returncode, output)
+
+
+def succeed(*command: str, timeout: float = TIMEOUT_SECONDS) -> str:
+    """Returns the output of a command that must not fail."""
+    finished = run(command, timeout)
+    if finished.status != 0:
+        raise SetupError(f"{' '.join(command)} failed:\n{finished.output}")
+    return finished.output
 
 
 def version_of(program: str) -> str:
