@@ -25,6 +25,19 @@ cl::opt<bool> cudasan::OptimizeChecks(
     "cudasan-optimize-checks", cl::init(true),
     cl::desc("Merge checks and hoist them out of loops"));
 
+cl::opt<bool> cudasan::ChecksBounds("cudasan-bounds", cl::init(true),
+                                    cl::desc("Check each access's address"));
+
+cl::opt<bool> cudasan::ChecksUninit("cudasan-uninit",
+                                    cl::desc("Check for uninitialized reads"));
+
+cl::opt<bool> cudasan::RecoversUninit(
+    "cudasan-recover-uninit",
+    cl::desc("Go on after reporting an uninitialized read"));
+
+cl::opt<bool> cudasan::HasRelocatableCode(
+    "cudasan-rdc", cl::desc("Other files may call the device code"));
+
 cl::opt<bool>
     cudasan::Recovers("cudasan-recover",
                       cl::desc("Skip a bad access after reporting it"));

@@ -11,7 +11,11 @@ extern llvm::cl::opt<std::string> RuntimePath;
 extern llvm::cl::opt<std::string> PtxasPath;
 extern llvm::cl::list<std::string> PtxasArguments;
 extern llvm::cl::opt<bool> OptimizeChecks;
+extern llvm::cl::opt<bool> ChecksBounds;
+extern llvm::cl::opt<bool> ChecksUninit;
 extern llvm::cl::opt<bool> Recovers;
+extern llvm::cl::opt<bool> RecoversUninit;
+extern llvm::cl::opt<bool> HasRelocatableCode;
 extern llvm::cl::opt<bool> Sanitizes;
 extern llvm::cl::opt<bool> UsesCpuDevice;
 

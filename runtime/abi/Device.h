@@ -4,6 +4,7 @@
 #ifndef CUDASAN_ABI_DEVICE_H
 #define CUDASAN_ABI_DEVICE_H
 
+#include "runtime/abi/Contents.h"
 #include "runtime/abi/Heap.h"
 #include "runtime/abi/Version.h"
 
@@ -24,6 +25,8 @@ enum class Fault : uint32_t {
   InvalidFree,
   // No fault, but the first access of a launch to memory that the host watches.
   Watched,
+  // The frames of the access are those of the value's use.
+  UninitializedRead,
 };
 
 // No device maps its first page.
@@ -37,6 +40,9 @@ struct RecordedFrame {
 
 constexpr uint32_t MaxRecordedFrames = 64;
 constexpr uint32_t MaxHeapFrames = 8;
+constexpr uint32_t MaxReadFrames = 32;
+constexpr uint32_t RecordFrameCount =
+    MaxRecordedFrames + 2 * MaxHeapFrames + 2 * MaxReadFrames;
 
 // A failed access. It holds its own text, because a fault can leave device
 // memory unreadable.
@@ -59,15 +65,19 @@ struct FaultRecord {
   uint32_t Block[3];
   uint32_t BlockSize[3];
   uint32_t GridSize[3];
-  // The frames of the access, then those of a heap block's malloc and free.
+  // For an uninitialized read of an object; the host counts in an allocation.
+  uint64_t UnwrittenBytes;
+  // The frames of the access, then those of a heap block's malloc and free,
+  // then those of an uninitialized read. If the read's record was overwritten,
+  // it has no frames and Size is zero.
   uint32_t FrameCount;
   uint32_t AllocationFrameCount;
   uint32_t FreeFrameCount;
-  RecordedFrame Frames[MaxRecordedFrames + 2 * MaxHeapFrames];
+  uint32_t ReadFrameCount;
+  RecordedFrame Frames[RecordFrameCount];
   // Terminated strings: the object's name, then each frame's function, file and
   // source line.
-  char Text[(1 + 3 * (MaxRecordedFrames + 2 * MaxHeapFrames)) *
-            (MaxTextLength + 1)];
+  char Text[(1 + 3 * RecordFrameCount) * (MaxTextLength + 1)];
 };
 
 enum class MailboxState : uint32_t {
@@ -116,6 +126,7 @@ struct ModuleState {
   ShadowRoot Shadow;
   Scratch *DeviceScratch;
   Mailbox *HostMailbox;
+  ContentsState Contents;
 };
 
 constexpr char ModuleStateName[] = CUDASAN_SYMBOL_NAME(state);
@@ -123,6 +134,8 @@ constexpr char ModuleStateName[] = CUDASAN_SYMBOL_NAME(state);
 constexpr char UnboundedStackName[] = CUDASAN_SYMBOL_NAME(unbounded_stack);
 // Defined by a module that calls MallocName or AlignedMallocName.
 constexpr char UsesHeapName[] = CUDASAN_SYMBOL_NAME(uses_heap);
+// See KernelStores. A kernel without one leaves no marks.
+constexpr char KernelStoresPrefix[] = CUDASAN_SYMBOL_NAME(stores_);
 
 // The pass defines these two: the module's variables as ListedObjects, and
 // their number.

@@ -23,7 +23,8 @@ struct HeapEntry {
   const Location *Freed;
 };
 
-// The host sets this before the first kernel that can allocate.
+// The host sets this before the first kernel that can allocate. After the
+// entries come 8 bytes of marks for each (see runtime/abi/Contents.h).
 struct HeapTable {
   HeapEntry *Entries;
   uint64_t QuarantineLimit;

@@ -1,0 +1,155 @@
+// How cuda-uninit tells written memory from unwritten.
+//
+// Fresh memory is filled with a poison pattern, so a value that differs from it
+// has been written. Only a value that matches needs more: a mark says that the
+// program itself wrote the pattern there.
+
+#ifndef CUDASAN_ABI_CONTENTS_H
+#define CUDASAN_ABI_CONTENTS_H
+
+#include "runtime/abi/Descriptors.h"
+#include "runtime/abi/Shadow.h"
+
+namespace cudasan::abi {
+
+// A NaN as a half, bfloat16, float or double. Its halves differ, so that no
+// fill with one byte or one half can produce it.
+constexpr uint32_t Poison = 0x7FF57FE5;
+
+// The bytes of the pattern from Address to the end of its word.
+constexpr uint32_t poisonAt(uint64_t Address) {
+  return Poison >> Address % 4 * 8;
+}
+
+// A store is marked only if a whole word of it matches, or all of a narrower
+// one. So the grain of some memory, the widest store that it may have had, is
+// the least that must match there.
+enum class Grain : uint8_t {
+  Byte = 1,
+  Half = 2,
+  Word = 4,
+  // Some writer leaves no marks, and a word may match by chance.
+  Unseen = 8,
+};
+
+constexpr Grain coarser(Grain A, Grain B) { return A < B ? B : A; }
+
+// A second table, shaped like the shadow, leads to each allocation's marks: a
+// bit for each byte of its footprint. Begin is a multiple of GranuleSize.
+constexpr ShadowEntry marksEntry(uint64_t Marks, uint64_t Begin, Grain G) {
+  return {int64_t(Marks), int64_t(Begin | uint64_t(G))};
+}
+
+enum class ValueKind : uint8_t {
+  Load,
+  // The memory no longer holds what was read.
+  Atomic,
+  // Of a local that lives in registers. It has no address.
+  Register,
+  // Stores, by what an unwritten value means there. It is moved silently,
+  Copy,
+  // or reported outside local memory if it has been computed with,
+  UserCopy,
+  // or reported outside local memory.
+  UserStore,
+};
+
+// One of a run of loads or stores at constant offsets from the same address.
+// Each Unit bytes of it are tested on their own.
+struct ValueSite {
+  Ref<Location> Where;
+  // Set if the compiler knows the variable.
+  Ref<Object> Variable;
+  // Zero for the dynamic shared memory.
+  uint32_t VariableSize;
+  // From the run's address, or for a register from the variable's start.
+  int32_t Offset;
+  uint16_t Size;
+  uint8_t Unit;
+  // The flag of a load's first unit; those of the others follow.
+  uint8_t FirstFlag;
+  ValueKind Kind;
+  // Applies if the address is in shared or local memory.
+  Grain OnChipGrain;
+  uint8_t Recovers;
+  uint8_t IsLast;
+};
+static_assert(sizeof(ValueSite) == 24);
+
+// A value's flags have a bit for each unwritten read that it depends on. The
+// bit and the thread lead to this record of the read.
+struct UnwrittenRead {
+  // Of the key and the other fields, since threads may overwrite each other.
+  uint64_t Checksum;
+  const ValueSite *Site;
+  // The innermost call in the user's code that led to the site, if any.
+  const Location *Caller;
+  int64_t Address;
+  ListedObject Variable;
+  // Set once the value has been computed with and stored in a local.
+  uint64_t IsComputed;
+};
+
+// In device memory, and zero at first. The host writes only LeastGrain and
+// HasPoisonData.
+struct ContentsScratch {
+  static constexpr uint32_t OnChipSlots = 1U << 16;
+  static constexpr uint32_t ReadSlots = 1U << 14;
+
+  // A Grain that applies to every allocation and heap block.
+  uint32_t LeastGrain;
+  // The program has written the pattern more often than chance would. Unseen
+  // writers may have copied that, so their memory is no longer judged.
+  uint32_t HasPoisonData;
+  // For each word of shared and local memory, the latest launch in which some
+  // thread wrote the pattern there.
+  uint32_t OnChipMarks[OnChipSlots];
+  UnwrittenRead Reads[ReadSlots];
+};
+
+// Scratch is null until the host binds a module that has these checks.
+struct ContentsState {
+  ShadowRoot Marks;
+  ContentsScratch *Scratch;
+};
+
+// The pass defines this for each kernel, under KernelStoresPrefix and the
+// kernel's symbol. A Grain for each parameter follows it: that of the stores
+// through any pointer in the parameter.
+struct KernelStores {
+  // Of the stores through other pointers.
+  Grain Elsewhere;
+  // The kernel may wait for the host, by reading memory again and again.
+  uint8_t MayPoll;
+};
+
+// Work that the host adds to a stream, on rows of Width bytes.
+struct MarkTask {
+  enum class Action : uint32_t {
+    // After a copy from From, or from written bytes if its address is 0.
+    FollowCopy,
+    // Whatever the bytes hold, now or later.
+    MarkWritten,
+    // This fills the bytes with poison.
+    MarkUnwritten,
+  };
+  struct Side {
+    uint64_t Address, RowPitch, LayerPitch;
+  };
+
+  ContentsState State;
+  Action What;
+  Side To, From;
+  uint64_t Width, Rows, Layers;
+};
+
+// What <cudasan/cudasan.h> asks of a range.
+enum class RangeRequest : uint32_t {
+  MarkWritten,
+  MarkUnwritten,
+  AssertWritten
+};
+
+} // namespace cudasan::abi
+
+#endif // CUDASAN_ABI_CONTENTS_H
