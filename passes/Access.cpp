@@ -44,8 +44,27 @@ static SmallVector<Access, 2> accessesOfIntrinsic(IntrinsicInst &Call) {
   return Accesses;
 }
 
+void cudasan::exemptFromChecks(Instruction &I) { I.setNoSanitizeMetadata(); }
+
+bool cudasan::isExemptFromChecks(const Instruction &I) {
+  return I.hasMetadata(LLVMContext::MD_nosanitize);
+}
+
+std::optional<abi::RangeRequest> cudasan::rangeRequestOf(const Instruction &I) {
+  const auto *Call = dyn_cast<CallInst>(&I);
+  if (!Call || Call->getCalledOperand()->getName() != RangeRequestName)
+    return std::nullopt;
+  const auto *Request = dyn_cast<ConstantInt>(Call->getArgOperand(0));
+  return Request ? std::optional(abi::RangeRequest(Request->getZExtValue()))
+                 : std::nullopt;
+}
+
 // Passing a struct by value copies it from wherever it lies.
 static SmallVector<Access, 2> accessesOfCall(CallBase &Call) {
+  if (const std::optional<abi::RangeRequest> Request = rangeRequestOf(Call))
+    return {{&Call, Call.getArgOperand(1), Call.getArgOperand(2), Align(1),
+             Request == abi::RangeRequest::AssertWritten ? AccessType::Read
+                                                         : AccessType::Write}};
   SmallVector<Access, 2> Accesses;
   for (unsigned Index = 0; Index < Call.arg_size(); ++Index)
     if (Call.isByValArgument(Index))
@@ -78,6 +97,8 @@ static SmallVector<Access, 2> ordinaryAccessesOf(Instruction &I) {
 }
 
 SmallVector<Access, 2> cudasan::accessesOf(Instruction &I) {
+  if (isExemptFromChecks(I))
+    return {};
   SmallVector<Access, 2> Accesses = ordinaryAccessesOf(I);
   for_each(Accesses, followRedirection);
   if (auto *Call = dyn_cast<CallBase>(&I))

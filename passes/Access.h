@@ -3,7 +3,7 @@
 #ifndef CUDASAN_PASSES_ACCESS_H
 #define CUDASAN_PASSES_ACCESS_H
 
-#include "runtime/abi/Descriptors.h"
+#include "runtime/abi/Contents.h"
 
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/IR/Instruction.h"
@@ -35,6 +35,15 @@ struct Access {
 // The accesses that I makes, reads first. Those of inline PTX and of most NVVM
 // intrinsics appear only after exposeHiddenAccesses.
 llvm::SmallVector<Access, 2> accessesOf(llvm::Instruction &I);
+
+// For the accesses that the checks themselves make.
+void exemptFromChecks(llvm::Instruction &I);
+bool isExemptFromChecks(const llvm::Instruction &I);
+
+// What I asks for, if it is a call from <cudasan/cudasan.h>. It counts as an
+// access of its range.
+std::optional<abi::RangeRequest> rangeRequestOf(const llvm::Instruction &I);
+constexpr char RangeRequestName[] = "__cudasan_range";
 
 // False in the address spaces that have no generic address to compare.
 bool isCheckable(const Access &A);

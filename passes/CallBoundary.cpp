@@ -69,6 +69,12 @@ static FunctionType *companionType(const Function &F) {
   return FunctionType::get(Result, Parameters, false);
 }
 
+MutableArrayRef<Argument> cudasan::originalParameters(Function &Companion) {
+  return MutableArrayRef(Companion.arg_begin(), Companion.arg_end())
+      .drop_back(count_if(Companion.args(), carriesBounds) * Bounds::WordCount +
+                 1);
+}
+
 // A promise that a pointer is aligned or not null would fold its check away.
 static AttributeList companionAttributes(AttributeList Attributes,
                                          const Function &F) {

@@ -49,6 +49,10 @@ void emitForwardingBody(llvm::Function &F, llvm::Function &Callee);
 
 CallBoundaries addCompanions(llvm::Module &M);
 
+// Those of a companion's parameters that the source declares.
+llvm::MutableArrayRef<llvm::Argument>
+originalParameters(llvm::Function &Companion);
+
 // Call it after instrumenting. It puts each strong companion's body behind a
 // forwarder. The device link keeps the calls of the weak companion that it
 // drops, and would see a cycle through the thunk and give up sizing the stack.

@@ -134,13 +134,36 @@ Constant *DescriptorTable::sites(ArrayRef<Site> Run, const Function &F) {
   return pointerTo(First);
 }
 
+Constant *DescriptorTable::valueSites(ArrayRef<ValueSite> Run,
+                                      const Function &F) {
+  SmallVector<std::pair<Position, Position>> Referred;
+  for (const ValueSite &S : Run)
+    Referred.emplace_back(
+        addLocation(S.Where, F),
+        S.Variable ? addObject(*S.Variable, S.Variable->Storage) : 0);
+  const Position First = Bytes.size();
+  for (const auto &[S, To] : zip(Run, Referred))
+    append(abi::ValueSite{
+        refer<abi::Location>(To.first, offsetof(abi::ValueSite, Where)),
+        refer<abi::Object>(To.second, offsetof(abi::ValueSite, Variable)),
+        uint32_t(S.Variable ? S.Variable->Size.value_or(0) : 0), S.Offset,
+        S.Size, S.Unit, S.FirstFlag, S.Kind, S.OnChipGrain, RecoversUninit,
+        &S == &Run.back()});
+  return pointerTo(First);
+}
+
 Constant *DescriptorTable::object(const StaticObject &Object, bool HasAddress) {
+  return pointerTo(addObject(Object, HasAddress));
+}
+
+DescriptorTable::Position DescriptorTable::addObject(const StaticObject &Object,
+                                                     bool HasAddress) {
   const Position Name = addText(Object.sourceName());
   Position &P = Objects[{Name, unsigned(Object.Kind) * 2 + HasAddress}];
   if (!P)
     P = append(abi::Object{refer<char>(Name, offsetof(abi::Object, Name)),
                            Object.Kind, HasAddress});
-  return pointerTo(P);
+  return P;
 }
 
 void DescriptorTable::finish() {

@@ -4,6 +4,7 @@
 #define CUDASAN_PASSES_DESCRIPTORTABLE_H
 
 #include "passes/StaticObject.h"
+#include "runtime/abi/Contents.h"
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -22,6 +23,18 @@ struct Site {
   bool IsAlignmentExact = false;
 };
 
+// See abi::ValueSite.
+struct ValueSite {
+  const llvm::DILocation *Where;
+  abi::ValueKind Kind = abi::ValueKind::Load;
+  std::optional<StaticObject> Variable = std::nullopt;
+  int32_t Offset = 0;
+  uint16_t Size = 1;
+  uint8_t Unit = 1;
+  uint8_t FirstFlag = 0;
+  abi::Grain OnChipGrain = abi::Grain::Ignored;
+};
+
 // Each function returns a generic pointer that is valid after finish().
 class DescriptorTable {
 public:
@@ -30,6 +43,8 @@ public:
   llvm::Constant *location(const llvm::DILocation *Where,
                            const llvm::Function &F);
   llvm::Constant *sites(llvm::ArrayRef<Site> Run, const llvm::Function &F);
+  llvm::Constant *valueSites(llvm::ArrayRef<ValueSite> Run,
+                             const llvm::Function &F);
   llvm::Constant *object(const StaticObject &Object, bool HasAddress);
 
   void finish();
@@ -47,6 +62,7 @@ private:
   template <class T> abi::Ref<T> refer(Position Target, size_t FieldOffset);
   Position addText(llvm::StringRef Text);
   Position addLocation(const llvm::DILocation *Where, const llvm::Function &F);
+  Position addObject(const StaticObject &Object, bool HasAddress);
   const SourceFile &sourceFile(const llvm::DIFile *File);
   llvm::Constant *pointerTo(Position P) const;
 

@@ -119,6 +119,13 @@ void cudasan::markHeapUse(Module &M) {
 
 Function *cudasan::heapFree(Module &M) { return findUsed(M, Free); }
 
+bool cudasan::allocatesFromHeap(const CallInst &Call) {
+  return any_of(HeapFunctions, [&Call](const HeapFunction &Row) {
+    return Row.allocates() &&
+           findUsed(*Call.getModule(), Row) == Call.getCalledOperand();
+  });
+}
+
 static void redirect(CallInst &Call, const HeapFunction &Row,
                      const FunctionFrame &Frame, DescriptorTable &Descriptors) {
   IRBuilder<> B(&Call);

@@ -20,6 +20,9 @@ llvm::Function *heapFree(llvm::Module &M);
 void redirectHeapCalls(llvm::Function &F, const FunctionFrame &Frame,
                        DescriptorTable &Descriptors);
 
+// Its first argument is then the size.
+bool allocatesFromHeap(const llvm::CallInst &Call);
+
 } // namespace cudasan
 
 #endif // CUDASAN_PASSES_DEVICEHEAP_H

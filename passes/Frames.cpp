@@ -143,7 +143,7 @@ void FunctionFrame::list(IRBuilderBase &B, const StaticObject &Object,
 void FunctionFrame::build(bool ChecksSearchObjects) {
   const bool HasObjects = !Objects.empty() || HasUnlistedObjects;
   // Recovery keeps its state in the outermost frame.
-  if (Recovers || !Boundary.Calls.empty() ||
+  if (Recovers || RecoversUninit || !Boundary.Calls.empty() ||
       (HasObjects && ChecksSearchObjects))
     emitFrame();
 }
@@ -168,6 +168,8 @@ void FunctionFrame::emitFrame() {
   store(B, B.getInt32(HasUnlistedObjects),
         offsetof(abi::Frame, HasUnlistedObjects));
   store(B, B.getInt64(0), offsetof(abi::Frame, RecoveredSites));
+  store(B, Exchange ? emitAddress(B, Exchange) : B.getInt64(0),
+        offsetof(abi::Frame, Exchange));
   for (const auto &[Index, Object] : enumerate(Objects))
     list(B, Object, OffsetOf(Index));
 

@@ -35,6 +35,9 @@ public:
   // own checks may search for them. Most kernels need none.
   void build(bool ChecksSearchObjects);
 
+  // Before build: the function's abi::Exchange, if it has one.
+  void setExchange(llvm::AllocaInst *Own) { Exchange = Own; }
+
   // Call it last. Without their lifetime markers, the escaping locals never
   // share an address, so a dead one cannot be mistaken for a live one.
   void separateStackSlots() const;
@@ -56,6 +59,7 @@ private:
   llvm::SmallVector<StaticObject> Objects;
   bool HasUnlistedObjects;
   llvm::AllocaInst *Frame = nullptr;
+  llvm::AllocaInst *Exchange = nullptr;
 };
 
 } // namespace cudasan

@@ -13,6 +13,9 @@
 #include "passes/Scopes.h"
 #include "passes/StackDepth.h"
 #include "passes/Target.h"
+#include "passes/uninit/Copies.h"
+#include "passes/uninit/Locals.h"
+#include "passes/uninit/Tracker.h"
 
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/InstIterator.h"
@@ -73,6 +76,8 @@ struct ModuleParts {
   DescriptorTable &Descriptors;
   const EscapingShared &Shared;
   const FreeingCalls &Freeing;
+  // Null without cuda-uninit.
+  uninit::ModuleFacts *Uninit;
 };
 } // namespace
 
@@ -83,17 +88,22 @@ static void instrumentFunction(Function &F, FunctionBoundary &Boundary,
   dropEffectPromises(F);
   gatherAllocas(F);
   finishScopes(F, Boundary);
+  FunctionFrame Frame(F, Boundary, Parts.Shared, Parts.Descriptors);
+  SmallVector<uninit::AwaitedContext, 0> Awaited;
+  if (Parts.Uninit)
+    Awaited = trackValues(F, Boundary, *Parts.Uninit, Parts.Descriptors, Frame);
   if (Optimize)
     simplifyLoops(F);
   FAM.clear(F, F.getName());
 
-  FunctionFrame Frame(F, Boundary, Parts.Shared, Parts.Descriptors);
   insertRenewals(F, Parts.Freeing);
   Provenance Roots(F, Boundary, Parts.Calls, Parts.Descriptors);
   auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
   ValueRanges Ranges(FAM.getResult<LazyValueAnalysis>(F), SE);
-  CheckPlan Plan = planChecks(
-      F, Roots, Ranges, FAM.getResult<DominatorTreeAnalysis>(F), Optimize);
+  CheckPlan Plan;
+  if (ChecksBounds)
+    Plan = planChecks(F, Roots, Ranges, FAM.getResult<DominatorTreeAnalysis>(F),
+                      Optimize);
   emitRemarks(F, Plan);
   for (const Handover &H : Boundary.Handovers)
     handOver(H, Roots);
@@ -103,6 +113,12 @@ static void instrumentFunction(Function &F, FunctionBoundary &Boundary,
   FAM.clear(F, F.getName());
 
   Frame.build(Roots.looksUpArbitraryPointers() || hasRebasedRange(Plan));
+  for (const auto [Call, OnlySearches] : Awaited) {
+    IRBuilder<> B(Call);
+    Call->setArgOperand(Call->arg_size() - 1, OnlySearches
+                                                  ? Frame.emitSearchContext(B)
+                                                  : Frame.emitContext(B));
+  }
   const CheckEmitter Emitter{Parts.Calls, Parts.Descriptors, Roots, Frame};
   Emitter.emit(Plan);
   const DominatorTree DT(F);
@@ -114,13 +130,25 @@ static void instrumentFunction(Function &F, FunctionBoundary &Boundary,
   versionLoops(F, Loops);
 }
 
+static void eraseRangeRequests(Module &M) {
+  if (Function *Request = M.getFunction(RangeRequestName))
+    for (User *Call : make_early_inc_range(Request->users()))
+      if (isa<CallInst>(Call))
+        cast<CallInst>(Call)->eraseFromParent();
+}
+
 void cudasan::instrumentModule(Module &M, FunctionAnalysisManager &FAM) {
   unpinVariables(M);
   for (Function &F : M)
-    if (!F.isDeclaration()) {
+    if (!F.isDeclaration())
       removeUnreachableBlocks(F);
-      dropSupersededMarkers(F);
-    }
+  if (ChecksUninit)
+    uninit::resolveLocalPoison(M);
+  for (Function &F : M) {
+    dropSupersededMarkers(F);
+    if (ChecksUninit)
+      uninit::expandSmallCopies(F);
+  }
   FAM.clear();
   exposeHiddenAccesses(M);
   markUnboundedStack(M);
@@ -131,15 +159,19 @@ void cudasan::instrumentModule(Module &M, FunctionAnalysisManager &FAM) {
 
   const EscapingShared Shared(M);
   const FreeingCalls Freeing(M);
+  const auto Uninit =
+      ChecksUninit ? std::make_unique<uninit::ModuleFacts>(M) : nullptr;
   DescriptorTable Descriptors(M);
   listVariables(M, Descriptors);
   const RuntimeCalls Calls(M);
   for (Function &F : M)
     if (!F.isDeclaration())
       instrumentFunction(F, Boundaries[&F],
-                         {Calls, Descriptors, Shared, Freeing}, FAM);
+                         {Calls, Descriptors, Shared, Freeing, Uninit.get()},
+                         FAM);
   hideCompanionBodies(M);
   eraseAccessMarkers(M);
+  eraseRangeRequests(M);
   eraseNotes(M);
   Descriptors.finish();
 }

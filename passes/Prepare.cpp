@@ -2,8 +2,11 @@
 
 #include "passes/DeviceHeap.h"
 #include "passes/MemberArrays.h"
+#include "passes/Options.h"
 #include "passes/SourceLines.h"
 #include "passes/Target.h"
+#include "passes/uninit/Authors.h"
+#include "passes/uninit/Locals.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Dominators.h"
@@ -75,7 +78,21 @@ static void promoteScalars(Function &F) {
   PromoteMemToReg(Scalars, DT);
 }
 
+static void prepareForUninit(Function &F, uninit::Authors &Code) {
+  // Stops a branch from being hoisted to where the source has none.
+  F.addFnAttr(Attribute::SanitizeMemory);
+  const bool IsUsers = Code.of(F) == uninit::Author::User;
+  if (IsUsers) {
+    uninit::markScalarStores(F);
+    uninit::poisonLocals(F);
+  }
+  promoteScalars(F);
+  if (IsUsers)
+    uninit::dropNeedlessReads(F);
+}
+
 void cudasan::prepareModule(Module &M) {
+  uninit::Authors Code;
   pinVariables(M);
   protectHeapCalls(M);
   const Fields Known(M);
@@ -87,7 +104,11 @@ void cudasan::prepareModule(Module &M) {
     // Or an access through a null pointer would be deleted as unreachable.
     F.addFnAttr(Attribute::NullPointerIsValid);
     recordLinkageName(F);
-    promoteScalars(F);
+    if (ChecksUninit)
+      prepareForUninit(F, Code);
+    else
+      promoteScalars(F);
   }
-  markMemberAccesses(M, Known);
+  if (ChecksBounds)
+    markMemberAccesses(M, Known);
 }

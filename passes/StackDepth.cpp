@@ -26,13 +26,16 @@ static bool hasIndirectCall(Function &F) {
   });
 }
 
-void cudasan::defineModuleMark(Module &M, StringRef Name) {
-  Constant *Mark = ConstantInt::get(Type::getInt32Ty(M.getContext()), 1);
-  appendToCompilerUsed(M, new GlobalVariable(M, Mark->getType(), false,
-                                             GlobalValue::WeakODRLinkage, Mark,
+void cudasan::defineForHost(Module &M, const Twine &Name, Constant *Value) {
+  appendToCompilerUsed(M, new GlobalVariable(M, Value->getType(), false,
+                                             GlobalValue::WeakODRLinkage, Value,
                                              Name, nullptr,
                                              GlobalValue::NotThreadLocal,
                                              NVPTXAS::ADDRESS_SPACE_GLOBAL));
+}
+
+void cudasan::defineModuleMark(Module &M, StringRef Name) {
+  defineForHost(M, Name, ConstantInt::get(Type::getInt32Ty(M.getContext()), 1));
 }
 
 void cudasan::markUnboundedStack(Module &M) {

@@ -15,6 +15,10 @@ void defineModuleMark(llvm::Module &M, llvm::StringRef Name);
 // Defines abi::UnboundedStackName if the depth of M's calls is unknown.
 void markUnboundedStack(llvm::Module &M);
 
+// The same, with a value for the host to read.
+void defineForHost(llvm::Module &M, const llvm::Twine &Name,
+                   llvm::Constant *Value);
+
 } // namespace cudasan
 
 #endif // CUDASAN_PASSES_STACKDEPTH_H

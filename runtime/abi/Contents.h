@@ -30,6 +30,8 @@ enum class Grain : uint8_t {
   Word = 4,
   // Some writer leaves no marks, and a word may match by chance.
   Unseen = 8,
+  // Nothing there is reported. Only sites have it.
+  Ignored = 16,
 };
 
 constexpr Grain coarser(Grain A, Grain B) { return A < B ? B : A; }

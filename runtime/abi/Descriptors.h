@@ -97,6 +97,16 @@ struct Frame {
   // Starts at zero. In a thread's outermost frame, a bit for each site at which
   // the thread has recovered.
   uint64_t RecoveredSites;
+  // The address of the function's Exchange, or zero.
+  uint64_t Exchange;
+};
+
+// Carries cuda-uninit's flags through a call: a word for each lane of a value,
+// or three for the address and grain of a by-value argument's source. What does
+// not fit counts as written.
+struct Exchange {
+  uint32_t Arguments[32];
+  uint32_t Result[16];
 };
 
 // A context leads from a function to its callers. It is zero if they are

@@ -66,6 +66,12 @@ inline uint32_t touch(uint64_t Address) {
   return Byte;
 }
 
+inline uint32_t dynamicSharedSize() {
+  uint32_t Bytes = 0;
+  asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(Bytes));
+  return Bytes;
+}
+
 inline void sleepNanoseconds(unsigned Count) {
   asm volatile("nanosleep.u32 %0;" ::"r"(Count));
 }

@@ -4,10 +4,7 @@
 // A kernel is given the registers of the deepest call that it might make, so
 // the cold functions are written to be small, not quick.
 
-#include "runtime/device/Heap.h"
-#include "runtime/device/Mailbox.h"
-#include "runtime/device/Recovery.h"
-#include "runtime/device/Verdict.h"
+#include "runtime/device/Values.h"
 
 using namespace cudasan::abi;
 using namespace cudasan::device;
@@ -16,7 +13,7 @@ static const ShadowEntry NoEntry = {};
 static const ShadowEntry *const NoRegion = &NoEntry;
 
 extern "C" {
-ModuleState CUDASAN_SYMBOL(state) = {{&NoRegion, 0, 0}, nullptr, nullptr};
+ModuleState CUDASAN_SYMBOL(state) = {{&NoRegion, 0, 0}, nullptr, nullptr, {}};
 }
 
 CUDASAN_COLD static BoundsPair findFreshEntry(int64_t Address) {
@@ -27,17 +24,6 @@ CUDASAN_COLD static BoundsPair findFreshEntry(int64_t Address) {
 }
 
 namespace {
-// A check's arguments, held in memory.
-struct Request : Suspect {
-  // Null for a call to free.
-  const AccessSite *Site;
-  const Location *Where;
-  ListedObject Bounds;
-  uint64_t Context;
-  Fault Kind;
-  Cursor Used;
-};
-
 struct DeviceMemory {
   const volatile Request &R;
 
@@ -61,8 +47,6 @@ struct DeviceMemory {
     return cudasan::device::isOnChipOrLocal(Address);
   }
 };
-
-enum class Outcome : bool { Skipped, AskAgain };
 } // namespace
 
 // Any bounds are safe to return that hold only legal addresses; a good guess
@@ -101,74 +85,6 @@ CUDASAN_COLD static BoundsPair guessBounds(int64_t Root, uint64_t Context) {
   return Anything;
 }
 
-// The host cannot look up heap blocks, so the record describes the block.
-CUDASAN_COLD static void recordHeapBlock(volatile Request &Q) {
-  MappedRecord &R = mailbox().Record;
-  R.AllocationFrameCount = 0;
-  R.FreeFrameCount = 0;
-  if (Q.Bounds.Descriptor)
-    return;
-  HeapSlot *Block = findHeapBlock(int64_t(Q.Origin));
-  if (!Block || Block->Bounds.Begin != int64_t(Q.Origin))
-    Block = findHeapBlock(Q.Address);
-  if (!Block)
-    return;
-  R.Object = ObjectKind::Heap;
-  R.ObjectBegin = Block->Bounds.Begin;
-  R.ObjectEnd = Block->Bounds.End;
-  R.AllocationFrameCount =
-      recordCallChain(Block->Allocated, 0, MaxHeapFrames, Q.Used);
-  if (Block->Bounds.End < 0)
-    R.FreeFrameCount = recordCallChain(Block->Freed, 0, MaxHeapFrames, Q.Used);
-}
-
-CUDASAN_COLD static void recordAccess(volatile Request &Q) {
-  MappedRecord &R = mailbox().Record;
-  R.Kind = Q.Kind;
-  if (Q.Site) {
-    R.Type = Q.Site->Type;
-    R.Alignment = Q.Site->Alignment;
-  }
-  R.Address = Q.Address;
-  R.Size = Q.Size;
-  R.Origin = Q.Origin;
-  R.ObjectBegin = Q.Bounds.Begin;
-  R.ObjectEnd = Q.Bounds.End;
-  R.Launch = outermostContext(Q.Context);
-  recordThread(R);
-  const Object *Descriptor = Q.Bounds.Descriptor;
-  R.Object = Descriptor ? Descriptor->Kind : ObjectKind::None;
-  R.HasAddress = !Descriptor || Descriptor->HasAddress;
-  Q.Used.Frames = 0;
-  Q.Used.Text = appendText(0, Descriptor ? Descriptor->Name.get() : nullptr);
-}
-
-CUDASAN_INLINE static void record(volatile Request &Q) {
-  recordAccess(Q);
-  mailbox().Record.FrameCount =
-      recordCallChain(Q.Where, Q.Context, MaxRecordedFrames, Q.Used);
-  recordHeapBlock(Q);
-}
-
-// The watch that awaits this access, or 0.
-CUDASAN_COLD static uint32_t findWatch(const volatile Request &Q) {
-  const uint32_t Number =
-      findEntry<FreshReader>(state().Shadow, Q.Address).watch();
-  if (Number == 0 || !scratch().Watches[Number].IsArmed)
-    return 0;
-  const uint64_t Launch = outermostContext(Q.Context);
-  return (Launch & ContextIsLaunch) && scratch().Watches[Number].LaunchDigest ==
-                                           Launch >> ContextDigestShift
-             ? Number
-             : 0;
-}
-
-static void blame(volatile Request &Q, const ListedObject &Object) {
-  Q.Bounds.Begin = Object.Begin;
-  Q.Bounds.End = Object.End;
-  Q.Bounds.Descriptor = Object.Descriptor;
-}
-
 CUDASAN_COLD static Fault findFault(volatile Request &Q) {
   if (!ShadowEntry::live(Q.Bounds.Begin, Q.Bounds.End)
            .holds(Q.Address, Q.Size)) {
@@ -184,72 +100,6 @@ CUDASAN_COLD static Fault findFault(volatile Request &Q) {
       return Fault::Watched;
   }
   return Q.Address & (Q.Site->Alignment - 1) ? Fault::Misaligned : Fault::None;
-}
-
-// Whether only the host, or touching the address, can tell if it is a bug.
-static bool isInDoubt(const volatile Request &Q) {
-  return Q.Kind == Fault::Watched ||
-         (Q.Kind == Fault::Unmapped && uint64_t(Q.Address) >= NullPageSize);
-}
-
-// Returns only if the access must be judged again.
-CUDASAN_INLINE static void report(volatile Request &Q) {
-  if (!state().HostMailbox)
-    __builtin_trap();
-  if (!tryLockMailbox())
-    return;
-  record(Q);
-  if (!isInDoubt(Q)) {
-    failAndWait();
-  } else if (Q.Kind == Fault::Unmapped) {
-    probe(Q.Address);
-  } else if (const uint32_t Number = findWatch(Q)) {
-    scratch().Watches[Number].IsArmed = 0;
-    return post(Number);
-  }
-  unlockMailbox();
-}
-
-// Only a site's first thread writes a record; the rest are counted.
-static Outcome reportAndRecover(volatile Request &Q) {
-  if (isInDoubt(Q) || !state().HostMailbox) {
-    report(Q);
-    return Outcome::AskAgain;
-  }
-  bool IsNew = false;
-  const uint32_t Index = findRecoveredSite(Q.Where, IsNew);
-  if (Index == MaxRecoveredSites)
-    return Outcome::Skipped;
-  if (IsNew) {
-    if (!tryLockMailbox())
-      return Outcome::AskAgain;
-    if (scratch().RecoveredSiteCount != Index) {
-      unlockMailbox();
-      return Outcome::AskAgain;
-    }
-    record(Q);
-    addRecoveredSite(Index, Q.Where);
-    post(Index);
-  }
-  countRecoveredThread(Index, Q.Context);
-  return Outcome::Skipped;
-}
-
-CUDASAN_INLINE static void describe(volatile Request &Q, int64_t Address,
-                                    uint64_t Size, const AccessSite *Site,
-                                    uint64_t Origin, int64_t Begin, int64_t End,
-                                    uint64_t Context) {
-  Q.Address = Address;
-  Q.Size = Size;
-  Q.Origin = Origin;
-  Q.Site = Site;
-  Q.Bounds.Begin = Begin;
-  Q.Bounds.End = End;
-  Q.Bounds.Descriptor =
-      Origin & OriginIsObject
-          ? reinterpret_cast<const Object *>(Origin & OriginAddressMask)
-          : nullptr;
-  Q.Context = Context;
 }
 
 CUDASAN_INLINE static bool isLegal(volatile Request &Q) {
@@ -367,6 +217,66 @@ CUDASAN_COLD void __cudasan_free_and_recover(void *Pointer,
 
 CUDASAN_COLD BoundsPair __cudasan_renew_bounds(BoundsPair Bounds) {
   return findHeapEntry(Bounds[0]).isFreed() ? BoundsPair{0, 0} : Bounds;
+}
+
+CUDASAN_COLD uint32_t __cudasan_follow_loads(int64_t Address,
+                                             const ValueSite *Site,
+                                             int64_t Variable,
+                                             uint64_t Context) {
+  uint32_t Flags = 0;
+  if (isFollowed(Address))
+    do
+      Flags |= followLoad(Address + Site->Offset, Site, Variable, Context);
+    while (!Site++->IsLast);
+  return Flags;
+}
+
+CUDASAN_COLD void __cudasan_follow_stores(int64_t Address,
+                                          const ValueSite *Site) {
+  if (isFollowed(Address))
+    do
+      followStore(Address + Site->Offset, Site, 0);
+    while (!Site++->IsLast);
+}
+
+CUDASAN_COLD void __cudasan_follow_flagged_store(int64_t Address,
+                                                 const ValueSite *Site,
+                                                 uint32_t Units, uint32_t Flags,
+                                                 uint64_t Context) {
+  if (!isFollowed(Address))
+    return;
+  if (storeUnwritten(Address + Site->Offset, Site, Units, Flags))
+    useUnwritten(Flags, Site, Context);
+  followStore(Address + Site->Offset, Site, Units);
+}
+
+CUDASAN_COLD void __cudasan_follow_copy(int64_t To, int64_t From, uint64_t Size,
+                                        uint32_t SourceGrain) {
+  if (isFollowed(To))
+    followCopy(To, From, Size, Grain(SourceGrain));
+}
+
+CUDASAN_COLD void __cudasan_use(uint32_t Flags, const ValueSite *Site,
+                                uint64_t Context) {
+  if (Flags && contents().Scratch)
+    useUnwritten(Flags, Site, Context);
+}
+
+CUDASAN_COLD void __cudasan_mark_written(int64_t Begin, uint64_t Size) {
+  if (isFollowed(Begin))
+    markWritten(Begin, Size);
+}
+
+CUDASAN_COLD void __cudasan_mark_unwritten(int64_t Begin, uint64_t Size) {
+  if (isFollowed(Begin))
+    markUnwritten(Begin, Size);
+}
+
+CUDASAN_COLD void __cudasan_assert_written(int64_t Begin, uint64_t Size,
+                                           const ValueSite *Site,
+                                           int64_t Variable, uint64_t Context) {
+  if (isFollowed(Begin))
+    assertWritten(Begin, Size, Site, Variable, Context);
 }
 
 } // extern "C"

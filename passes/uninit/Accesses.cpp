@@ -1,0 +1,295 @@
+#include "passes/uninit/Accesses.h"
+
+#include "passes/Options.h"
+#include "passes/SourceLines.h"
+#include "passes/Target.h"
+#include "passes/uninit/Locals.h"
+#include "passes/uninit/Poison.h"
+#include "runtime/abi/Device.h"
+
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/LowerAtomic.h"
+
+using namespace llvm;
+using namespace cudasan;
+using namespace cudasan::uninit;
+using abi::ValueKind;
+
+static Value *baseOf(const Access &A) {
+  return Address::of(A.Pointer, A.Inst->getDataLayout()).Base;
+}
+
+static SmallVector<Value *, 4> emitMatches(IRBuilderBase &B, const Access &A,
+                                           const Piece &P,
+                                           bool IsExact = false) {
+  SmallVector<Value *, 4> Units = P.emitUnits(B);
+  for (const auto &[Index, Unit] : enumerate(Units))
+    Unit = (IsExact ? emitIsPoison : emitMayBePoison)(
+        B, Unit, A.Pointer, A.Alignment, P.Offset + Index * P.Unit);
+  return Units;
+}
+
+ValueSite AccessFollower::siteOf(const Access &A, const Targets &Where,
+                                 ValueKind Kind) const {
+  ValueSite Site = {bestLocation(*A.Inst), Kind};
+  Site.Variable = StaticObject::of(baseOf(A));
+  Site.OnChipGrain = Facts.Code.of(*A.Inst) == Author::Library
+                         ? abi::Grain::Ignored
+                         : Facts.Memory.onChip(Where);
+  return Site;
+}
+
+Probe AccessFollower::probeOf(const Transfer &T, const Piece &P,
+                              const Targets &Where, ValueKind Kind,
+                              Value *Matches) const {
+  Probe Result = {T.What.Pointer, siteOf(T.What, Where, Kind), Matches,
+                  T.What.IsActive};
+  Result.Site.Offset = int32_t(P.Offset);
+  Result.Site.Size = P.Size;
+  Result.Site.Unit = P.Unit;
+  if (T.What.IsActive)
+    Result.Matches =
+        IRBuilder<>(T.After).CreateLogicalAnd(T.What.IsActive, Matches);
+  // An atomic's value is gone, and a load that was skipped has a bad address.
+  if (Kind == ValueKind::Atomic || (Recovers && Kind == ValueKind::Load))
+    Result.IsActive = Result.Matches;
+  return Result;
+}
+
+// A math function may look up a table with a value that is then discarded.
+void AccessFollower::useAddress(const Access &A) const {
+  if (Facts.Code.of(*A.Inst) == Author::Operator &&
+      StaticObject::of(baseOf(A)) && isa<LoadInst, StoreInst>(A.Inst))
+    return;
+  if (A.IsActive)
+    return;
+  Checks.useBefore(*A.Inst, TaintOf(A.Pointer));
+  Checks.useBefore(*A.Inst, TaintOf(A.Size));
+}
+
+static Taint taintOfUnits(const Transfer &T, const Piece &P, Term First) {
+  const unsigned Width =
+      taintWidth(P.Whole->getType(), T.What.Inst->getDataLayout());
+  Taint Result;
+  for (unsigned Index = 0; Index < P.unitCount(); ++Index) {
+    const unsigned Low = P.FirstBit + Index * P.Unit * 8;
+    if (Low >= Width)
+      break;
+    Result.add(
+        {First.Source, rotl(First.Mask, int(Index)),
+         APInt::getBitsSet(Width, Low, std::min(Low + P.Unit * 8, Width))});
+  }
+  return Result;
+}
+
+Taint AccessFollower::followLoad(const Transfer &T,
+                                 const Targets &Where) const {
+  const bool IsOnChip = (!Where.IsUnknown && Where.Parameters.empty()) ||
+                        T.What.Pointer->getType()->getPointerAddressSpace() >
+                            NVPTXAS::ADDRESS_SPACE_GLOBAL;
+  if (IsOnChip &&
+      siteOf(T.What, Where, ValueKind::Load).OnChipGrain == abi::Grain::Ignored)
+    return {};
+  IRBuilder<> B(T.After);
+  Taint Result;
+  for (const Piece &P : T.Pieces) {
+    Value *Matches = B.CreateOr(emitMatches(B, T.What, P));
+    Result.add(taintOfUnits(
+        T, P,
+        Checks.addLoad(probeOf(T, P, Where, ValueKind::Load, Matches), Where)));
+  }
+  return Result;
+}
+
+static bool isPrintfArgument(const Access &A) {
+  const auto *Buffer = dyn_cast<AllocaInst>(baseOf(A));
+  const auto *Ty =
+      Buffer ? dyn_cast<StructType>(Buffer->getAllocatedType()) : nullptr;
+  return Ty && Ty->hasName() && Ty->getName().starts_with("printf_args");
+}
+
+// A copy moves only the units that are unwritten as a whole.
+static SmallVector<Taint> taintsOfStored(const Taint &Whole, const Piece &P,
+                                         ValueKind Kind) {
+  SmallVector<Taint> Units;
+  for (unsigned Index = 0; Index < P.unitCount(); ++Index)
+    Units.push_back(Whole.within(P.FirstBit + Index * P.Unit * 8, P.Unit * 8)
+                        .map([Kind](Term &T) {
+                          if (!T.Bits.isAllOnes() &&
+                              (T.IsPart || Kind != ValueKind::UserStore))
+                            T.Mask = 0;
+                        }));
+  return Units;
+}
+
+static bool isAlwaysUnwritten(const Taint &T) {
+  return any_of(T, [](const Term &Each) {
+    return !Each.IsComputed && isa_and_present<Constant>(Each.Source->Known);
+  });
+}
+
+void AccessFollower::followStore(const Transfer &T,
+                                 const Targets &Where) const {
+  Instruction &Store = *T.What.Inst;
+  const ValueKind Kind = Facts.Code.kindOfStore(Store);
+  const bool IsUse =
+      isPrintfArgument(T.What) ||
+      (Kind == ValueKind::UserStore && !Where.mayBeLocal() && !T.What.IsActive);
+  bool MayChangeLocal = false;
+  for (const Piece &P : T.Pieces) {
+    Taint Stored = TaintOf(P.Whole);
+    if (IsUse)
+      Checks.addUse(Store, std::exchange(Stored, {}));
+    if (!Facts.Memory.isFollowed(Where) || isPrintfArgument(T.What))
+      continue;
+    // The runtime will look at the memory of the loads so far. Poison must not
+    // arrive there first, and had better not leave.
+    if (Checks.hasLoadFrom(baseOf(T.What)) ||
+        (!Stored.empty() && Checks.hasLoadIn(Where)))
+      Checks.flush(Store);
+    IRBuilder<> B(T.After);
+    SmallVector<Value *, 4> Matches = emitMatches(B, T.What, P);
+    const SmallVector<Taint> Units = taintsOfStored(Stored, P, Kind);
+    for (auto [Match, Unit] : zip(Matches, Units)) {
+      // Such is the padding of a struct that was built in registers.
+      if (Kind != ValueKind::UserStore && isAlwaysUnwritten(Unit))
+        Match = B.getFalse();
+      MayChangeLocal |=
+          Kind != ValueKind::Copy && Where.mayBeLocal() &&
+          any_of(Unit, [](auto &Each) { return Each.IsComputed; });
+    }
+    const Probe Made = probeOf(T, P, Where, Kind, B.CreateOr(Matches));
+    if (Made.Matches != B.getFalse() || !Stored.empty())
+      Checks.addStore(Made, Units);
+  }
+  if (MayChangeLocal)
+    Checks.flush(*T.After);
+}
+
+// Whether the atomic may have left the poison behind.
+static Value *emitMayLeavePoison(IRBuilderBase &B, const Transfer &T, Piece P) {
+  Value *Operand = T.AtomicOperand;
+  if (!Operand || (T.Does == Transfer::Accumulate &&
+                   Operand->getType()->isFPOrFPVectorTy()))
+    return B.getFalse();
+  SmallVector<Value *, 3> Outcomes{Operand};
+  if (auto *Update = dyn_cast<AtomicRMWInst>(T.What.Inst))
+    Outcomes = {
+        buildAtomicRMWValue(Update->getOperation(), B, Update, Operand)};
+  else if (P.Whole->getType() == Operand->getType() &&
+           Operand->getType()->isIntegerTy())
+    Outcomes.append(
+        {B.CreateAdd(P.Whole, Operand), B.CreateXor(P.Whole, Operand)});
+  P.Path.clear();
+  SmallVector<Value *> Matches;
+  for (Value *Outcome : Outcomes) {
+    P.Whole = Outcome;
+    Matches.append(emitMatches(B, T.What, P));
+  }
+  return B.CreateOr(Matches);
+}
+
+Taint AccessFollower::followAtomic(const Transfer &T,
+                                   const Targets &Where) const {
+  Instruction &Atomic = *T.What.Inst;
+  if (Checks.hasLoadFrom(baseOf(T.What)))
+    Checks.flush(Atomic);
+  if (!T.What.IsActive)
+    for (Value *Operand : Atomic.operand_values())
+      Checks.addUse(Atomic, TaintOf(Operand));
+  if (!Facts.Memory.isFollowed(Where))
+    return {};
+  IRBuilder<> B(T.After);
+  Taint Result;
+  for (const Piece &P : T.Pieces) {
+    Value *Matches = B.CreateAnd(emitMatches(B, T.What, P, /*IsExact=*/true));
+    const Taint Old = taintOfUnits(
+        T, P,
+        Checks.addLoad(probeOf(T, P, Where, ValueKind::Atomic, Matches), {}));
+    if (T.Does == Transfer::Accumulate)
+      Checks.addUse(Atomic, Old);
+    else
+      Result.add(Old);
+    if (Value *Leaves = emitMayLeavePoison(B, T, P); Leaves != B.getFalse())
+      Checks.addStore(probeOf(T, P, Where, ValueKind::Atomic, Leaves));
+  }
+  return Result;
+}
+
+// A copy, a fill, or a store with too many units to test.
+void AccessFollower::followBulkWrite(const Access &A) const {
+  Instruction &Write = *A.Inst;
+  auto *Fill = dyn_cast<MemSetInst>(&Write);
+  if (Fill && Facts.Code.of(Write) == Author::User)
+    Checks.addUse(Write, TaintOf(Fill->getValue()));
+  Checks.flush(Write);
+  auto *Byte = Fill ? dyn_cast<Constant>(Fill->getValue()) : nullptr;
+  if (!Facts.Memory.isFollowed(Targets::of(A.Pointer)) || A.IsMapped ||
+      (Byte && isFreeOfPoison(*Byte, Write.getDataLayout())))
+    return;
+  IRBuilder<> B(Write.getNextNode());
+  B.SetCurrentDebugLocation(bestLocation(Write));
+  Value *From = B.getInt64(0);
+  abi::Grain SourceGrain = abi::Grain::Ignored;
+  if (isa<MemTransferInst>(Write)) {
+    const Access Read = accessesOf(Write).front();
+    const Targets Source = Targets::of(Read.Pointer);
+    SourceGrain = siteOf(Read, Source, ValueKind::Load).OnChipGrain;
+    if (Facts.Memory.isFollowed(Source) && !Read.IsMapped)
+      From = emitAddress(B, Read.Pointer);
+  }
+  Checks.call(B, abi::FollowCopyName,
+              {emitAddress(B, A.Pointer), From,
+               B.CreateZExt(A.Size, B.getInt64Ty()),
+               B.getInt32(uint32_t(SourceGrain))});
+}
+
+// The request itself stays until its range has a bounds check.
+void AccessFollower::followRequest(const Access &A) const {
+  Checks.flush(*A.Inst);
+  IRBuilder<> B(A.Inst->getNextNode());
+  B.SetCurrentDebugLocation(A.Inst->getDebugLoc());
+  Value *Begin = emitAddress(B, A.Pointer);
+  const std::optional<abi::RangeRequest> Request = rangeRequestOf(*A.Inst);
+  if (Request != abi::RangeRequest::AssertWritten) {
+    Checks.call(B,
+                Request == abi::RangeRequest::MarkWritten
+                    ? abi::MarkWrittenName
+                    : abi::MarkUnwrittenName,
+                {Begin, A.Size});
+    return;
+  }
+  const ValueSite Site = siteOf(A, Targets::of(A.Pointer), ValueKind::Load);
+  Checks.call(B, abi::AssertWrittenName,
+              {Begin, A.Size,
+               Descriptors.valueSites(Site, *A.Inst->getFunction()),
+               emitVariableStart(B, A.Pointer)},
+              Checkpoints::Context::ForReport);
+}
+
+Taint AccessFollower::follow(Instruction &I) const {
+  const SmallVector<Access, 2> Accesses = accessesOf(I);
+  for (const Access &A : Accesses)
+    useAddress(A);
+  const std::optional<Transfer> T = Transfer::of(I);
+  if (!T) {
+    if (rangeRequestOf(I))
+      followRequest(Accesses.front());
+    else if (isa<MemIntrinsic, StoreInst>(I) && isCheckable(Accesses.back()))
+      followBulkWrite(Accesses.back());
+    else
+      Checks.flush(I);
+    return {};
+  }
+  // This may tell another thread of the stores so far, which need their marks.
+  if (T->Does != Transfer::Load && Checks.hasStores() &&
+      (!isa<StoreInst>(I) || I.isVolatile() || I.isAtomic()))
+    Checks.flush(I);
+  const Targets Where = Targets::of(T->What.Pointer);
+  if (T->Does == Transfer::Load)
+    return Facts.Memory.isFollowed(Where) ? followLoad(*T, Where) : Taint();
+  if (T->Does != Transfer::Store)
+    return followAtomic(*T, Where);
+  followStore(*T, Where);
+  return {};
+}

@@ -1,0 +1,75 @@
+// A scalar store is marked in its source location, as implicit code: that
+// outlives metadata, and one that loses it is merely taken for a copy.
+
+#include "passes/uninit/Authors.h"
+
+#include "passes/SourceLines.h"
+
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+using namespace cudasan;
+using namespace cudasan::uninit;
+
+Author Authors::of(const DIFile *File) {
+  const auto [Entry, IsNew] = ByFile.try_emplace(File, Author::Operator);
+  if (!IsNew)
+    return Entry->second;
+  const auto IsInPath = [File](StringRef Part) {
+    return File->getFilename().contains(Part);
+  };
+  if (isUserCode(*File))
+    Entry->second = Author::User;
+  // A project may carry its own copy of CUB.
+  if (any_of(ArrayRef<StringRef>{"/cub/agent/", "/cub/block/", "/cub/device/",
+                                 "/cub/thread/", "/cub/warp/"},
+             IsInPath) ||
+      (Entry->second != Author::User && IsInPath("/cccl/")))
+    Entry->second = Author::Library;
+  return Entry->second;
+}
+
+// Functions with no lines come from libdevice.
+Author Authors::of(const Function &F) {
+  return F.getSubprogram() ? of(F.getSubprogram()->getFile())
+                           : Author::Operator;
+}
+
+Author Authors::of(const Instruction &I) {
+  const DILocation *Where = I.getDebugLoc();
+  if (!Where)
+    return of(*I.getFunction());
+  const Author Own = of(Where->getFile());
+  while (Where->getInlinedAt() && of(Where->getFile()) == Author::Operator)
+    Where = Where->getInlinedAt();
+  return of(Where->getFile()) == Author::Library ? Author::Library : Own;
+}
+
+abi::ValueKind Authors::kindOfStore(const Instruction &Store) {
+  const Author By = of(Store);
+  if (By == Author::Library)
+    return abi::ValueKind::Copy;
+  const bool IsScalar =
+      isa<CallInst>(Store) ||
+      (Store.getDebugLoc() && Store.getDebugLoc().isImplicitCode());
+  return By == Author::User && IsScalar ? abi::ValueKind::UserStore
+                                        : abi::ValueKind::UserCopy;
+}
+
+// A bit-field is written by storing its neighbours back, and a returned struct
+// field by field.
+static bool storesPartOfStruct(const StoreInst &Store) {
+  const Value *V = Store.getValueOperand();
+  return V->getName().starts_with("bf.set") || isa<ExtractValueInst>(V) ||
+         V->getType()->isAggregateType();
+}
+
+void uninit::markScalarStores(Function &F) {
+  for (Instruction &I : instructions(F))
+    if (const auto *Store = dyn_cast<StoreInst>(&I);
+        Store && !storesPartOfStruct(*Store))
+      if (const DILocation *Where = I.getDebugLoc())
+        I.setDebugLoc(DILocation::get(
+            I.getContext(), Where->getLine(), Where->getColumn(),
+            Where->getScope(), Where->getInlinedAt(), /*ImplicitCode=*/true));
+}

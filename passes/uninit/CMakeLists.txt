@@ -1,0 +1,14 @@
+target_sources(cudasan-plugin PRIVATE
+  Accesses.cpp
+  Authors.cpp
+  Calls.cpp
+  Checkpoint.cpp
+  Copies.cpp
+  Grains.cpp
+  Locals.cpp
+  Poison.cpp
+  Propagation.cpp
+  Taint.cpp
+  Targets.cpp
+  Tracker.cpp
+  Transfer.cpp)

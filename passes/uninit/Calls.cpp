@@ -1,0 +1,174 @@
+#include "passes/uninit/Calls.h"
+
+#include "passes/Target.h"
+#include "passes/uninit/Poison.h"
+#include "passes/uninit/Transfer.h"
+#include "runtime/abi/Device.h"
+
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+using namespace cudasan;
+using namespace cudasan::uninit;
+
+constexpr size_t ResultSlot =
+    offsetof(abi::Exchange, Result) / sizeof(uint32_t);
+constexpr size_t SlotCount = sizeof(abi::Exchange) / sizeof(uint32_t);
+constexpr size_t ByValueSlots = 3;
+
+static Value *loadSlot(IRBuilderBase &B, Value *Exchange, size_t Slot) {
+  LoadInst *Load = B.CreateLoad(
+      B.getInt32Ty(), B.CreateConstGEP1_32(B.getInt32Ty(), Exchange, Slot));
+  exemptFromChecks(*Load);
+  return Load;
+}
+
+static void storeSlot(IRBuilderBase &B, Value *Exchange, size_t Slot,
+                      Value *Word) {
+  exemptFromChecks(
+      *B.CreateStore(B.CreateTrunc(Word, B.getInt32Ty()),
+                     B.CreateConstGEP1_32(B.getInt32Ty(), Exchange, Slot)));
+}
+
+// Each of the source's parameters that has room, with its first slot.
+static SmallVector<std::pair<Argument *, size_t>> layOut(Function &Companion) {
+  SmallVector<std::pair<Argument *, size_t>> Places;
+  size_t Slot = 0;
+  for (Argument &Parameter : originalParameters(Companion)) {
+    const size_t First = Slot;
+    Slot +=
+        Parameter.hasByValAttr()
+            ? ByValueSlots
+            : lanesOf(Parameter.getType(), Companion.getDataLayout()).size();
+    if (Slot <= ResultSlot)
+      Places.emplace_back(&Parameter, First);
+  }
+  return Places;
+}
+
+CallFlags::CallFlags(Function &F, const FunctionBoundary &Boundary,
+                     const Grains &Memory, Checkpoints &Checks, FlagPool &Pool)
+    : F(F), Context(Boundary.Context), Calls(from_range, Boundary.Calls),
+      Memory(Memory), Checks(Checks), Pool(Pool) {
+  IRBuilder<> B(&*F.getEntryBlock().begin());
+  if (!Calls.empty())
+    Own = B.CreateAlloca(ArrayType::get(B.getInt32Ty(), SlotCount), nullptr,
+                         "cudasan.exchange");
+}
+
+// A caller without these checks has none. One whose arguments nobody sets then
+// stands in.
+Value *CallFlags::emitCallersExchange(IRBuilderBase &B) {
+  Module &M = *F.getParent();
+  constexpr char Name[] = "__cudasan_no_exchange";
+  Type *Ty = ArrayType::get(B.getInt32Ty(), SlotCount);
+  GlobalVariable *Spare = M.getOrInsertGlobal(Name, Ty, [&] {
+    return new GlobalVariable(M, Ty, false, GlobalValue::InternalLinkage,
+                              Constant::getNullValue(Ty), Name, nullptr,
+                              GlobalValue::NotThreadLocal,
+                              NVPTXAS::ADDRESS_SPACE_GLOBAL);
+  });
+  LoadInst *Exchange = B.CreateLoad(
+      B.getPtrTy(), B.CreatePtrAdd(B.CreateIntToPtr(Context, B.getPtrTy()),
+                                   B.getInt64(offsetof(abi::Frame, Exchange))));
+  exemptFromChecks(*Exchange);
+  return B.CreateSelect(B.CreateIsNull(Exchange),
+                        B.CreateAddrSpaceCast(Spare, B.getPtrTy()), Exchange);
+}
+
+Taint CallFlags::receive(IRBuilderBase &B, Value *Exchange, Type *Ty,
+                         size_t Slot, size_t End) {
+  Taint Result;
+  for (const APInt &Lane : lanesOf(Ty, F.getDataLayout()))
+    if (Slot < End)
+      Result.add(Pool.known(loadSlot(B, Exchange, Slot++), Lane));
+  return Result;
+}
+
+void CallFlags::pass(Instruction &Before, Value *Exchange, Type *Ty,
+                     const Taint &T, size_t Slot, size_t End) {
+  for (const APInt &Lane : lanesOf(Ty, F.getDataLayout()))
+    if (Slot < End) {
+      Value *Word = Checks.emitFlags(taintOfLane(T, Lane), Before);
+      IRBuilder<> B(&Before);
+      storeSlot(B, Exchange, Slot++, Word);
+    }
+}
+
+DenseMap<Value *, Taint> CallFlags::receiveArguments() {
+  IRBuilder<> B(&*afterAllocas(F));
+  for (Argument &Parameter : F.args())
+    if (Parameter.hasByValAttr() && !isKernel(F))
+      Copies.push_back({&Parameter, B.getInt64(0), B.getInt32(0)});
+  DenseMap<Value *, Taint> Taints;
+  if (!Context)
+    return Taints;
+  Callers = emitCallersExchange(B);
+  ByValueCopy *Copy = Copies.begin();
+  for (const auto &[Parameter, Slot] : layOut(F)) {
+    if (!Parameter->hasByValAttr()) {
+      Taints[Parameter] =
+          receive(B, Callers, Parameter->getType(), Slot, ResultSlot);
+      continue;
+    }
+    Value *Low = B.CreateZExt(loadSlot(B, Callers, Slot), B.getInt64Ty());
+    Value *High = B.CreateZExt(loadSlot(B, Callers, Slot + 1), B.getInt64Ty());
+    Copy->Source = B.CreateOr(B.CreateShl(High, 32), Low);
+    Copy++->SourceGrain = loadSlot(B, Callers, Slot + 2);
+  }
+  return Taints;
+}
+
+void CallFlags::followByValueCopies() {
+  for (const auto &[Parameter, Source, SourceGrain] : Copies) {
+    auto *Loaded = dyn_cast<Instruction>(SourceGrain);
+    IRBuilder<> B(Loaded ? Loaded->getNextNode() : &*afterAllocas(F));
+    const uint64_t Size =
+        Parameter->getPassPointeeByValueCopySize(F.getDataLayout());
+    const Align Alignment = Parameter->getParamAlign().valueOrOne();
+    const uint64_t Unit = unitOfByValue(*Parameter);
+    if (Size / Unit <= Transfer::MaxUnits) {
+      Value *Matches = B.getFalse();
+      for (uint64_t At = 0; At < Size; At += Unit) {
+        LoadInst *Load = B.CreateLoad(
+            B.getIntNTy(Unit * 8), B.CreatePtrAdd(Parameter, B.getInt64(At)));
+        exemptFromChecks(*Load);
+        Matches = B.CreateOr(emitMayBePoison(B, Load, Parameter, Alignment, At),
+                             Matches);
+      }
+      B.SetInsertPoint(SplitBlockAndInsertIfThen(
+          B.CreateFreeze(Matches), B.GetInsertPoint(), false,
+          MDBuilder(F.getContext()).createUnlikelyBranchWeights()));
+    }
+    Checks.call(
+        B, abi::FollowCopyName,
+        {emitAddress(B, Parameter), Source, B.getInt64(Size), SourceGrain});
+  }
+}
+
+Taint CallFlags::passArguments(CallInst &Call, TaintLookUp TaintOf) {
+  for (const auto &[Parameter, Slot] : layOut(*Call.getCalledFunction())) {
+    Value *Given = Call.getArgOperand(Parameter->getArgNo());
+    if (!Parameter->hasByValAttr()) {
+      pass(Call, Own, Given->getType(), TaintOf(Given), Slot, ResultSlot);
+      continue;
+    }
+    IRBuilder<> B(&Call);
+    const Targets From = Targets::of(Given);
+    Value *Source =
+        Memory.isFollowed(From) ? emitAddress(B, Given) : B.getInt64(0);
+    storeSlot(B, Own, Slot, Source);
+    storeSlot(B, Own, Slot + 1, B.CreateLShr(Source, 32));
+    storeSlot(B, Own, Slot + 2, B.getInt32(uint32_t(Memory.onChip(From))));
+  }
+  // A callee without these checks leaves them alone.
+  pass(Call, Own, Call.getType(), {}, ResultSlot, SlotCount);
+  IRBuilder<> After(Call.getNextNode());
+  return receive(After, Own, Call.getType(), ResultSlot, SlotCount);
+}
+
+void CallFlags::passResult(ReturnInst &Return, const Taint &T) {
+  if (Callers && !T.empty())
+    pass(Return, Callers, F.getReturnType(), T, ResultSlot, SlotCount);
+}

@@ -1,0 +1,282 @@
+#include "passes/uninit/Checkpoint.h"
+
+#include "passes/Options.h"
+#include "passes/SourceLines.h"
+#include "passes/Target.h"
+#include "passes/uninit/Locals.h"
+#include "runtime/abi/Device.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+using namespace cudasan;
+using namespace cudasan::uninit;
+
+constexpr unsigned FlagCount = 32;
+
+void Checkpoints::addToRun(Event::Action Does, const Probe &P, Flags *Result) {
+  constexpr int64_t MaxDistance = int64_t(1) << 30;
+  Pending.Matches.push_back(P.Matches);
+  Event New = {Does, P.Pointer, P.IsActive};
+  New.Sites.push_back(P.Site);
+  New.Result = Result;
+  if (P.Pointer && !P.IsActive) {
+    New.Family = AddressFamily::of(Address::of(P.Pointer, F.getDataLayout()));
+    for (Event &Run : reverse(Pending.Events)) {
+      // A load must see the marks of earlier stores.
+      if (Does == Event::Loads && Run.Does != Does && Run.Does != Event::Use)
+        break;
+      const auto Distance =
+          int64_t(uint64_t(New.Family.Constant) - Run.Family.Constant);
+      if (Run.Does == Does && Run.Result == Result &&
+          Run.Family.Variable == New.Family.Variable &&
+          -MaxDistance < Distance && Distance < MaxDistance) {
+        Run.Sites.push_back(P.Site);
+        Run.Sites.back().Offset += int32_t(Distance);
+        return;
+      }
+    }
+  }
+  Pending.Events.push_back(std::move(New));
+}
+
+Term Checkpoints::addLoad(Probe P, const Targets &From) {
+  P.Site.FirstFlag = NextFlag;
+  const unsigned Count = P.Site.Size / P.Site.Unit;
+  const uint32_t Mask = rotl(maskTrailingOnes<uint32_t>(Count), int(NextFlag));
+  NextFlag = (NextFlag + Count) % FlagCount;
+  if (Pending.Results.empty() || (Pending.UsedFlags & Mask)) {
+    Pending.Results.push_back(&Pool.create());
+    Pending.UsedFlags = 0;
+  }
+  Pending.UsedFlags |= Mask;
+  Pending.Loaded.emplace_back(Address::of(P.Pointer, F.getDataLayout()).Base,
+                              From);
+  addToRun(Event::Loads, P, Pending.Results.back());
+  return {Pending.Results.back(), 1U << P.Site.FirstFlag, APInt()};
+}
+
+// Its flag needs no cold block, so its record waits until something needs it.
+Term Checkpoints::addRegister(Instruction &Read) {
+  Flags &Source = Pool.create();
+  Source.Register = &Read;
+  Source.RegisterFlag = NextFlag;
+  NextFlag = (NextFlag + 1) % FlagCount;
+  const uint32_t Mask = 1U << Source.RegisterFlag;
+  IRBuilder<> B(&Read);
+  Source.Known =
+      B.CreateSelect(Read.getOperand(0), B.getInt32(Mask), B.getInt32(0));
+  return {&Source, Mask, APInt()};
+}
+
+void Checkpoints::noteRegisterReads(const Taint &T) {
+  T.forEachSource([this](Flags &Source, uint32_t) {
+    const std::optional<RegisterRead> Read =
+        Source.Register ? RegisterRead::of(*Source.Register) : std::nullopt;
+    if (!Read)
+      return;
+    ValueSite Site = {bestLocation(*Source.Register), abi::ValueKind::Register};
+    Site.Variable = Read->Variable;
+    Site.Offset = int32_t(Read->Offset);
+    Site.Size = Site.Unit =
+        F.getDataLayout().getTypeStoreSize(Source.Register->getType());
+    Site.FirstFlag = Source.RegisterFlag;
+    addToRun(Event::Loads,
+             {nullptr, Site, Read->IsUnwritten, Read->IsUnwritten}, nullptr);
+  });
+}
+
+void Checkpoints::addStore(const Probe &P, ArrayRef<Taint> Units) {
+  Pending.HasStores |= P.Site.Kind != abi::ValueKind::Atomic;
+  if (all_of(Units, [](const Taint &T) { return T.empty(); }))
+    return addToRun(Event::Stores, P, nullptr);
+  Pending.Matches.push_back(P.Matches);
+  for (const Taint &Unit : Units)
+    for (const Term &T : Unit)
+      // Any other is the poison itself, and matches.
+      if (T.IsComputed || P.Site.Kind == abi::ValueKind::UserStore) {
+        Taint Trigger;
+        Trigger.add({T.Source, T.Mask, APInt(1, 1)});
+        noteRegisterReads(Trigger);
+        Pending.Triggers.add(Trigger);
+      }
+  Pending.Events.push_back({Event::FlaggedStore,
+                            P.Pointer,
+                            P.IsActive,
+                            {},
+                            {P.Site},
+                            SmallVector<Taint, 1>(Units)});
+}
+
+void Checkpoints::addUse(Batch &To, const Instruction &At, const Taint &T) {
+  const Taint Used =
+      T.map([](Term &Each) { Each = {Each.Source, Each.Mask, APInt(1, 1)}; });
+  To.Triggers.add(Used);
+  const DILocation *Where = bestLocation(At);
+  // Unrolling has made many of these.
+  if (!To.Events.empty() && To.Events.back().Does == Event::Use &&
+      To.Events.back().Sites.front().Where == Where)
+    return To.Events.back().Taints.front().add(Used);
+  To.Events.push_back({Event::Use, nullptr, nullptr, {}, {{Where}}, {Used}});
+}
+
+void Checkpoints::addUse(const Instruction &At, const Taint &T) {
+  if (T.empty())
+    return;
+  noteRegisterReads(T);
+  addUse(Pending, At, T);
+}
+
+bool Checkpoints::isPending(const Taint &T) const {
+  bool Is = false;
+  T.forEachSource([&](Flags &Source, uint32_t) {
+    Is |= Source.Register || is_contained(Pending.Results, &Source);
+  });
+  return Is;
+}
+
+void Checkpoints::useBefore(Instruction &At, const Taint &T) {
+  if (T.empty())
+    return;
+  if (Placed.Before && T.depth() == 0 && !isPending(T))
+    return addUse(Placed, At, T);
+  addUse(At, T);
+  place(At);
+}
+
+void Checkpoints::place(Instruction &Before) {
+  emitPlaced();
+  if (Pending.Events.empty())
+    return;
+  Placed = std::exchange(Pending, {});
+  Placed.Before = &Before;
+}
+
+void Checkpoints::flush(Instruction &Before) {
+  place(Before);
+  emitPlaced();
+}
+
+Value *Checkpoints::emitFlags(const Taint &T, Instruction &Before) {
+  if (isPending(T)) {
+    noteRegisterReads(T);
+    place(Before);
+  }
+  emitPlaced();
+  IRBuilder<> B(&Before);
+  return FlagEmitter(B).emit(simplify(T));
+}
+
+bool Checkpoints::hasLoadFrom(const Value *Base) const {
+  return is_contained(make_first_range(Pending.Loaded), Base);
+}
+
+bool Checkpoints::hasLoadIn(const Targets &T) const {
+  return any_of(make_second_range(Pending.Loaded),
+                [&T](const Targets &From) { return From.mayOverlap(T); });
+}
+
+Taint Checkpoints::simplify(const Taint &T) const {
+  return T.map([this](Term &Each) {
+    if (const auto Found = Cleared.find(Each.Source); Found != Cleared.end())
+      for (const auto &[Block, Mask] : Found->second)
+        if (DT.dominates(Block, Current))
+          Each.Mask &= ~Mask;
+  });
+}
+
+Value *Checkpoints::call(IRBuilderBase &B, StringRef Name,
+                         ArrayRef<Value *> Arguments, Context Needs) {
+  SmallVector<Value *> All(Arguments);
+  if (Needs != Context::None)
+    All.push_back(B.getInt64(0));
+  Type *Result = Name == abi::FollowLoadsName ? B.getInt32Ty() : B.getVoidTy();
+  const auto Types = map_to_vector(All, [](Value *V) { return V->getType(); });
+  CallInst *Call =
+      B.CreateCall(F.getParent()->getOrInsertFunction(
+                       Name, FunctionType::get(Result, Types, false)),
+                   All);
+  if (Needs != Context::None)
+    Awaited.push_back({Call, Needs == Context::ForSearch});
+  return Call;
+}
+
+Value *uninit::emitVariableStart(IRBuilderBase &B, Value *Pointer) {
+  Value *Base = Address::of(Pointer, B.GetInsertBlock()->getDataLayout()).Base;
+  return StaticObject::of(Base) ? emitAddress(B, Base) : B.getInt64(0);
+}
+
+void Checkpoints::emitEvent(IRBuilderBase &B, FlagEmitter &Cold,
+                            const Event &E) {
+  const auto Sites = [&] { return Descriptors.valueSites(E.Sites, F); };
+  if (E.Does == Event::Use) {
+    const Taint Used = simplify(E.Taints.front());
+    if (!Used.empty())
+      call(B, abi::UseName, {Cold.emit(Used), Sites()}, Context::ForReport);
+    for (const Term &T : Used)
+      Cleared[T.Source].emplace_back(Current, T.Mask);
+    return;
+  }
+  // A register has no address, so any will do that the runtime does not ignore.
+  Value *At =
+      E.Pointer ? emitAddress(B, E.Pointer) : B.getInt64(abi::NullPageSize);
+  if (E.IsActive)
+    At = B.CreateSelect(B.CreateFreeze(E.IsActive), At, B.getInt64(0));
+  if (E.Does == Event::Stores) {
+    call(B, abi::FollowStoresName, {At, Sites()});
+  } else if (E.Does == Event::Loads) {
+    Value *Start = E.Pointer ? emitVariableStart(B, E.Pointer) : B.getInt64(0);
+    Value *Found =
+        call(B, abi::FollowLoadsName, {At, Sites(), Start}, Context::ForSearch);
+    if (E.Result)
+      Cold.addFlags(*E.Result, Found);
+  } else {
+    Value *Units = B.getInt32(0), *All = B.getInt32(0);
+    for (const auto &[Index, T] : enumerate(E.Taints)) {
+      Value *Own = Cold.emit(T);
+      All = B.CreateOr(Own, All);
+      Units = B.CreateOr(B.CreateSelect(B.CreateIsNotNull(Own),
+                                        B.getInt32(1U << Index), B.getInt32(0)),
+                         Units);
+    }
+    call(B, abi::FollowFlaggedStoreName, {At, Sites(), Units, All},
+         Context::ForReport);
+  }
+}
+
+void Checkpoints::emitPlaced() {
+  if (!Placed.Before)
+    return;
+  const Batch Done = std::exchange(Placed, {});
+  IRBuilder<> B(Done.Before);
+  SmallVector<Value *> Suspicions = Done.Matches;
+  // Gates are left to the cold block.
+  Taint Roots;
+  simplify(Done.Triggers).forEachSource([&](Flags &Source, uint32_t Mask) {
+    if (Source.Known && !Source.Register)
+      Roots.add({&Source, Mask, APInt(1, 1)});
+  });
+  Suspicions.push_back(B.CreateIsNotNull(FlagEmitter(B).emit(simplify(Roots))));
+  Value *IsSuspect = B.CreateOr(Suspicions);
+  if (IsSuspect == B.getFalse() && Done.Results.empty())
+    return;
+
+  BasicBlock *Hot = Done.Before->getParent();
+  Instruction *End = SplitBlockAndInsertIfThen(
+      B.CreateFreeze(IsSuspect), Done.Before, false,
+      MDBuilder(F.getContext()).createUnlikelyBranchWeights());
+  B.SetInsertPoint(End);
+  B.SetCurrentDebugLocation(bestLocation(*Done.Before));
+  FlagEmitter Cold(B);
+  for (const Event &E : Done.Events)
+    emitEvent(B, Cold, E);
+  B.SetInsertPoint(Done.Before->getParent()->begin());
+  for (Flags *Result : Done.Results) {
+    PHINode *Merged = B.CreatePHI(B.getInt32Ty(), 2);
+    Merged->addIncoming(B.getInt32(0), Hot);
+    Merged->addIncoming(Cold.valueOf(*Result), End->getParent());
+    Result->Known = Merged;
+  }
+}

@@ -1,0 +1,123 @@
+// Gathers the tests of a stretch of code behind one branch.
+//
+// The fast path only compares values with the poison, and keeps one predicate.
+// The cold block goes over the stretch's accesses again in order, and has the
+// runtime look at their memory.
+
+#ifndef CUDASAN_PASSES_UNINIT_CHECKPOINT_H
+#define CUDASAN_PASSES_UNINIT_CHECKPOINT_H
+
+#include "passes/Address.h"
+#include "passes/Frames.h"
+#include "passes/uninit/Taint.h"
+#include "passes/uninit/Targets.h"
+
+#include "llvm/IR/Dominators.h"
+
+namespace cudasan::uninit {
+
+// A piece of an access.
+struct Probe {
+  // Null for a register.
+  llvm::Value *Pointer;
+  ValueSite Site;
+  // Whether the value may be the poison.
+  llvm::Value *Matches;
+  // If set, the runtime may look only where this is true.
+  llvm::Value *IsActive = nullptr;
+};
+
+// A runtime call's last argument, which awaits the function's frame.
+struct AwaitedContext {
+  llvm::CallInst *Call;
+  bool OnlySearches;
+};
+
+class Checkpoints {
+public:
+  Checkpoints(llvm::Function &F, DescriptorTable &Descriptors, FlagPool &Pool)
+      : F(F), Descriptors(Descriptors), Pool(Pool), DT(F) {}
+
+  // Blocks come in reverse post-order, and each ends with a flush.
+  void enter(llvm::BasicBlock &Block) { Current = &Block; }
+
+  // These wait for the next flush. A load returns the term of its first unit.
+  Term addLoad(Probe P, const Targets &From);
+  Term addRegister(llvm::Instruction &Read);
+  // Units has the taint of each unit, or is empty.
+  void addStore(const Probe &P, llvm::ArrayRef<Taint> Units = {});
+  void addUse(const llvm::Instruction &At, const Taint &T);
+
+  // These take effect before the instruction.
+  void useBefore(llvm::Instruction &At, const Taint &T);
+  void flush(llvm::Instruction &Before);
+  llvm::Value *emitFlags(const Taint &T, llvm::Instruction &Before);
+
+  bool hasStores() const { return Pending.HasStores; }
+  bool hasLoadFrom(const llvm::Value *Base) const;
+  bool hasLoadIn(const Targets &T) const;
+  // Drops the flags that an earlier use has shown to be clear.
+  Taint simplify(const Taint &T) const;
+
+  // Emits a call to the runtime. With a Context, its last argument is added.
+  enum class Context : uint8_t { None, ForSearch, ForReport };
+  llvm::Value *call(llvm::IRBuilderBase &B, llvm::StringRef Name,
+                    llvm::ArrayRef<llvm::Value *> Arguments,
+                    Context Needs = Context::None);
+
+  llvm::SmallVector<AwaitedContext, 0> Awaited;
+
+private:
+  struct Event {
+    enum Action : uint8_t { Loads, Stores, FlaggedStore, Use };
+
+    Action Does;
+    llvm::Value *Pointer = nullptr;
+    llvm::Value *IsActive = nullptr;
+    AddressFamily Family = {};
+    llvm::SmallVector<ValueSite, 1> Sites = {};
+    // One for a use, and one for each unit of a store.
+    llvm::SmallVector<Taint, 1> Taints = {};
+    Flags *Result = nullptr;
+  };
+  struct Batch {
+    std::vector<Event> Events;
+    llvm::SmallVector<llvm::Value *> Matches;
+    // The flags that lead to the cold block.
+    Taint Triggers;
+    llvm::SmallVector<Flags *, 1> Results;
+    uint32_t UsedFlags = 0;
+    llvm::SmallVector<std::pair<const llvm::Value *, Targets>, 0> Loaded;
+    bool HasStores = false;
+    llvm::Instruction *Before = nullptr;
+  };
+
+  void addToRun(Event::Action Does, const Probe &P, Flags *Result);
+  void addUse(Batch &To, const llvm::Instruction &At, const Taint &T);
+  void noteRegisterReads(const Taint &T);
+  bool isPending(const Taint &T) const;
+  void place(llvm::Instruction &Before);
+  void emitPlaced();
+  void emitEvent(llvm::IRBuilderBase &B, FlagEmitter &Cold, const Event &E);
+
+  llvm::Function &F;
+  DescriptorTable &Descriptors;
+  FlagPool &Pool;
+  // Of the blocks as they were.
+  const llvm::DominatorTree DT;
+  llvm::BasicBlock *Current = nullptr;
+  unsigned NextFlag = 0;
+  Batch Pending;
+  // It has its place but no code yet, so later uses can still join it.
+  Batch Placed;
+  llvm::DenseMap<Flags *,
+                 llvm::SmallVector<std::pair<llvm::BasicBlock *, uint32_t>, 1>>
+      Cleared;
+};
+
+// The start of the variable that Pointer is known to point into, or 0.
+llvm::Value *emitVariableStart(llvm::IRBuilderBase &B, llvm::Value *Pointer);
+
+} // namespace cudasan::uninit
+
+#endif // CUDASAN_PASSES_UNINIT_CHECKPOINT_H

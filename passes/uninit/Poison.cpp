@@ -1,0 +1,148 @@
+#include "passes/uninit/Poison.h"
+
+#include "passes/Access.h"
+#include "passes/StaticObject.h"
+#include "passes/Target.h"
+#include "runtime/abi/Contents.h"
+
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+using namespace cudasan;
+using namespace cudasan::uninit;
+
+Constant *uninit::poisonBytes(LLVMContext &Context, uint64_t Offset,
+                              uint64_t Size) {
+  SmallVector<uint8_t, 16> Bytes;
+  for (uint64_t At = Offset; At < Offset + Size; ++At)
+    Bytes.push_back(abi::poisonAt(At));
+  return ConstantDataArray::get(Context, Bytes);
+}
+
+static Value *emitPoisonAt(IRBuilderBase &B, Type *Ty, Value *Pointer,
+                           uint64_t Offset) {
+  Value *Address = B.CreateAdd(B.CreatePtrToInt(Pointer, B.getInt32Ty()),
+                               B.getInt32(Offset));
+  return B.CreateTrunc(B.CreateLShr(B.getInt32(abi::Poison),
+                                    B.CreateShl(B.CreateAnd(Address, 3), 3)),
+                       Ty);
+}
+
+Value *uninit::emitIsPoison(IRBuilderBase &B, Value *Unit, Value *Pointer,
+                            Align Alignment, uint64_t Offset) {
+  auto *Ty = cast<IntegerType>(Unit->getType());
+  if (Alignment >= 4)
+    return B.CreateICmpEQ(
+        Unit, ConstantInt::get(Ty, abi::poisonAt(Offset) & Ty->getBitMask()));
+  if (auto *Fixed = dyn_cast<Constant>(Unit);
+      Fixed && isFreeOfPoison(*Fixed, B.GetInsertBlock()->getDataLayout()))
+    return B.getFalse();
+  return B.CreateICmpEQ(Unit, emitPoisonAt(B, Ty, Pointer, Offset));
+}
+
+Value *uninit::emitMayBePoison(IRBuilderBase &B, Value *Unit, Value *Pointer,
+                               Align Alignment, uint64_t Offset) {
+  if (Alignment >= 4 || !Unit->getType()->isIntegerTy(16))
+    return emitIsPoison(B, Unit, Pointer, Alignment, Offset);
+  // The halves differ in one bit, so this finds both without the address.
+  constexpr uint16_t Low = abi::Poison & 0xFFFF, High = abi::Poison >> 16;
+  return B.CreateICmpEQ(B.CreateOr(Unit, Low ^ High), B.getInt16(Low | High));
+}
+
+bool uninit::isFreeOfPoison(Constant &C, const DataLayout &DL) {
+  const uint64_t Size = DL.getTypeStoreSize(C.getType());
+  for (uint64_t At = 0; At < Size; ++At) {
+    const auto *Byte = dyn_cast_or_null<ConstantInt>(ConstantFoldLoadFromConst(
+        &C, Type::getInt8Ty(C.getContext()), APInt(64, At), DL));
+    for (unsigned Lane = 0; Lane < 4; ++Lane)
+      if (!Byte || Byte->equalsInt(uint8_t(abi::poisonAt(Lane))))
+        return false;
+  }
+  return true;
+}
+
+static void emitPoisonStore(IRBuilderBase &B, Value *Pointer, Value *Offset,
+                            unsigned Width) {
+  Value *At = B.CreatePtrAdd(Pointer, Offset);
+  Value *Pattern =
+      Width < 4 ? emitPoisonAt(B, B.getIntNTy(Width * 8), At, 0)
+                : B.CreateVectorSplat(Width / 4, B.getInt32(abi::Poison));
+  exemptFromChecks(*B.CreateAlignedStore(Pattern, At, Align(Width)));
+}
+
+// Stores Width bytes at First, First + Step and so on, up to End.
+static void emitFillLoop(IRBuilderBase &B, Value *Pointer, Value *First,
+                         Value *Step, Value *End, unsigned Width) {
+  Instruction *Next = &*B.GetInsertPoint();
+  BasicBlock *Entry = Next->getParent();
+  Instruction *Branch =
+      SplitBlockAndInsertIfThen(B.CreateICmpULT(First, End), Next, false);
+  B.SetInsertPoint(Branch);
+  PHINode *Offset = B.CreatePHI(B.getInt32Ty(), 2);
+  emitPoisonStore(B, Pointer, Offset, Width);
+  Value *Following = B.CreateAdd(Offset, Step);
+  Offset->addIncoming(First, Entry);
+  Offset->addIncoming(Following, Branch->getParent());
+  B.CreateCondBr(B.CreateICmpULT(Following, End), Branch->getParent(),
+                 Next->getParent());
+  Branch->eraseFromParent();
+  B.SetInsertPoint(Next);
+}
+
+// Thread of Threads does its share: first wide stores, then the last bytes.
+static void emitFill(IRBuilderBase &B, Value *Pointer, Value *Size,
+                     Align Alignment, Value *Thread, Value *Threads) {
+  const unsigned Width = std::min<uint64_t>(Alignment.value(), 16);
+  Size = B.CreateZExtOrTrunc(Size, B.getInt32Ty());
+  Value *Bulk = B.CreateAnd(Size, -Width);
+  emitFillLoop(B, Pointer, B.CreateMul(Thread, B.getInt32(Width)),
+               B.CreateMul(Threads, B.getInt32(Width)), Bulk, Width);
+  if (Bulk != Size)
+    emitFillLoop(B, Pointer, B.CreateAdd(Bulk, Thread), Threads, Size, 1);
+}
+
+void uninit::emitLocalFill(Instruction &Before, Value *Pointer, Value *Size,
+                           Align Alignment) {
+  constexpr uint64_t MaxUnrolledStores = 16;
+  IRBuilder<> B(&Before);
+  const auto *Fixed = dyn_cast<ConstantInt>(Size);
+  const uint64_t Widest = std::min<uint64_t>(Alignment.value(), 16);
+  if (!Fixed || Fixed->getZExtValue() > Widest * MaxUnrolledStores)
+    return emitFill(B, Pointer, Size, Alignment, B.getInt32(0), B.getInt32(1));
+  for (uint64_t At = 0, End = Fixed->getZExtValue(); At < End;) {
+    const uint64_t Width = std::min(Widest, bit_floor(End - At));
+    emitPoisonStore(B, Pointer, B.getInt32(At), Width);
+    At += Width;
+  }
+}
+
+void uninit::poisonSharedMemory(Function &Kernel,
+                                ArrayRef<GlobalVariable *> Variables) {
+  if (Variables.empty())
+    return;
+  IRBuilder<> B(&*afterAllocas(Kernel));
+  Value *Thread = B.getInt32(0);
+  Value *Threads = B.getInt32(1);
+  for (const auto &[Index, Extent] :
+       {std::pair(Intrinsic::nvvm_read_ptx_sreg_tid_z,
+                  Intrinsic::nvvm_read_ptx_sreg_ntid_z),
+        {Intrinsic::nvvm_read_ptx_sreg_tid_y,
+         Intrinsic::nvvm_read_ptx_sreg_ntid_y},
+        {Intrinsic::nvvm_read_ptx_sreg_tid_x,
+         Intrinsic::nvvm_read_ptx_sreg_ntid_x}}) {
+    Value *Count = B.CreateIntrinsic(Extent, {});
+    Thread =
+        B.CreateAdd(B.CreateMul(Thread, Count), B.CreateIntrinsic(Index, {}));
+    Threads = B.CreateMul(Threads, Count);
+  }
+  bool HasFilledDynamic = false;
+  for (GlobalVariable *GV : Variables)
+    if (const std::optional<StaticObject> Object = StaticObject::of(GV);
+        Object && (Object->Size || !std::exchange(HasFilledDynamic, true)))
+      emitFill(B, GV, Object->emitSize(B), GV->getAlign().valueOrOne(), Thread,
+               Threads);
+  B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_all,
+                    {B.getInt32(0)});
+}

@@ -1,0 +1,37 @@
+// Emits the poison pattern (see runtime/abi/Contents.h): tests for it, and
+// fills with it.
+
+#ifndef CUDASAN_PASSES_UNINIT_POISON_H
+#define CUDASAN_PASSES_UNINIT_POISON_H
+
+#include "llvm/IR/IRBuilder.h"
+
+namespace cudasan::uninit {
+
+// What Size bytes of poison hold, Offset bytes after the start of a word.
+llvm::Constant *poisonBytes(llvm::LLVMContext &Context, uint64_t Offset,
+                            uint64_t Size);
+
+// Whether Unit, an i8, i16 or i32, is the poison of the place that is Offset
+// bytes after Pointer. The second is quicker, and may err towards true.
+llvm::Value *emitIsPoison(llvm::IRBuilderBase &B, llvm::Value *Unit,
+                          llvm::Value *Pointer, llvm::Align Alignment,
+                          uint64_t Offset);
+llvm::Value *emitMayBePoison(llvm::IRBuilderBase &B, llvm::Value *Unit,
+                             llvm::Value *Pointer, llvm::Align Alignment,
+                             uint64_t Offset);
+
+// Whether no byte of C is one of the pattern's.
+bool isFreeOfPoison(llvm::Constant &C, const llvm::DataLayout &DL);
+
+// The result goes unchecked.
+void emitLocalFill(llvm::Instruction &Before, llvm::Value *Pointer,
+                   llvm::Value *Size, llvm::Align Alignment);
+
+// Has the threads of each block fill these variables, and wait for each other.
+void poisonSharedMemory(llvm::Function &Kernel,
+                        llvm::ArrayRef<llvm::GlobalVariable *> Variables);
+
+} // namespace cudasan::uninit
+
+#endif // CUDASAN_PASSES_UNINIT_POISON_H

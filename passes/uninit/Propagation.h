@@ -1,0 +1,19 @@
+// The taint of a computed value. Where an operation may hide unwritten bits in
+// a way that is not modelled, they count as written.
+
+#ifndef CUDASAN_PASSES_UNINIT_PROPAGATION_H
+#define CUDASAN_PASSES_UNINIT_PROPAGATION_H
+
+#include "passes/uninit/Taint.h"
+
+namespace cudasan::uninit {
+
+// For any instruction but a phi, an access, a shuffle between lanes or a call
+// to a function.
+Taint propagate(llvm::Instruction &I,
+                llvm::function_ref<Taint(llvm::Value *)> TaintOf,
+                FlagPool &Pool);
+
+} // namespace cudasan::uninit
+
+#endif // CUDASAN_PASSES_UNINIT_PROPAGATION_H

@@ -1,0 +1,176 @@
+#include "passes/uninit/Taint.h"
+
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using namespace cudasan::uninit;
+
+static bool haveSameShape(const Term &A, const Term &B) {
+  return A.Bits.getBitWidth() == B.Bits.getBitWidth() && A.Bits == B.Bits &&
+         A.IsPart == B.IsPart && A.NeedsNaN == B.NeedsNaN;
+}
+
+void Taint::add(const Term &New) {
+  if (New.Mask == 0 || New.Bits.isZero())
+    return;
+  for (Term &Old : Terms)
+    if (Old.Source == New.Source && haveSameShape(Old, New)) {
+      Old.Mask |= New.Mask;
+      Old.IsComputed |= New.IsComputed;
+      return;
+    }
+  Terms.push_back(New);
+}
+
+void Taint::add(const Taint &Other) {
+  for (const Term &T : Other)
+    add(T);
+}
+
+Taint Taint::map(function_ref<void(Term &)> Change) const {
+  Taint Result;
+  for (Term T : Terms) {
+    Change(T);
+    Result.add(T);
+  }
+  return Result;
+}
+
+Taint Taint::within(unsigned FirstBit, unsigned Count) const {
+  return map([&](Term &T) {
+    const unsigned Width = T.Bits.getBitWidth();
+    T.Bits = T.Bits.lshr(std::min(FirstBit, Width)).zextOrTrunc(Count);
+  });
+}
+
+void Taint::forEachSource(function_ref<void(Flags &, uint32_t)> Visit) const {
+  SmallVector<const Taint *> Pending{this};
+  SmallPtrSet<Flags *, 8> Gates;
+  while (!Pending.empty())
+    for (const Term &T : *Pending.pop_back_val())
+      if (!T.Source->Tested)
+        Visit(*T.Source, T.Mask);
+      else if (Gates.insert(T.Source).second)
+        Pending.append({&T.Source->Gated, &T.Source->TestedTaint});
+}
+
+unsigned Taint::depth() const {
+  unsigned Depth = 0;
+  for (const Term &T : Terms)
+    Depth = std::max(Depth, T.Source->Depth);
+  return Depth;
+}
+
+Taint FlagPool::known(Value *Word, const APInt &Bits) {
+  Flags &Source = create();
+  Source.Known = Word;
+  Taint Result;
+  Result.add({&Source, ~0U, Bits, /*IsComputed=*/true});
+  return Result;
+}
+
+Taint FlagPool::gate(const Taint &T, Value *Tested, Test Condition,
+                     const Taint &TestedTaint) {
+  SmallVector<Term> Gates;
+  for (const Term &Each : T) {
+    Term *Same =
+        find_if(Gates, [&](auto &G) { return haveSameShape(G, Each); });
+    if (Same == Gates.end()) {
+      Same = &Gates.emplace_back(Each);
+      Same->Mask = ~0U;
+      Same->Source = &create();
+      Same->Source->Tested = Tested;
+      Same->Source->Condition = Condition;
+      Same->Source->TestedTaint = TestedTaint;
+      Same->Source->Depth = std::max(T.depth(), TestedTaint.depth()) + 1;
+    }
+    Same->IsComputed |= Each.IsComputed;
+    Same->Source->Gated.add(Each);
+  }
+  Taint Result;
+  for (const Term &G : Gates)
+    Result.add(G);
+  return Result;
+}
+
+Taint FlagPool::resolveNaN(const Taint &T, Value *V) {
+  Taint Result, Unresolved;
+  for (Term Each : T)
+    (std::exchange(Each.NeedsNaN, false) ? Unresolved : Result).add(Each);
+  Result.add(gate(Unresolved, V, Test::IsNaN));
+  return Result;
+}
+
+// By its bits, since fast math would fold a comparison away.
+static Value *emitIsNaN(IRBuilderBase &B, Value *V) {
+  const APInt Infinity =
+      APFloat::getInf(V->getType()->getFltSemantics()).bitcastToAPInt();
+  Value *Bits = B.CreateBitCast(V, B.getIntNTy(Infinity.getBitWidth()));
+  return B.CreateICmpUGT(
+      B.CreateAnd(Bits, APInt::getSignedMaxValue(Infinity.getBitWidth())),
+      B.getInt(Infinity));
+}
+
+Value *FlagEmitter::valueOf(Flags &Source) {
+  if (Value *Found = Values.lookup(&Source))
+    return Found;
+  if (!Source.Tested)
+    return Source.Known ? Source.Known : B.getInt32(0);
+  Value *Tested = B.CreateFreeze(Source.Tested);
+  Value *Passes = nullptr;
+  if (Source.Condition == Test::IsNaN)
+    Passes = emitIsNaN(B, Tested);
+  else if (Source.Condition == Test::IsZero)
+    Passes = B.CreateIsNull(Tested);
+  else
+    Passes = B.CreateIsNotNull(Tested);
+  if (!Source.TestedTaint.empty())
+    Passes = B.CreateOr(Passes, B.CreateIsNotNull(emit(Source.TestedTaint)));
+  Value *Result = B.CreateSelect(Passes, emit(Source.Gated), B.getInt32(0));
+  return Values[&Source] = Result;
+}
+
+Value *FlagEmitter::emit(const Taint &T) {
+  const Taint BySource =
+      T.map([](Term &Each) { Each = {Each.Source, Each.Mask, APInt(1, 1)}; });
+  Value *Result = nullptr;
+  for (const Term &Each : BySource) {
+    Value *Part = valueOf(*Each.Source);
+    if (Each.Mask != ~0U)
+      Part = B.CreateAnd(Part, Each.Mask);
+    Result = Result ? B.CreateOr(Result, Part) : Part;
+  }
+  return Result ? Result : B.getInt32(0);
+}
+
+void FlagEmitter::addFlags(Flags &Pending, Value *Word) {
+  Value *&Sum = Values[&Pending];
+  Sum = Sum ? B.CreateOr(Sum, Word) : Word;
+}
+
+unsigned cudasan::uninit::taintWidth(Type *Ty, const DataLayout &DL) {
+  constexpr uint64_t MaxBits = 1024;
+  const uint64_t Bits = Ty->isSized() ? DL.getTypeSizeInBits(Ty) : 0;
+  return Bits <= MaxBits ? Bits : 0;
+}
+
+SmallVector<APInt, 1> cudasan::uninit::lanesOf(Type *Ty, const DataLayout &DL) {
+  const unsigned Width = taintWidth(Ty, DL);
+  // A wide integer may be a struct.
+  unsigned Step = Ty->isFloatingPointTy() || Ty->isPointerTy() ? Width : 32;
+  if (Ty->isVectorTy())
+    Step = std::min(Step, std::max(Ty->getScalarSizeInBits(), 8U));
+  SmallVector<APInt, 1> Lanes;
+  for (unsigned First = 0; First < Width; First += Step)
+    Lanes.push_back(
+        APInt::getBitsSet(Width, First, std::min(First + Step, Width)));
+  return Lanes;
+}
+
+Taint cudasan::uninit::taintOfLane(const Taint &T, const APInt &Lane) {
+  return T.map([&Lane](Term &Each) {
+    if (Each.IsPart && !Lane.isSubsetOf(Each.Bits))
+      Each.Mask = 0;
+    Each.Bits &= Lane;
+  });
+}

@@ -1,0 +1,288 @@
+#include "passes/uninit/Tracker.h"
+
+#include "passes/AccessMarkers.h"
+#include "passes/DeviceHeap.h"
+#include "passes/SourceLines.h"
+#include "passes/Target.h"
+#include "passes/uninit/Accesses.h"
+#include "passes/uninit/Calls.h"
+#include "passes/uninit/Locals.h"
+#include "passes/uninit/Poison.h"
+#include "passes/uninit/Propagation.h"
+#include "runtime/abi/Device.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+using namespace cudasan;
+using namespace cudasan::uninit;
+
+// A larger formula is computed on the fast path, so that each stays small.
+constexpr unsigned MaxTerms = 40;
+constexpr unsigned MaxGateDepth = 12;
+// A block with more floating-point phis gives them one word of flags.
+constexpr unsigned MaxSeparateAccumulators = 2;
+
+static bool isLaneShuffle(const Instruction &I) {
+  const auto *Call = dyn_cast<IntrinsicInst>(&I);
+  return Call && Call->getCalledFunction()->getName().starts_with(
+                     "llvm.nvvm.shfl.sync");
+}
+
+// After it, memory may have changed, other threads may see the stores so far,
+// or the thread may be gone.
+static bool endsValueStretch(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call)
+    return isa<FenceInst>(I) || (isExemptFromChecks(I) && isa<StoreInst>(I));
+  const auto *Asm = dyn_cast<InlineAsm>(Call->getCalledOperand());
+  if (!Asm &&
+      (!isa<IntrinsicInst>(Call) || !(Call->doesNotAccessMemory() ||
+                                      Call->onlyAccessesInaccessibleMemory())))
+    return true;
+  const StringRef Text =
+      Asm ? Asm->getAsmString() : Call->getCalledFunction()->getName();
+  return any_of(ArrayRef<StringRef>{"bar", "bra", "exit", "fence", "griddep",
+                                    "ret", "trap", "wait", "["},
+                [Text](StringRef Word) { return Text.contains(Word); });
+}
+
+namespace {
+class Tracker {
+public:
+  Tracker(Function &F, const FunctionBoundary &Boundary, ModuleFacts &Facts,
+          DescriptorTable &Descriptors)
+      : F(F), Facts(Facts), Descriptors(Descriptors),
+        Checks(F, Descriptors, Pool),
+        Calls(F, Boundary, Facts.Memory, Checks, Pool) {}
+
+  SmallVector<AwaitedContext, 0> run(FunctionFrame &Frame);
+
+private:
+  // The flags of one lane of some phis.
+  struct FlagPhi {
+    PHINode *Word;
+    SmallVector<PHINode *, 1> Values;
+    APInt Lane;
+    bool NeedsNaN;
+  };
+
+  Taint rawTaintOf(Value *V) const { return Checks.simplify(Taints.lookup(V)); }
+  Taint taintOf(Value *V) { return Pool.resolveNaN(rawTaintOf(V), V); }
+  SmallPtrSet<Value *, 32> findPossiblyTainted() const;
+  void addFlagPhis(BasicBlock &Block, const SmallPtrSetImpl<Value *> &Tainted);
+  void feedFlagPhis(Instruction &Terminator);
+  void visitTerminator(Instruction &I);
+  Taint visitShuffle(CallInst &Shuffle);
+  Taint visitCall(CallInst &Call);
+  Taint visit(Instruction &I);
+  Taint shrink(const Taint &T, Instruction &I, Instruction &Next);
+
+  Function &F;
+  ModuleFacts &Facts;
+  DescriptorTable &Descriptors;
+  FlagPool Pool;
+  Checkpoints Checks;
+  CallFlags Calls;
+  DenseMap<Value *, Taint> Taints;
+  DenseMap<BasicBlock *, SmallVector<FlagPhi, 0>> FlagPhis;
+  // Lanes in different branches may meet in their shuffles, so either all of
+  // those move flags or none does.
+  bool ShufflesFlags = false;
+};
+} // namespace
+
+SmallPtrSet<Value *, 32> Tracker::findPossiblyTainted() const {
+  SmallVector<Value *> Pending(Taints.keys());
+  for (Instruction &I : instructions(F))
+    if (const std::optional<Transfer> T = Transfer::of(I);
+        T ? Facts.Memory.isFollowed(Targets::of(T->What.Pointer))
+          : RegisterRead::of(I) || Calls.carries(I))
+      Pending.push_back(&I);
+  SmallPtrSet<Value *, 32> Tainted(from_range, Pending);
+  while (!Pending.empty())
+    for (User *U : Pending.pop_back_val()->users())
+      if (!isa<LoadInst>(U) && Tainted.insert(U).second)
+        Pending.push_back(U);
+  return Tainted;
+}
+
+void Tracker::addFlagPhis(BasicBlock &Block,
+                          const SmallPtrSetImpl<Value *> &Tainted) {
+  SmallVector<PHINode *> Phis, Accumulators;
+  for (PHINode &Phi : Block.phis())
+    if (Tainted.contains(&Phi))
+      (Phi.getType()->isFloatingPointTy() ? Accumulators : Phis)
+          .push_back(&Phi);
+  if (Accumulators.size() <= MaxSeparateAccumulators)
+    Phis.append(std::exchange(Accumulators, {}));
+  IRBuilder<> B(&Block, Block.begin());
+  const auto Add = [&](ArrayRef<PHINode *> Values, APInt Lane, bool NeedsNaN) {
+    PHINode *Word = B.CreatePHI(B.getInt32Ty(), 2);
+    const Taint Shared = Pool.known(Word, Lane);
+    for (PHINode *Phi : Values)
+      Taints[Phi].add(Shared.map([&](Term &T) {
+        if ((T.NeedsNaN = NeedsNaN))
+          T.Bits = APInt::getAllOnes(Phi->getType()->getScalarSizeInBits());
+      }));
+    FlagPhis[&Block].push_back(
+        {Word, SmallVector<PHINode *, 1>(Values), Lane, NeedsNaN});
+  };
+  for (PHINode *Phi : Phis)
+    for (const APInt &Lane : lanesOf(Phi->getType(), F.getDataLayout()))
+      Add(Phi, Lane, false);
+  if (!Accumulators.empty())
+    Add(Accumulators, APInt(1, 1), true);
+}
+
+// The incoming blocks are added last, since checkpoints split them.
+void Tracker::feedFlagPhis(Instruction &Terminator) {
+  SmallVector<std::pair<PHINode *, Value *>> Fed;
+  SmallDenseMap<PHINode *, Value *> Emitted;
+  for (BasicBlock *Next : successors(&Terminator))
+    for (const FlagPhi &Flagged : FlagPhis.lookup(Next)) {
+      Taint Incoming;
+      for (PHINode *Phi : Flagged.Values) {
+        Value *V = Phi->getIncomingValueForBlock(Terminator.getParent());
+        Incoming.add(Flagged.NeedsNaN ? rawTaintOf(V)
+                                      : taintOfLane(taintOf(V), Flagged.Lane));
+      }
+      Value *&Word = Emitted[Flagged.Word];
+      if (!Word)
+        Word = Checks.emitFlags(Incoming, Terminator);
+      Fed.emplace_back(Flagged.Word, Word);
+    }
+  for (const auto &[Phi, Word] : Fed)
+    Phi->addIncoming(Word, Terminator.getParent());
+}
+
+void Tracker::visitTerminator(Instruction &I) {
+  auto *Branch = dyn_cast<BranchInst>(&I);
+  if (isa<SwitchInst>(I) || (Branch && Branch->isConditional())) {
+    auto *Condition = dyn_cast<Instruction>(I.getOperand(0));
+    const Instruction &Source = Condition && !hasLine(I) ? *Condition : I;
+    // The optimizer freezes a condition that it tests ahead of the source.
+    if (Facts.Code.of(Source) != Author::Operator &&
+        !isa_and_present<FreezeInst>(Condition))
+      Checks.useBefore(I, taintOf(I.getOperand(0)));
+  }
+  Checks.flush(I);
+  if (auto *Return = dyn_cast<ReturnInst>(&I); Return && I.getNumOperands())
+    Calls.passResult(*Return, taintOf(Return->getReturnValue()));
+  feedFlagPhis(I);
+}
+
+Taint Tracker::visitShuffle(CallInst &Shuffle) {
+  constexpr unsigned DataOperand = 1;
+  if (!ShufflesFlags)
+    return {};
+  Value *Data = Shuffle.getArgOperand(DataOperand);
+  const APInt Lane = APInt::getAllOnes(32);
+  Value *Word = Checks.emitFlags(taintOfLane(taintOf(Data), Lane), Shuffle);
+  IRBuilder<> B(&Shuffle);
+  Instruction *Twin = Shuffle.clone();
+  Twin->setOperand(DataOperand, B.CreateBitCast(Word, Data->getType()));
+  Value *Moved = B.Insert(Twin);
+  if (Moved->getType()->isStructTy())
+    Moved = B.CreateExtractValue(Moved, 0);
+  return Pool.known(
+      B.CreateBitCast(Moved, B.getInt32Ty()),
+      Lane.zext(taintWidth(Shuffle.getType(), F.getDataLayout())));
+}
+
+Taint Tracker::visitCall(CallInst &Call) {
+  Checks.flush(Call);
+  if (allocatesFromHeap(Call)) {
+    IRBuilder<> B(Call.getNextNode());
+    Checks.call(B, abi::MarkUnwrittenName,
+                {emitAddress(B, &Call), Call.getArgOperand(0)});
+  }
+  if (!Calls.carries(Call))
+    return {};
+  return Calls.passArguments(Call, [this](Value *V) { return taintOf(V); });
+}
+
+Taint Tracker::visit(Instruction &I) {
+  if (const std::optional<AccessMarker> Marker = AccessMarker::of(I)) {
+    Checks.useBefore(I, taintOf(Marker->Where.Terms.front().Index));
+    return {};
+  }
+  if (RegisterRead::of(I)) {
+    Taint Result = rawTaintOf(I.getOperand(1));
+    const unsigned Width = taintWidth(I.getType(), F.getDataLayout());
+    if (Width == 0 || Facts.Code.of(I) == Author::Library)
+      return Result;
+    Term Own = Checks.addRegister(I);
+    Own.Bits = APInt::getAllOnes(Width);
+    Result.add(Own);
+    return Result;
+  }
+  if (isLaneShuffle(I))
+    return visitShuffle(cast<CallInst>(I));
+  if (!accessesOf(I).empty()) {
+    const auto TaintOf = [this](Value *V) { return taintOf(V); };
+    const Taint Result =
+        AccessFollower{Facts, Descriptors, Checks, TaintOf}.follow(I);
+    if (!Calls.carries(I))
+      return Result;
+  }
+  if (endsValueStretch(I)) {
+    if (auto *Call = dyn_cast<CallInst>(&I))
+      return visitCall(*Call);
+    Checks.flush(I);
+  }
+  if (I.mayReadOrWriteMemory() && !isa<CallInst>(I))
+    return {};
+  return propagate(I, [this](Value *V) { return rawTaintOf(V); }, Pool);
+}
+
+Taint Tracker::shrink(const Taint &T, Instruction &I, Instruction &Next) {
+  if (T.size() <= MaxTerms && T.depth() <= MaxGateDepth)
+    return T;
+  const Taint Resolved = Pool.resolveNaN(T, &I);
+  Taint Result;
+  for (const APInt &Lane : lanesOf(I.getType(), F.getDataLayout()))
+    if (const Taint Part = taintOfLane(Resolved, Lane); !Part.empty())
+      Result.add(Pool.known(Checks.emitFlags(Part, Next), Lane));
+  return Result;
+}
+
+SmallVector<AwaitedContext, 0> Tracker::run(FunctionFrame &Frame) {
+  Taints = Calls.receiveArguments();
+  const SmallPtrSet<Value *, 32> Tainted = findPossiblyTainted();
+  ShufflesFlags = any_of(instructions(F), [&](Instruction &I) {
+    return isLaneShuffle(I) && Tainted.contains(&I);
+  });
+  const SmallVector<BasicBlock *> Blocks(
+      ReversePostOrderTraversal<Function *>{&F});
+  for (BasicBlock *Block : Blocks)
+    addFlagPhis(*Block, Tainted);
+  for (BasicBlock *Block : Blocks) {
+    Checks.enter(*Block);
+    const SmallVector<Instruction *> Body(make_pointer_range(
+        make_range(Block->getFirstNonPHIIt(), Block->end())));
+    for (const auto [I, Next] : zip(Body, drop_begin(Body)))
+      if (Taint T = shrink(visit(*I), *I, *Next); !T.empty())
+        Taints[I] = std::move(T);
+    visitTerminator(*Body.back());
+  }
+  Calls.followByValueCopies();
+  Frame.setExchange(Calls.ownExchange());
+  return std::move(Checks.Awaited);
+}
+
+SmallVector<AwaitedContext, 0>
+uninit::trackValues(Function &F, const FunctionBoundary &Boundary,
+                    ModuleFacts &Facts, DescriptorTable &Descriptors,
+                    FunctionFrame &Frame) {
+  SmallVector<AwaitedContext, 0> Awaited =
+      Tracker(F, Boundary, Facts, Descriptors).run(Frame);
+  eraseRegisterReads(F);
+  if (isKernel(F)) {
+    poisonSharedMemory(F, Facts.Memory.sharedVariablesOf(F));
+    Facts.Memory.summarize(F);
+  }
+  return Awaited;
+}

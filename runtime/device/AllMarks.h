@@ -1,0 +1,169 @@
+// The marks of every kind of memory that a thread can reach (see
+// runtime/abi/Contents.h).
+
+#ifndef CUDASAN_DEVICE_ALLMARKS_H
+#define CUDASAN_DEVICE_ALLMARKS_H
+
+#include "runtime/device/Heap.h"
+#include "runtime/device/Marks.h"
+
+namespace cudasan::device {
+
+inline const abi::ContentsState &contents() { return state().Contents; }
+
+inline CUDASAN_GLOBAL volatile abi::ContentsScratch &contentsScratch() {
+  return *asGlobal<volatile abi::ContentsScratch>(contents().Scratch);
+}
+
+inline bool isFollowed(uint64_t Address) {
+  return Address >= abi::NullPageSize && contents().Scratch;
+}
+
+inline Marks findHeapMarks(int64_t Address) {
+  if (!findHeapBlock(Address))
+    return {};
+  const uint32_t Count = scratch().Heap.EntryCount;
+  auto *Words = reinterpret_cast<uint32_t *>(scratch().Heap.Entries + Count);
+  return {
+      Words + uint64_t(2) * abi::HeapTable::indexOf(Address, Count) +
+          uint64_t(Address) / 32 % 2,
+      abi::coarser(abi::Grain::Word, abi::Grain(contentsScratch().LeastGrain))};
+}
+
+CUDASAN_COLD inline Marks findGlobalMarks(int64_t Address) {
+  const Marks Found = findMarks<FreshReader>(contents(), Address);
+  return Found.Word ? Found : findHeapMarks(Address);
+}
+
+// Shared and local memory are marked by word, for all threads of a launch at
+// once. A slot keeps the latest launch, so it never needs clearing, and one
+// that two launches or words share can only hide a bug.
+inline CUDASAN_GLOBAL volatile uint32_t &onChipSlot(uint64_t Address) {
+  return contentsScratch()
+      .OnChipMarks[Address / 4 % abi::ContentsScratch::OnChipSlots];
+}
+
+inline uint32_t launchNumber() { return __nvvm_read_ptx_sreg_gridid() + 1; }
+
+inline bool isMarkedOnChip(uint64_t Address) {
+  return onChipSlot(Address) >= launchNumber();
+}
+
+// It can be judged, and reading around it cannot fault.
+inline bool hasMarks(int64_t Address) {
+  return isOnChipOrLocal(Address) || findGlobalMarks(Address).Word;
+}
+
+// Returns whether the program has now written more poison than chance would.
+CUDASAN_COLD inline bool mark(int64_t Address, uint32_t Size) {
+  bool IsDeliberate = false;
+  if (isOnChipOrLocal(Address)) {
+    if (isMarkedOnChip(Address))
+      return false;
+    __atomic_fetch_max(asGeneric<uint32_t>(&onChipSlot(Address)),
+                       launchNumber(), __ATOMIC_RELAXED);
+    IsDeliberate = Size == 4 && onChipSlot(Address ^ 4) == launchNumber();
+  } else if (const Marks M = findGlobalMarks(Address); M.Word) {
+    IsDeliberate = M.set(Address, Size);
+  }
+  // A barrier orders only the block's own view of memory.
+  __nvvm_membar_gl();
+  return IsDeliberate;
+}
+
+inline void unmark(int64_t Address, uint32_t Size) {
+  if (isOnChipOrLocal(Address))
+    return;
+  if (const Marks M = findGlobalMarks(Address); M.Word)
+    M.clear(Address, Size);
+}
+
+// Whether nothing but the memory's present value says that it is written.
+CUDASAN_COLD inline bool lacksMark(int64_t Address, uint32_t Size,
+                                   abi::Grain OnChipGrain) {
+  if (isOnChipOrLocal(Address))
+    return OnChipGrain != abi::Grain::Ignored && !isMarkedOnChip(Address);
+  const Marks M = findGlobalMarks(Address);
+  return M.Word && !M.hasAny(Address, Size) &&
+         (M.Grain != abi::Grain::Unseen || !contentsScratch().HasPoisonData);
+}
+
+CUDASAN_COLD inline bool isUnwrittenAt(int64_t Address, uint32_t Size,
+                                       abi::Grain OnChipGrain) {
+  uint32_t NoMarks = 0;
+  Marks M = {&NoMarks, OnChipGrain};
+  // A search for a witness must not leave a block's shared memory.
+  uint64_t Reach = 16;
+  if (!isOnChipOrLocal(Address)) {
+    M = findGlobalMarks(Address);
+    Reach = abi::GranuleSize;
+  } else if (!lacksMark(Address, Size, OnChipGrain)) {
+    return false;
+  }
+  const uint64_t Begin = Address & -Reach;
+  return isUnwritten(Address, Size, M,
+                     M.Grain == abi::Grain::Unseen &&
+                         contentsScratch().HasPoisonData,
+                     Begin, Begin + Reach);
+}
+
+// Calls Visit(Address, Size) with each aligned word of the range that has
+// marks, and each byte at its edges.
+template <class Visitor>
+CUDASAN_INLINE inline void forEachMarked(int64_t At, uint64_t Left,
+                                         Visitor Visit) {
+  bool HasMarks = Left && hasMarks(At);
+#pragma nounroll
+  while (Left) {
+    const uint32_t Size = At % 4 == 0 && Left >= 4 ? 4 : 1;
+    if (HasMarks)
+      Visit(At, Size);
+    At += Size;
+    Left -= Size;
+    if (At % abi::GranuleSize == 0)
+      HasMarks = hasMarks(At);
+  }
+}
+
+inline void fillWithPoison(int64_t Address, uint32_t Size) {
+  if (Size == 4) {
+    *reinterpret_cast<volatile uint32_t *>(Address) = abi::Poison;
+    return;
+  }
+#pragma nounroll
+  for (; Size; --Size, ++Address)
+    *reinterpret_cast<volatile uint8_t *>(Address) = abi::poisonAt(Address);
+}
+
+inline void markWritten(int64_t Begin, uint64_t Size) {
+  forEachMarked(Begin, Size, mark);
+}
+
+inline void markUnwritten(int64_t Begin, uint64_t Size) {
+  Marks M = {};
+  forEachMarked(Begin, Size, [&](int64_t At, uint32_t Bytes) {
+    fillWithPoison(At, Bytes);
+    if ((At == Begin || At % 32 == 0) && !isOnChipOrLocal(At))
+      M = findGlobalMarks(At);
+    if (M.Word)
+      M.clear(At, Bytes);
+  });
+}
+
+inline void followCopy(int64_t To, int64_t From, uint64_t Size,
+                       abi::Grain SourceGrain) {
+  forEachMarked(To, Size, [&](int64_t At, uint32_t Bytes) {
+#pragma nounroll
+    for (; Bytes; --Bytes, ++At)
+      if (!holdsPoison(At, 1))
+        continue;
+      else if (From && isUnwrittenAt(From + (At - To), 1, SourceGrain))
+        unmark(At, 1);
+      else
+        mark(At, 1);
+  });
+}
+
+} // namespace cudasan::device
+
+#endif // CUDASAN_DEVICE_ALLMARKS_H

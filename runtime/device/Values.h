@@ -1,0 +1,192 @@
+// Follows values that match the poison through loads and stores, and reports
+// the use of an unwritten one.
+
+#ifndef CUDASAN_DEVICE_VALUES_H
+#define CUDASAN_DEVICE_VALUES_H
+
+#include "runtime/device/Reads.h"
+#include "runtime/device/Report.h"
+
+namespace cudasan::device {
+
+struct UseRequest : Request {
+  abi::UnwrittenRead Source;
+  uint32_t Reader;
+};
+
+inline uint64_t countUnwritten(int64_t Begin, int64_t End, abi::Grain G) {
+  uint64_t Count = 0;
+#pragma nounroll
+  for (; Begin < End; ++Begin) {
+    const uint32_t Size = evidenceSize(1, G);
+    Count +=
+        holdsPoison(Begin & -int64_t(Size), Size) && lacksMark(Begin, 1, G);
+  }
+  return Count;
+}
+
+CUDASAN_COLD inline void recordUse(volatile Request &Base) {
+  auto &Q = static_cast<volatile UseRequest &>(Base);
+  MappedRecord &R = mailbox().Record;
+  record(Q);
+  R.Type = abi::AccessType::Read;
+  R.UnwrittenBytes = 0;
+  if (Q.Reader == NoThread)
+    return;
+  R.Thread[0] = Q.Reader % R.BlockSize[0];
+  R.Thread[1] = Q.Reader / R.BlockSize[0] % R.BlockSize[1];
+  R.Thread[2] = Q.Reader / R.BlockSize[0] / R.BlockSize[1];
+  R.ReadFrameCount = recordCallChain(Q.Source.Site->Where.get(), 0,
+                                     abi::MaxReadFrames, Q.Used);
+  R.ReadFrameCount +=
+      recordCallChain(Q.Source.Caller, 0, abi::MaxReadFrames, Q.Used);
+  if (R.Object != abi::ObjectKind::None && R.HasAddress)
+    R.UnwrittenBytes = countUnwritten(R.ObjectBegin, R.ObjectEnd,
+                                      R.Object == abi::ObjectKind::Heap
+                                          ? abi::Grain::Word
+                                          : Q.Source.Site->OnChipGrain);
+}
+
+// Returns false if the read turns out to be of written memory.
+inline bool describeRead(volatile UseRequest &Q) {
+  const abi::ValueSite *Site = Q.Source.Site;
+  const bool HasAddress = Site->Kind != abi::ValueKind::Register;
+  if (HasAddress && !lacksMark(Q.Source.Address, Site->Unit, Site->OnChipGrain))
+    return false;
+  // A wider load is a struct's or a vector's, of which one unit is at fault.
+  const bool IsWhole = Site->Size <= 8 && Q.Source.Address % Site->Size == 0;
+  Q.Address = HasAddress ? Q.Source.Address : Site->Offset;
+  Q.Size = IsWhole || !HasAddress ? Site->Size : Site->Unit;
+  Q.Bounds.Begin = Q.Source.Variable.Begin;
+  Q.Bounds.End = Q.Source.Variable.End;
+  Q.Bounds.Descriptor = Q.Source.Variable.Descriptor;
+  return true;
+}
+
+CUDASAN_COLD inline void useUnwritten(uint32_t Flags, const abi::ValueSite *Use,
+                                      uint64_t Context) {
+  volatile UseRequest Q;
+  describe(Q, 0, 0, nullptr, 0, 0, 0, Context);
+  Q.Kind = abi::Fault::UninitializedRead;
+  Q.Where = Use->Where.get();
+  Q.Reader = recallInWarp(Flags, Q.Source);
+  // A racing writer marks the pattern just after it stores it. And a thread
+  // that has lost its record waits for one that can tell more.
+  bool IsNew = true;
+  if (Use->Recovers)
+    findRecoveredSite(Q.Where, IsNew);
+  if (IsNew)
+    sleepNanoseconds(Q.Reader == NoThread ? 1'000'000 : 50'000);
+  if (Q.Reader != NoThread && !describeRead(Q))
+    return;
+  while (!Use->Recovers)
+    report<recordUse>(Q);
+  while (reportAndRecover<recordUse>(Q) == Outcome::AskAgain) {
+  }
+}
+
+inline bool isUnwrittenLoad(int64_t Address, const abi::ValueSite *Site) {
+  if (Site->Kind == abi::ValueKind::Load)
+    return holdsPoison(Address, Site->Unit) &&
+           isUnwrittenAt(Address, Site->Unit, Site->OnChipGrain);
+  if (Site->Kind == abi::ValueKind::Register)
+    return true;
+  // The neighbours of an atomic may have changed too, so they prove nothing.
+  const abi::Grain G = isOnChipOrLocal(Address)
+                           ? Site->OnChipGrain
+                           : findGlobalMarks(Address).Grain;
+  return evidenceSize(Site->Unit, G) == Site->Unit &&
+         lacksMark(Address, Site->Unit, G);
+}
+
+CUDASAN_INLINE inline uint32_t followLoad(int64_t Address,
+                                          const abi::ValueSite *Site,
+                                          int64_t Variable, uint64_t Context) {
+  uint32_t Flags = 0;
+  uint32_t Flag = Site->FirstFlag;
+#pragma nounroll
+  for (uint32_t Done = 0; Done < Site->Size; Done += Site->Unit, ++Flag)
+    if (isUnwrittenLoad(Address + Done, Site)) {
+      noteRead(Flag % 32, Address + Done, Site, Variable, Context);
+      Flags |= 1U << Flag % 32;
+    }
+  return Flags;
+}
+
+// Marks the units that match, but for those with a bit in Skipped.
+CUDASAN_INLINE inline void
+followStore(int64_t Address, const abi::ValueSite *Site, uint32_t Skipped) {
+#pragma nounroll
+  for (uint32_t Done = 0; Done < Site->Size; Done += Site->Unit, Skipped >>= 1)
+    if (!(Skipped & 1) &&
+        (Site->Kind == abi::ValueKind::Atomic ||
+         holdsPoison(Address + Done, Site->Unit)) &&
+        mark(Address + Done, Site->Unit) &&
+        // Thrust and CUB move padding through memory that is not followed.
+        Site->Kind != abi::ValueKind::Copy)
+      contentsScratch().HasPoisonData = 1;
+}
+
+// A value that was computed from an unwritten one becomes poison again, so that
+// a local passes it on as a register would.
+inline void storeInLocal(int64_t Address, const abi::ValueSite *Site, Read &R,
+                         bool IsKnown) {
+  const bool IsComputed = !holdsPoison(Address, Site->Unit);
+  if (IsComputed && Site->Kind == abi::ValueKind::Copy)
+    return;
+  fillWithPoison(Address, Site->Unit);
+  // A copy of one local to another is no read of it yet.
+  if (!IsKnown ||
+      (Site->Kind != abi::ValueKind::UserStore && !IsComputed &&
+       !R.IsComputed &&
+       (R.Site->Kind == abi::ValueKind::Register || isLocal(R.Address))))
+    return;
+  R.IsComputed = R.IsComputed | IsComputed;
+  remember(Address, R);
+}
+
+// Returns whether the store counts as a use.
+CUDASAN_COLD inline bool storeUnwritten(int64_t Address,
+                                        const abi::ValueSite *Site,
+                                        uint32_t Units, uint32_t Flags) {
+  if (!Units)
+    return false;
+  Read R;
+  const bool IsKnown =
+      (isLocal(Address) || Site->Kind == abi::ValueKind::UserCopy) &&
+      recall(threadInBlock(), __builtin_ctz(Flags), R);
+#pragma nounroll
+  for (; Units; Units >>= 1, Address += Site->Unit) {
+    if (!(Units & 1))
+      continue;
+    if (isLocal(Address))
+      storeInLocal(Address, Site, R, IsKnown);
+    else if (Site->Kind == abi::ValueKind::UserStore ||
+             (Site->Kind == abi::ValueKind::UserCopy &&
+              ((IsKnown && R.IsComputed) || !holdsPoison(Address, Site->Unit))))
+      return true;
+    else
+      unmark(Address, Site->Unit);
+  }
+  return false;
+}
+
+inline void assertWritten(int64_t Begin, uint64_t Size,
+                          const abi::ValueSite *Site, int64_t Variable,
+                          uint64_t Context) {
+  int64_t First = 0;
+  forEachMarked(Begin, Size, [&](int64_t At, uint32_t Bytes) {
+#pragma nounroll
+    for (; Bytes && !First; --Bytes, ++At)
+      if (holdsPoison(At, 1) && isUnwrittenAt(At, 1, Site->OnChipGrain))
+        First = At;
+  });
+  if (!First)
+    return;
+  noteRead(0, First, Site, Variable, Context);
+  useUnwritten(1, Site, Context);
+}
+
+} // namespace cudasan::device
+
+#endif // CUDASAN_DEVICE_VALUES_H
