@@ -3,6 +3,9 @@
 set(CUDASAN_SHIM_DIR cudasan/bin)
 configure_file(Config.h.in ${PROJECT_BINARY_DIR}/driver/Config.h)
 
+configure_file(${PROJECT_SOURCE_DIR}/include/cudasan/cudasan.h
+  ${PROJECT_BINARY_DIR}/include/cudasan/cudasan.h COPYONLY)
+
 add_library(cudasan_driver STATIC
   CpuDevice.cpp
   Diagnostics.cpp

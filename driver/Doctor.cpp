@@ -36,7 +36,7 @@ static Expected<std::string> checkParts(const Layout &Parts,
                                         const std::string &Clang) {
   for (const std::string &Path :
        {Parts.Wrapper, Parts.Plugin, Parts.Runtime, Parts.CpuDevice,
-        Parts.WrapArchive, Parts.Shim})
+        Parts.WrapArchive, Parts.Shim, Parts.Header})
     if (Error E = requirePart(Path))
       return E;
 

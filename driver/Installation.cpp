@@ -42,6 +42,8 @@ Layout layoutAt(StringRef Root) {
   Layout L;
   L.BinDir = joinPath(Root, "bin");
   L.Wrapper = joinPath(L.BinDir, "cudasan-clang++");
+  L.IncludeDir = joinPath(Root, "include");
+  L.Header = joinPath(L.IncludeDir, "cudasan/cudasan.h");
   L.LibDir = joinPath(Root, "lib");
   L.Plugin = joinPath(L.LibDir, config::PluginFile);
   L.Runtime = joinPath(L.LibDir, "libcudasan.so");
@@ -62,8 +64,8 @@ Error requirePart(StringRef Path) {
   if (sys::fs::exists(Path))
     return Error::success();
   return createStringError("cudasan is incomplete: " + quote(Path) +
-                           " is missing; rebuild it, and keep its bin/ and "
-                           "lib/ side by side");
+                           " is missing; rebuild it, and keep its bin/, "
+                           "include/ and lib/ side by side");
 }
 
 static std::string clangRemedy() {

@@ -35,6 +35,8 @@ struct Toolkit {
 struct Layout {
   std::string BinDir;
   std::string Wrapper;
+  std::string IncludeDir;
+  std::string Header;
   std::string LibDir;
   std::string Plugin;
   std::string Runtime;
@@ -44,7 +46,7 @@ struct Layout {
   std::string Shim;
 };
 
-/// The layout of the tree whose bin/ and lib/ are in \p Root.
+/// The layout of the tree whose bin/, include/ and lib/ are in \p Root.
 Layout layoutAt(llvm::StringRef Root);
 
 /// The layout around the running executable, once symbolic links are resolved.

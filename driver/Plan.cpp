@@ -68,14 +68,29 @@ static void describePtxas(Words &Out, const Request &R, const Toolkit &Cuda) {
     addPluginOption(Out, "ptxas-arg", "-c");
 }
 
+static void describeChecks(Words &Out, const Request &R) {
+  if (R.Bounds == CheckMode::Off)
+    addPluginOption(Out, "bounds", "false");
+  if (R.Bounds == CheckMode::Recovers)
+    addPluginOption(Out, "recover", "true");
+  if (R.Uninit != CheckMode::Off) {
+    addPluginOption(Out, "uninit", "true");
+    Out.emplace_back("-D__CUDASAN_UNINIT__");
+  }
+  if (R.Uninit == CheckMode::Recovers)
+    addPluginOption(Out, "recover-uninit", "true");
+  if (R.Rdc)
+    addPluginOption(Out, "rdc", "true");
+}
+
 static void addPlugin(Words &Out, const Request &R, const Tools &T) {
   Out.push_back("-fpass-plugin=" + T.Parts.Plugin);
-  if (R.Sanitizes)
+  if (R.Sanitizes) {
     addPluginOption(Out, "runtime", T.Parts.Runtime);
-  else
+    describeChecks(Out, R);
+  } else {
     addPluginOption(Out, "sanitize", "false");
-  if (R.Recovers)
-    addPluginOption(Out, "recover", "true");
+  }
   if (R.UsesCpuDevice)
     addPluginOption(Out, "cpu", "true");
   else
@@ -87,6 +102,7 @@ static void addPlugin(Words &Out, const Request &R, const Tools &T) {
     addPluginOption(Out, "system-dir", T.Cuda.RealRoot);
   addPluginOption(Out, "system-dir", R.ResourceDir.value_or(T.ResourceDir));
   addPluginOption(Out, "system-dir", "/usr/include");
+  addPluginOption(Out, "system-dir", T.Parts.IncludeDir);
 }
 
 static void addDeviceCodeGeneration(Words &Out, const Request &R) {
@@ -191,6 +207,8 @@ static void addGpuLink(Words &Out, const Request &R, const Tools &T) {
 static Words overrides(const Request &R, const Tools &T) {
   Words Out;
   addToolkit(Out, R, T.Cuda);
+  if (R.HasSource)
+    add(Out, {"-isystem", T.Parts.IncludeDir});
   if (R.needsPlugin())
     addPlugin(Out, R, T);
   if (R.Sanitizes && R.HasSource)

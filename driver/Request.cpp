@@ -180,7 +180,10 @@ Expected<Request> Parser::finish() {
   R.BuildsCuda = (Sanitizers.namedCuda() || NamedDevice) &&
                  (R.HasSource || HasLinkerInput);
   R.Sanitizes = R.BuildsCuda && Sanitizers.checksCuda();
-  R.Recovers = R.Sanitizes && Sanitizers.recoversCuda();
+  if (R.Sanitizes) {
+    R.Bounds = Sanitizers.modeOf("cuda-bounds");
+    R.Uninit = Sanitizers.modeOf("cuda-uninit");
+  }
   R.Links = HasLinkerInput && R.MakesHostCode && !StopsBeforeLink;
   R.UsesCpuDevice &= R.BuildsCuda;
   if (Error E = forwardArguments())

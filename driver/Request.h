@@ -4,6 +4,7 @@
 #define CUDASAN_DRIVER_REQUEST_H
 
 #include "driver/Options.h"
+#include "driver/Sanitizers.h"
 
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
@@ -26,7 +27,8 @@ struct Request {
   bool BuildsCuda = false;
   /// At least one CUDA check is enabled.
   bool Sanitizes = false;
-  bool Recovers = false;
+  CheckMode Bounds = CheckMode::Off;
+  CheckMode Uninit = CheckMode::Off;
   /// For kernels that launch kernels.
   bool LinksDeviceRuntime = false;
   /// Kernels are to run on the host. Architectures then has one entry.

@@ -26,7 +26,7 @@ struct Check {
 
 static constexpr std::array Checks = {
     Check{"cuda-bounds", "cuda-address", true},
-    Check{"cuda-uninit", "cuda-address", false},
+    Check{"cuda-uninit", "cuda-address", true},
     Check{"cuda-race", "cuda-thread", false},
     Check{"cuda-sync", "cuda-thread", false},
 };
@@ -70,8 +70,7 @@ Error SanitizerSelection::applyCuda(const Argument &A, StringRef Name) {
   for (const Check &C : Checks) {
     if (!selects(Name, C))
       continue;
-    if (C.Available)
-      applyRecovery(A.Meaning);
+    applyRecovery(A.Meaning, C.Name);
     if (A.Meaning == Role::NoSanitize)
       Requested.erase(C.Name);
     // Naming a check outranks naming its group, which may be silent about it.
@@ -83,9 +82,11 @@ Error SanitizerSelection::applyCuda(const Argument &A, StringRef Name) {
   return Error::success();
 }
 
-void SanitizerSelection::applyRecovery(Role Meaning) {
-  if (Meaning == Role::Recover || Meaning == Role::NoRecover)
-    Recovers = Meaning == Role::Recover;
+void SanitizerSelection::applyRecovery(Role Meaning, StringRef CheckName) {
+  if (Meaning == Role::Recover)
+    Recovering.insert(CheckName);
+  else if (Meaning == Role::NoRecover)
+    Recovering.erase(CheckName);
 }
 
 void SanitizerSelection::applyHost(Role Meaning, StringRef Name) {
@@ -114,7 +115,8 @@ Expected<Words> SanitizerSelection::apply(const Argument &A) {
         A.AppliesTo != Side::Host)
       Requested.clear();
     if (Name == "all" && A.AppliesTo != Side::Host)
-      applyRecovery(A.Meaning);
+      for (const Check &C : Checks)
+        applyRecovery(A.Meaning, C.Name);
     applyHost(A.Meaning, Name);
     ForClang.push_back(Name);
   }
@@ -134,14 +136,17 @@ bool SanitizerSelection::checksCuda() const {
   });
 }
 
+CheckMode SanitizerSelection::modeOf(StringRef CheckName) const {
+  if (!Requested.count(CheckName))
+    return CheckMode::Off;
+  return Recovering.count(CheckName) ? CheckMode::Recovers : CheckMode::Halts;
+}
+
 Expected<Words> SanitizerSelection::diagnoseUnavailable() const {
   SmallSetVector<StringRef, Checks.size()> Missing;
-  for (const auto &[Name, RequestedAs] : Requested) {
-    if (!selectsAnyAvailable(RequestedAs))
+  for (const auto &[Name, RequestedAs] : Requested)
+    if (!selectsAnyAvailable(Name))
       Missing.insert(RequestedAs);
-    else if (!checksCuda())
-      Missing.insert(Name);
-  }
 
   if (!Missing.empty() && !checksCuda())
     return createStringError(

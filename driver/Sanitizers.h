@@ -19,6 +19,8 @@ namespace cudasan::driver {
 /// one.
 bool isCudaSanitizer(llvm::StringRef Name);
 
+enum class CheckMode : uint8_t { Off, Halts, Recovers };
+
 /// Follows the sanitizer lists of a command line from left to right.
 class SanitizerSelection {
 public:
@@ -32,19 +34,19 @@ public:
   /// Whether any list named a CUDA check, if only to turn it off.
   [[nodiscard]] bool namedCuda() const { return NamedCuda; }
   [[nodiscard]] bool checksCuda() const;
-  [[nodiscard]] bool recoversCuda() const { return Recovers; }
+  [[nodiscard]] CheckMode modeOf(llvm::StringRef CheckName) const;
   [[nodiscard]] bool checksHost() const { return !Host.empty(); }
 
 private:
   llvm::Error applyCuda(const Argument &A, llvm::StringRef Name);
-  void applyRecovery(Role Meaning);
+  void applyRecovery(Role Meaning, llvm::StringRef CheckName);
   void applyHost(Role Meaning, llvm::StringRef Name);
 
   /// Each requested check, with the name that requested it.
   std::map<llvm::StringRef, std::string> Requested;
+  std::set<llvm::StringRef> Recovering;
   std::set<std::string> Host;
   bool NamedCuda = false;
-  bool Recovers = false;
 };
 
 } // namespace cudasan::driver

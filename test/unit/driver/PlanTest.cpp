@@ -43,7 +43,8 @@ TEST(Plan, ClangUnderItsCNameIsToldToBeClangxx) {
 TEST(Plan, OptingOutKeepsTheCudaBuildAndDropsTheChecks) {
   EXPECT_THAT(checked("-fno-sanitize=all a.cu"),
               AllOf(HasSubstr("--offload-arch=sm_75"), HasSubstr("-lcudart"),
-                    lacks("/san/"), lacks("--wrap"), lacks("-gline")));
+                    HasSubstr("-isystem /san/include"), lacks("/san/lib"),
+                    lacks("UNINIT"), lacks("--wrap"), lacks("-gline")));
 }
 
 TEST(Plan, ThePluginIsOnlyForSources) {
@@ -52,6 +53,29 @@ TEST(Plan, ThePluginIsOnlyForSources) {
                     lacks("-Xarch_device"), lacks("--offload-arch")));
   EXPECT_THAT(checked("a.o b.s"),
               AllOf(lacks("-fpass-plugin"), lacks("-mllvm")));
+}
+
+TEST(Plan, ThePluginLearnsWhichChecksAreOn) {
+  EXPECT_THAT(checked("a.cu"),
+              AllOf(HasSubstr("-cudasan-uninit=true -D__CUDASAN_UNINIT__"),
+                    lacks("-cudasan-bounds"), lacks("recover"), lacks("rdc")));
+  EXPECT_THAT(plan("-fsanitize=cuda-uninit a.cu"),
+              HasSubstr("-cudasan-bounds=false"));
+  EXPECT_THAT(plan("-fsanitize=cuda-bounds a.cu"),
+              AllOf(lacks("uninit"), lacks("UNINIT")));
+  EXPECT_THAT(checked("-fgpu-rdc -fcudasan-device=cpu a.cu"),
+              HasSubstr("-cudasan-rdc=true"));
+}
+
+TEST(Plan, EachCheckRecoversOnItsOwn) {
+  EXPECT_THAT(checked("-fsanitize-recover=cuda-uninit a.cu"),
+              AllOf(HasSubstr("recover-uninit=true"), lacks("recover=true")));
+  EXPECT_THAT(
+      checked("-fsanitize-recover=all -fno-sanitize-recover=cuda-uninit a.cu"),
+      AllOf(HasSubstr("recover=true"), lacks("recover-uninit")));
+  EXPECT_THAT(
+      plan("-fsanitize=cuda-uninit -fsanitize-recover=cuda-address a.cu"),
+      AllOf(HasSubstr("recover-uninit=true"), lacks("recover=true")));
 }
 
 TEST(Plan, ThePluginLearnsHowPtxasWillRun) {
@@ -64,7 +88,8 @@ TEST(Plan, ThePluginLearnsHowPtxasWillRun) {
 TEST(Plan, SystemDirectoriesCoverBothNamesOfTheToolkit) {
   EXPECT_THAT(checked("a.cu"),
               ContainsRegex("system-dir=/cuda .*system-dir=/cuda-13.0 "
-                            ".*system-dir=/llvm/22 .*system-dir=/usr/include"));
+                            ".*system-dir=/llvm/22 .*system-dir=/usr/include "
+                            ".*system-dir=/san/include"));
   EXPECT_THAT(checked("a.cu -resource-dir /r"), HasSubstr("system-dir=/r "));
 }
 

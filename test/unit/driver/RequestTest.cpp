@@ -62,12 +62,13 @@ TEST(Request, ChecksThatDoNotExistAreNeverSilent) {
   EXPECT_THAT(parse("-fsanitize=cuda-address a.cu").Warnings, IsEmpty());
   EXPECT_THAT(parse("-fsanitize=cuda-address,cuda-thread a.cu").Warnings,
               ElementsAre(HasSubstr("'cuda-thread'")));
-  EXPECT_THAT(parse("-fsanitize=cuda-uninit,cuda-address a.cu").Warnings,
-              ElementsAre(HasSubstr("'cuda-uninit'")));
+  EXPECT_THAT(parse("-fsanitize=cuda-race,cuda-address a.cu").Warnings,
+              ElementsAre(HasSubstr("'cuda-race'")));
   EXPECT_THAT(error("-fsanitize=cuda-thread,address a.cu"),
               HasSubstr("nothing would be checked: 'cuda-thread'"));
-  EXPECT_THAT(error("-fsanitize=cuda-address -fno-sanitize=cuda-bounds a.cu"),
-              HasSubstr("nothing would be checked: 'cuda-uninit'"));
+  EXPECT_THAT(
+      error("-fsanitize=cuda-bounds,cuda-sync -fno-sanitize=cuda-address a.cu"),
+      HasSubstr("nothing would be checked: 'cuda-sync'"));
 }
 
 TEST(Request, AMisspeltNameGetsTheNearest) {
