@@ -34,6 +34,14 @@ static bool returnsCudaError(const Function &F) {
          is_contained(CudartFunctions, F.getName());
 }
 
+// These write device memory, or let other code do so, and have no hook.
+static bool isUnseenWriter(StringRef Call) {
+  return Call.starts_with("cudaGetDriverEntryPoint") ||
+         Call == "cudaMemPoolExportPointer" ||
+         (Call.starts_with("cudaGraph") &&
+          (Call.ends_with("SetParams1D") || Call.ends_with("FromSymbol")));
+}
+
 static Function *findUsed(Module &M, const Redirection &R) {
   Function *Real = M.getFunction(R.Real);
   return Real && Real->isDeclaration() && !Real->use_empty() ? Real : nullptr;
@@ -62,7 +70,7 @@ void cudasan::keepCallerFrames(Module &M) {
     if (Function *Real = findUsed(M, R))
       keepFramesAbove(*Real, Levels);
   for (Function &F : M)
-    if (returnsCudaError(F))
+    if (returnsCudaError(F) || F.getName() == shim::RangeName)
       keepFramesAbove(F, 1);
 }
 
@@ -102,7 +110,8 @@ static void define(Module &M, StringRef Name, Constant *Value) {
 }
 
 void cudasan::redirectHostCalls(Module &M) {
-  bool IsNeeded = false;
+  bool IsNeeded = M.getFunction(shim::RangeName);
+  std::string UnseenWriter;
   for (const Redirection &R : Redirections)
     if (Function *Real = findUsed(M, R)) {
       if (R.Real.contains("Kernel") && R.Real.starts_with("cudaLaunch"))
@@ -114,17 +123,24 @@ void cudasan::redirectHostCalls(Module &M) {
   for (Function *F : to_vector(make_pointer_range(M)))
     if (returnsCudaError(*F) && !F->use_empty()) {
       tapResults(*F, shim::ObserveName, [](const CallBase &) { return true; });
+      if (isUnseenWriter(F->getName()))
+        UnseenWriter = F->getName();
       IsNeeded = true;
     }
   if (!IsNeeded)
     return;
   linkBitcode(M, hostShimBitcode());
+  Type *Byte = Type::getInt8Ty(M.getContext());
   define(M, shim::RuntimePathName,
          ConstantDataArray::getString(M.getContext(), RuntimePath));
+  define(M, shim::UnseenWriterName,
+         ConstantDataArray::getString(M.getContext(), UnseenWriter));
   define(M, shim::RecoversName,
-         ConstantInt::get(Type::getInt8Ty(M.getContext()), Recovers));
-  for (const StringRef Listener : {shim::ObserveName, shim::DiscardName})
-    M.getFunction(Listener)->setLinkage(GlobalValue::InternalLinkage);
+         ConstantInt::get(Byte, Recovers || RecoversUninit));
+  define(M, shim::ChecksUninitName, ConstantInt::get(Byte, ChecksUninit));
+  for (const StringRef Name :
+       {shim::ObserveName, shim::DiscardName, shim::RangeName})
+    M.getFunction(Name)->setLinkage(GlobalValue::InternalLinkage);
   // Unused stubs go, so that the object needs no more of CUDA than it did.
   for (const Redirection &R : Redirections) {
     Function *Stub = M.getFunction(R.Stub);

@@ -10,13 +10,31 @@ function(cudasan_add_bitcode OUTPUT SOURCE)
     COMMAND_EXPAND_LISTS VERBATIM)
 endfunction()
 
-cudasan_add_bitcode(${CUDASAN_DEVICE_BITCODE} device/Runtime.cpp
-  --target=nvptx64-nvidia-cuda -march=sm_75 --cuda-feature=+ptx80 -ffreestanding
-  -Wno-unknown-cuda-version)
+set(DEVICE_FLAGS --target=nvptx64-nvidia-cuda -march=sm_75 --cuda-feature=+ptx80
+  -ffreestanding -Wno-unknown-cuda-version)
+cudasan_add_bitcode(${CUDASAN_DEVICE_BITCODE} device/Runtime.cpp ${DEVICE_FLAGS})
 cudasan_add_bitcode(${CUDASAN_SHIM_BITCODE} shim/Stubs.cpp
   -fPIC -fvisibility-inlines-hidden -isystem ${CUDASAN_CUDA_PATH}/include)
 add_custom_target(cudasan-bitcode
   DEPENDS ${CUDASAN_DEVICE_BITCODE} ${CUDASAN_SHIM_BITCODE})
+
+# The kernel that libcudasan.so embeds, with PTX for newer GPUs.
+set(MARK_KERNEL ${CMAKE_CURRENT_BINARY_DIR}/marks)
+cudasan_add_bitcode(${MARK_KERNEL}.bc device/MarkKernel.cpp ${DEVICE_FLAGS})
+foreach(Sm 75 80 90 100 120)
+  list(APPEND ASSEMBLE_MARK_KERNEL COMMAND ${CUDASAN_CUDA_PATH}/bin/ptxas
+    -arch=sm_${Sm} ${MARK_KERNEL}.ptx -o ${MARK_KERNEL}.${Sm}.cubin)
+  list(APPEND MARK_KERNEL_IMAGES
+    --image3=kind=elf,sm=${Sm},file=${MARK_KERNEL}.${Sm}.cubin)
+endforeach()
+add_custom_command(OUTPUT ${MARK_KERNEL}.fatbin
+  COMMAND ${CUDASAN_CLANG} ${DEVICE_FLAGS} -O2 -S ${MARK_KERNEL}.bc
+    -o ${MARK_KERNEL}.ptx
+  ${ASSEMBLE_MARK_KERNEL}
+  COMMAND ${CUDASAN_CUDA_PATH}/bin/fatbinary -64 --create ${MARK_KERNEL}.fatbin
+    ${MARK_KERNEL_IMAGES} --image3=kind=ptx,sm=75,file=${MARK_KERNEL}.ptx
+  DEPENDS ${MARK_KERNEL}.bc
+  VERBATIM)
 
 add_library(cudasan-wrap STATIC shim/Wrap.cpp)
 set_target_properties(cudasan-wrap PROPERTIES
@@ -40,11 +58,15 @@ configure_file(${BACKTRACE_HEADER} libbacktrace/backtrace.h COPYONLY)
 # Everything but the entry points, so that unit tests can link it.
 add_library(cudasan-host STATIC
   host/AllocationMap.cpp
+  host/Contents.cpp
+  host/ContentsCopies.cpp
   host/Device.cpp
   host/Diagnosis.cpp
   host/ForeignMemory.cpp
   host/HeapShadow.cpp
   host/LaunchLog.cpp
+  host/MarkAllocator.cpp
+  host/MarkStore.cpp
   host/Options.cpp
   host/Output.cpp
   host/Pools.cpp
@@ -56,7 +78,9 @@ add_library(cudasan-host STATIC
   host/ShadowTable.cpp
   host/StackTrace.cpp
   host/StreamClocks.cpp
-  host/StreamOrder.cpp)
+  host/StreamOrder.cpp
+  host/UnusedMemory.cpp
+  host/UnwrittenBytes.cpp)
 find_package(Threads REQUIRED)
 target_include_directories(cudasan-host SYSTEM PRIVATE
   ${CMAKE_CURRENT_BINARY_DIR}/libbacktrace)
@@ -69,7 +93,11 @@ add_library(cudasan-runtime SHARED
   host/ChooseBackend.cpp
   host/GpuBackend.cpp
   host/Hooks.cpp
-  host/Process.cpp)
+  host/Process.cpp
+  ${MARK_KERNEL}.fatbin)
+set_source_files_properties(host/GpuBackend.cpp PROPERTIES
+  COMPILE_DEFINITIONS CUDASAN_MARK_KERNEL="${MARK_KERNEL}.fatbin"
+  OBJECT_DEPENDS ${MARK_KERNEL}.fatbin)
 set_target_properties(cudasan-runtime PROPERTIES OUTPUT_NAME cudasan)
 set_target_properties(cudasan-host cudasan-runtime PROPERTIES
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

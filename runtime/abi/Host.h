@@ -6,6 +6,7 @@
 #include "runtime/abi/Version.h"
 
 #include <cuda_runtime_api.h>
+#include <stdint.h>
 
 // Programs still make the deprecated calls, so the table names them.
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -20,6 +21,8 @@ struct CudaRuntime {
   decltype(&cudaGetLastError) GetLastError;
   decltype(&cudaGetErrorName) GetErrorName;
   decltype(&cudaGetSymbolSize) GetSymbolSize;
+  // The call came by way of the linker's --wrap.
+  bool IsWrapped = false;
 };
 
 // What a hook needs to carry out the call that it stands in for.
@@ -40,6 +43,12 @@ struct Hooks {
   void (*Discard)(cudaError_t Result, const CudaRuntime *);
   // An object was built with -fsanitize-recover.
   void (*AllowRecovery)();
+  // An object was built with cuda-uninit.
+  void (*EnableUninit)();
+  // An object uses Call, which leads to writes that no hook sees.
+  void (*NoteUnseenWriter)(const char *Call);
+  // For <cudasan/cudasan.h>. Request is a RangeRequest.
+  void (*HandleRange)(uint32_t Request, const void *Begin, size_t Size);
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
   HookFor<decltype(::Name)>::Type Symbol;
 #include "runtime/abi/Intercepted.def"

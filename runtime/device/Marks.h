@@ -25,6 +25,8 @@ inline bool hasWitness(uint64_t Word, uint64_t Begin, uint64_t End) {
   const uint64_t Granule = Word & -abi::GranuleSize;
   Begin = Begin < Granule ? Granule : (Begin + 3) & -uint64_t(4);
   End = End < Granule + abi::GranuleSize ? End : Granule + abi::GranuleSize;
+  if (Word + 8 <= End && holdsPoison(Word + 4, 4))
+    return true;
   uint32_t Run = 0;
   for (uint64_t At = Begin;; At += 4) {
     if (At == Word || (At + 4 <= End && holdsPoison(At, 4))) {

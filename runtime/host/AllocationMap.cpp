@@ -70,8 +70,43 @@ ShadowUpdate AllocationMap::updateFor(Iterator Position) const {
           Last.Kind == MemoryKind::Device ? Last.Owner : 0};
 }
 
+void AllocationMap::publishMarks(const Allocation &A) {
+  if (!A.Marks)
+    return;
+  const ShadowEntry Entry =
+      abi::marksEntry(A.Marks->Block.Address, A.Begin, A.Marks->Grain);
+  MarkUpdates.push_back(
+      {{A.Begin, A.Begin + A.Footprint, Entry, A.Owner}, A.Marks});
+}
+
+void AllocationMap::retireMarks(Allocation &A) {
+  if (A.Marks)
+    MarkUpdates.push_back({{A.Begin, A.Begin + A.Footprint, {}, A.Owner},
+                           std::exchange(A.Marks, nullptr)});
+}
+
+void AllocationMap::raiseGrain(uint64_t Address, abi::Grain G) {
+  const Allocation *A = find(Address);
+  if (!A || !A->Marks || G <= A->Marks->Grain)
+    return;
+  A->Marks->Grain = G;
+  publishMarks(*A);
+}
+
+std::vector<std::shared_ptr<AllocationMarks>>
+AllocationMap::dropMarks(uint64_t Owner) {
+  std::vector<std::shared_ptr<AllocationMarks>> Dropped;
+  for (auto &[Begin, A] : ByBegin)
+    if (A.Owner == Owner && A.Marks) {
+      Dropped.push_back(A.Marks);
+      retireMarks(A);
+    }
+  return Dropped;
+}
+
 void AllocationMap::erase(Iterator Position) {
-  const Allocation A = Position->second;
+  Allocation A = Position->second;
+  retireMarks(A);
   if (A.isQuarantined()) {
     Quarantine &Q = Quarantines[{A.Owner, A.Order}];
     Q.Begins.erase(std::find(Q.Begins.begin(), Q.Begins.end(), A.Begin));
@@ -92,6 +127,7 @@ void AllocationMap::add(const Allocation &A) {
        Next != ByBegin.end() && holds(A, Next->first);)
     erase(Next++);
   Updates.push_back(updateFor(ByBegin.emplace(A.Begin, A).first));
+  publishMarks(A);
 }
 
 const Allocation *AllocationMap::find(uint64_t Address) const {
@@ -119,6 +155,7 @@ bool AllocationMap::quarantine(uint64_t Begin, CallRecord Freed) {
   if (Position == ByBegin.end() || Position->second.isFreed())
     return false;
   Position->second.Freed = Freed;
+  retireMarks(Position->second);
   enterQuarantine(Position->second);
   Updates.push_back(updateFor(Position));
   return true;
@@ -147,6 +184,7 @@ void AllocationMap::finishFree(const Allocation &A) {
   Allocation *Known = findSame(A);
   if (!Known || !std::exchange(Known->IsFreePending, false))
     return;
+  retireMarks(*Known);
   if (Known->isQuarantined())
     enterQuarantine(*Known);
   Updates.push_back(updateFor(ByBegin.find(A.Begin)));
@@ -192,6 +230,7 @@ void AllocationMap::remove(uint64_t Begin, CallRecord Freed) {
     if (Released.size() == RememberedReleases)
       Released.pop_front();
     Released.emplace_back(Position->second).Freed = Freed;
+    Released.back().Marks = nullptr;
   }
   erase(Position);
 }
@@ -209,6 +248,10 @@ void AllocationMap::removeAllOf(uint64_t Owner) {
 
 std::vector<ShadowUpdate> AllocationMap::takeUpdates() {
   return std::exchange(Updates, {});
+}
+
+std::vector<MarkUpdate> AllocationMap::takeMarkUpdates() {
+  return std::exchange(MarkUpdates, {});
 }
 
 std::vector<ShadowUpdate> AllocationMap::snapshot() const {

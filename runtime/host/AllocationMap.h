@@ -4,6 +4,7 @@
 #ifndef CUDASAN_HOST_ALLOCATIONMAP_H
 #define CUDASAN_HOST_ALLOCATIONMAP_H
 
+#include "runtime/host/MarkStore.h"
 #include "runtime/host/ShadowTable.h"
 #include "runtime/host/StackTrace.h"
 
@@ -60,6 +61,8 @@ struct Allocation {
   bool IsFreePending = false;
   // It is freed, and CUDA has it back.
   bool IsReleased = false;
+  // Set while cuda-uninit tracks it.
+  std::shared_ptr<AllocationMarks> Marks = nullptr;
 
   uint64_t end() const { return Begin + Size; }
   bool isFreed() const { return Freed.Name != nullptr; }
@@ -101,8 +104,14 @@ public:
   void remove(uint64_t Begin, CallRecord Freed = {});
   void removeAllOf(uint64_t Owner);
 
+  // For the allocation that holds Address, if it has marks.
+  void raiseGrain(uint64_t Address, abi::Grain G);
+  // Ends the tracking of Owner's allocations, and returns their marks.
+  std::vector<std::shared_ptr<AllocationMarks>> dropMarks(uint64_t Owner);
+
   // The changes to the shadow since the last call, in order.
   std::vector<ShadowUpdate> takeUpdates();
+  std::vector<MarkUpdate> takeMarkUpdates();
   // The updates that fill an empty table.
   std::vector<ShadowUpdate> snapshot() const;
 
@@ -117,6 +126,8 @@ private:
 
   Allocation *findSame(const Allocation &A);
   void enterQuarantine(const Allocation &A);
+  void publishMarks(const Allocation &A);
+  void retireMarks(Allocation &A);
   void erase(Iterator Position);
   Iterator endOfRun(Iterator Position) const;
   ShadowUpdate updateFor(Iterator Position) const;
@@ -125,6 +136,7 @@ private:
   std::map<std::pair<uint64_t, FreeOrder>, Quarantine> Quarantines;
   std::deque<Allocation> Released;
   std::vector<ShadowUpdate> Updates;
+  std::vector<MarkUpdate> MarkUpdates;
 };
 
 // The bytes to ask CUDA for, so that Size bytes are followed by a redzone that

@@ -8,6 +8,7 @@
 #ifndef CUDASAN_HOST_BACKEND_H
 #define CUDASAN_HOST_BACKEND_H
 
+#include "runtime/abi/Contents.h"
 #include "runtime/abi/Host.h"
 
 #include <cstdint>
@@ -45,6 +46,11 @@ struct KernelInfo {
   uint64_t StateAddress = 0;
   bool HasUnboundedStack = false;
   bool UsesHeap = false;
+  // Of its abi::KernelStores, if it has one.
+  uint64_t StoresAddress = 0, StoresSize = 0;
+  // What is there. The backend leaves these empty.
+  std::optional<abi::KernelStores> Stores = {};
+  std::vector<abi::Grain> ParameterGrains = {};
 };
 
 struct StreamInfo {
@@ -74,12 +80,22 @@ struct MemoryRange {
   bool IsPlainAllocation;
 };
 
+enum class Residence : uint8_t { Pageable, Pinned, Managed, Device };
+
 class BackendContext : public DeviceStorage {
 public:
   // Returns the device's address for the host memory, or 0.
   virtual uint64_t mapHostMemory(void *Memory, size_t Size) = 0;
   virtual KernelInfo describe(void *Kernel) = 0;
   virtual bool reachesPageableMemory() { return false; }
+  // Whether the host may touch managed memory while a kernel runs.
+  virtual bool sharesManagedMemory() { return true; }
+
+  // Not zeroed; returns 0 if the device has no room.
+  virtual uint64_t allocateOnDevice(size_t Size) = 0;
+  virtual size_t freeBytes() = 0;
+  // It counts as a write, but waits for a kernel that fills the device.
+  virtual void fill(uint64_t Address, uint32_t Word, size_t Count) = 0;
 
   // Fails once the context has.
   virtual bool read(uint64_t Address, void *Data, size_t Size) = 0;
@@ -96,10 +112,16 @@ public:
   // For device memory that nothing uses any more. It counts as a write.
   virtual void releaseWithoutWaiting(uint64_t Address) = 0;
 
-  // These two add work to the program's stream. The first sets one byte in each
-  // of Count consecutive shadow entries.
+  // Before the first task. It may wait for the device.
+  virtual bool prepareMarkTasks() { return true; }
+
+  // These four add work to the program's stream. The first sets one byte in
+  // each of Count consecutive shadow entries.
   virtual void markEntries(uint64_t FirstByte, size_t Count, uint8_t Value,
                            cudaStream_t Stream) = 0;
+  virtual void fillInStream(uint64_t Address, uint32_t Word, size_t Count,
+                            cudaStream_t Stream) = 0;
+  virtual void runMarkTask(const abi::MarkTask &Task, cudaStream_t Stream) = 0;
   virtual std::unique_ptr<Milestone> recordMilestone(cudaStream_t Stream) = 0;
 
   // Whether a kernel has touched a bad address, and so ended the context.
@@ -123,6 +145,7 @@ public:
   // Empty if CUDA cannot say.
   virtual std::optional<uint64_t> identify(uint64_t Address) = 0;
   virtual std::optional<MemoryRange> findRange(uint64_t Address) = 0;
+  virtual Residence locate(uint64_t Address) = 0;
 };
 
 std::unique_ptr<Backend> createGpuBackend();

@@ -19,6 +19,16 @@ Device::Device(ContextId Id, std::unique_ptr<BackendContext> Opened)
     fatal("CUDA refused the memory that reports need");
 }
 
+MarkStore &Device::setUpMarks() {
+  if (MarkStore *Store = marks())
+    return *Store;
+  const std::lock_guard Lock(CudaMutex);
+  if (!Marks)
+    State.Contents = Marks.emplace(*Context).state();
+  PublishedMarks = &*Marks;
+  return *Marks;
+}
+
 void Device::post(const std::vector<ShadowUpdate> &Updates) {
   const std::lock_guard Lock(PostedMutex);
   for (const ShadowUpdate &U : Updates)
@@ -37,6 +47,8 @@ void Device::flush() {
   const std::vector<ShadowUpdate> Updates = std::exchange(Posted, {});
   PostedLock.unlock();
   Shadow.apply(Updates);
+  if (Marks)
+    Marks->flush();
 }
 
 void Device::mark(uint64_t Begin, uint64_t Footprint, unsigned Byte,
@@ -82,6 +94,18 @@ void Device::widenStack() {
   WidenedStack = Context->limit(cudaLimitStackSize);
 }
 
+void Device::readStores(KernelInfo &Info) {
+  abi::KernelStores Stores = {};
+  std::vector<abi::Grain> Grains(Info.ParameterSizes.size());
+  if (!Info.StoresAddress || Info.StoresSize != sizeof Stores + Grains.size() ||
+      !Context->read(Info.StoresAddress, &Stores, sizeof Stores) ||
+      (!Grains.empty() && !Context->read(Info.StoresAddress + sizeof Stores,
+                                         Grains.data(), Grains.size())))
+    return;
+  Info.Stores = Stores;
+  Info.ParameterGrains = std::move(Grains);
+}
+
 const KernelInfo &Device::prepare(const void *HostFunction, void *Kernel) {
   const std::lock_guard Lock(CudaMutex);
   const auto [Position, IsNew] = Kernels.try_emplace({HostFunction, Kernel});
@@ -91,6 +115,7 @@ const KernelInfo &Device::prepare(const void *HostFunction, void *Kernel) {
   if (IsNew && Info.StateAddress) {
     Context->write(Info.StateAddress, &State, sizeof State);
     Context->finishWrites();
+    readStores(Info);
   }
   if (Info.HasUnboundedStack)
     widenStack();
@@ -137,5 +162,6 @@ bool Device::sawUntrackedMemory() const {
 
 size_t Device::deviceBytes() {
   const std::lock_guard Lock(CudaMutex);
-  return Shadow.deviceBytes() + Heap.deviceBytes() + sizeof(abi::Scratch);
+  return Shadow.deviceBytes() + Heap.deviceBytes() + sizeof(abi::Scratch) +
+         (Marks ? Marks->deviceBytes() : 0);
 }

@@ -6,6 +6,7 @@
 
 #include "runtime/abi/Device.h"
 #include "runtime/host/HeapShadow.h"
+#include "runtime/host/MarkStore.h"
 #include "runtime/host/ShadowTable.h"
 
 #include <map>
@@ -20,6 +21,11 @@ public:
 
   ContextId id() const { return Id; }
   BackendContext &context() const { return *Context; }
+
+  // Modules that are bound from now on can check for uninitialized reads.
+  MarkStore &setUpMarks();
+  // Null until then.
+  MarkStore *marks() const { return PublishedMarks; }
 
   // Never waits for CUDA. Updates reach the device at the next flush.
   void post(const std::vector<ShadowUpdate> &Updates);
@@ -52,6 +58,7 @@ public:
 private:
   struct alignas(4096) MailboxPages : abi::Mailbox {};
 
+  void readStores(KernelInfo &Info);
   void widenStack();
   void mark(uint64_t Begin, uint64_t Footprint, unsigned Byte, uint8_t Value,
             cudaStream_t Stream);
@@ -66,6 +73,8 @@ private:
   ShadowTable Shadow;
   const uint64_t Scratch;
   HeapShadow Heap;
+  std::optional<MarkStore> Marks;
+  std::atomic<MarkStore *> PublishedMarks = nullptr;
   std::map<std::pair<const void *, void *>, KernelInfo> Kernels;
   size_t WidenedStack = 0;
 

@@ -116,12 +116,13 @@ public:
     Outermost = Symbol;
     Allocation = nextStack(Record.AllocationFrameCount);
     Free = nextStack(Record.FreeFrameCount);
+    Read = nextStack(Record.ReadFrameCount);
   }
 
   std::string ObjectName;
   // The symbol of the access's last frame.
   std::string Outermost;
-  Stack Access, Allocation, Free;
+  Stack Access, Allocation, Free, Read;
 
 private:
   std::string nextText() {
@@ -152,6 +153,8 @@ static ErrorKind kindOnObject(const abi::FaultRecord &Record) {
     return ErrorKind::MisalignedAccess;
   case Fault::UseAfterScope:
     return ErrorKind::UseAfterScope;
+  case Fault::UninitializedRead:
+    return ErrorKind::UninitializedRead;
   case Fault::DoubleFree:
     return ErrorKind::DoubleFree;
   case Fault::InvalidFree:
@@ -175,6 +178,39 @@ static void explainByObject(const abi::FaultRecord &Record,
     Near.Allocated = {"device malloc", Texts.Allocation};
   if (!Texts.Free.empty())
     Near.Freed = {"device free", Texts.Free};
+}
+
+// A read knows few of its callers, but may share them with the use.
+static Stack continueRead(Stack Read, const Stack &Use) {
+  const auto Shared =
+      std::find_if(Use.begin(), Use.end(), [&](const StackFrame &F) {
+        return F.Function == Read.back().Function;
+      });
+  if (Shared != Use.end())
+    Read.insert(Read.end(), std::next(Shared), Use.end());
+  return Read;
+}
+
+static void explainUnwritten(const abi::FaultRecord &Record,
+                             const RecordReader &Texts,
+                             const AllocationMap &Allocations, Report &R) {
+  R.Kind = ErrorKind::UninitializedRead;
+  R.Access = {abi::AccessType::Read, Record.Size};
+  R.UsedAt = Texts.Access;
+  if (Texts.Read.empty())
+    R.Explanation =
+        "that is where the value is used; the read itself is unknown";
+  else
+    R.Where = continueRead(Texts.Read, Texts.Access);
+
+  if (Record.Object != ObjectKind::None) {
+    explainByObject(Record, Texts, R);
+    R.UnwrittenBytes = Record.UnwrittenBytes;
+  } else if (const Allocation *A = Allocations.find(Record.Address);
+             A && Record.HasAddress && Record.Size) {
+    // The host may have freed it for later in the stream.
+    R.Nearest.emplace(regionOf(*A)).Freed.reset();
+  }
 }
 
 Report cudasan::describeAccess(const abi::FaultRecord &Record) {
@@ -201,7 +237,9 @@ Report cudasan::diagnoseFault(const abi::FaultRecord &Record,
              Texts.Outermost, {R.By->GridSize, R.By->BlockSize},
              uint32_t(Record.Launch >> abi::ContextDigestShift)))
       R.By->Places.push_back(symbolize(Place));
-  if (Record.Object == ObjectKind::None)
+  if (Record.Kind == Fault::UninitializedRead)
+    explainUnwritten(Record, Texts, Allocations, R);
+  else if (Record.Object == ObjectKind::None)
     explainByAllocations(Record, Allocations, R);
   else
     explainByObject(Record, Texts, R);

@@ -177,3 +177,57 @@ std::optional<std::string> cudasan::findUnseenCudaUser() {
   }
   return std::nullopt;
 }
+
+std::optional<std::string> cudasan::findPossibleWriter() {
+  if (dlsym(RTLD_DEFAULT, "cuInit"))
+    return "a user of the driver API";
+  for (const std::string &Path : loadedLibraries())
+    if (std::string Name = std::filesystem::path(Path).filename();
+        !startsWithAny(Name, {"ld-",
+                              "linux-vdso",
+                              "libc.",
+                              "libm.",
+                              "libmvec.",
+                              "libdl.",
+                              "librt.",
+                              "libpthread.",
+                              "libresolv.",
+                              "libutil.",
+                              "libatomic.",
+                              "libgcc_s.",
+                              "libstdc++.",
+                              "libc++",
+                              "libunwind.",
+                              "libnuma.",
+                              "libgomp.",
+                              "libomp.",
+                              "libboost_context.",
+                              "libasan.",
+                              "liblsan.",
+                              "libtsan.",
+                              "libubsan.",
+                              "libclang_rt.",
+                              "libcuda.",
+                              "libcudadebugger.",
+                              "libcudart.",
+                              "libcudasan",
+                              "libnvidia-"}))
+      return Name;
+  return std::nullopt;
+}
+
+uint64_t cudasan::countLibraryLoads() {
+  uint64_t Loads = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info *First, size_t, void *Result) {
+        *static_cast<uint64_t *>(Result) = First->dlpi_adds;
+        return 1;
+      },
+      &Loads);
+  return Loads;
+}
+
+static std::atomic<bool> IsWrapped;
+
+void cudasan::noteWrapping() { IsWrapped = true; }
+bool cudasan::seesAllObjects() { return IsWrapped; }

@@ -41,6 +41,15 @@ private:
 
 // A loaded library that may order streams without the runtime seeing it.
 std::optional<std::string> findUnseenCudaUser();
+// A loaded library that is not known to leave device memory alone.
+std::optional<std::string> findPossibleWriter();
+// It is cheap, and changes when a library is loaded.
+uint64_t countLibraryLoads();
+
+// The linker sends every object's calls to the runtime. That is known once the
+// first has reached CUDA.
+void noteWrapping();
+bool seesAllObjects();
 
 } // namespace cudasan
 

@@ -3,6 +3,7 @@
 // with no driver gets a message in place of a loader error.
 
 #include "runtime/abi/Device.h"
+#include "runtime/device/MarkTask.h"
 #include "runtime/host/Backend.h"
 #include "runtime/host/Output.h"
 
@@ -13,6 +14,10 @@
 #include <mutex>
 
 using namespace cudasan;
+
+asm(".pushsection .rodata\n.balign 16\n"
+    "MarkKernelImage: .incbin \"" CUDASAN_MARK_KERNEL "\"\n.popsection");
+extern "C" __attribute__((visibility("hidden"))) const char MarkKernelImage[];
 
 namespace {
 struct Driver {
@@ -45,18 +50,23 @@ struct Driver {
   DRIVER_CALL(cuFuncGetModule)
   DRIVER_CALL(cuFuncGetName)
   DRIVER_CALL(cuFuncGetParamInfo)
+  DRIVER_CALL(cuLaunchKernel)
   DRIVER_CALL(cuMemAlloc)
   DRIVER_CALL(cuMemFree)
   DRIVER_CALL(cuMemFreeAsync)
   DRIVER_CALL(cuMemFreeHost)
+  DRIVER_CALL(cuMemGetInfo)
   DRIVER_CALL(cuMemHostAlloc)
   DRIVER_CALL(cuMemHostGetDevicePointer)
   DRIVER_CALL(cuMemHostRegister)
   DRIVER_CALL(cuMemcpyDtoHAsync)
   DRIVER_CALL(cuMemcpyHtoDAsync)
   DRIVER_CALL(cuMemsetD2D8Async)
+  DRIVER_CALL(cuMemsetD32Async)
   DRIVER_CALL(cuMemsetD8Async)
+  DRIVER_CALL(cuModuleGetFunction)
   DRIVER_CALL(cuModuleGetGlobal)
+  DRIVER_CALL(cuModuleLoadData)
   DRIVER_CALL(cuPointerGetAttributes)
   DRIVER_CALL(cuStreamCreate)
   DRIVER_CALL(cuStreamGetCaptureInfo)
@@ -157,6 +167,23 @@ public:
     return Address;
   }
 
+  uint64_t allocateOnDevice(size_t Size) override {
+    const QuietScope Scope(D, Context);
+    CUdeviceptr Address = 0;
+    return D.cuMemAlloc(&Address, Size) == CUDA_SUCCESS ? Address : 0;
+  }
+
+  size_t freeBytes() override {
+    const QuietScope Scope(D, Context);
+    size_t Free = 0, Total = 0;
+    D.cuMemGetInfo(&Free, &Total);
+    return Free;
+  }
+
+  void fill(uint64_t Address, uint32_t Word, size_t Count) override {
+    fillInStream(Address, Word, Count, Stream);
+  }
+
   void write(uint64_t Address, const void *Data, size_t Size) override {
     const QuietScope Scope(D, Context);
     D.cuMemcpyHtoDAsync(Address, Data, Size, Stream);
@@ -196,6 +223,9 @@ public:
     Info.HasUnboundedStack = findVariable(Module, abi::UnboundedStackName) != 0;
     Info.UsesHeap = findVariable(Module, abi::UsesHeapName) != 0;
     size_t Offset = 0, Size = 0;
+    Info.StoresAddress = findVariable(
+        Module, (abi::KernelStoresPrefix + Info.Symbol).c_str(), &Size);
+    Info.StoresSize = Size;
     while (D.cuFuncGetParamInfo(Function, Info.ParameterSizes.size(), &Offset,
                                 &Size) == CUDA_SUCCESS)
       Info.ParameterSizes.push_back(Size);
@@ -203,13 +233,11 @@ public:
   }
 
   bool reachesPageableMemory() override {
-    const ContextScope Scope(D, Context);
-    CUdevice Device = 0;
-    int Reaches = 0;
-    if (D.cuCtxGetDevice(&Device) == CUDA_SUCCESS)
-      D.cuDeviceGetAttribute(
-          &Reaches, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, Device);
-    return Reaches != 0;
+    return has(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS);
+  }
+
+  bool sharesManagedMemory() override {
+    return has(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS);
   }
 
   size_t limit(cudaLimit Which) override {
@@ -257,6 +285,32 @@ public:
                         In);
   }
 
+  void fillInStream(uint64_t Address, uint32_t Word, size_t Count,
+                    cudaStream_t In) override {
+    const QuietScope Scope(D, Context);
+    D.cuMemsetD32Async(Address, Word, Count, In);
+  }
+
+  bool prepareMarkTasks() override {
+    const QuietScope Scope(D, Context);
+    CUmodule Module = nullptr;
+    CUresult Status = D.cuModuleLoadData(&Module, MarkKernelImage);
+    if (Status == CUDA_SUCCESS)
+      Status =
+          D.cuModuleGetFunction(&MarkKernel, Module, device::MarkKernelName);
+    return Status == CUDA_SUCCESS;
+  }
+
+  void runMarkTask(const abi::MarkTask &Task, cudaStream_t In) override {
+    constexpr uint64_t BlockSize = 256, MostBlocks = 4096;
+    const uint64_t Blocks =
+        std::min(device::wordCount(Task) / BlockSize + 1, MostBlocks);
+    void *Arguments[] = {const_cast<abi::MarkTask *>(&Task)};
+    const QuietScope Scope(D, Context);
+    D.cuLaunchKernel(MarkKernel, Blocks, 1, 1, BlockSize, 1, 1, 0, In,
+                     Arguments, nullptr);
+  }
+
   std::unique_ptr<Milestone> recordMilestone(cudaStream_t In) override {
     return std::make_unique<GpuMilestone>(D, Context, Spares, In);
   }
@@ -269,6 +323,15 @@ public:
   }
 
 private:
+  bool has(CUdevice_attribute Ability) const {
+    const ContextScope Scope(D, Context);
+    CUdevice Device = 0;
+    int Has = 0;
+    if (D.cuCtxGetDevice(&Device) == CUDA_SUCCESS)
+      D.cuDeviceGetAttribute(&Has, Ability, Device);
+    return Has != 0;
+  }
+
   uint64_t allocateOnHost(size_t Size) {
     void *Memory = nullptr;
     if (D.cuMemHostAlloc(&Memory, Size, CU_MEMHOSTALLOC_DEVICEMAP) !=
@@ -280,16 +343,17 @@ private:
     return reinterpret_cast<uint64_t>(std::memset(Memory, 0, Size));
   }
 
-  uint64_t findVariable(CUmodule Module, const char *Name) const {
+  uint64_t findVariable(CUmodule Module, const char *Name,
+                        size_t *Size = nullptr) const {
     CUdeviceptr Address = 0;
-    const CUresult Status =
-        D.cuModuleGetGlobal(&Address, nullptr, Module, Name);
+    const CUresult Status = D.cuModuleGetGlobal(&Address, Size, Module, Name);
     return Status == CUDA_SUCCESS ? Address : 0;
   }
 
   const Driver &D;
   CUcontext Context;
   CUstream Stream = nullptr;
+  CUfunction MarkKernel = nullptr;
   SpareEvents Spares;
   std::atomic<bool> UsesHostMemory = false;
 };
@@ -369,6 +433,21 @@ public:
         Size == 0)
       return std::nullopt;
     return MemoryRange{Begin, Size, IsShareable != 0};
+  }
+
+  Residence locate(uint64_t Address) override {
+    unsigned Type = 0, IsManaged = 0;
+    // In doubt, the host must not read it.
+    if (!ask(
+            Address,
+            {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED},
+            {&Type, &IsManaged}))
+      return Residence::Device;
+    if (IsManaged)
+      return Residence::Managed;
+    if (Type == CU_MEMORYTYPE_HOST)
+      return Residence::Pinned;
+    return Type ? Residence::Device : Residence::Pageable;
   }
 
 private:

@@ -23,14 +23,14 @@ void HeapShadow::prepare() {
   // CUDA rounds the heap up, and keeps its own books in it.
   const size_t Count =
       (PreparedLimit + 2 * abi::PageSize) >> abi::HeapGranuleShift;
+  const size_t Size =
+      Count * (sizeof(abi::HeapEntry) + abi::HeapGranuleSize / 8);
   const uint64_t Entries =
-      IsWidened && Count <= UINT32_MAX
-          ? Context.allocate(Count * sizeof(abi::HeapEntry))
-          : 0;
+      IsWidened && Count <= UINT32_MAX ? Context.allocate(Size) : 0;
   if (!Entries)
     return warn("the device heap goes unchecked: it is already in use, or the "
                 "device has no room for its redzones and shadow");
-  DeviceBytes += Count * sizeof(abi::HeapEntry);
+  DeviceBytes += Size;
   Table = {reinterpret_cast<abi::HeapEntry *>(Entries),
            std::min(Added / 4, size_t(options().QuarantineSizeMb) << 20),
            uint32_t(Count)};

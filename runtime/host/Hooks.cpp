@@ -40,10 +40,20 @@ static void observe(cudaError_t Result, const char *Name,
 
 static void allowRecovery() { sanitizer().reporter().allowRecovery(); }
 
+static void enableUninit() { sanitizer().contents().enable(); }
+
+static void noteUnseenWriter(const char *Call) {
+  sanitizer().contents().noteUnseenWriter(Call);
+}
+
+static void handleRange(uint32_t Request, const void *Begin, size_t Size) {
+  sanitizer().handleRange(abi::RangeRequest(Request), {Begin, Size});
+}
+
 // Under --wrap, the real function of a redirected call is itself a stub.
-static bool isNested() {
-  if (IsInHook)
-    sanitizer().streamOrder().noteWrapping();
+static bool isNested(const abi::CudaRuntime &Runtime) {
+  if (Runtime.IsWrapped)
+    noteWrapping();
   return IsInHook;
 }
 
@@ -58,12 +68,11 @@ __cudasan_attach(unsigned ObjectVersion) {
   requireSameDevice();
   sanitizer();
   static constexpr abi::Hooks Table = {
-      observe,
-      discardLaunchResult,
-      allowRecovery,
+      observe,      discardLaunchResult, allowRecovery,
+      enableUninit, noteUnseenWriter,    handleRange,
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
   [](auto C, auto... Given) {                                                  \
-    if (isNested())                                                            \
+    if (isNested(*C.Runtime))                                                  \
       return C.Real(Given...);                                                 \
     return dispatch(#Name, sizeof #Symbol != sizeof #Name, C.Runtime,          \
                     [&] { return hook::Name(C, Given...); });                  \

@@ -24,6 +24,19 @@ uint32_t cudasan::digestArguments(const std::vector<size_t> &ParameterSizes,
   return Digest;
 }
 
+std::vector<uint64_t> cudasan::possiblePointers(const void *Argument,
+                                                size_t Size) {
+  constexpr uint64_t Lowest = uint64_t(1) << 32, Limit = uint64_t(1) << 47;
+  std::vector<uint64_t> Words;
+  for (size_t At = 0; At + 8 <= Size; At += 8) {
+    uint64_t Word = 0;
+    std::memcpy(&Word, static_cast<const char *>(Argument) + At, 8);
+    if (Lowest <= Word && Word < Limit)
+      Words.push_back(Word);
+  }
+  return Words;
+}
+
 void LaunchLog::add(const std::string &Kernel, const LaunchShape &Shape,
                     uint32_t Digest, StackTrace Where) {
   std::deque<Entry> &Entries = ByKernel[Kernel];

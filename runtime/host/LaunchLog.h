@@ -25,6 +25,9 @@ struct LaunchShape {
 uint32_t digestArguments(const std::vector<size_t> &ParameterSizes,
                          void *const *Arguments);
 
+// The words of an argument that may be addresses. A struct is searched too.
+std::vector<uint64_t> possiblePointers(const void *Argument, size_t Size);
+
 class LaunchLog {
 public:
   void add(const std::string &Kernel, const LaunchShape &Shape, uint32_t Digest,

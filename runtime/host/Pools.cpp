@@ -39,7 +39,21 @@ unsigned Pools::contest(const Allocation &A) {
   return Count;
 }
 
-void Pools::add(Allocation A) {
+const Allocation *Pools::findEarlier(const Allocation &A) const {
+  if (const auto Freed = FreedInGraphs.find({A.Begin, A.Size});
+      Freed != FreedInGraphs.end())
+    return &Freed->second;
+  if (ReleasedCount != 0)
+    for (const auto &[Stream, Frees] : Pending)
+      for (const PendingFree &F : Frees)
+        if (F.Freed.IsReleased && overlap(F.Freed, A))
+          return &F.Freed;
+  return nullptr;
+}
+
+void Pools::add(
+    Allocation A,
+    const std::function<void(Allocation &, const Allocation *)> &Track) {
   const std::lock_guard Lock(Mutex);
   collect(false);
   A.Contests = contest(A);
@@ -49,6 +63,8 @@ void Pools::add(Allocation A) {
          "need its old bounds; overflows in it go unseen until they are done" +
          std::string(A.Graph ? ", which in a graph is never"
                              : "; a larger quarantine_size_mb avoids this"));
+  if (Track)
+    Track(A, findEarlier(A));
   Known.add(A);
 }
 

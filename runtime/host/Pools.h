@@ -23,7 +23,11 @@ class Pools {
 public:
   explicit Pools(Registry &Known) : Known(Known) {}
 
-  void add(Allocation A);
+  // Track may give A marks. It is also passed the allocation that had the same
+  // addresses and may still be in use, if any.
+  void
+  add(Allocation A,
+      const std::function<void(Allocation &, const Allocation *)> &Track = {});
   // A is live. Real is called unless the memory is quarantined.
   cudaError_t release(const Allocation &A, CallRecord Call, const StreamInfo &S,
                       const RealCall &Real);
@@ -51,6 +55,7 @@ private:
   };
 
   unsigned contest(const Allocation &A);
+  const Allocation *findEarlier(const Allocation &A) const;
   void finish(PendingFree &F);
   bool trim(Device &Owner, uint64_t Limit);
   void collect(bool Waits);

@@ -3,6 +3,10 @@
 using namespace cudasan;
 
 void Registry::postUpdates() {
+  for (MarkUpdate &U : Allocations.takeMarkUpdates())
+    if (const auto Owner = Devices.find(U.Change.PrivateTo);
+        Owner != Devices.end())
+      Owner->second->marks()->post(std::move(U));
   const std::vector<ShadowUpdate> Updates = Allocations.takeUpdates();
   if (Updates.empty())
     return;

@@ -75,7 +75,12 @@ struct Report {
   std::optional<Launch> By;
   std::string Call;
   Stack Where;
+  // For an uninitialized read: where its value mattered. The access has no size
+  // if its place in memory is unknown.
+  Stack UsedAt;
   std::optional<Region> Nearest;
+  // In the region; zero if they were not counted.
+  uint64_t UnwrittenBytes = 0;
   // What the kind alone does not say.
   std::string Explanation;
   // Zero unless the program went on, and the threads were counted.

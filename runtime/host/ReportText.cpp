@@ -92,6 +92,7 @@ public:
     if (Blamed && !Blamed->SourceLine.empty())
       Out << std::setw(6) << Blamed->Line << " | "
           << printable(Blamed->SourceLine) << '\n';
+    writeUse();
     writeExplanation();
     if (R.Nearest)
       writeRegion(*R.Nearest);
@@ -106,6 +107,9 @@ public:
 
   std::string summary() const {
     const StackFrame *Blamed = blamedFrame(R.Where);
+    if (const StackFrame *Use = blamedFrame(R.UsedAt);
+        Use && Use->IsUserCode && !(Blamed && Blamed->IsUserCode))
+      Blamed = Use;
     return nameOf(R.Kind) +
            (Blamed ? " " + place(*Blamed) + " in " + Blamed->Function : "");
   }
@@ -120,6 +124,11 @@ private:
   std::string address() const {
     return R.HasAddress ? hex(R.Address)
                         : "offset " + std::to_string(int64_t(R.Address));
+  }
+
+  bool isPlaceKnown() const {
+    return R.Kind != ErrorKind::UninitializedRead ||
+           (R.Access && R.Access->Size);
   }
 
   std::string thread() const {
@@ -153,6 +162,8 @@ private:
           << " never freed, allocated by " << R.Call << " here:\n";
     } else if (R.Kind == ErrorKind::ApiError) {
       Out << R.Call << " failed\n";
+    } else if (!isPlaceKnown()) {
+      Out << "READ by " << thread() << '\n';
     } else if (!R.Access) {
       Out << R.Call << " of " << address() << (R.By ? " by " + thread() : "")
           << '\n';
@@ -161,6 +172,15 @@ private:
           << " of size " << R.Access->Size << " at " << address() << " by "
           << thread() << '\n';
     }
+  }
+
+  void writeUse() {
+    const StackFrame *Read = blamedFrame(R.Where);
+    const StackFrame *Use = blamedFrame(R.UsedAt);
+    if (!Use || (Read && Read->File == Use->File && Read->Line == Use->Line))
+      return;
+    Out << "the value is used here:\n";
+    writeStack(R.UsedAt);
   }
 
   void writeExplanation() {
@@ -182,7 +202,7 @@ private:
       Out << address() << " is not memory that " << R.Call << " can free\n";
   }
 
-  void writeRegion(const Region &Near) {
+  void writePosition(const Region &Near) {
     const auto Offset = int64_t(R.Address - Near.Begin);
     const auto Extent = int64_t(Near.End - Near.Begin);
     Out << address() << " is ";
@@ -204,6 +224,18 @@ private:
       Out << ": the access ends " << uint64_t(Size) - (Extent - Offset)
           << " bytes after it";
     Out << '\n';
+  }
+
+  void writeRegion(const Region &Near) {
+    const uint64_t Extent = Near.End - Near.Begin;
+    if (isPlaceKnown())
+      writePosition(Near);
+    else
+      Out << "the read is of the " << Extent << "-byte " << nounFor(Near)
+          << '\n';
+    if (R.UnwrittenBytes)
+      Out << R.UnwrittenBytes << " of its " << Extent
+          << " bytes are unwritten\n";
     writeCall("freed", Near.Freed);
     writeCall("allocated", Near.Allocated);
   }

@@ -8,7 +8,7 @@
 
 using namespace cudasan;
 
-static void show(const Report &R) {
+static void showReport(const Report &R) {
   printReport(formatReport(R, processPrefix(), workingDirectory()));
 }
 
@@ -20,7 +20,7 @@ void Reporter::allowRecovery() {
 void Reporter::printOlderThan(Clock::time_point Limit) {
   for (RecoveredSite &S : Sites)
     if (!S.IsPrinted && S.Since <= Limit) {
-      show(S.What);
+      showReport(S.What);
       S.IsPrinted = true;
     }
 }
@@ -29,7 +29,7 @@ void Reporter::printOlderThan(Clock::time_point Limit) {
 void Reporter::die(const std::vector<Report> &Reports) {
   Mutex.lock();
   printOlderThan(Clock::time_point::max());
-  std::for_each(Reports.begin(), Reports.end(), show);
+  std::for_each(Reports.begin(), Reports.end(), showReport);
   exitAfterReport();
 }
 
@@ -40,7 +40,7 @@ void Reporter::report(const Report &R) {
     die({R});
   }
   if (ReportedPlaces.insert(summarize(R, "")).second)
-    show(R);
+    showReport(R);
 }
 
 void Reporter::addRecovered(uint64_t Device, uint32_t Site, Report R) {
@@ -69,7 +69,7 @@ void Reporter::printRecovered(uint64_t Device,
     if (S.IsPrinted)
       continue;
     S.What.RecoveredThreads = S.Threads;
-    show(S.What);
+    showReport(S.What);
     S.IsPrinted = true;
   }
 }

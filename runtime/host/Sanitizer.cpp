@@ -4,8 +4,8 @@
 
 #include "runtime/host/Diagnosis.h"
 #include "runtime/host/Output.h"
+#include "runtime/host/UnwrittenBytes.h"
 
-#include <cstring>
 #include <future>
 #include <thread>
 
@@ -23,19 +23,21 @@ static bool finishesWithin(std::chrono::seconds Patience,
 Sanitizer::Sanitizer(std::unique_ptr<Backend> Below)
     : Known(std::move(Below)) {}
 
-// Struct arguments are searched too.
-static std::vector<uint64_t> possiblePointers(const KernelInfo &Info,
-                                              void *const *Arguments) {
-  constexpr uint64_t Lowest = uint64_t(1) << 32, Limit = uint64_t(1) << 47;
+static std::vector<uint64_t> pointersAmong(const KernelInfo &Info,
+                                           void *const *Arguments) {
   std::vector<uint64_t> Words;
   for (size_t I = 0; Arguments && I < Info.ParameterSizes.size(); ++I)
-    for (size_t At = 0; At + 8 <= Info.ParameterSizes[I]; At += 8) {
-      uint64_t Word = 0;
-      std::memcpy(&Word, static_cast<const char *>(Arguments[I]) + At, 8);
-      if (Lowest <= Word && Word < Limit)
-        Words.push_back(Word);
-    }
+    for (const uint64_t Word :
+         possiblePointers(Arguments[I], Info.ParameterSizes[I]))
+      Words.push_back(Word);
   return Words;
+}
+
+static uint64_t countThreads(const LaunchShape &Shape) {
+  uint64_t Count = 1;
+  for (size_t I = 0; I < Shape.GridSize.size(); ++I)
+    Count *= uint64_t(Shape.GridSize[I]) * Shape.BlockSize[I];
+  return Count;
 }
 
 cudaError_t Sanitizer::launch(const abi::CudaRuntime &Runtime,
@@ -43,6 +45,8 @@ cudaError_t Sanitizer::launch(const abi::CudaRuntime &Runtime,
                               const std::function<cudaError_t(bool)> &Real) {
   void *Kernel = Known.backend().loadKernel(Runtime, L.HostFunction);
   const std::shared_ptr<Device> Current = Known.currentDevice();
+  if (Current && Kernel && Tracked.isEnabled())
+    Current->setUpMarks();
   const KernelInfo *Info =
       Current && Kernel ? &Current->prepare(L.HostFunction, Kernel) : nullptr;
   const std::optional<StreamInfo> S =
@@ -50,14 +54,22 @@ cudaError_t Sanitizer::launch(const abi::CudaRuntime &Runtime,
                                    : std::nullopt;
   if (S && !S->Capture)
     Order.update([&](StreamClocks &Clocks) { Clocks.enqueue(*S); });
+  const auto Start = [&](bool IsChecked) {
+    const cudaError_t Result = Real(IsChecked);
+    if (Result == cudaSuccess)
+      Tracked.afterLaunch(Info, countThreads(L.Shape), L.Stream);
+    return Result;
+  };
   if (!Info || !Info->StateAddress) {
+    Tracked.beforeLaunch(Info, L.Arguments);
     Known.flushShadow();
-    return Real(false);
+    return Start(false);
   }
 
   Pooled.catchUp();
   const std::vector<Allocation> Given =
-      Foreign.resolve(possiblePointers(*Info, L.Arguments));
+      Foreign.resolve(pointersAmong(*Info, L.Arguments));
+  Tracked.beforeLaunch(Info, L.Arguments);
   Current->flush();
   const CallRecord Call = {"launch", captureStack()};
   const std::string Symbol = Info->Symbol.substr(0, abi::MaxTextLength);
@@ -70,7 +82,7 @@ cudaError_t Sanitizer::launch(const abi::CudaRuntime &Runtime,
   std::vector<Allocation> Watched;
   if (S && S->Context == Current->id().Handle)
     Watched = Order.watch(*Current, *S, Given, Call, Digest);
-  const cudaError_t Result = Real(true);
+  const cudaError_t Result = Start(true);
   for (const Allocation &A : Watched)
     Current->endWatch(A.Begin, A.Footprint, L.Stream);
   CheckedLaunches += Result == cudaSuccess;
@@ -81,6 +93,7 @@ void Sanitizer::prepareGraphLaunch() {
   Pooled.catchUp();
   Pooled.reviveGraphMemory();
   Foreign.resolve({});
+  Tracked.review();
   Known.flushShadow();
   // Its nodes may record and wait for any event.
   finishAllStreams();
@@ -131,6 +144,7 @@ cudaError_t Sanitizer::resetDevice(const RealCall &Real) {
       Id ? Known.findDevice(Id->Serial) : nullptr;
   if (Current) {
     awaitKernels();
+    Unused.measureAllOf(Current->id().Serial);
     // A reset does not free the memory of pools.
     Pooled.drain(/*Waits=*/false);
     finishAllStreams();
@@ -158,6 +172,25 @@ bool Sanitizer::wasShadowStale(const abi::FaultRecord &Record) {
   return finishesWithin(std::chrono::seconds(2), Refresh) && *WasStale;
 }
 
+// In the allocation that holds Address. Zero if that cannot be found out soon.
+uint64_t Sanitizer::countUnwritten(uint64_t Address) {
+  constexpr std::chrono::seconds Patience(2);
+  const std::optional<Allocation> A = Known.find(Address);
+  const std::shared_ptr<Device> Owner =
+      A ? Known.findDevice(A->Owner) : nullptr;
+  if (!Owner)
+    return 0;
+  const auto Count = std::make_shared<std::atomic<uint64_t>>(0);
+  // The deadline comes first, since the memory may be freed once we return.
+  finishesWithin(Patience + std::chrono::seconds(1),
+                 [=, Deadline = std::chrono::steady_clock::now() + Patience] {
+                   if (const auto Found = findUnwrittenBytes(
+                           *Owner, *A, A->Begin, A->end(), Deadline))
+                     *Count = Found->Count;
+                 });
+  return *Count;
+}
+
 void Sanitizer::readMailbox(Device &D) {
   const std::lock_guard Reading(MailboxMutex);
   const abi::MailboxState State = D.readMailbox();
@@ -177,6 +210,9 @@ void Sanitizer::readMailbox(Device &D) {
     R = diagnoseFault(Record, *All, Launches[D.id().Serial]);
   }
   Order.refine(Record, R);
+  if (R.Kind == ErrorKind::UninitializedRead && R.Nearest &&
+      R.Nearest->Kind == abi::ObjectKind::None)
+    R.UnwrittenBytes = countUnwritten(R.Address);
   if (State == abi::MailboxState::Failed)
     Reports.die({R});
   Reports.addRecovered(D.id().Serial, Record.Index, R);
@@ -208,12 +244,14 @@ void Sanitizer::awaitKernels() {
 
 void Sanitizer::finishKernels() {
   awaitKernels();
-  if (!options().DetectLeaks)
-    return;
-  Foreign.dropAllStale();
-  for (const std::shared_ptr<Device> &D : Known.allDevices())
-    for (Report &Leak : D->findHeapLeaks())
-      HeapLeaks.push_back(std::move(Leak));
+  if (options().DetectLeaks || options().TrackUnusedMemory)
+    Foreign.dropAllStale();
+  for (const std::shared_ptr<Device> &D : Known.allDevices()) {
+    Unused.measureAllOf(D->id().Serial);
+    if (options().DetectLeaks)
+      for (Report &Leak : D->findHeapLeaks())
+        HeapLeaks.push_back(std::move(Leak));
+  }
 }
 
 void Sanitizer::finishProcess() {
@@ -233,6 +271,7 @@ void Sanitizer::finishProcess() {
     note(std::to_string(CheckedLaunches) + " checked launches, " +
          std::to_string(Known.addedCount()) + " allocations, " +
          std::to_string(DeviceBytes >> 10) + " KiB of shadow");
+  Unused.print();
 
   if (options().DetectLeaks) {
     std::vector<Report> Leaks = diagnoseLeaks(*Known.lock());

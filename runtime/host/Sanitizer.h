@@ -5,10 +5,12 @@
 #ifndef CUDASAN_HOST_SANITIZER_H
 #define CUDASAN_HOST_SANITIZER_H
 
+#include "runtime/host/Contents.h"
 #include "runtime/host/ForeignMemory.h"
 #include "runtime/host/LaunchLog.h"
 #include "runtime/host/Pools.h"
 #include "runtime/host/StreamOrder.h"
+#include "runtime/host/UnusedMemory.h"
 
 namespace cudasan {
 
@@ -27,6 +29,7 @@ public:
   Registry &registry() { return Known; }
   Reporter &reporter() { return Reports; }
   ForeignMemory &foreignMemory() { return Foreign; }
+  Contents &contents() { return Tracked; }
   Pools &pools() { return Pooled; }
   StreamOrder &streamOrder() { return Order; }
 
@@ -42,6 +45,9 @@ public:
   // false if the call must be skipped.
   bool checkRange(uint64_t Address, BadAccess Access, const char *Name,
                   cudaStream_t Stream = nullptr);
+
+  // For <cudasan/cudasan.h>.
+  void handleRange(abi::RangeRequest Request, Span Range);
 
   // Makes the kernel ready to run, and passes Real whether it has checks.
   cudaError_t launch(const abi::CudaRuntime &Runtime, const LaunchRequest &L,
@@ -75,6 +81,9 @@ private:
                           const CallRecord &Call, const RealCall &Real);
   bool trimQuarantine(Device &Owner, uint64_t Limit);
   bool wasShadowStale(const abi::FaultRecord &Record);
+  uint64_t countUnwritten(uint64_t Address);
+  void assertWritten(Device &Owner, const Allocation &A, Span Range,
+                     const char *Name);
   void readMailbox(Device &D);
 
   Registry Known;
@@ -82,6 +91,8 @@ private:
   ForeignMemory Foreign{Known};
   Pools Pooled{Known};
   StreamOrder Order{Reports};
+  Contents Tracked{Known};
+  UnusedMemory Unused{Known, Tracked};
 
   std::mutex MailboxMutex;
   // Guarded by the registry's lock.

@@ -1,8 +1,9 @@
-// The Sanitizer's handling of frees and copies.
+// The Sanitizer's handling of frees, copies and other ranges of memory.
 
 #include "runtime/host/Diagnosis.h"
 #include "runtime/host/Output.h"
 #include "runtime/host/Sanitizer.h"
+#include "runtime/host/UnwrittenBytes.h"
 
 using namespace cudasan;
 
@@ -21,7 +22,8 @@ bool Sanitizer::trimQuarantine(Device &Owner, uint64_t Limit) {
 bool Sanitizer::drainQuarantine() {
   const bool HadPooled = Pooled.drain(/*Waits=*/true);
   const std::shared_ptr<Device> Current = Known.currentDevice();
-  return (Current && trimQuarantine(*Current, 0)) || HadPooled;
+  const bool HadFreed = Current && trimQuarantine(*Current, 0);
+  return Tracked.releaseSpares() || HadFreed || HadPooled;
 }
 
 // Memory that we do not track is CUDA's to judge.
@@ -78,6 +80,7 @@ cudaError_t Sanitizer::deallocate(uint64_t Address, MemoryKind Kind,
   // CUDA does not wait before it frees stream-ordered memory.
   if (A->History) {
     Order.release(*A, Call, nullptr);
+    Unused.measure(*A);
     return Pooled.releaseAtOnce(*A, Call, Real);
   }
   // Kernels that were launched before the free may still use the memory.
@@ -85,6 +88,7 @@ cudaError_t Sanitizer::deallocate(uint64_t Address, MemoryKind Kind,
                      [&] { return Owner->context().synchronizeLikeFree(); }) ||
       Kind == MemoryKind::Registered)
     return freeForReal(Address, Kind, Call, Real);
+  Unused.measure(*A);
   if (!Known.lock()->quarantine(Address, Call) &&
       !canFree(Known.find(Address), Address, Call))
     return cudaErrorInvalidValue;
@@ -98,7 +102,9 @@ void Sanitizer::addInStream(Allocation A, cudaStream_t Stream) {
     return;
   A.Graph = S->Capture;
   A.History = Order.allocate(*S);
-  Pooled.add(A);
+  Pooled.add(A, [&](Allocation &Added, const Allocation *Earlier) {
+    Tracked.trackInStream(Added, *S, Earlier);
+  });
 }
 
 cudaError_t Sanitizer::deallocateInStream(uint64_t Address, cudaStream_t Stream,
@@ -121,6 +127,7 @@ cudaError_t Sanitizer::deallocateInStream(uint64_t Address, cudaStream_t Stream,
     return Real();
   }
   Order.release(*A, Call, &*S);
+  Unused.measure(*A, &*S);
   return Pooled.release(*A, Call, *S, Real);
 }
 
@@ -149,4 +156,47 @@ bool Sanitizer::checkRange(uint64_t Address, BadAccess Access, const char *Name,
   R.Access = Access;
   Reports.report(R);
   return false;
+}
+
+void Sanitizer::assertWritten(Device &Owner, const Allocation &A, Span Range,
+                              const char *Name) {
+  const std::optional<UnwrittenBytes> Found = findUnwrittenBytes(
+      Owner, A, Range.address(), Range.address() + Range.Size);
+  if (!Found || Found->Count == 0)
+    return;
+  Report R = diagnoseCall(ErrorKind::UninitializedRead, {Name, captureStack()},
+                          Found->First, &A);
+  R.Access = {abi::AccessType::Read, 1};
+  R.UnwrittenBytes = countUnwritten(A.Begin);
+  Reports.report(R);
+}
+
+void Sanitizer::handleRange(abi::RangeRequest Request, Span Range) {
+  constexpr const char *Names[] = {"cudasan_mark_written",
+                                   "cudasan_mark_unwritten",
+                                   "cudasan_assert_written"};
+  const char *Name = Names[size_t(Request)];
+  const bool Asserts = Request == abi::RangeRequest::AssertWritten;
+  const BadAccess Access = {
+      Asserts ? abi::AccessType::Read : abi::AccessType::Write, Range.Size};
+  if (!Range.Size ||
+      !checkRange(Range.address(), Access, Name, cudaStreamLegacy))
+    return;
+  const std::optional<Allocation> A = Known.find(Range.address());
+  const std::shared_ptr<Device> Owner =
+      A && A->Marks ? Known.findDevice(A->Owner) : nullptr;
+  if (!Owner)
+    return;
+  Owner->context().recordMilestone(cudaStreamLegacy)->isReached(/*Waits=*/true);
+  followStream(cudaStreamLegacy, [](StreamClocks &Clocks, const StreamInfo &S) {
+    Clocks.finish(S);
+  });
+  reportAfterWait();
+  Tracked.review();
+  if (Asserts)
+    assertWritten(*Owner, *A, Range, Name);
+  else if (Request == abi::RangeRequest::MarkWritten)
+    Tracked.markWritten(*Owner, *A, Range);
+  else
+    Tracked.markUnwritten(*Owner, Range);
 }

@@ -52,7 +52,7 @@ static bool containsAny(const std::string &Text,
 static bool isPlumbing(const StackFrame &F) {
   return containsAny(F.Function,
                      {"__cudasan_", "__wrap_", "__device_stub__"}) ||
-         containsAny(F.File, {"/cuda_runtime.h"});
+         containsAny(F.File, {"/cuda_runtime.h", "/cudasan/cudasan.h"});
 }
 
 static bool isLibraryHeader(const std::string &File) {

@@ -38,7 +38,7 @@ bool StreamOrder::isTrusted() {
   if (HasWarned)
     return false;
   std::optional<std::string> Unseen = findUnseenCudaUser();
-  if (!SeesAllObjects)
+  if (!seesAllObjects())
     Unseen = "an object, since cudasan-clang++ did not link the program,";
   if (!Unseen || options().AssumeAllSyncsSeen)
     return true;

@@ -51,8 +51,6 @@ public:
   // Nothing is followed until the first stream-ordered allocation.
   bool isActive() const { return IsActive; }
   void update(const std::function<void(StreamClocks &)> &Change);
-  // The linker sends every object's calls to the runtime.
-  void noteWrapping() { SeesAllObjects = true; }
 
   std::shared_ptr<PoolHistory> allocate(const StreamInfo &S);
   // With no stream, the free is the host's.
@@ -77,7 +75,6 @@ private:
 
   Reporter &Reports;
   std::atomic<bool> IsActive = false;
-  std::atomic<bool> SeesAllObjects = false;
 
   // Never held across a call to CUDA.
   std::mutex Mutex;

@@ -11,10 +11,16 @@ namespace cudasan::shim {
 constexpr char RuntimePathName[] = "__cudasan_runtime_path";
 // A bool: whether it was compiled with -fsanitize-recover.
 constexpr char RecoversName[] = "__cudasan_recovers";
+// A bool: whether it was compiled with cuda-uninit.
+constexpr char ChecksUninitName[] = "__cudasan_checks_uninit";
+// A string: a call that it makes which writes memory unseen, or nothing.
+constexpr char UnseenWriterName[] = "__cudasan_unseen_writer";
 
 // void (cudaError_t Result, const char *Call): see abi::Hooks.
 constexpr char ObserveName[] = "__cudasan_observe";
 constexpr char DiscardName[] = "__cudasan_discard";
+// What <cudasan/cudasan.h> calls.
+constexpr char RangeName[] = "__cudasan_range";
 
 } // namespace cudasan::shim
 

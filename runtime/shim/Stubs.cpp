@@ -5,6 +5,8 @@
 
 extern "C" const char __cudasan_runtime_path[];
 extern "C" const bool __cudasan_recovers;
+extern "C" const bool __cudasan_checks_uninit;
+extern "C" const char __cudasan_unseen_writer[];
 
 static constexpr cudasan::abi::CudaRuntime Runtime = {
     cudaGetFuncBySymbol, cudaPeekAtLastError, cudaGetLastError,
@@ -15,6 +17,16 @@ __attribute__((constructor(101))) static void attachAtStartUp() {
   const auto &Hooks = cudasan::CUDASAN_SHIM::attach(__cudasan_runtime_path);
   if (__cudasan_recovers)
     Hooks.AllowRecovery();
+  if (__cudasan_checks_uninit)
+    Hooks.EnableUninit();
+  if (*__cudasan_unseen_writer)
+    Hooks.NoteUnseenWriter(__cudasan_unseen_writer);
+}
+
+extern "C" void __cudasan_range(uint32_t Request, const void *Begin,
+                                size_t Size) {
+  cudasan::CUDASAN_SHIM::attach(__cudasan_runtime_path)
+      .HandleRange(Request, Begin, Size);
 }
 
 extern "C" void __cudasan_observe(cudaError_t Result, const char *Name) {

@@ -8,7 +8,7 @@ extern "C" decltype(cudaPeekAtLastError) __real_cudaPeekAtLastError;
 
 static constexpr cudasan::abi::CudaRuntime Runtime = {
     cudaGetFuncBySymbol, __real_cudaPeekAtLastError, __real_cudaGetLastError,
-    cudaGetErrorName, cudaGetSymbolSize};
+    cudaGetErrorName,    cudaGetSymbolSize,          /*IsWrapped=*/true};
 
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
   CUDASAN_DEFINE_STUB(__wrap_##Symbol, __real_##Symbol, Symbol, Name,          \

@@ -4,8 +4,10 @@
 #include "runtime/cpu/api/Stream.h"
 
 #include "runtime/abi/Device.h"
+#include "runtime/device/MarkTask.h"
 #include "runtime/host/Backend.h"
 
+#include <algorithm>
 #include <cstring>
 
 using namespace cudasan::cpu::api;
@@ -56,19 +58,44 @@ struct MarkEntries final : SimpleOperation {
   const uint8_t Value;
 };
 
+struct RunMarkTask final : SimpleOperation {
+  explicit RunMarkTask(const cudasan::abi::MarkTask &Work) : Work(Work) {}
+
+  void run(Device &) const override {
+    const Unlocked Scope;
+    cudasan::device::runTask(Work, 0, 1);
+  }
+
+  const cudasan::abi::MarkTask Work;
+};
+
 class CpuContext final : public cudasan::BackendContext {
 public:
   explicit CpuContext(Device &D) : D(D) {}
 
   uint64_t allocate(size_t Size) override {
+    const uint64_t Address = allocateOnDevice(Size);
+    if (Address)
+      std::memset(reinterpret_cast<void *>(Address), 0, Size);
+    return Address;
+  }
+
+  uint64_t allocateOnDevice(size_t Size) override {
     uint64_t Address = 0;
     callQuietly([&] {
-      const Allocation &A =
-          cudasan::cpu::api::allocate(D, MemoryKind::Sanitizer, Size);
-      std::memset(A.pointer(), 0, Size);
-      Address = A.Begin;
+      Address =
+          cudasan::cpu::api::allocate(D, MemoryKind::Sanitizer, Size).Begin;
     });
     return Address;
+  }
+
+  size_t freeBytes() override {
+    const std::lock_guard Lock(apiMutex());
+    return configuration().DeviceMemorySize - D.UsedMemory;
+  }
+
+  void fill(uint64_t Address, uint32_t Word, size_t Count) override {
+    std::fill_n(reinterpret_cast<uint32_t *>(Address), Count, Word);
   }
 
   void write(uint64_t Address, const void *Data, size_t Size) override {
@@ -95,6 +122,11 @@ public:
       Info.HasUnboundedStack =
           findVariable(*K->Module, cudasan::abi::UnboundedStackName);
       Info.UsesHeap = findVariable(*K->Module, cudasan::abi::UsesHeapName);
+      if (const auto *Stores = findVariable(
+              *K->Module, cudasan::abi::KernelStoresPrefix + Info.Symbol)) {
+        Info.StoresAddress = addressOf(Stores->Address);
+        Info.StoresSize = Stores->Size;
+      }
     });
     return Info;
   }
@@ -136,9 +168,9 @@ public:
   }
 
   void releaseWithoutWaiting(uint64_t Address) override {
-    callQuietly([&] {
-      claimedAllocationAt(reinterpret_cast<void *>(Address)).disclaim();
-    });
+    const std::lock_guard Lock(apiMutex());
+    if (Allocation *A = findAllocation(Address); A && A->isClaimed())
+      A->disclaim();
   }
 
   void markEntries(uint64_t FirstByte, size_t Count, uint8_t Value,
@@ -147,6 +179,20 @@ public:
       streamFor(In).submit(
           std::make_shared<MarkEntries>(FirstByte, Count, Value));
     });
+  }
+
+  void fillInStream(uint64_t Address, uint32_t Word, size_t Count,
+                    cudaStream_t In) override {
+    callQuietly([&] {
+      streamFor(In).submit(std::make_shared<Fill>(cudaMemsetParams{
+          reinterpret_cast<void *>(Address), 0, Word, sizeof Word, Count, 1}));
+    });
+  }
+
+  void runMarkTask(const cudasan::abi::MarkTask &Work,
+                   cudaStream_t In) override {
+    callQuietly(
+        [&] { streamFor(In).submit(std::make_shared<RunMarkTask>(Work)); });
   }
 
   std::unique_ptr<cudasan::Milestone>
@@ -220,6 +266,17 @@ public:
     if (!A || !A->isClaimed())
       return std::nullopt;
     return {{A->Begin, A->Size, A->Kind == MemoryKind::Device}};
+  }
+
+  cudasan::Residence locate(uint64_t Address) override {
+    using cudasan::Residence;
+    const std::lock_guard Lock(apiMutex());
+    const Allocation *A = findAllocation(Address);
+    if (!A)
+      return findVariableAt(Address) ? Residence::Device : Residence::Pageable;
+    if (A->Kind == MemoryKind::Managed)
+      return Residence::Managed;
+    return A->isHostMemory() ? Residence::Pinned : Residence::Device;
   }
 };
 } // namespace

@@ -7,11 +7,12 @@
 
 namespace cudasan::hook {
 
-// Neither the quarantine nor the redzone may make an allocation fail that would
-// have succeeded. Amount starts with the redzone, and ends as what was taken.
+// No quarantine, redzone or marks may make an allocation fail that would have
+// succeeded. Amount starts with the redzone, and ends as what was taken. It is
+// in units of at least UnitSize bytes.
 inline cudaError_t
 allocateOrDrain(const abi::CudaRuntime &Runtime, uint64_t &Amount,
-                uint64_t Wanted,
+                uint64_t Wanted, uint64_t UnitSize,
                 const std::function<cudaError_t(size_t)> &Allocate) {
   const bool HadError = Runtime.PeekAtLastError() != cudaSuccess;
   const auto Retry = [&] {
@@ -25,7 +26,11 @@ allocateOrDrain(const abi::CudaRuntime &Runtime, uint64_t &Amount,
   if (Result != cudaErrorMemoryAllocation)
     return Result;
   Amount = Wanted;
-  return then(Retry(), [] {
+  Result = Retry();
+  if (Result == cudaErrorMemoryAllocation &&
+      sanitizer().contents().releaseAll(multiplyAdd(Wanted, UnitSize, 0)))
+    Result = Retry();
+  return then(Result, [] {
     static std::atomic_flag Warned;
     if (!Warned.test_and_set())
       warn("memory is short, so some allocations have no redzone; an overflow "
@@ -35,8 +40,8 @@ allocateOrDrain(const abi::CudaRuntime &Runtime, uint64_t &Amount,
 
 inline Allocation describe(void *Begin, uint64_t Size, uint64_t Footprint,
                            MemoryKind Kind, const char *Name) {
-  // Leaks are confirmed with CUDA, which needs our exit handler.
-  if (options().DetectLeaks)
+  // These ask CUDA at exit, which needs our exit handler.
+  if (options().DetectLeaks || options().TrackUnusedMemory)
     startWatching();
   Allocation A;
   A.Begin = addressOf(Begin);
@@ -49,7 +54,9 @@ inline Allocation describe(void *Begin, uint64_t Size, uint64_t Footprint,
 
 inline void track(void *Begin, uint64_t Size, uint64_t Footprint,
                   MemoryKind Kind, const char *Name) {
-  sanitizer().registry().add(describe(Begin, Size, Footprint, Kind, Name));
+  Allocation A = describe(Begin, Size, Footprint, Kind, Name);
+  sanitizer().contents().track(A);
+  sanitizer().registry().add(std::move(A));
 }
 
 // Allocate(Bytes) makes the call.
@@ -61,7 +68,7 @@ allocateInStream(const abi::CudaRuntime &Runtime, const char *Name,
   if (Size == 0 || !Footprint)
     return Allocate(Size);
   const cudaError_t Result =
-      allocateOrDrain(Runtime, *Footprint, Size, Allocate);
+      allocateOrDrain(Runtime, *Footprint, Size, 1, Allocate);
   if (Result == cudaSuccess)
     sanitizer().addInStream(
         describe(*Pointer, Size, *Footprint, MemoryKind::Pool, Name),
@@ -76,7 +83,7 @@ cudaError_t allocateLinear(const Call &C, const char *Name, MemoryKind Kind,
   if (Size == 0 || !Footprint)
     return C.Real(Pointer, Size, Rest...);
   const cudaError_t Result =
-      allocateOrDrain(*C.Runtime, *Footprint, Size, [&](size_t Bytes) {
+      allocateOrDrain(*C.Runtime, *Footprint, Size, 1, [&](size_t Bytes) {
         return C.Real(Pointer, Bytes, Rest...);
       });
   if (Result == cudaSuccess)
@@ -93,7 +100,7 @@ allocateRows(const abi::CudaRuntime &Runtime, const char *Name, size_t Width,
   const size_t LeastPitch = std::max<size_t>(Width, abi::GranuleSize);
   uint64_t AllRows = Rows + 1 + (options().Redzone - 1) / LeastPitch;
   const cudaError_t Result =
-      allocateOrDrain(Runtime, AllRows, Rows, AllocateRows);
+      allocateOrDrain(Runtime, AllRows, Rows, LeastPitch, AllocateRows);
   if (Result == cudaSuccess)
     track(Memory.ptr, Memory.pitch * Rows, Memory.pitch * AllRows,
           MemoryKind::Device, Name);
@@ -110,8 +117,9 @@ cudaError_t deallocate(const Call &C, const char *Name, MemoryKind Kind,
                        void *Pointer) {
   if (!Pointer)
     return C.Real(Pointer);
-  return sanitizer().deallocate(addressOf(Pointer), Kind, Name,
-                                [&] { return C.Real(Pointer); });
+  return then(sanitizer().deallocate(addressOf(Pointer), Kind, Name,
+                                     [&] { return C.Real(Pointer); }),
+              [] { sanitizer().contents().collect(); });
 }
 
 HOOK(cudaMalloc, void **P, size_t Size) {
@@ -197,6 +205,7 @@ EMPTIES_QUARANTINE(cudaMemPoolDestroy)
 
 HOOK(cudaIpcGetMemHandle, cudaIpcMemHandle_t *Handle, void *P) {
   sanitizer().foreignMemory().exportToProcess(addressOf(P));
+  sanitizer().contents().share(addressOf(P));
   return C.Real(Handle, P);
 }
 HOOK(cudaIpcOpenMemHandle, void **P, cudaIpcMemHandle_t Handle,

@@ -9,33 +9,25 @@
 
 namespace cudasan::hook {
 
-// From the first byte that a call touches on one side to the last.
-struct Span {
-  const void *Begin = nullptr;
-  uint64_t Size = 0;
-};
-
-inline uint64_t multiplyAdd(uint64_t A, uint64_t B, uint64_t Added) {
-  uint64_t Result = 0;
-  return __builtin_mul_overflow(A, B, &Result) ||
-                 __builtin_add_overflow(Result, Added, &Result)
-             ? UINT64_MAX
-             : Result;
-}
-
 // CUDA refuses a row that is longer than its pitch, and touches nothing.
 inline Span rows(const void *Begin, size_t Pitch, size_t Width, size_t Height) {
   if (Width == 0 || Height == 0 || (Height > 1 && Width > Pitch))
     return {};
-  return {Begin, multiplyAdd(Pitch, Height - 1, Width)};
+  return {Begin, multiplyAdd(Pitch, Height - 1, Width), Width, Height, 1,
+          Pitch};
 }
 
 inline Span box(const cudaPitchedPtr &P, cudaPos At, cudaExtent E) {
   if (!P.ptr || E.depth == 0 || E.height == 0)
     return {};
   const uint64_t Skipped = (At.z * P.ysize + At.y) * P.pitch + At.x;
-  return rows(reinterpret_cast<const void *>(addressOf(P.ptr) + Skipped),
-              P.pitch, E.width, multiplyAdd(P.ysize, E.depth - 1, E.height));
+  Span Box =
+      rows(reinterpret_cast<const void *>(addressOf(P.ptr) + Skipped), P.pitch,
+           E.width, multiplyAdd(P.ysize, E.depth - 1, E.height));
+  Box.Rows = E.height;
+  Box.Layers = E.depth;
+  Box.LayerPitch = P.ysize * P.pitch;
+  return Box;
 }
 
 struct CopyCall {
@@ -55,14 +47,25 @@ struct CopyCall {
                                   Stream);
   }
 
-  cudaError_t between(Span To, Span From) const {
-    if (!allows(To, From))
+  cudaError_t between(Span To, Span From) const { return perform({To, From}); }
+
+  cudaError_t fill(Span To, uint32_t Value, unsigned ElementSize = 1) const {
+    if (ElementSize == 1)
+      Value = uint8_t(Value) * 0x01010101U;
+    else if (ElementSize == 2)
+      Value = uint16_t(Value) * 0x00010001U;
+    return perform({To, {}, Transfer::Kind::Fill, Value});
+  }
+
+  cudaError_t perform(const Transfer &T) const {
+    if (!allows(T.To, T.From))
       return cudaErrorInvalidValue;
-    const cudaError_t Result = Real();
+    const cudaError_t Result =
+        then(Real(), [&] { sanitizer().contents().follow(T, Stream, Waits); });
     if (!Stream || Result != cudaSuccess)
       return Result;
     // A copy to pageable memory waits, whatever its name.
-    const bool IsToPageable = !sanitizer().registry().find(addressOf(To.Begin));
+    const bool IsToPageable = !sanitizer().registry().find(T.To.address());
     if (Waits || IsToPageable)
       finishStream(Stream);
     else
@@ -70,6 +73,17 @@ struct CopyCall {
     if (Waits && IsToPageable)
       sanitizer().reportAfterWait();
     return Result;
+  }
+
+  cudaError_t performAll(const std::vector<Transfer> &Batch) const {
+    for (const Transfer &T : Batch)
+      if (!allows(T.To, T.From))
+        return cudaErrorInvalidValue;
+    finishStream(Stream);
+    return then(Real(), [&] {
+      for (const Transfer &T : Batch)
+        sanitizer().contents().follow(T, Stream, Waits);
+    });
   }
 
   cudaError_t toSymbol(const void *Variable, size_t Offset, Span From) const {
@@ -102,11 +116,12 @@ struct CopyCall {
 
 // With an array on either side, the width is in its elements. A byte each is
 // the least that they can be.
-template <class Parameters> Span target(const Parameters *P) {
-  return P ? box(P->dstPtr, P->dstPos, P->extent) : Span();
-}
-template <class Parameters> Span source(const Parameters *P) {
-  return P ? box(P->srcPtr, P->srcPos, P->extent) : Span();
+template <class Parameters> Transfer boxes(const Parameters *P) {
+  if (!P)
+    return {};
+  return {box(P->dstPtr, P->dstPos, P->extent),
+          box(P->srcPtr, P->srcPos, P->extent),
+          P->srcArray ? Transfer::Kind::CopyOfElements : Transfer::Kind::Copy};
 }
 
 // Defines a call and its Async form, which takes a stream last.
@@ -128,17 +143,17 @@ using Kind = cudaMemcpyKind;
 COPY(cudaMemcpy, (void *To, const void *From, size_t N, Kind K), (To, From, N, K), between({To, N}, {From, N}))
 COPY(cudaMemcpyPeer, (void *To, int D, const void *From, int E, size_t N), (To, D, From, E, N), between({To, N}, {From, N}))
 COPY(cudaMemcpy2D, (void *To, size_t P, const void *From, size_t Q, size_t W, size_t H, Kind K), (To, P, From, Q, W, H, K), between(rows(To, P, W, H), rows(From, Q, W, H)))
-COPY(cudaMemcpy3D, (const cudaMemcpy3DParms *P), (P), between(target(P), source(P)))
-COPY(cudaMemcpy3DPeer, (const cudaMemcpy3DPeerParms *P), (P), between(target(P), source(P)))
+COPY(cudaMemcpy3D, (const cudaMemcpy3DParms *P), (P), perform(boxes(P)))
+COPY(cudaMemcpy3DPeer, (const cudaMemcpy3DPeerParms *P), (P), perform(boxes(P)))
 COPY(cudaMemcpyToSymbol, (const void *V, const void *From, size_t N, size_t At, Kind K), (V, From, N, At, K), toSymbol(V, At, {From, N}))
 COPY(cudaMemcpyFromSymbol, (void *To, const void *V, size_t N, size_t At, Kind K), (To, V, N, At, K), fromSymbol({To, N}, V, At))
 COPY(cudaMemcpyToArray, (cudaArray_t A, size_t X, size_t Y, const void *From, size_t N, Kind K), (A, X, Y, From, N, K), between({}, {From, N}))
 COPY(cudaMemcpyFromArray, (void *To, cudaArray_const_t A, size_t X, size_t Y, size_t N, Kind K), (To, A, X, Y, N, K), between({To, N}, {}))
 COPY(cudaMemcpy2DToArray, (cudaArray_t A, size_t X, size_t Y, const void *From, size_t P, size_t W, size_t H, Kind K), (A, X, Y, From, P, W, H, K), between({}, rows(From, P, W, H)))
 COPY(cudaMemcpy2DFromArray, (void *To, size_t P, cudaArray_const_t A, size_t X, size_t Y, size_t W, size_t H, Kind K), (To, P, A, X, Y, W, H, K), between(rows(To, P, W, H), {}))
-COPY(cudaMemset, (void *To, int Byte, size_t N), (To, Byte, N), between({To, N}, {}))
-COPY(cudaMemset2D, (void *To, size_t P, int Byte, size_t W, size_t H), (To, P, Byte, W, H), between(rows(To, P, W, H), {}))
-COPY(cudaMemset3D, (cudaPitchedPtr To, int Byte, cudaExtent E), (To, Byte, E), between(box(To, {}, E), {}))
+COPY(cudaMemset, (void *To, int Byte, size_t N), (To, Byte, N), fill({To, N}, Byte))
+COPY(cudaMemset2D, (void *To, size_t P, int Byte, size_t W, size_t H), (To, P, Byte, W, H), fill(rows(To, P, W, H), Byte))
+COPY(cudaMemset3D, (cudaPitchedPtr To, int Byte, cudaExtent E), (To, Byte, E), fill(box(To, {}, E), Byte))
 // clang-format on
 
 #undef COPY
@@ -147,12 +162,16 @@ COPY(cudaMemset3D, (cudaPitchedPtr To, int Byte, cudaExtent E), (To, Byte, E), b
 HOOK(cudaMemcpyBatchAsync, void *const *To, const void *const *From,
      const size_t *Sizes, size_t Count, cudaMemcpyAttributes *Attributes,
      size_t *Indices, size_t AttributeCount, cudaStream_t S) {
-  const CopyCall Call = {__func__, *C.Runtime, resolve(S), false, {}};
+  std::vector<Transfer> Batch;
   for (size_t I = 0; To && From && Sizes && I < Count; ++I)
-    if (!Call.allows({To[I], Sizes[I]}, {From[I], Sizes[I]}))
-      return cudaErrorInvalidValue;
-  finishStream(S);
-  return C.Real(To, From, Sizes, Count, Attributes, Indices, AttributeCount, S);
+    Batch.push_back(
+        {{To[I], Sizes[I]}, {From[I], Sizes[I]}, Transfer::Kind::BatchedCopy});
+  const auto Real = [&] {
+    return C.Real(To, From, Sizes, Count, Attributes, Indices, AttributeCount,
+                  S);
+  };
+  return CopyCall{__func__, *C.Runtime, resolve(S), false, Real}.performAll(
+      Batch);
 }
 
 inline Span operand(const cudaMemcpy3DOperand &Side, cudaExtent E) {
@@ -166,13 +185,18 @@ inline Span operand(const cudaMemcpy3DOperand &Side, cudaExtent E) {
 
 HOOK(cudaMemcpy3DBatchAsync, size_t Count, cudaMemcpy3DBatchOp *Copies,
      unsigned long long Flags, cudaStream_t S) {
-  const CopyCall Call = {__func__, *C.Runtime, resolve(S), false, {}};
-  for (size_t I = 0; Copies && I < Count; ++I)
-    if (!Call.allows(operand(Copies[I].dst, Copies[I].extent),
-                     operand(Copies[I].src, Copies[I].extent)))
-      return cudaErrorInvalidValue;
-  finishStream(S);
-  return C.Real(Count, Copies, Flags, S);
+  std::vector<Transfer> Batch;
+  for (size_t I = 0; Copies && I < Count; ++I) {
+    const cudaMemcpy3DBatchOp &Copy = Copies[I];
+    Batch.push_back({operand(Copy.dst, Copy.extent),
+                     operand(Copy.src, Copy.extent),
+                     Copy.src.type == cudaMemcpyOperandTypePointer
+                         ? Transfer::Kind::BatchedCopy
+                         : Transfer::Kind::CopyOfElements});
+  }
+  const auto Real = [&] { return C.Real(Count, Copies, Flags, S); };
+  return CopyCall{__func__, *C.Runtime, resolve(S), false, Real}.performAll(
+      Batch);
 }
 
 } // namespace cudasan::hook

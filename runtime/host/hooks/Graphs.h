@@ -23,19 +23,17 @@ struct NodeSetUp {
              : Real();
   }
 
-  cudaError_t between(Span To, Span From) const {
-    return CopyCall{Name, Runtime, nullptr, false, Real}.between(To, From);
-  }
+  CopyCall asCopy() const { return {Name, Runtime, nullptr, false, Real}; }
 
   cudaError_t copy(const cudaMemcpy3DParms *P) const {
-    return between(target(P), source(P));
+    return asCopy().perform(boxes(P));
   }
 
   template <class Parameters> cudaError_t fill(const Parameters *P) const {
-    return P ? between(rows(P->dst, P->pitch,
-                            multiplyAdd(P->width, P->elementSize, 0),
-                            P->height),
-                       {})
+    return P ? asCopy().fill(rows(P->dst, P->pitch,
+                                  multiplyAdd(P->width, P->elementSize, 0),
+                                  P->height),
+                             P->value, P->elementSize)
              : Real();
   }
 
@@ -129,13 +127,14 @@ HOOK(cudaGraphAddMemcpyNode1D, cudaGraphNode_t *Node, cudaGraph_t Graph,
   const auto Real = [&] {
     return C.Real(Node, Graph, After, Count, To, From, Size, K);
   };
-  return NodeSetUp{__func__, *C.Runtime, Graph, Real}.between({To, Size},
-                                                              {From, Size});
+  return NodeSetUp{__func__, *C.Runtime, Graph, Real}.asCopy().between(
+      {To, Size}, {From, Size});
 }
 
 HOOK(cudaGraphLaunch, cudaGraphExec_t Exec, cudaStream_t S) {
   sanitizer().prepareGraphLaunch();
-  return C.Real(Exec, S);
+  return then(C.Real(Exec, S),
+              [&] { sanitizer().contents().afterGraphLaunch(resolve(S)); });
 }
 
 } // namespace cudasan::hook

@@ -25,6 +25,14 @@ inline uint64_t addressOf(const void *Pointer) {
   return reinterpret_cast<uint64_t>(Pointer);
 }
 
+inline uint64_t multiplyAdd(uint64_t A, uint64_t B, uint64_t Added) {
+  uint64_t Result = 0;
+  return __builtin_mul_overflow(A, B, &Result) ||
+                 __builtin_add_overflow(Result, Added, &Result)
+             ? UINT64_MAX
+             : Result;
+}
+
 // Passes on Result, after doing Action if the call succeeded.
 template <class Function>
 cudaError_t then(cudaError_t Result, Function Action) {

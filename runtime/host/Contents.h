@@ -1,0 +1,72 @@
+// The host's part in cuda-uninit (see runtime/abi/Contents.h): which memory is
+// tracked, at what grain, and how its marks follow the program's calls. Where
+// it cannot follow a writer, it gives up reports that it could have made. Any
+// thread may call it.
+
+#ifndef CUDASAN_HOST_CONTENTS_H
+#define CUDASAN_HOST_CONTENTS_H
+
+#include "runtime/host/Registry.h"
+#include "runtime/host/Transfer.h"
+
+namespace cudasan {
+
+class Contents {
+public:
+  explicit Contents(Registry &Known) : Known(Known) {}
+
+  // Some object has the check. Until then, the other calls do nothing.
+  void enable() { IsEnabled = true; }
+  bool isEnabled() const { return IsEnabled; }
+  // The program can write memory through Call, which has no hook.
+  void noteUnseenWriter(const std::string &Call);
+
+  // Poisons what CUDA has just allocated, and gives it marks if it can.
+  void track(Allocation &A);
+  // Earlier had the same addresses, and may still be in use.
+  void trackInStream(Allocation &A, const StreamInfo &S,
+                     const Allocation *Earlier);
+  // Another process can write it.
+  void share(uint64_t Address);
+
+  // After a free.
+  void collect();
+  // These two make room on the current device, and say whether they did. The
+  // second ends tracking there, if that could leave room for Wanted bytes.
+  bool releaseSpares();
+  bool releaseAll(uint64_t Wanted);
+
+  // Info is null if the kernel is unknown. The table is flushed afterwards.
+  void beforeLaunch(const KernelInfo *Info, void *const *Arguments);
+  // Stream is null for a graph's node.
+  void afterLaunch(const KernelInfo *Info, uint64_t Threads,
+                   cudaStream_t Stream);
+  void afterGraphLaunch(cudaStream_t Stream);
+  // Looks for writers that leave no marks. Call it before memory is judged.
+  void review();
+
+  // After a call that succeeded. Stream is null for a graph's node, and Waits
+  // says that the call is not an asynchronous one.
+  void follow(const Transfer &T, cudaStream_t Stream, bool Waits);
+  // These two use the legacy stream, and wait. The range is in tracked memory.
+  void markWritten(Device &Owner, const Allocation &A, Span Range);
+  static void markUnwritten(Device &Owner, Span Range);
+
+private:
+  void raiseLeastGrain(abi::Grain G, const std::string &Reason);
+  void raiseThrough(uint64_t Pointer, abi::Grain G, const KernelInfo &By);
+  void notePoller(cudaStream_t Stream);
+  void stopFollowing(Device &Owner, const Allocation &A, uint64_t Begin,
+                     uint64_t End);
+
+  Registry &Known;
+  std::atomic<bool> IsEnabled = false;
+  std::atomic<abi::Grain> LeastGrain = abi::Grain::Byte;
+  std::atomic<bool> HasMadeCall = false;
+  std::atomic<bool> HasPollingNode = false;
+  std::atomic<uint64_t> ReviewedLoads = 0;
+};
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_CONTENTS_H

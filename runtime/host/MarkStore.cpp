@@ -1,0 +1,143 @@
+#include "runtime/host/MarkStore.h"
+
+#include "runtime/host/Output.h"
+
+#include <utility>
+
+using namespace cudasan;
+
+MarkStore::MarkStore(BackendContext &Context)
+    : Context(Context), Table(Context), Allocator(Context) {
+  State.Marks = Table.root();
+  State.Scratch = reinterpret_cast<abi::ContentsScratch *>(
+      Context.allocate(sizeof(abi::ContentsScratch)));
+  if (!State.Scratch || !Context.prepareMarkTasks())
+    fatal("CUDA refused the memory or the kernel that cuda-uninit needs; "
+          "build with -fno-sanitize=cuda-uninit");
+  Context.finishWrites();
+}
+
+std::shared_ptr<AllocationMarks> MarkStore::create(uint64_t Footprint,
+                                                   bool IsOnDevice) {
+  // This brings back the marks of what has been freed.
+  flush();
+  const uint64_t Granules = (Footprint - 1) / abi::GranuleSize + 1;
+  const uint64_t Size = Granules * (abi::GranuleSize / 8);
+  std::unique_lock Lock(Mutex);
+  const MarkBlock Block = Allocator.allocate(Size);
+  Lock.unlock();
+  if (!Block.Address)
+    return nullptr;
+  fill(Block.Address, 0, Size / 4);
+  const auto Return = [To = Returned](const AllocationMarks *Marks) {
+    const std::lock_guard Lock(To->Mutex);
+    To->Blocks.push_back(Marks->Block);
+    delete Marks;
+  };
+  return {
+      new AllocationMarks{Block, IsOnDevice,
+                          IsOnDevice ? abi::Grain::Byte : abi::Grain::Unseen},
+      Return};
+}
+
+void MarkStore::collect() {
+  std::unique_lock ReturnedLock(Returned->Mutex);
+  const std::vector<MarkBlock> Blocks = std::exchange(Returned->Blocks, {});
+  ReturnedLock.unlock();
+  if (Blocks.empty())
+    return;
+  const std::lock_guard Lock(Mutex);
+  for (const MarkBlock &Block : Blocks)
+    Allocator.release(Block);
+}
+
+bool MarkStore::releaseSpares() {
+  const size_t Before = markBytes();
+  flush();
+  const std::lock_guard Lock(Mutex);
+  return Allocator.releaseSpares() || Allocator.deviceBytes() < Before;
+}
+
+void MarkStore::post(MarkUpdate Update) {
+  const std::lock_guard Lock(PostedMutex);
+  Posted.push_back(std::move(Update));
+}
+
+void MarkStore::flush() {
+  {
+    const std::lock_guard Lock(Mutex);
+    std::unique_lock PostedLock(PostedMutex);
+    const std::vector<MarkUpdate> Updates = std::exchange(Posted, {});
+    PostedLock.unlock();
+    std::vector<ShadowUpdate> Changes;
+    Changes.reserve(Updates.size());
+    for (const MarkUpdate &U : Updates)
+      Changes.push_back(U.Change);
+    Table.apply(Changes);
+  }
+  collect();
+}
+
+void MarkStore::raiseLeastGrain(abi::Grain G) {
+  const std::lock_guard Lock(Mutex);
+  if (G <= LeastGrain)
+    return;
+  LeastGrain = G;
+  const auto Value = uint32_t(G);
+  Context.write(reinterpret_cast<uint64_t>(&State.Scratch->LeastGrain), &Value,
+                sizeof Value);
+  Context.finishWrites();
+}
+
+void MarkStore::fillByCopies(uint64_t Address, uint32_t Word, size_t Size) {
+  constexpr size_t MostAtOnce = size_t(1) << 20;
+  const std::vector<uint32_t> Words(std::min(Size, MostAtOnce) / 4 + 1, Word);
+  for (size_t Done = 0; Done < Size; Done += MostAtOnce)
+    Context.write(Address + Done, Words.data(),
+                  std::min(Size - Done, MostAtOnce));
+}
+
+void MarkStore::markAtOnce(const AllocationMarks &Marks, uint64_t Begin,
+                           uint64_t End) {
+  fillByCopies(Marks.Block.Address + Begin / 8, UINT32_MAX,
+               (End + 7) / 8 - Begin / 8);
+  Context.finishWrites();
+}
+
+void MarkStore::fill(uint64_t Address, uint32_t Word, size_t Count) {
+  if (hasPoller())
+    fillByCopies(Address, Word, Count * 4);
+  else
+    Context.fill(Address, Word, Count);
+}
+
+void MarkStore::notePoller(const StreamInfo &S) {
+  std::unique_ptr<Milestone> Done = Context.recordMilestone(S.Handle);
+  // Forgets the streams that have finished theirs.
+  hasPoller(&S);
+  const std::lock_guard Lock(Mutex);
+  Pollers[S.Id] = std::move(Done);
+}
+
+bool MarkStore::hasPoller(const StreamInfo *Except) {
+  const std::lock_guard Lock(Mutex);
+  for (auto Entry = Pollers.begin(); Entry != Pollers.end();)
+    if (Except && Entry->first == Except->Id)
+      ++Entry;
+    else if (Entry->second->isReached(/*Waits=*/false))
+      Entry = Pollers.erase(Entry);
+    else
+      return true;
+  return false;
+}
+
+size_t MarkStore::markBytes() {
+  const std::lock_guard Lock(Mutex);
+  return Allocator.deviceBytes();
+}
+
+size_t MarkStore::deviceBytes() {
+  const std::lock_guard Lock(Mutex);
+  return Allocator.deviceBytes() + Table.deviceBytes() +
+         sizeof(abi::ContentsScratch);
+}
