@@ -3,7 +3,7 @@
 #include "runtime/device/MarkTask.h"
 
 extern "C" [[clang::nvptx_kernel]] void
-__cudasan_run_task(const cudasan::abi::MarkTask Task) {
+cudasan_run_task(const cudasan::abi::MarkTask Task) {
   const uint64_t BlockSize = __nvvm_read_ptx_sreg_ntid_x();
   cudasan::device::runTask(Task,
                            __nvvm_read_ptx_sreg_ctaid_x() * BlockSize +

@@ -9,7 +9,8 @@
 
 namespace cudasan::device {
 
-constexpr char MarkKernelName[] = "__cudasan_run_task";
+// ptxas takes a name that starts with __cuda for one of its own.
+constexpr char MarkKernelName[] = "cudasan_run_task";
 
 // Enough for a row at any alignment.
 constexpr uint64_t wordsPerRow(const abi::MarkTask &Task) {

@@ -1,8 +1,11 @@
 cudasan_unit_test(cudasan-runtime-tests
   SOURCES
     AllocationMapTest.cpp
+    ContentsTest.cpp
     DiagnosisTest.cpp
     LaunchLogTest.cpp
+    MarkAllocatorTest.cpp
+    MarksTest.cpp
     OptionsTest.cpp
     ReportTextTest.cpp
     SanitizerTest.cpp

@@ -66,6 +66,32 @@ TEST_F(Diagnosis, AnOverflowBelongsToItsRootWhereverItLands) {
               Blame(ErrorKind::GlobalBufferOverflow, First));
 }
 
+TEST_F(Diagnosis, AnUninitializedReadTakesItsCallersFromTheUse) {
+  setText({"", "use", "a.cu", "", "helper", "a.cu", "", "kernel", "a.cu", "",
+           "load", "a.cu", "", "helper", "a.cu", ""});
+  for (uint32_t I = 0; I < 5; ++I)
+    Record->Frames[I].Line = I + 1;
+  Record->FrameCount = 3;
+  Record->ReadFrameCount = 2;
+  Record->HasAddress = 1;
+  Record->Size = 4;
+  const Report R = diagnose(Fault::UninitializedRead, 0, Second + 8);
+  EXPECT_EQ(blame(R), Blame(ErrorKind::UninitializedRead, Second));
+  EXPECT_EQ(formatStack(R.Where, ""), "    #0 load a.cu:4\n"
+                                      "    #1 helper a.cu:5\n"
+                                      "    #2 kernel a.cu:3");
+  EXPECT_EQ(R.UsedAt.size(), 3U);
+}
+
+TEST_F(Diagnosis, AReadThatWasForgottenIsShownByItsUse) {
+  setText({"", "kernel", "a.cu", ""});
+  Record->FrameCount = 1;
+  const Report R = diagnose(Fault::UninitializedRead, 0, First);
+  EXPECT_EQ(blame(R), Blame(ErrorKind::UninitializedRead, 0));
+  EXPECT_EQ(formatStack(R.Where, ""), "    #0 kernel a.cu");
+  EXPECT_NE(R.Explanation, "");
+}
+
 TEST_F(Diagnosis, ABiasedOrRebasedPointerBelongsWhereItLands) {
   for (const uint64_t Origin :
        {First - 4, Second - 4, First | abi::OriginIsRebased})

@@ -5,8 +5,10 @@
 #define CUDASAN_TEST_UNIT_RUNTIME_FAKEBACKEND_H
 
 #include "runtime/abi/Device.h"
+#include "runtime/device/MarkTask.h"
 #include "test/unit/runtime/FakeStorage.h"
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <utility>
@@ -26,6 +28,7 @@ struct FakeGpu {
   bool HasFaulted = false;
   bool HasUnboundedStack = false;
   size_t StackLimit = 1024;
+  unsigned Fills = 0;
   // Stands for the kernels that run while the host waits.
   std::function<void()> DuringWait = [] {};
   std::function<void(uint64_t)> DuringRelease = [](uint64_t) {};
@@ -67,6 +70,12 @@ public:
   explicit FakeContext(FakeGpu &Gpu) : Gpu(Gpu) { ++Gpu.TimesOpened; }
 
   uint64_t allocate(size_t Size) override { return Gpu.Memory.allocate(Size); }
+  uint64_t allocateOnDevice(size_t Size) override { return allocate(Size); }
+  size_t freeBytes() override { return 0; }
+  void fill(uint64_t Address, uint32_t Word, size_t Count) override {
+    std::fill_n(reinterpret_cast<uint32_t *>(Address), Count, Word);
+    ++Gpu.Fills;
+  }
   void write(uint64_t Address, const void *Data, size_t Size) override {
     Gpu.Memory.write(Address, Data, Size);
   }
@@ -112,6 +121,13 @@ public:
             Value;
     });
   }
+  void fillInStream(uint64_t Address, uint32_t Word, size_t Count,
+                    cudaStream_t) override {
+    Gpu.Queued.emplace_back([=] { fill(Address, Word, Count); });
+  }
+  void runMarkTask(const abi::MarkTask &Task, cudaStream_t) override {
+    Gpu.Queued.emplace_back([Task] { device::runTask(Task, 0, 1); });
+  }
   std::unique_ptr<Milestone> recordMilestone(cudaStream_t) override {
     return std::make_unique<FakeMilestone>(Gpu);
   }
@@ -144,6 +160,7 @@ public:
   std::optional<MemoryRange> findRange(uint64_t) override {
     return std::nullopt;
   }
+  Residence locate(uint64_t) override { return Residence::Pageable; }
 
   // That of all memory. Changing it frees everything behind the runtime's back.
   static inline std::atomic<uint64_t> Identity = 1;

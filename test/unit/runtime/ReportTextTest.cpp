@@ -66,6 +66,57 @@ SUMMARY: CudaSanitizer: global-buffer-overflow fill.cu:4:44 in put(int*, int)
 )");
 }
 
+static Report unwrittenRead() {
+  Report R = overflow(8);
+  R.Kind = ErrorKind::UninitializedRead;
+  R.Access = {AccessType::Read, 4};
+  R.Where = {{"fill(int*)", "/src/fill.cu", 7, 11, true, "  int x = in[i];"}};
+  R.UsedAt = {{"fill(int*)", "/src/fill.cu", 9, 7, true, "  if (x)"}};
+  R.UnwrittenBytes = 120;
+  return R;
+}
+
+TEST(ReportText, AnUninitializedReadNamesItsUse) {
+  EXPECT_EQ(text(unwrittenRead()),
+            R"(==4121==ERROR: CudaSanitizer: uninitialized-read
+READ of size 4 at 0x7fa907e00408 by thread (32,0,0) of block (0,0,0)
+    #0 fill(int*) fill.cu:7:11
+     7 |   int x = in[i];
+the value is used here:
+    #0 fill(int*) fill.cu:9:7
+0x7fa907e00408 is 8 bytes inside the 128-byte region [0x7fa907e00400,0x7fa907e00480): element 2 of 32
+120 of its 128 bytes are unwritten
+allocated by cudaMalloc here:
+    #0 main fill.cu:12
+fill<<<(1,1,1),(33,1,1)>>> launched here:
+    #0 main fill.cu:13
+SUMMARY: CudaSanitizer: uninitialized-read fill.cu:7:11 in fill(int*)
+)");
+}
+
+TEST(ReportText, AUseOnTheLineOfTheReadIsNotRepeated) {
+  Report R = unwrittenRead();
+  R.UsedAt[0].Line = 7;
+  EXPECT_THAT(text(R), Not(HasSubstr("used here")));
+}
+
+TEST(ReportText, AReadInALibraryIsBlamedOnItsUse) {
+  Report R = unwrittenRead();
+  R.Where = {{"load", "/cuda/cub.cuh", 90, 1, false, ""}};
+  EXPECT_THAT(text(R), EndsWith("read fill.cu:9:7 in fill(int*)\n"));
+}
+
+TEST(ReportText, AReadAtAnUnknownOffsetNamesOnlyItsVariable) {
+  Report R = unwrittenRead();
+  R.HasAddress = false;
+  R.Access = {AccessType::Read, 0};
+  R.Nearest = {0, 16, ObjectKind::Local, "sum", {}, {}};
+  R.UnwrittenBytes = 0;
+  EXPECT_THAT(text(R), HasSubstr("\nREAD by thread (32,0,0)"));
+  EXPECT_THAT(text(R), HasSubstr("\nthe read is of the 16-byte local variable "
+                                 "'sum'\nfill<<<"));
+}
+
 TEST(ReportText, EachKindOpensAndClosesItsReport) {
   const std::pair<ErrorKind, std::string> Kinds[] = {
       {ErrorKind::DeviceVariableOverflow, "device-variable-overflow"},
