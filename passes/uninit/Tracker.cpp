@@ -255,8 +255,7 @@ SmallVector<AwaitedContext, 0> Tracker::run(FunctionFrame &Frame) {
   ShufflesFlags = any_of(instructions(F), [&](Instruction &I) {
     return isLaneShuffle(I) && Tainted.contains(&I);
   });
-  const SmallVector<BasicBlock *> Blocks(
-      ReversePostOrderTraversal<Function *>{&F});
+  const ReversePostOrderTraversal<Function *> Blocks(&F);
   for (BasicBlock *Block : Blocks)
     addFlagPhis(*Block, Tainted);
   for (BasicBlock *Block : Blocks) {

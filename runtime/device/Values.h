@@ -10,6 +10,7 @@
 namespace cudasan::device {
 
 struct UseRequest : Request {
+  const abi::Location *Use;
   abi::UnwrittenRead Source;
   uint32_t Reader;
 };
@@ -28,7 +29,10 @@ inline uint64_t countUnwritten(int64_t Begin, int64_t End, abi::Grain G) {
 CUDASAN_COLD inline void recordUse(volatile Request &Base) {
   auto &Q = static_cast<volatile UseRequest &>(Base);
   MappedRecord &R = mailbox().Record;
+  const abi::Location *RecoveredSite = Q.Where;
+  Q.Where = Q.Use;
   record(Q);
+  Q.Where = RecoveredSite;
   R.Type = abi::AccessType::Read;
   R.UnwrittenBytes = 0;
   if (Q.Reader == NoThread)
@@ -68,8 +72,13 @@ CUDASAN_COLD inline void useUnwritten(uint32_t Flags, const abi::ValueSite *Use,
   volatile UseRequest Q;
   describe(Q, 0, 0, nullptr, 0, 0, 0, Context);
   Q.Kind = abi::Fault::UninitializedRead;
-  Q.Where = Use->Where.get();
+  Q.Where = Q.Use = Use->Where.get();
   Q.Reader = recallInWarp(Flags, Q.Source);
+  // Recovery reports each read once, whatever its uses.
+  if (Q.Reader != NoThread) {
+    const abi::Location *Own = Q.Source.Site->Where.get();
+    Q.Where = hasUserFrame(Own) || !Q.Source.Caller ? Own : Q.Source.Caller;
+  }
   // A racing writer marks the pattern just after it stores it. And a thread
   // that has lost its record waits for one that can tell more.
   bool IsNew = true;
@@ -77,7 +86,7 @@ CUDASAN_COLD inline void useUnwritten(uint32_t Flags, const abi::ValueSite *Use,
     findRecoveredSite(Q.Where, IsNew);
   if (IsNew)
     sleepNanoseconds(Q.Reader == NoThread ? 1'000'000 : 50'000);
-  if (Q.Reader != NoThread && !describeRead(Q))
+  if (Q.Reader == NoThread ? scratch().RecoveredSiteCount : !describeRead(Q))
     return;
   while (!Use->Recovers)
     report<recordUse>(Q);
