@@ -1,8 +1,9 @@
 // The command line and the output that every benchmark program shares.
 //
 // With no argument, a program times its kernel, checks the result, and prints
-// "name: value" lines for benchmarks/run. With --plant, its output array is one
-// element short and the same kernel runs once, for a tool to catch.
+// "name: value" lines for benchmarks/run. With a planted bug, the same kernel
+// runs once, for a tool to catch: --plant-overflow makes its output one element
+// short, and --plant-uninit leaves the end of an input unwritten.
 
 #ifndef CUDASAN_BENCHMARKS_HARNESS_BENCHMARK_H
 #define CUDASAN_BENCHMARKS_HARNESS_BENCHMARK_H
@@ -22,14 +23,15 @@ namespace bench {
 
 class Benchmark {
 public:
-  Benchmark(int Argc, char **Argv)
-      : Plant(Argc == 2 && std::string(Argv[1]) == "--plant") {
-    if (Argc > 1 && !Plant)
-      fail(std::string("usage: ") + Argv[0] + " [--plant]");
-  }
+  Benchmark(int Argc, char **Argv) : Planted(parseArguments(Argc, Argv)) {}
 
   /// The size to allocate for an output whose \p Size elements are all written.
-  unsigned outputSize(unsigned Size) const { return Plant ? Size - 1 : Size; }
+  unsigned outputSize(unsigned Size) const {
+    return Planted == Plant::Overflow ? Size - 1 : Size;
+  }
+
+  /// The number of elements to leave unwritten at the end of an Unfilled input.
+  unsigned inputGap() const { return Planted == Plant::Uninit ? 32 : 0; }
 
   /// \p Verify runs after the last launch, and calls fail() on a wrong result.
   void run(const Launcher &Launch, const std::function<void()> &Verify) const {
@@ -37,15 +39,28 @@ public:
     cudaStream_t Stream = nullptr;
     CHECK_CUDA(cudaStreamCreate(&Stream));
     CHECK_CUDA(cudaDeviceSynchronize());
-    if (Plant)
-      overflow(Launch, Stream);
-    else
+    if (Planted == Plant::None)
       measure(Launch, Verify, Stream);
+    else
+      launchOnce(Launch, Stream);
     CHECK_CUDA(cudaStreamDestroy(Stream));
   }
 
 private:
-  static void overflow(const Launcher &Launch, cudaStream_t Stream) {
+  enum class Plant { None, Overflow, Uninit };
+
+  static Plant parseArguments(int Argc, char **Argv) {
+    if (Argc == 1)
+      return Plant::None;
+    if (Argc == 2 && std::string(Argv[1]) == "--plant-overflow")
+      return Plant::Overflow;
+    if (Argc == 2 && std::string(Argv[1]) == "--plant-uninit")
+      return Plant::Uninit;
+    fail(std::string("usage: ") + Argv[0] +
+         " [--plant-overflow | --plant-uninit]");
+  }
+
+  static void launchOnce(const Launcher &Launch, cudaStream_t Stream) {
     Launch(Stream);
     CHECK_CUDA(cudaGetLastError());
     CHECK_CUDA(cudaStreamSynchronize(Stream));
@@ -60,10 +75,11 @@ private:
     for (float Time : Times)
       std::printf(" %g", Time);
     std::printf("\ndevice-bytes: %zu\n", deviceBytesInUse());
+    std::printf("allocated-bytes: %zu\n", AllocatedBytes);
     std::printf("registers: %d\n", countRegisters(Launch, Stream));
   }
 
-  bool Plant;
+  Plant Planted;
 };
 
 } // namespace bench

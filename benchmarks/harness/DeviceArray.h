@@ -21,12 +21,22 @@ __global__ void generateElements(T *Data, unsigned Size, Generator ValueAt) {
     Data[I] = ValueAt(I);
 }
 
+/// The bytes that the program itself has asked for.
+inline size_t AllocatedBytes = 0;
+
+/// Asks for an array as cudaMalloc leaves it.
+struct Unfilled {};
+
 template <typename T> class DeviceArray {
 public:
+  DeviceArray(unsigned Size, Unfilled) : Size(Size) {
+    CHECK_CUDA(cudaMalloc(&Data, Size * sizeof(T)));
+    AllocatedBytes += Size * sizeof(T);
+  }
   /// Every byte starts as \p FillByte. The default makes a float NaN, so an
   /// element that no kernel wrote fails its check.
-  explicit DeviceArray(unsigned Size, int FillByte = 0xFF) : Size(Size) {
-    CHECK_CUDA(cudaMalloc(&Data, Size * sizeof(T)));
+  explicit DeviceArray(unsigned Size, int FillByte = 0xFF)
+      : DeviceArray(Size, Unfilled{}) {
     CHECK_CUDA(cudaMemset(Data, FillByte, Size * sizeof(T)));
   }
   DeviceArray(const DeviceArray &) = delete;
@@ -36,11 +46,12 @@ public:
   T *data() const { return Data; }
   unsigned size() const { return Size; }
 
-  /// Sets element I to ValueAt(I), on the device.
-  template <typename Generator> void generate(Generator ValueAt) {
+  /// Sets element I to ValueAt(I), on the device, but for the last \p Skipped.
+  template <typename Generator>
+  void generate(Generator ValueAt, unsigned Skipped = 0) {
     constexpr unsigned BlockSize = 256;
-    generateElements<<<divideCeil(Size, BlockSize), BlockSize>>>(Data, Size,
-                                                                 ValueAt);
+    generateElements<<<divideCeil(Size, BlockSize), BlockSize>>>(
+        Data, Size - Skipped, ValueAt);
     CHECK_CUDA(cudaGetLastError());
   }
 

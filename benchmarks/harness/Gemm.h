@@ -14,10 +14,10 @@ inline void runGemm(const Benchmark &Bench, GemmKernel Kernel, int N, dim3 Grid,
                     dim3 Block) {
   RandomFloats ValueOfA{1};
   RandomFloats ValueOfB{2};
-  DeviceArray<float> A(N * N);
+  DeviceArray<float> A(N * N, Unfilled{});
   DeviceArray<float> B(N * N);
   DeviceArray<float> C(Bench.outputSize(N * N));
-  A.generate(ValueOfA);
+  A.generate(ValueOfA, Bench.inputGap());
   B.generate(ValueOfB);
 
   auto ExpectedAt = [&](unsigned I) {

@@ -13,9 +13,9 @@ int main(int Argc, char **Argv) try {
 
   Benchmark Bench(Argc, Argv);
   RandomBits ValueAt{1};
-  DeviceArray<unsigned> In(N);
+  DeviceArray<unsigned> In(N, Unfilled{});
   DeviceArray<unsigned> Out(Bench.outputSize(N));
-  In.generate(ValueAt);
+  In.generate(ValueAt, Bench.inputGap());
 
   size_t ScratchSize = 0;
   CHECK_CUDA(cub::DeviceScan::InclusiveSum(nullptr, ScratchSize, In.data(),

@@ -31,9 +31,9 @@ int main(int Argc, char **Argv) try {
 
   Benchmark Bench(Argc, Argv);
   RandomBits KeyAt{1};
-  DeviceArray<unsigned> In(N);
+  DeviceArray<unsigned> In(N, Unfilled{});
   DeviceArray<unsigned> Out(Bench.outputSize(N));
-  In.generate(KeyAt);
+  In.generate(KeyAt, Bench.inputGap());
 
   size_t ScratchSize = 0;
   CHECK_CUDA(cub::DeviceRadixSort::SortKeys(nullptr, ScratchSize, In.data(),

@@ -43,9 +43,9 @@ int main(int Argc, char **Argv) {
 
   Benchmark Bench(Argc, Argv);
   PeriodicBytes ValueAt;
-  DeviceArray<unsigned char> In(N);
+  DeviceArray<unsigned char> In(N, Unfilled{});
   DeviceArray<unsigned> Bins(Bench.outputSize(BinCount), /*FillByte=*/0);
-  In.generate(ValueAt);
+  In.generate(ValueAt, Bench.inputGap());
 
   // The bins add up across launches, because clearing them is not kernel time.
   unsigned Launches = 0;

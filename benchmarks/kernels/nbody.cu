@@ -67,9 +67,9 @@ int main(int Argc, char **Argv) {
   static_assert(N % BlockSize == 0);
 
   Benchmark Bench(Argc, Argv);
-  DeviceArray<float4> Bodies(N);
+  DeviceArray<float4> Bodies(N, Unfilled{});
   DeviceArray<float> Accelerations(Bench.outputSize(3 * N));
-  Bodies.generate(RandomBodies{});
+  Bodies.generate(RandomBodies{}, Bench.inputGap());
 
   std::vector<float4> HostBodies(N);
   for (int I = 0; I < N; ++I)

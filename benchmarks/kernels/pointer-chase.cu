@@ -49,9 +49,9 @@ int main(int Argc, char **Argv) {
 
   Benchmark Bench(Argc, Argv);
   RandomBits ValueAt{1};
-  DeviceArray<Node> Nodes(NodeCount);
+  DeviceArray<Node> Nodes(NodeCount, Unfilled{});
   DeviceArray<unsigned> Sums(Bench.outputSize(Walks));
-  Nodes.generate(LinkedNodes{Nodes.data(), ValueAt});
+  Nodes.generate(LinkedNodes{Nodes.data(), ValueAt}, Bench.inputGap());
 
   auto ExpectedAt = [&](unsigned I) {
     unsigned Sum = 0;

@@ -49,9 +49,9 @@ int main(int Argc, char **Argv) {
 
   Benchmark Bench(Argc, Argv);
   RandomFloats ValueAt{1};
-  DeviceArray<float> In(Rows * Cols);
+  DeviceArray<float> In(Rows * Cols, Unfilled{});
   DeviceArray<float> Out(Bench.outputSize(Rows * Cols));
-  In.generate(ValueAt);
+  In.generate(ValueAt, Bench.inputGap());
 
   auto ExpectedAt = [&](unsigned I) {
     double Sum = 0;

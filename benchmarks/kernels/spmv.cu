@@ -47,12 +47,12 @@ int main(int Argc, char **Argv) {
   RandomFloats ValueOfX{4};
   DeviceArray<int> RowStarts(Rows + 1);
   DeviceArray<int> Columns(StartOf(Rows));
-  DeviceArray<float> Values(StartOf(Rows));
+  DeviceArray<float> Values(StartOf(Rows), Unfilled{});
   DeviceArray<float> X(Rows);
   DeviceArray<float> Y(Bench.outputSize(Rows));
   RowStarts.generate(StartOf);
   Columns.generate(ColumnOf);
-  Values.generate(ValueOf);
+  Values.generate(ValueOf, Bench.inputGap());
   X.generate(ValueOfX);
 
   auto ExpectedAt = [&](unsigned Row) {

@@ -26,9 +26,9 @@ int main(int Argc, char **Argv) {
 
   Benchmark Bench(Argc, Argv);
   RandomFloats ValueAt{1};
-  DeviceArray<float> In(N * N);
+  DeviceArray<float> In(N * N, Unfilled{});
   DeviceArray<float> Out(Bench.outputSize(N * N));
-  In.generate(ValueAt);
+  In.generate(ValueAt, Bench.inputGap());
 
   auto ExpectedAt = [&](unsigned I) {
     double Centre = ValueAt(I);

@@ -20,10 +20,10 @@ int main(int Argc, char **Argv) {
   Benchmark Bench(Argc, Argv);
   RandomFloats ValueOfX{1};
   RandomFloats ValueOfY{2};
-  DeviceArray<float> X(N);
+  DeviceArray<float> X(N, Unfilled{});
   DeviceArray<float> Y(N);
   DeviceArray<float> Out(Bench.outputSize(N));
-  X.generate(ValueOfX);
+  X.generate(ValueOfX, Bench.inputGap());
   Y.generate(ValueOfY);
 
   auto ExpectedAt = [&](unsigned I) {

@@ -56,7 +56,7 @@ def _cudasan_file(toolchain: Toolchain, name: str) -> Path:
 def _compiler(variant: Variant, toolchain: Toolchain) -> _Compiler:
     inputs = sorted((BENCHMARKS / "harness").glob("*.h"))
     cuda = toolchain.cuda
-    if variant in (Variant.CLANG, Variant.CUDASAN):
+    if variant is Variant.CLANG or variant.is_cudasan:
         program = toolchain.clang
         flags = ["-O3", f"--offload-arch={toolchain.arch}"]
         # CUB asks to unroll loops that Clang cannot, which is what -Wno-pass-failed hides.
@@ -70,16 +70,16 @@ def _compiler(variant: Variant, toolchain: Toolchain) -> _Compiler:
 
     if variant is Variant.NVCC_SANITIZE:
         flags += ["--sanitize", "memcheck"]
-    if variant is Variant.CUDASAN:
+    if variant.is_cudasan:
         wrapper = _cudasan_file(toolchain, "bin/cudasan-clang++")
         program = str(wrapper)
-        flags += ["-fsanitize=cuda-address", *toolchain.cudasan_flags]
+        flags += [f"-fsanitize={variant.value}", *toolchain.cudasan_flags]
         # The runtime is loaded when a program starts, so a new one needs no rebuild.
         inputs += [wrapper, *(path for path in sorted((toolchain.cudasan / "lib").rglob("*"))
                               if path.is_file() and not path.name.startswith(_RUNTIME))]
 
     shown = list(flags)
-    if variant is Variant.CUDASAN:
+    if variant.is_cudasan:
         shown += os.environ.get("CUDASAN_FLAGS", "").split()
     description = f"{process.version_of(program)}; `{shlex.join(shown)}`"
     command = [program, "-std=c++17", *flags, *plumbing]
@@ -112,7 +112,7 @@ def build(folder: Folder, variants: Sequence[Variant], kernels: Sequence[str],
 
     folder.libraries.mkdir(parents=True, exist_ok=True)
     shutil.copy(_cuda_file(toolchain, "lib64/libcudart.so.13"), folder.libraries)
-    if Variant.CUDASAN in variants:
+    if any(variant.is_cudasan for variant in variants):
         shutil.copy(_cudasan_file(toolchain, f"lib/{_RUNTIME}"), folder.libraries)
 
     work = [(compilers[variant], variant, kernel) for kernel in kernels for variant in variants]

@@ -14,10 +14,10 @@ from .suite import BASELINE, BENCHMARKS, KERNELS, TOOLS, Folder, SetupError, Too
 
 _DESCRIPTION = """Builds the benchmark kernels, times them under each tool, and prints Markdown
 tables. Each program also checks its result, and is run again with its output array one element
-short to show that the tool catches the overflow."""
+short, and with the end of an input unwritten, to show that the tools catch those bugs."""
 
 _EPILOG = f"""The exit status is 1 if a program fails or gives a wrong result, a kernel takes under
-{MINIMUM_MS} ms, cudasan misses a planted overflow, or Clang or cudasan times out. It is 2 if
+{MINIMUM_MS} ms, cudasan misses a planted bug, or Clang or cudasan times out. It is 2 if
 nothing could be measured."""
 
 
@@ -67,7 +67,7 @@ def _parse_arguments() -> argparse.Namespace:
     add("--cudasan", type=Path, default=build_tree, metavar="DIR",
         help="build tree or install of cudasan (default: %(default)s)")
     add("--cudasan-flags", type=shlex.split, default=[], metavar="FLAGS",
-        help="more flags for the cudasan build; write --cudasan-flags='-a -b'")
+        help="more flags for the cudasan builds; write --cudasan-flags='-a -b'")
 
     add = parser.add_argument_group("measure").add_argument
     add("--timeout", type=_positive, default=20, metavar="SECONDS",

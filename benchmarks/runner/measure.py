@@ -1,4 +1,4 @@
-"""Runs the built programs: once alone to be timed, and once with a planted overflow."""
+"""Runs the built programs: once alone to be timed, and once with each planted bug."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from . import process
-from .suite import Folder, Tool
+from .suite import Folder, Plant, Tool
 
 # Below this, a ratio says more about launch overhead than about the kernel.
 MINIMUM_MS = 0.1
@@ -33,6 +33,7 @@ class Measurement:
     milliseconds: Sequence[float]
     registers: int
     device_bytes: int
+    allocated_bytes: int
 
     @property
     def median(self) -> float:
@@ -50,7 +51,7 @@ class Results:
     tools: Sequence[Tool]
     kernels: Sequence[str]
     timed: dict[tuple[Tool, str], Measurement | Outcome]
-    planted: dict[tuple[Tool, str], Outcome]
+    planted: dict[tuple[Tool, str, Plant], Outcome]
 
     def problems(self) -> list[str]:
         """Lists what makes the table unfit to publish."""
@@ -62,9 +63,9 @@ class Results:
                                  f"the minimum of {MINIMUM_MS} ms")
             elif timed is Outcome.FAILED or not tool.is_peer:
                 found.append(f"{tool.name}/{kernel}: {timed.value}")
-        for (tool, kernel), planted in self.planted.items():
+        for (tool, kernel, plant), planted in self.planted.items():
             if planted is not Outcome.CAUGHT and not tool.is_peer:
-                found.append(f"{tool.name}/{kernel} --plant: {planted.value}")
+                found.append(f"{tool.name}/{kernel} {plant.flag}: {planted.value}")
         return found
 
 
@@ -92,27 +93,27 @@ def _time(folder: Folder, timeout: float, tool: Tool, kernel: str) -> Measuremen
     if finished is None:
         sys.stderr.write(f"{label}: timed out\n")
         return Outcome.TIMED_OUT
-    fields = dict(re.findall(r"^(milliseconds|registers|device-bytes): (.+)$",
+    fields = dict(re.findall(r"^(milliseconds|registers|device-bytes|allocated-bytes): (.+)$",
                              finished.output, re.MULTILINE))
-    if finished.status != 0 or len(fields) != 3:
+    if finished.status != 0 or len(fields) != 4:
         _show_failure(label, finished)
         return Outcome.FAILED
     result = Measurement([float(word) for word in fields["milliseconds"].split()],
-                         int(fields["registers"]), int(fields["device-bytes"]))
+                         int(fields["registers"]), int(fields["device-bytes"]),
+                         int(fields["allocated-bytes"]))
     sys.stderr.write(f"{label}: {result.median:.3f} ms, {len(result.milliseconds)} launches\n")
     return result
 
 
-def _plant(folder: Folder, timeout: float, tool: Tool, kernel: str) -> Outcome:
-    assert tool.report is not None
-    finished = _run(folder, tool, kernel, ["--plant"], timeout)
+def _plant(folder: Folder, timeout: float, tool: Tool, kernel: str, plant: Plant) -> Outcome:
+    finished = _run(folder, tool, kernel, [plant.flag], timeout)
     if finished is None:
         return Outcome.TIMED_OUT
     if finished.status == 0:
         return Outcome.MISSED
-    if re.search(tool.report, finished.output, re.MULTILINE):
+    if re.search(tool.reports[plant], finished.output, re.MULTILINE):
         return Outcome.CAUGHT
-    _show_failure(f"{tool.name}/{kernel} --plant", finished)
+    _show_failure(f"{tool.name}/{kernel} {plant.flag}", finished)
     return Outcome.FAILED
 
 
@@ -122,10 +123,10 @@ def measure(folder: Folder, tools: Sequence[Tool], kernels: Sequence[str], timeo
     pairs = [(tool, kernel) for kernel in kernels for tool in tools]
     timed = {pair: _time(folder, timeout, *pair) for pair in pairs}
 
-    checked = [(tool, kernel) for tool, kernel in pairs if tool.report is not None]
+    checked = [(tool, kernel, plant) for tool, kernel in pairs for plant in tool.reports]
     workers = min(jobs, _MAX_PARALLEL_PLANTS)
     with ThreadPoolExecutor(workers) as pool:
         # These share the GPU, so each may take as long as all that run beside it.
-        outcomes = pool.map(lambda pair: _plant(folder, timeout * workers, *pair), checked)
+        outcomes = pool.map(lambda job: _plant(folder, timeout * workers, *job), checked)
         planted = dict(zip(checked, outcomes))
     return Results(tools, kernels, timed, planted)

@@ -1,6 +1,7 @@
 """What is compared: the kernels, the ways to build them and the tools that run them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 
@@ -17,11 +18,28 @@ class Variant(Enum):
 
     CLANG = "clang"
     NVCC = "nvcc"
-    CUDASAN = "cudasan"
+    CUDA_BOUNDS = "cuda-bounds"
+    CUDA_ADDRESS = "cuda-address"
     NVCC_SANITIZE = "nvcc-sanitize"
 
+    @property
+    def is_cudasan(self) -> bool:
+        """If so, the value is also the argument of -fsanitize=."""
+        return self in (Variant.CUDA_BOUNDS, Variant.CUDA_ADDRESS)
 
-@dataclass(frozen=True)
+
+class Plant(Enum):
+    """A bug that every program has on request."""
+
+    OVERFLOW = "overflow"
+    UNINIT = "uninit"
+
+    @property
+    def flag(self) -> str:
+        return f"--plant-{self.value}"
+
+
+@dataclass(frozen=True, eq=False)
 class Tool:
     """One column of the table."""
 
@@ -30,24 +48,30 @@ class Tool:
     variant: Variant
     # The command that runs the program, if it does not run alone.
     launcher: tuple[str, ...] = ()
-    # Matches the report of a planted overflow. None if the tool checks nothing.
-    report: str | None = None
+    # For each bug that the tool looks for, what matches its report.
+    reports: Mapping[Plant, str] = field(default_factory=dict)
     # A peer may time out or miss a plant without failing the run.
     is_peer: bool = False
 
 
 _MEMCHECK = ("compute-sanitizer", "--tool", "memcheck", "--error-exitcode", "1")
-_MEMCHECK_REPORT = r"^=+ Invalid .*\b(write|atomic|access)\b"
-_CUDASAN_REPORT = r"^SUMMARY: CudaSanitizer: global-buffer-overflow "
+_INITCHECK = ("compute-sanitizer", "--tool", "initcheck", "--error-exitcode", "1")
+_MEMCHECK_REPORTS = {Plant.OVERFLOW: r"^=+ Invalid .*\b(write|atomic|access)\b"}
+_INITCHECK_REPORTS = {Plant.UNINIT: r"^=+ Uninitialized __global__ memory read\b"}
+_BOUNDS_REPORTS = {Plant.OVERFLOW: r"^SUMMARY: CudaSanitizer: global-buffer-overflow "}
+_UNINIT_REPORTS = {Plant.UNINIT: r"^SUMMARY: CudaSanitizer: uninitialized-read "}
 
 BASELINE = Tool("clang", "Clang", Variant.CLANG)
 TOOLS = (
     BASELINE,
     Tool("nvcc", "nvcc", Variant.NVCC, is_peer=True),
-    Tool("cudasan", "cudasan", Variant.CUDASAN, report=_CUDASAN_REPORT),
-    Tool("memcheck", "compute-sanitizer", Variant.NVCC, _MEMCHECK, _MEMCHECK_REPORT, is_peer=True),
-    Tool("memcheck-compiled", "compute-sanitizer, `--sanitize` build", Variant.NVCC_SANITIZE,
-         _MEMCHECK, _MEMCHECK_REPORT, is_peer=True),
+    Tool("cuda-bounds", "`cuda-bounds`", Variant.CUDA_BOUNDS, reports=_BOUNDS_REPORTS),
+    Tool("cuda-address", "`cuda-address`", Variant.CUDA_ADDRESS,
+         reports=_BOUNDS_REPORTS | _UNINIT_REPORTS),
+    Tool("memcheck", "memcheck", Variant.NVCC, _MEMCHECK, _MEMCHECK_REPORTS, is_peer=True),
+    Tool("memcheck-compiled", "memcheck, `--sanitize` build", Variant.NVCC_SANITIZE,
+         _MEMCHECK, _MEMCHECK_REPORTS, is_peer=True),
+    Tool("initcheck", "initcheck", Variant.NVCC, _INITCHECK, _INITCHECK_REPORTS, is_peer=True),
 )
 
 

@@ -4,7 +4,10 @@ import statistics
 from collections.abc import Sequence
 
 from .measure import Measurement, Outcome, Results
-from .suite import BASELINE, Tool
+from .suite import BASELINE, Plant, Tool
+
+_PLANT_ROWS = {Plant.OVERFLOW: "**Planted overflows caught**",
+               Plant.UNINIT: "**Planted uninitialized reads caught**"}
 
 
 def _markdown(rows: Sequence[Sequence[str]]) -> str:
@@ -37,28 +40,40 @@ def _time_cell(results: Results, tool: Tool, kernel: str) -> str:
     ratio = None if tool is BASELINE else _ratio(results, tool, kernel)
     value = f"{timed.median:.3f} ms" if ratio is None else _format_ratio(ratio)
     cell = f"{value} ±{timed.spread:.1%}"
-    planted = results.planted.get((tool, kernel), Outcome.CAUGHT)
-    return cell if planted is Outcome.CAUGHT else f"{cell} (plant {planted.value})"
+    for plant in tool.reports:
+        if (outcome := results.planted[tool, kernel, plant]) is not Outcome.CAUGHT:
+            cell += f" ({plant.value} {outcome.value})"
+    return cell
 
 
-def _summary_cells(results: Results, tool: Tool) -> tuple[str, str, str]:
-    """Returns a column's geometric mean, its worst ratio and the plants it caught."""
+def _summary_cells(results: Results, tool: Tool) -> tuple[str, str]:
+    """Returns a column's geometric mean and its worst ratio."""
     total = len(results.kernels)
-    outcomes = [results.planted.get((tool, kernel)) for kernel in results.kernels]
-    caught = f"{outcomes.count(Outcome.CAUGHT)} of {total}" if tool.report else "no checks"
     ratios = [ratio for kernel in results.kernels if (ratio := _ratio(results, tool, kernel))]
     if tool is BASELINE or not ratios:
-        return "", "", caught
+        return "", ""
     partial = "" if len(ratios) == total else f" ({len(ratios)} of {total})"
     return (_format_ratio(statistics.geometric_mean(ratios)) + partial,
-            _format_ratio(max(ratios)) + partial, caught)
+            _format_ratio(max(ratios)) + partial)
+
+
+def _caught_cell(results: Results, tool: Tool, plant: Plant) -> str:
+    if plant not in tool.reports:
+        return "not checked"
+    outcomes = [results.planted[tool, kernel, plant] for kernel in results.kernels]
+    return f"{outcomes.count(Outcome.CAUGHT)} of {len(outcomes)}"
 
 
 def _resource_cell(results: Results, tool: Tool, kernel: str) -> str:
     timed = results.timed[tool, kernel]
     if isinstance(timed, Outcome):
         return timed.value
-    return f"{timed.registers} / {timed.device_bytes / 2**20:.0f}"
+    cell = f"{timed.registers} / {timed.device_bytes / 2**20:.0f}"
+    baseline = results.timed[BASELINE, kernel]
+    if tool.variant.is_cudasan and isinstance(baseline, Measurement):
+        extra = timed.device_bytes - baseline.device_bytes
+        cell += f" ({extra / baseline.allocated_bytes:+.1%})"
+    return cell
 
 
 def render(results: Results, setup: Sequence[str]) -> str:
@@ -66,14 +81,17 @@ def render(results: Results, setup: Sequence[str]) -> str:
     header = ["Kernel", *(tool.title for tool in tools)]
     times = [[kernel, *(_time_cell(results, tool, kernel) for tool in tools)]
              for kernel in results.kernels]
-    summary = list(zip(["**Geometric mean**", "**Worst**", "**Planted overflows caught**"],
+    summary = list(zip(["**Geometric mean**", "**Worst**"],
                        *(_summary_cells(results, tool) for tool in tools)))
+    caught = [[title, *(_caught_cell(results, tool, plant) for tool in tools)]
+              for plant, title in _PLANT_ROWS.items()]
     resources = [[kernel, *(_resource_cell(results, tool, kernel) for tool in tools)]
                  for kernel in results.kernels]
     return "\n\n".join([
         "Median kernel time, as a multiple of plain Clang's, ± half the interquartile range:",
-        _markdown([header, *times, *summary]),
-        "Registers per thread as compiled / MiB of device memory in use, context included:",
+        _markdown([header, *times, *summary, *caught]),
+        "Registers per thread as compiled / MiB of device memory in use, context included "
+        "(the excess over plain Clang, as a share of the program's own allocations):",
         _markdown([header, *resources]),
         "\n".join(f"- {line}" for line in setup),
     ])
