@@ -1,0 +1,72 @@
+// What the host or an unchecked kernel wrote counts as written, even where it
+// matches the pattern by chance.
+// RUN: %compile -fno-sanitize=cuda-address -O2 -c %S/Inputs/Unchecked.cu -o %t.plain.o
+// RUN: %compile -O2 -c %s -o %t.o
+// RUN: %compile %t.o %t.plain.o -o %t
+// RUN: %t 2>&1 | %passed
+// RUN: not %t uncheckedKernel 2>&1 | FileCheck %s --check-prefix=UNCHECKED-KERNEL
+// RUN: not %t host 2>&1 | FileCheck %s --check-prefix=HOST
+
+#include "Inputs/Memory.h"
+
+void copyUnchecked(char *To, const char *From, size_t Size);
+
+constexpr int Size = 1 << 16;
+
+// Bytes match by the hundred. A half and a whole word are planted.
+static const char *randomBytes() {
+  static uint32_t Words[Size / 4];
+  uint64_t State = 1;
+  for (uint32_t &Word : Words) {
+    State = State * 6364136223846793005 + 1442695040888963407;
+    Word = State >> 32;
+  }
+  Words[1000] = 0x11117FE5;
+  Words[2000] = 0x7FF51111;
+  Words[3000] = Pattern;
+  return reinterpret_cast<const char *>(Words);
+}
+
+template <typename T> __global__ void countOdd(const char *In, int *Count) {
+  for (size_t I = threadIdx.x; I < Size / sizeof(T); I += blockDim.x)
+    // UNCHECKED-KERNEL: is {{65528|65532}} bytes inside the 65536-byte region
+    // UNCHECKED-KERNEL: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+3]]:
+    // HOST: is {{65528|65532}} bytes inside the 65536-byte region
+    // HOST: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
+    if (reinterpret_cast<const T *>(In)[I] % 2)
+      atomicAdd(Count, 1);
+}
+
+template <typename T> static void readAs(const char *In) {
+  const char *Bytes = randomBytes();
+  int *Count = zeros(1), Expected = 0;
+  for (size_t I = 0; I < Size; I += sizeof(T))
+    Expected += Bytes[I] & 1;
+  countOdd<T><<<1, 64>>>(In, Count);
+  EXPECT(fetch(Count) == Expected);
+}
+
+static void readAtEachWidth(const char *In) {
+  readAs<uint32_t>(In);
+  readAs<uint16_t>(In);
+  readAs<uint8_t>(In);
+}
+
+SCENARIO(uncheckedKernel) {
+  char *From = fresh<char>(Size), *To = fresh<char>(Size);
+  CUDA(cudaMemcpy(From, randomBytes(), Size, cudaMemcpyDefault));
+  copyUnchecked(To, From, Size - 8 * Bug);
+  readAtEachWidth(To);
+}
+
+SCENARIO(host) {
+  char *Managed, *Pinned, *Copy = fresh<char>(Size);
+  CUDA(cudaMallocManaged(&Managed, Size));
+  CUDA(cudaMallocHost(&Pinned, Size));
+  for (char *To : {Managed, Pinned}) {
+    memcpy(To, randomBytes(), Size - 8 * Bug);
+    readAtEachWidth(To);
+    CUDA(cudaMemcpy(Copy, To, Size, cudaMemcpyDefault));
+    readAtEachWidth(Copy);
+  }
+}
