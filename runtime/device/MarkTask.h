@@ -63,7 +63,8 @@ inline void followCopy(const abi::ContentsState &State, TaskWord W,
     if (From && W.holdsEvidenceFor(At, Target.Grain) &&
         IsUnwritten(From + (At - W.Begin), 1))
       Target.clear(At, 1);
-    else if (Target.set(At, 1))
+    // Over many copies, single bytes add up to marks on whole words.
+    else if (Target.set(At, 1) && !Differences)
       scratchOf(State).HasPoisonData = 1;
   }
 }

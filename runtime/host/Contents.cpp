@@ -74,6 +74,12 @@ void Contents::trackInStream(Allocation &A, const StreamInfo &S,
                                   S.Handle);
 }
 
+void Contents::publish(const Allocation &A) {
+  if (const std::shared_ptr<Device> Owner =
+          A.Marks ? Known.currentDevice() : nullptr)
+    Owner->marks()->flush();
+}
+
 void Contents::share(uint64_t Address) {
   if (!IsEnabled)
     return;

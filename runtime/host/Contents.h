@@ -26,6 +26,9 @@ public:
   // Earlier had the same addresses, and may still be in use.
   void trackInStream(Allocation &A, const StreamInfo &S,
                      const Allocation *Earlier);
+  // Once the registry has A. A kernel that is already running may be handed the
+  // memory, and must find its marks.
+  void publish(const Allocation &A);
   // Another process can write it.
   void share(uint64_t Address);
 

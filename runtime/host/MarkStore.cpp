@@ -11,20 +11,21 @@ MarkStore::MarkStore(BackendContext &Context)
   State.Marks = Table.root();
   State.Scratch = reinterpret_cast<abi::ContentsScratch *>(
       Context.allocate(sizeof(abi::ContentsScratch)));
-  if (!State.Scratch || !Context.prepareMarkTasks())
-    fatal("CUDA refused the memory or the kernel that cuda-uninit needs; "
-          "build with -fno-sanitize=cuda-uninit");
+  if (!State.Scratch)
+    fatal("CUDA refused the memory that cuda-uninit needs");
+  CanRunTasks = Context.prepareMarkTasks();
   Context.finishWrites();
 }
 
 std::shared_ptr<AllocationMarks> MarkStore::create(uint64_t Footprint,
                                                    bool IsOnDevice) {
-  // This brings back the marks of what has been freed.
-  flush();
+  collect();
   const uint64_t Granules = (Footprint - 1) / abi::GranuleSize + 1;
   const uint64_t Size = Granules * (abi::GranuleSize / 8);
   std::unique_lock Lock(Mutex);
-  const MarkBlock Block = Allocator.allocate(Size);
+  // The device may have been too full for the kernel.
+  CanRunTasks = CanRunTasks || Context.prepareMarkTasks();
+  const MarkBlock Block = CanRunTasks ? Allocator.allocate(Size) : MarkBlock();
   Lock.unlock();
   if (!Block.Address)
     return nullptr;

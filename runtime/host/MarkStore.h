@@ -80,6 +80,7 @@ private:
   std::mutex Mutex;
   ShadowTable Table;
   MarkAllocator Allocator;
+  bool CanRunTasks = false;
   abi::Grain LeastGrain = abi::Grain::Byte;
   // By stream.
   std::map<uint64_t, std::unique_ptr<Milestone>> Pollers;

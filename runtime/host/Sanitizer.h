@@ -38,6 +38,7 @@ public:
   // Real is called only if the memory cannot be quarantined.
   cudaError_t deallocate(uint64_t Address, MemoryKind Kind, const char *Name,
                          const RealCall &Real);
+  void add(Allocation A);
   void addInStream(Allocation A, cudaStream_t Stream);
   cudaError_t deallocateInStream(uint64_t Address, cudaStream_t Stream,
                                  const RealCall &Real);

@@ -96,6 +96,12 @@ cudaError_t Sanitizer::deallocate(uint64_t Address, MemoryKind Kind,
   return cudaSuccess;
 }
 
+void Sanitizer::add(Allocation A) {
+  Tracked.track(A);
+  Known.add(A);
+  Tracked.publish(A);
+}
+
 void Sanitizer::addInStream(Allocation A, cudaStream_t Stream) {
   const std::optional<StreamInfo> S = Known.backend().describeStream(Stream);
   if (!S)
@@ -104,7 +110,9 @@ void Sanitizer::addInStream(Allocation A, cudaStream_t Stream) {
   A.History = Order.allocate(*S);
   Pooled.add(A, [&](Allocation &Added, const Allocation *Earlier) {
     Tracked.trackInStream(Added, *S, Earlier);
+    A.Marks = Added.Marks;
   });
+  Tracked.publish(A);
 }
 
 cudaError_t Sanitizer::deallocateInStream(uint64_t Address, cudaStream_t Stream,

@@ -54,9 +54,7 @@ inline Allocation describe(void *Begin, uint64_t Size, uint64_t Footprint,
 
 inline void track(void *Begin, uint64_t Size, uint64_t Footprint,
                   MemoryKind Kind, const char *Name) {
-  Allocation A = describe(Begin, Size, Footprint, Kind, Name);
-  sanitizer().contents().track(A);
-  sanitizer().registry().add(std::move(A));
+  sanitizer().add(describe(Begin, Size, Footprint, Kind, Name));
 }
 
 // Allocate(Bytes) makes the call.

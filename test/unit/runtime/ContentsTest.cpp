@@ -29,9 +29,7 @@ struct Tracking : testing::Test {
     return {at(Index), Bytes, Footprint, Kind, 0, {"cudaMalloc", nullptr}, {}};
   }
   void allocate(size_t Index, MemoryKind Kind = MemoryKind::Device) {
-    Allocation A = describe(Index, Kind);
-    S.contents().track(A);
-    S.registry().add(A);
+    S.add(describe(Index, Kind));
   }
   uint64_t at(size_t Index) const {
     return reinterpret_cast<uint64_t>(Memory[Index]);
@@ -76,11 +74,17 @@ TEST_F(Tracking, MemoryIsUnwrittenFromItsAllocationToItsFree) {
   EXPECT_EQ(marksOf(0).Word, nullptr);
 }
 
+TEST_F(Tracking, AKernelThatIsAlreadyRunningFindsNewMarks) {
+  allocate(0);
+  EXPECT_NE(device::findMarks(device().marks()->state(), at(0)).Word, nullptr);
+}
+
 TEST_F(Tracking, MarksThatAreUsedAgainStartEmpty) {
   allocate(0);
   uint32_t *const Word = marksOf(0).Word;
   *Word = UINT32_MAX;
   S.deallocate(at(0), MemoryKind::Device, "cudaFree", {});
+  device().flush();
   allocate(1);
   EXPECT_EQ(marksOf(1).Word, Word);
   EXPECT_EQ(unwritten(1), Size);

@@ -114,6 +114,16 @@ TEST_F(Marks, ACopyOfThePatternIsData) {
   EXPECT_TRUE(Scratch->HasPoisonData);
 }
 
+TEST_F(Marks, BytesThatMatchInTurnAreNotPatternData) {
+  for (size_t Byte = 0; Byte < 8; ++Byte) {
+    std::memset(To.Bytes, 0, 8);
+    To.Bytes[Byte] = uint8_t(abi::poisonAt(Byte));
+    run(Action::FollowCopy, 0, 8);
+  }
+  EXPECT_EQ(To.Marks[0], 0xFFU);
+  EXPECT_FALSE(Scratch->HasPoisonData);
+}
+
 TEST_F(Marks, ACopyCarriesUnwrittenBytesOverWrittenOnes) {
   run(Action::MarkWritten, 0, 16);
   device::findMarks(State, From.at(5)).set(From.at(5), 1);
