@@ -259,12 +259,14 @@ void AccessFollower::followRequest(const Access &A) const {
                 {Begin, A.Size});
     return;
   }
-  const ValueSite Site = siteOf(A, Targets::of(A.Pointer), ValueKind::Load);
-  Checks.call(B, abi::AssertWrittenName,
-              {Begin, A.Size,
-               Descriptors.valueSites(Site, *A.Inst->getFunction()),
-               emitVariableStart(B, A.Pointer)},
-              Checkpoints::Context::ForReport);
+  Constant *Site =
+      Descriptors.valueSites(siteOf(A, Targets::of(A.Pointer), ValueKind::Load),
+                             *A.Inst->getFunction());
+  Value *Found =
+      Checks.call(B, abi::FollowRangeName,
+                  {Begin, A.Size, Site, emitVariableStart(B, A.Pointer)},
+                  Checkpoints::Context::ForSearch);
+  Checks.callUse(B, Found, Site);
 }
 
 Taint AccessFollower::follow(Instruction &I) const {

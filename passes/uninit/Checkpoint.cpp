@@ -192,7 +192,10 @@ Value *Checkpoints::call(IRBuilderBase &B, StringRef Name,
   SmallVector<Value *> All(Arguments);
   if (Needs != Context::None)
     All.push_back(B.getInt64(0));
-  Type *Result = Name == abi::FollowLoadsName ? B.getInt32Ty() : B.getVoidTy();
+  const bool ReturnsFlags = is_contained<StringRef>(
+      {abi::FollowLoadsName, abi::FollowFlaggedStoreName, abi::FollowRangeName},
+      Name);
+  Type *Result = ReturnsFlags ? B.getInt32Ty() : B.getVoidTy();
   const auto Types = map_to_vector(All, [](Value *V) { return V->getType(); });
   CallInst *Call =
       B.CreateCall(F.getParent()->getOrInsertFunction(
@@ -201,6 +204,11 @@ Value *Checkpoints::call(IRBuilderBase &B, StringRef Name,
   if (Needs != Context::None)
     Awaited.push_back({Call, Needs == Context::ForSearch});
   return Call;
+}
+
+void Checkpoints::callUse(IRBuilderBase &B, Value *Word, Constant *Site) {
+  call(B, RecoversUninit ? abi::UseAndRecoverName : abi::UseName, {Word, Site},
+       Context::ForReport);
 }
 
 Value *uninit::emitVariableStart(IRBuilderBase &B, Value *Pointer) {
@@ -214,7 +222,7 @@ void Checkpoints::emitEvent(IRBuilderBase &B, FlagEmitter &Cold,
   if (E.Does == Event::Use) {
     const Taint Used = simplify(E.Taints.front());
     if (!Used.empty())
-      call(B, abi::UseName, {Cold.emit(Used), Sites()}, Context::ForReport);
+      callUse(B, Cold.emit(Used), Sites());
     for (const Term &T : Used)
       Cleared[T.Source].emplace_back(Current, T.Mask);
     return;
@@ -241,8 +249,10 @@ void Checkpoints::emitEvent(IRBuilderBase &B, FlagEmitter &Cold,
                                         B.getInt32(1U << Index), B.getInt32(0)),
                          Units);
     }
-    call(B, abi::FollowFlaggedStoreName, {At, Sites(), Units, All},
-         Context::ForReport);
+    Constant *Site = Sites();
+    Value *Used = call(B, abi::FollowFlaggedStoreName, {At, Site, Units, All});
+    if (E.Sites.front().Kind != abi::ValueKind::Copy)
+      callUse(B, Used, Site);
   }
 }
 

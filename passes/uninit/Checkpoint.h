@@ -64,6 +64,7 @@ public:
   llvm::Value *call(llvm::IRBuilderBase &B, llvm::StringRef Name,
                     llvm::ArrayRef<llvm::Value *> Arguments,
                     Context Needs = Context::None);
+  void callUse(llvm::IRBuilderBase &B, llvm::Value *Word, llvm::Constant *Site);
 
   llvm::SmallVector<AwaitedContext, 0> Awaited;
 

@@ -73,8 +73,7 @@ struct ValueSite {
   ValueKind Kind;
   // Applies if the address is in shared or local memory.
   Grain OnChipGrain;
-  uint8_t Recovers;
-  uint8_t IsLast;
+  uint16_t IsLast;
 };
 static_assert(sizeof(ValueSite) == 24);
 

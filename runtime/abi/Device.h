@@ -180,21 +180,23 @@ constexpr char RenewBoundsName[] = "__cudasan_renew_bounds";
 constexpr char FollowLoadsName[] = "__cudasan_follow_loads";
 // void (int64_t Address, const ValueSite *): marks the poison in a run.
 constexpr char FollowStoresName[] = "__cudasan_follow_stores";
-// void (int64_t Address, const ValueSite *, uint32_t Units, uint32_t Flags,
-//       uint64_t Context): the same for one store, of which the units with a
-// bit in Units are unwritten.
+// uint32_t (int64_t Address, const ValueSite *, uint32_t Units, uint32_t
+// Flags): the same for one store, of which the units with a bit in Units are
+// unwritten. Returns Flags if the store is a use of them, else 0.
 constexpr char FollowFlaggedStoreName[] = "__cudasan_follow_flagged_store";
 // void (int64_t To, int64_t From, uint64_t Size, uint32_t OnChipGrain): From is
 // 0 if the source counts as written. The grain is the source's.
 constexpr char FollowCopyName[] = "__cudasan_follow_copy";
-// void (uint32_t Flags, const ValueSite *, uint64_t Context): reports a read
-// whose flag is set.
+// uint32_t (int64_t Begin, uint64_t Size, const ValueSite *, int64_t Variable,
+//           uint64_t Context): returns the flags of the first unwritten byte.
+constexpr char FollowRangeName[] = "__cudasan_follow_range";
+// void (uint32_t Flags, const ValueSite *, uint64_t Context): report a read
+// whose flag is set, if there is one. The second then returns.
 constexpr char UseName[] = "__cudasan_use";
-// void (int64_t Begin, uint64_t Size), and for the last also (const ValueSite
-// *, int64_t Variable, uint64_t Context): the RangeRequests.
+constexpr char UseAndRecoverName[] = "__cudasan_use_and_recover";
+// void (int64_t Begin, uint64_t Size): see RangeRequest.
 constexpr char MarkWrittenName[] = "__cudasan_mark_written";
 constexpr char MarkUnwrittenName[] = "__cudasan_mark_unwritten";
-constexpr char AssertWrittenName[] = "__cudasan_assert_written";
 
 } // namespace cudasan::abi
 

@@ -239,15 +239,14 @@ CUDASAN_COLD void __cudasan_follow_stores(int64_t Address,
     while (!Site++->IsLast);
 }
 
-CUDASAN_COLD void __cudasan_follow_flagged_store(int64_t Address,
-                                                 const ValueSite *Site,
-                                                 uint32_t Units, uint32_t Flags,
-                                                 uint64_t Context) {
+CUDASAN_COLD uint32_t __cudasan_follow_flagged_store(int64_t Address,
+                                                     const ValueSite *Site,
+                                                     uint32_t Units,
+                                                     uint32_t Flags) {
   if (!isFollowed(Address))
-    return;
-  if (storeUnwritten(Address + Site->Offset, Site, Units, Flags))
-    useUnwritten(Flags, Site, Context);
+    return 0;
   followStore(Address + Site->Offset, Site, Units);
+  return storeUnwritten(Address + Site->Offset, Site, Units, Flags) ? Flags : 0;
 }
 
 CUDASAN_COLD void __cudasan_follow_copy(int64_t To, int64_t From, uint64_t Size,
@@ -259,7 +258,14 @@ CUDASAN_COLD void __cudasan_follow_copy(int64_t To, int64_t From, uint64_t Size,
 CUDASAN_COLD void __cudasan_use(uint32_t Flags, const ValueSite *Site,
                                 uint64_t Context) {
   if (Flags && contents().Scratch)
-    useUnwritten(Flags, Site, Context);
+    useUnwritten<false>(Flags, Site, Context);
+}
+
+CUDASAN_COLD void __cudasan_use_and_recover(uint32_t Flags,
+                                            const ValueSite *Site,
+                                            uint64_t Context) {
+  if (Flags && contents().Scratch)
+    useUnwritten<true>(Flags, Site, Context);
 }
 
 CUDASAN_COLD void __cudasan_mark_written(int64_t Begin, uint64_t Size) {
@@ -272,11 +278,12 @@ CUDASAN_COLD void __cudasan_mark_unwritten(int64_t Begin, uint64_t Size) {
     markUnwritten(Begin, Size);
 }
 
-CUDASAN_COLD void __cudasan_assert_written(int64_t Begin, uint64_t Size,
-                                           const ValueSite *Site,
-                                           int64_t Variable, uint64_t Context) {
-  if (isFollowed(Begin))
-    assertWritten(Begin, Size, Site, Variable, Context);
+CUDASAN_COLD uint32_t __cudasan_follow_range(int64_t Begin, uint64_t Size,
+                                             const ValueSite *Site,
+                                             int64_t Variable,
+                                             uint64_t Context) {
+  return isFollowed(Begin) ? followRange(Begin, Size, Site, Variable, Context)
+                           : 0;
 }
 
 } // extern "C"

@@ -67,8 +67,9 @@ inline bool describeRead(volatile UseRequest &Q) {
   return true;
 }
 
-CUDASAN_COLD inline void useUnwritten(uint32_t Flags, const abi::ValueSite *Use,
-                                      uint64_t Context) {
+template <bool Recovers>
+CUDASAN_INLINE void useUnwritten(uint32_t Flags, const abi::ValueSite *Use,
+                                 uint64_t Context) {
   volatile UseRequest Q;
   describe(Q, 0, 0, nullptr, 0, 0, 0, Context);
   Q.Kind = abi::Fault::UninitializedRead;
@@ -82,13 +83,13 @@ CUDASAN_COLD inline void useUnwritten(uint32_t Flags, const abi::ValueSite *Use,
   // A racing writer marks the pattern just after it stores it. And a thread
   // that has lost its record waits for one that can tell more.
   bool IsNew = true;
-  if (Use->Recovers)
+  if (Recovers)
     findRecoveredSite(Q.Where, IsNew);
   if (IsNew)
     sleepNanoseconds(Q.Reader == NoThread ? 1'000'000 : 50'000);
   if (Q.Reader == NoThread ? scratch().RecoveredSiteCount : !describeRead(Q))
     return;
-  while (!Use->Recovers)
+  while (!Recovers)
     report<recordUse>(Q);
   while (reportAndRecover<recordUse>(Q) == Outcome::AskAgain) {
   }
@@ -132,7 +133,9 @@ followStore(int64_t Address, const abi::ValueSite *Site, uint32_t Skipped) {
          holdsPoison(Address + Done, Site->Unit)) &&
         mark(Address + Done, Site->Unit) &&
         // Thrust and CUB move padding through memory that is not followed.
-        Site->Kind != abi::ValueKind::Copy)
+        Site->Kind != abi::ValueKind::Copy &&
+        // The marks of single bytes pile up by chance.
+        holdsPoison((Address + Done) & -int64_t(4), 4))
       contentsScratch().HasPoisonData = 1;
 }
 
@@ -180,9 +183,10 @@ CUDASAN_COLD inline bool storeUnwritten(int64_t Address,
   return false;
 }
 
-inline void assertWritten(int64_t Begin, uint64_t Size,
-                          const abi::ValueSite *Site, int64_t Variable,
-                          uint64_t Context) {
+// Returns the flags of the first unwritten byte.
+inline uint32_t followRange(int64_t Begin, uint64_t Size,
+                            const abi::ValueSite *Site, int64_t Variable,
+                            uint64_t Context) {
   int64_t First = 0;
   forEachMarked(Begin, Size, [&](int64_t At, uint32_t Bytes) {
 #pragma nounroll
@@ -190,10 +194,9 @@ inline void assertWritten(int64_t Begin, uint64_t Size,
       if (holdsPoison(At, 1) && isUnwrittenAt(At, 1, Site->OnChipGrain))
         First = At;
   });
-  if (!First)
-    return;
-  noteRead(0, First, Site, Variable, Context);
-  useUnwritten(1, Site, Context);
+  if (First)
+    noteRead(0, First, Site, Variable, Context);
+  return First != 0;
 }
 
 } // namespace cudasan::device
