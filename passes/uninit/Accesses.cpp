@@ -224,7 +224,8 @@ void AccessFollower::followBulkWrite(const Access &A) const {
     Checks.addUse(Write, TaintOf(Fill->getValue()));
   Checks.flush(Write);
   auto *Byte = Fill ? dyn_cast<Constant>(Fill->getValue()) : nullptr;
-  if (!Facts.Memory.isFollowed(Targets::of(A.Pointer)) || A.IsMapped ||
+  const Targets To = Targets::of(A.Pointer);
+  if (!Facts.Memory.isFollowed(To) || A.IsMapped ||
       (Byte && isFreeOfPoison(*Byte, Write.getDataLayout())))
     return;
   IRBuilder<> B(Write.getNextNode());
@@ -241,6 +242,7 @@ void AccessFollower::followBulkWrite(const Access &A) const {
   Checks.call(B, abi::FollowCopyName,
               {emitAddress(B, A.Pointer), From,
                B.CreateZExt(A.Size, B.getInt64Ty()),
+               B.getInt32(uint32_t(Facts.Memory.onChip(To))),
                B.getInt32(uint32_t(SourceGrain))});
 }
 

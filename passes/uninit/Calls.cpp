@@ -141,9 +141,10 @@ void CallFlags::followByValueCopies() {
           B.CreateFreeze(Matches), B.GetInsertPoint(), false,
           MDBuilder(F.getContext()).createUnlikelyBranchWeights()));
     }
-    Checks.call(
-        B, abi::FollowCopyName,
-        {emitAddress(B, Parameter), Source, B.getInt64(Size), SourceGrain});
+    Checks.call(B, abi::FollowCopyName,
+                {emitAddress(B, Parameter), Source, B.getInt64(Size),
+                 B.getInt32(uint32_t(Memory.onChip(Targets::of(Parameter)))),
+                 SourceGrain});
   }
 }
 

@@ -85,10 +85,12 @@ struct UnwrittenRead {
   const ValueSite *Site;
   // The innermost call in the user's code that led to the site, if any.
   const Location *Caller;
+  // Of the unwritten unit, which is Offset bytes into the load.
   int64_t Address;
   ListedObject Variable;
+  uint32_t Offset;
   // Set once the value has been computed with and stored in a local.
-  uint64_t IsComputed;
+  uint32_t IsComputed;
 };
 
 // In device memory, and zero at first. The host writes only LeastGrain and

@@ -67,6 +67,8 @@ struct FaultRecord {
   uint32_t GridSize[3];
   // For an uninitialized read of an object; the host counts in an allocation.
   uint64_t UnwrittenBytes;
+  // The offset in that read of the bytes at fault.
+  uint32_t FirstUnwritten;
   // The frames of the access, then those of a heap block's malloc and free,
   // then those of an uninitialized read. If the read's record was overwritten,
   // it has no frames and Size is zero.
@@ -184,8 +186,9 @@ constexpr char FollowStoresName[] = "__cudasan_follow_stores";
 // Flags): the same for one store, of which the units with a bit in Units are
 // unwritten. Returns Flags if the store is a use of them, else 0.
 constexpr char FollowFlaggedStoreName[] = "__cudasan_follow_flagged_store";
-// void (int64_t To, int64_t From, uint64_t Size, uint32_t OnChipGrain): From is
-// 0 if the source counts as written. The grain is the source's.
+// void (int64_t To, int64_t From, uint64_t Size, uint32_t ToGrain,
+//       uint32_t FromGrain): From is 0 if the source counts as written. The
+// grains apply on chip.
 constexpr char FollowCopyName[] = "__cudasan_follow_copy";
 // uint32_t (int64_t Begin, uint64_t Size, const ValueSite *, int64_t Variable,
 //           uint64_t Context): returns the flags of the first unwritten byte.

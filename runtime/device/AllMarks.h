@@ -71,10 +71,22 @@ CUDASAN_COLD inline bool mark(int64_t Address, uint32_t Size) {
   return IsDeliberate;
 }
 
-inline void unmark(int64_t Address, uint32_t Size) {
-  if (isOnChipOrLocal(Address))
-    return;
-  if (const Marks M = findGlobalMarks(Address); M.Word)
+inline abi::Grain grainAt(int64_t Address, abi::Grain OnChipGrain) {
+  return isOnChipOrLocal(Address) ? OnChipGrain
+                                  : findGlobalMarks(Address).Grain;
+}
+
+// For poison that a copy to [Begin, End) has brought. The rest of a grain that
+// it only partly covers may match by chance, so that part counts as written.
+CUDASAN_COLD inline void keepUnwritten(int64_t Address, uint32_t Size,
+                                       int64_t Begin, int64_t End,
+                                       abi::Grain OnChipGrain) {
+  const abi::Grain G = grainAt(Address, OnChipGrain);
+  const int64_t Unit = G == abi::Grain::Ignored ? Size : evidenceSize(Size, G);
+  const int64_t First = Address & -Unit;
+  if (First < Begin || End < First + Unit)
+    mark(Address, Size);
+  else if (const Marks M = findGlobalMarks(Address); M.Word)
     M.clear(Address, Size);
 }
 
@@ -145,20 +157,22 @@ inline void markUnwritten(int64_t Begin, uint64_t Size) {
     fillWithPoison(At, Bytes);
     if ((At == Begin || At % 32 == 0) && !isOnChipOrLocal(At))
       M = findGlobalMarks(At);
-    if (M.Word)
+    if (Bytes == 1)
+      keepUnwritten(At, 1, Begin, Begin + int64_t(Size), abi::Grain::Word);
+    else if (M.Word)
       M.clear(At, Bytes);
   });
 }
 
 inline void followCopy(int64_t To, int64_t From, uint64_t Size,
-                       abi::Grain SourceGrain) {
+                       abi::Grain ToGrain, abi::Grain FromGrain) {
   forEachMarked(To, Size, [&](int64_t At, uint32_t Bytes) {
 #pragma nounroll
     for (; Bytes; --Bytes, ++At)
       if (!holdsPoison(At, 1))
         continue;
-      else if (From && isUnwrittenAt(From + (At - To), 1, SourceGrain))
-        unmark(At, 1);
+      else if (From && isUnwrittenAt(From + (At - To), 1, FromGrain))
+        keepUnwritten(At, 1, To, To + int64_t(Size), ToGrain);
       else
         mark(At, 1);
   });

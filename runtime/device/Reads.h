@@ -41,8 +41,9 @@ CUDASAN_COLD inline uint64_t copyRead(Read &To, const Read &From,
                                       uint64_t Key) {
 #pragma nounroll
   for (uint32_t I = 1; I < sizeof(Read) / sizeof(uint64_t); ++I) {
-    const uint64_t Word = (&From.Checksum)[I];
-    (&To.Checksum)[I] = Word;
+    using AnyWord = volatile uint64_t __attribute__((may_alias));
+    const uint64_t Word = reinterpret_cast<const AnyWord *>(&From)[I];
+    reinterpret_cast<AnyWord *>(&To)[I] = Word;
     Key = mix(Key, Word);
   }
   return Key;
@@ -103,13 +104,15 @@ inline void findVariable(Read &R, int64_t Begin, uint64_t Context) {
 }
 
 // A local stands for the read whose value it was given.
-CUDASAN_COLD inline void noteRead(uint32_t Flag, int64_t Address,
+CUDASAN_COLD inline void noteRead(uint32_t Flag, int64_t Load, uint32_t Offset,
                                   const abi::ValueSite *Site, int64_t Variable,
                                   uint64_t Context) {
+  const int64_t Address = Load + Offset;
   Read R;
   if (!isLocal(Address) || !recall(threadInBlock(), Address, R)) {
     R.Site = Site;
     R.Address = Address;
+    R.Offset = Offset;
     R.IsComputed = 0;
     R.Caller = findUserCall(Context);
     findVariable(R, Variable, Context);

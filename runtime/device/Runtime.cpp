@@ -250,9 +250,9 @@ CUDASAN_COLD uint32_t __cudasan_follow_flagged_store(int64_t Address,
 }
 
 CUDASAN_COLD void __cudasan_follow_copy(int64_t To, int64_t From, uint64_t Size,
-                                        uint32_t SourceGrain) {
+                                        uint32_t ToGrain, uint32_t FromGrain) {
   if (isFollowed(To))
-    followCopy(To, From, Size, Grain(SourceGrain));
+    followCopy(To, From, Size, Grain(ToGrain), Grain(FromGrain));
 }
 
 CUDASAN_COLD void __cudasan_use(uint32_t Flags, const ValueSite *Site,

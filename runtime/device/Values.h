@@ -35,8 +35,10 @@ CUDASAN_COLD inline void recordUse(volatile Request &Base) {
   Q.Where = RecoveredSite;
   R.Type = abi::AccessType::Read;
   R.UnwrittenBytes = 0;
+  R.FirstUnwritten = 0;
   if (Q.Reader == NoThread)
     return;
+  R.FirstUnwritten = Q.Source.Offset;
   R.Thread[0] = Q.Reader % R.BlockSize[0];
   R.Thread[1] = Q.Reader / R.BlockSize[0] % R.BlockSize[1];
   R.Thread[2] = Q.Reader / R.BlockSize[0] / R.BlockSize[1];
@@ -57,10 +59,8 @@ inline bool describeRead(volatile UseRequest &Q) {
   const bool HasAddress = Site->Kind != abi::ValueKind::Register;
   if (HasAddress && !lacksMark(Q.Source.Address, Site->Unit, Site->OnChipGrain))
     return false;
-  // A wider load is a struct's or a vector's, of which one unit is at fault.
-  const bool IsWhole = Site->Size <= 8 && Q.Source.Address % Site->Size == 0;
-  Q.Address = HasAddress ? Q.Source.Address : Site->Offset;
-  Q.Size = IsWhole || !HasAddress ? Site->Size : Site->Unit;
+  Q.Address = HasAddress ? Q.Source.Address - Q.Source.Offset : Site->Offset;
+  Q.Size = Site->Size;
   Q.Bounds.Begin = Q.Source.Variable.Begin;
   Q.Bounds.End = Q.Source.Variable.End;
   Q.Bounds.Descriptor = Q.Source.Variable.Descriptor;
@@ -102,9 +102,7 @@ inline bool isUnwrittenLoad(int64_t Address, const abi::ValueSite *Site) {
   if (Site->Kind == abi::ValueKind::Register)
     return true;
   // The neighbours of an atomic may have changed too, so they prove nothing.
-  const abi::Grain G = isOnChipOrLocal(Address)
-                           ? Site->OnChipGrain
-                           : findGlobalMarks(Address).Grain;
+  const abi::Grain G = grainAt(Address, Site->OnChipGrain);
   return evidenceSize(Site->Unit, G) == Site->Unit &&
          lacksMark(Address, Site->Unit, G);
 }
@@ -117,7 +115,7 @@ CUDASAN_INLINE inline uint32_t followLoad(int64_t Address,
 #pragma nounroll
   for (uint32_t Done = 0; Done < Site->Size; Done += Site->Unit, ++Flag)
     if (isUnwrittenLoad(Address + Done, Site)) {
-      noteRead(Flag % 32, Address + Done, Site, Variable, Context);
+      noteRead(Flag % 32, Address, Done, Site, Variable, Context);
       Flags |= 1U << Flag % 32;
     }
   return Flags;
@@ -139,14 +137,27 @@ followStore(int64_t Address, const abi::ValueSite *Site, uint32_t Skipped) {
       contentsScratch().HasPoisonData = 1;
 }
 
+// A copy may have moved a byte or a half to another place in its word.
+inline bool isComputed(int64_t Address, uint32_t Size) {
+  const uint32_t Word =
+      *reinterpret_cast<const volatile uint32_t *>(Address & -int64_t(4));
+#pragma nounroll
+  for (uint32_t Place = 0; Place < 4; Place += Size)
+    if ((Word >> Address % 4 * 8 ^ abi::poisonAt(Place)) << (32 - Size * 8) ==
+        0)
+      return false;
+  return true;
+}
+
 // A value that was computed from an unwritten one becomes poison again, so that
 // a local passes it on as a register would.
 inline void storeInLocal(int64_t Address, const abi::ValueSite *Site, Read &R,
                          bool IsKnown) {
-  const bool IsComputed = !holdsPoison(Address, Site->Unit);
+  const bool IsComputed = isComputed(Address, Site->Unit);
   if (IsComputed && Site->Kind == abi::ValueKind::Copy)
     return;
-  fillWithPoison(Address, Site->Unit);
+  if (IsComputed || Site->Kind == abi::ValueKind::UserStore)
+    fillWithPoison(Address, Site->Unit);
   // A copy of one local to another is no read of it yet.
   if (!IsKnown ||
       (Site->Kind != abi::ValueKind::UserStore && !IsComputed &&
@@ -163,6 +174,7 @@ CUDASAN_COLD inline bool storeUnwritten(int64_t Address,
                                         uint32_t Units, uint32_t Flags) {
   if (!Units)
     return false;
+  const int64_t Begin = Address;
   Read R;
   const bool IsKnown =
       (isLocal(Address) || Site->Kind == abi::ValueKind::UserCopy) &&
@@ -175,10 +187,10 @@ CUDASAN_COLD inline bool storeUnwritten(int64_t Address,
       storeInLocal(Address, Site, R, IsKnown);
     else if (Site->Kind == abi::ValueKind::UserStore ||
              (Site->Kind == abi::ValueKind::UserCopy &&
-              ((IsKnown && R.IsComputed) || !holdsPoison(Address, Site->Unit))))
+              ((IsKnown && R.IsComputed) || isComputed(Address, Site->Unit))))
       return true;
-    else
-      unmark(Address, Site->Unit);
+    keepUnwritten(Address, Site->Unit, Begin, Begin + Site->Size,
+                  Site->OnChipGrain);
   }
   return false;
 }
@@ -195,7 +207,7 @@ inline uint32_t followRange(int64_t Begin, uint64_t Size,
         First = At;
   });
   if (First)
-    noteRead(0, First, Site, Variable, Context);
+    noteRead(0, First, 0, Site, Variable, Context);
   return First != 0;
 }
 

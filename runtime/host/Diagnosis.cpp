@@ -202,6 +202,10 @@ static void explainUnwritten(const abi::FaultRecord &Record,
         "that is where the value is used; the read itself is unknown";
   else
     R.Where = continueRead(Texts.Read, Texts.Access);
+  if (Record.FirstUnwritten)
+    R.Explanation = "the unwritten part starts " +
+                    std::to_string(Record.FirstUnwritten) +
+                    " bytes into the read";
 
   if (Record.Object != ObjectKind::None) {
     explainByObject(Record, Texts, R);

@@ -31,9 +31,11 @@ public:
     bool KeepsPhase = (Offset - FromOffset) % 4 == 0;
     for (int I = 0; I < Size; ++I) {
       const Byte &Source = From.Bytes[FromOffset + I];
+      int Unit = (Offset + I) / Grain * Grain;
+      bool CoversUnit = Offset <= Unit && Unit + Grain <= Offset + Size;
       if (Source.Is == State::Written)
         set(Offset + I, State::Written, Source.Value);
-      else if (KeepsPhase &&
+      else if (KeepsPhase && CoversUnit &&
                From.judge(FromOffset + I, 1) == Verdict::MustReport)
         set(Offset + I, State::Unwritten, 0);
       else
