@@ -83,7 +83,7 @@ static void prepareForUninit(Function &F, uninit::Authors &Code) {
   F.addFnAttr(Attribute::SanitizeMemory);
   const bool IsUsers = Code.of(F) == uninit::Author::User;
   if (IsUsers) {
-    uninit::markScalarStores(F);
+    uninit::markScalarAccesses(F);
     uninit::poisonLocals(F);
   }
   promoteScalars(F);

@@ -217,7 +217,7 @@ bool CallLowering::needsSite(const Instruction &I) const {
 }
 
 bool CallLowering::hidesSite(const Function &F) {
-  constexpr unsigned LargestWrapper = 200;
+  constexpr unsigned LargestWrapper = 600;
   const DISubprogram *Subprogram = F.getSubprogram();
   return Subprogram && !sourceFile(Subprogram->getFile()).IsUserCode &&
          F.getInstructionCount() <= LargestWrapper &&

@@ -51,7 +51,7 @@ Probe AccessFollower::probeOf(const Transfer &T, const Piece &P,
     Result.Matches =
         IRBuilder<>(T.After).CreateLogicalAnd(T.What.IsActive, Matches);
   // An atomic's value is gone, and a load that was skipped has a bad address.
-  if (Kind == ValueKind::Atomic || (Recovers && Kind == ValueKind::Load))
+  if (Kind == ValueKind::Atomic || (Recovers && T.Does == Transfer::Load))
     Result.IsActive = Result.Matches;
   return Result;
 }
@@ -96,7 +96,9 @@ Taint AccessFollower::followLoad(const Transfer &T,
     Value *Matches = B.CreateOr(emitMatches(B, T.What, P));
     Result.add(taintOfUnits(
         T, P,
-        Checks.addLoad(probeOf(T, P, Where, ValueKind::Load, Matches), Where)));
+        Checks.addLoad(
+            probeOf(T, P, Where, Authors::kindOfLoad(*T.What.Inst), Matches),
+            Where)));
   }
   return Result;
 }

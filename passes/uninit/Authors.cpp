@@ -1,4 +1,4 @@
-// A scalar store is marked in its source location, as implicit code: that
+// A scalar access is marked in its source location, as implicit code: that
 // outlives metadata, and one that loses it is merely taken for a copy.
 
 #include "passes/uninit/Authors.h"
@@ -45,31 +45,38 @@ Author Authors::of(const Instruction &I) {
   return of(Where->getFile()) == Author::Library ? Author::Library : Own;
 }
 
+static bool isScalarAccess(const Instruction &I) {
+  return isa<CallInst>(I) ||
+         (I.getDebugLoc() && I.getDebugLoc().isImplicitCode());
+}
+
+abi::ValueKind Authors::kindOfLoad(const Instruction &Load) {
+  return isScalarAccess(Load) ? abi::ValueKind::ScalarLoad
+                              : abi::ValueKind::Load;
+}
+
 abi::ValueKind Authors::kindOfStore(const Instruction &Store) {
   const Author By = of(Store);
   if (By == Author::Library)
     return abi::ValueKind::Copy;
-  const bool IsScalar =
-      isa<CallInst>(Store) ||
-      (Store.getDebugLoc() && Store.getDebugLoc().isImplicitCode());
-  return By == Author::User && IsScalar ? abi::ValueKind::UserStore
-                                        : abi::ValueKind::UserCopy;
+  return By == Author::User && isScalarAccess(Store) ? abi::ValueKind::UserStore
+                                                     : abi::ValueKind::UserCopy;
 }
 
-// A bit-field is written by storing its neighbours back, and a returned struct
-// field by field.
-static bool storesPartOfStruct(const StoreInst &Store) {
-  const Value *V = Store.getValueOperand();
-  return V->getName().starts_with("bf.set") || isa<ExtractValueInst>(V) ||
-         V->getType()->isAggregateType();
+// A bit-field is accessed together with its neighbours, and a returned struct
+// is stored field by field.
+static bool movesOneScalar(const Instruction &I) {
+  const auto *Store = dyn_cast<StoreInst>(&I);
+  const Value *V = Store ? Store->getValueOperand() : &I;
+  return (Store || isa<LoadInst>(I)) && !V->getName().starts_with("bf.set") &&
+         !V->getName().starts_with("bf.load") && !isa<ExtractValueInst>(V) &&
+         !V->getType()->isAggregateType();
 }
 
-void uninit::markScalarStores(Function &F) {
+void uninit::markScalarAccesses(Function &F) {
   for (Instruction &I : instructions(F))
-    if (const auto *Store = dyn_cast<StoreInst>(&I);
-        Store && !storesPartOfStruct(*Store))
-      if (const DILocation *Where = I.getDebugLoc())
-        I.setDebugLoc(DILocation::get(
-            I.getContext(), Where->getLine(), Where->getColumn(),
-            Where->getScope(), Where->getInlinedAt(), /*ImplicitCode=*/true));
+    if (const DILocation *Where = I.getDebugLoc(); Where && movesOneScalar(I))
+      I.setDebugLoc(DILocation::get(
+          I.getContext(), Where->getLine(), Where->getColumn(),
+          Where->getScope(), Where->getInlinedAt(), /*ImplicitCode=*/true));
 }

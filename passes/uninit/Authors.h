@@ -1,4 +1,4 @@
-// Tells whose code an instruction is, and how the source wrote a store. That
+// Tells whose code an instruction is, and how the source wrote an access. That
 // decides what counts as using an unwritten value.
 
 #ifndef CUDASAN_PASSES_UNINIT_AUTHORS_H
@@ -24,6 +24,7 @@ class Authors {
 public:
   Author of(const llvm::Function &F);
   Author of(const llvm::Instruction &I);
+  static abi::ValueKind kindOfLoad(const llvm::Instruction &Load);
   abi::ValueKind kindOfStore(const llvm::Instruction &Store);
 
 private:
@@ -32,8 +33,8 @@ private:
   llvm::DenseMap<const llvm::DIFile *, Author> ByFile;
 };
 
-// Run it before the optimizer, which turns a struct copy into scalar stores.
-void markScalarStores(llvm::Function &F);
+// Run it before the optimizer, which turns a struct copy into scalar accesses.
+void markScalarAccesses(llvm::Function &F);
 
 } // namespace cudasan::uninit
 

@@ -1,6 +1,7 @@
 #include "passes/uninit/Poison.h"
 
 #include "passes/Access.h"
+#include "passes/SourceLines.h"
 #include "passes/StaticObject.h"
 #include "passes/Target.h"
 #include "runtime/abi/Contents.h"
@@ -122,7 +123,11 @@ void uninit::poisonSharedMemory(Function &Kernel,
                                 ArrayRef<GlobalVariable *> Variables) {
   if (Variables.empty())
     return;
-  IRBuilder<> B(&*afterAllocas(Kernel));
+  // A debugger expects the parameters to be stored before the first branch.
+  BasicBlock::iterator Start = afterAllocas(Kernel);
+  while (Kernel.hasOptNone() && !hasLine(*Start) && !Start->isTerminator())
+    ++Start;
+  IRBuilder<> B(&*Start);
   Value *Thread = B.getInt32(0);
   Value *Threads = B.getInt32(1);
   for (const auto &[Index, Extent] :

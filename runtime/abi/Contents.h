@@ -43,7 +43,9 @@ constexpr ShadowEntry marksEntry(uint64_t Marks, uint64_t Begin, Grain G) {
 }
 
 enum class ValueKind : uint8_t {
+  // Perhaps of a struct or of bit-fields.
   Load,
+  ScalarLoad,
   // The memory no longer holds what was read.
   Atomic,
   // Of a local that lives in registers. It has no address.

@@ -100,12 +100,13 @@ CUDASAN_COLD inline bool lacksMark(int64_t Address, uint32_t Size,
          (M.Grain != abi::Grain::Unseen || !contentsScratch().HasPoisonData);
 }
 
-CUDASAN_COLD inline bool isUnwrittenAt(int64_t Address, uint32_t Size,
+CUDASAN_COLD inline bool isUnwrittenAt(int64_t Address, uint32_t Size, Shape Of,
                                        abi::Grain OnChipGrain) {
   uint32_t NoMarks = 0;
   Marks M = {&NoMarks, OnChipGrain};
-  // A search for a witness must not leave a block's shared memory.
-  uint64_t Reach = 16;
+  // The look at the neighbours must not leave a block's shared memory, which
+  // comes in larger units than this.
+  uint64_t Reach = 64;
   if (!isOnChipOrLocal(Address)) {
     M = findGlobalMarks(Address);
     Reach = abi::GranuleSize;
@@ -113,7 +114,7 @@ CUDASAN_COLD inline bool isUnwrittenAt(int64_t Address, uint32_t Size,
     return false;
   }
   const uint64_t Begin = Address & -Reach;
-  return isUnwritten(Address, Size, M,
+  return isUnwritten(Address, Size, Of, M,
                      M.Grain == abi::Grain::Unseen &&
                          contentsScratch().HasPoisonData,
                      Begin, Begin + Reach);
@@ -171,7 +172,8 @@ inline void followCopy(int64_t To, int64_t From, uint64_t Size,
     for (; Bytes; --Bytes, ++At)
       if (!holdsPoison(At, 1))
         continue;
-      else if (From && isUnwrittenAt(From + (At - To), 1, FromGrain))
+      else if (From &&
+               isUnwrittenAt(From + (At - To), 1, Shape::Unknown, FromGrain))
         keepUnwritten(At, 1, To, To + int64_t(Size), ToGrain);
       else
         mark(At, 1);

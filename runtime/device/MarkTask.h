@@ -51,8 +51,8 @@ inline void followCopy(const abi::ContentsState &State, TaskWord W,
     // The copy answers for a source that is slow to read, such as the host's.
     const bool IsRuledOut = W.size() == 4 && From % 4 == 0 && Differences &&
                             M.Grain >= abi::Grain::Word;
-    return !IsRuledOut &&
-           isUnwritten(Source, Size, M, scratchOf(State).HasPoisonData);
+    return !IsRuledOut && isUnwritten(Source, Size, Shape::Unknown, M,
+                                      scratchOf(State).HasPoisonData);
   };
   if (From && From % 4 == 0 && W.size() == 4 && !Differences &&
       IsUnwritten(From, 4))
@@ -63,8 +63,10 @@ inline void followCopy(const abi::ContentsState &State, TaskWord W,
     if (From && W.holdsEvidenceFor(At, Target.Grain) &&
         IsUnwritten(From + (At - W.Begin), 1))
       Target.clear(At, 1);
-    // Over many copies, single bytes add up to marks on whole words.
-    else if (Target.set(At, 1) && !Differences)
+    // Over many copies, single bytes add up to marks on whole words. And poison
+    // from tracked memory has been counted already, or is padding.
+    else if (Target.set(At, 1) && !Differences &&
+             !(From && findMarks(State, From).Word))
       scratchOf(State).HasPoisonData = 1;
   }
 }

@@ -41,6 +41,22 @@ inline bool hasWitness(uint64_t Word, uint64_t Begin, uint64_t End) {
   }
 }
 
+// A word may be one written byte and padding, and then one in 256 matches. But
+// padding is short, and follows data.
+inline bool isDeepInRun(uint64_t Word, uint64_t Begin) {
+  constexpr uint64_t LongestPadding = 16;
+  if (Word % abi::GranuleSize < LongestPadding || Word - LongestPadding < Begin)
+    return false;
+  for (uint64_t At = Word - LongestPadding; At < Word; At += 4)
+    if (!holdsPoison(At, 4))
+      return false;
+  return true;
+}
+
+// Whether all of the bytes are one value, and so were written together if at
+// all.
+enum class Shape : bool { Unknown, Scalar };
+
 // The number of bytes around an access that must be unwritten for it to count.
 inline uint32_t evidenceSize(uint32_t Size, abi::Grain G) {
   const uint32_t Least = G == abi::Grain::Unseen ? 4 : uint32_t(G);
@@ -104,16 +120,19 @@ Marks findMarks(const abi::ContentsState &State, uint64_t Address) {
                        abi::Grain(scratchOf(State).LeastGrain))};
 }
 
-// Begin and End limit the search for a witness.
-inline bool isUnwritten(uint64_t Address, uint32_t Size, Marks M,
+// Begin and End limit the look at the neighbours.
+inline bool isUnwritten(uint64_t Address, uint32_t Size, Shape Of, Marks M,
                         bool HasPoisonData, uint64_t Begin = 0,
                         uint64_t End = UINT64_MAX) {
+  const bool IsScalarWord = Size == 4 && Of == Shape::Scalar;
   Size = evidenceSize(Size, M.Grain);
   Address &= -uint64_t(Size);
   if (!M.Word || !holdsPoison(Address, Size) || M.hasAny(Address, Size))
     return false;
-  return M.Grain != abi::Grain::Unseen ||
-         (!HasPoisonData && hasWitness(Address, Begin, End));
+  if (M.Grain != abi::Grain::Unseen)
+    return true;
+  return !HasPoisonData && (IsScalarWord ? hasWitness(Address, Begin, End)
+                                         : isDeepInRun(Address, Begin));
 }
 
 } // namespace cudasan::device

@@ -96,9 +96,12 @@ CUDASAN_INLINE void useUnwritten(uint32_t Flags, const abi::ValueSite *Use,
 }
 
 inline bool isUnwrittenLoad(int64_t Address, const abi::ValueSite *Site) {
-  if (Site->Kind == abi::ValueKind::Load)
+  const bool IsScalar = Site->Kind == abi::ValueKind::ScalarLoad;
+  if (IsScalar || Site->Kind == abi::ValueKind::Load)
     return holdsPoison(Address, Site->Unit) &&
-           isUnwrittenAt(Address, Site->Unit, Site->OnChipGrain);
+           isUnwrittenAt(Address, Site->Unit,
+                         IsScalar ? Shape::Scalar : Shape::Unknown,
+                         Site->OnChipGrain);
   if (Site->Kind == abi::ValueKind::Register)
     return true;
   // The neighbours of an atomic may have changed too, so they prove nothing.
@@ -130,8 +133,9 @@ followStore(int64_t Address, const abi::ValueSite *Site, uint32_t Skipped) {
         (Site->Kind == abi::ValueKind::Atomic ||
          holdsPoison(Address + Done, Site->Unit)) &&
         mark(Address + Done, Site->Unit) &&
-        // Thrust and CUB move padding through memory that is not followed.
-        Site->Kind != abi::ValueKind::Copy &&
+        // A copy may be moving padding that was not known to be unwritten.
+        (Site->Kind == abi::ValueKind::UserStore ||
+         Site->Kind == abi::ValueKind::Atomic) &&
         // The marks of single bytes pile up by chance.
         holdsPoison((Address + Done) & -int64_t(4), 4))
       contentsScratch().HasPoisonData = 1;
@@ -201,9 +205,13 @@ inline uint32_t followRange(int64_t Begin, uint64_t Size,
                             uint64_t Context) {
   int64_t First = 0;
   forEachMarked(Begin, Size, [&](int64_t At, uint32_t Bytes) {
+    if (!First && holdsPoison(At, Bytes) &&
+        isUnwrittenAt(At, Bytes, Shape::Scalar, Site->OnChipGrain))
+      First = At;
 #pragma nounroll
     for (; Bytes && !First; --Bytes, ++At)
-      if (holdsPoison(At, 1) && isUnwrittenAt(At, 1, Site->OnChipGrain))
+      if (holdsPoison(At, 1) &&
+          isUnwrittenAt(At, 1, Shape::Scalar, Site->OnChipGrain))
         First = At;
   });
   if (First)

@@ -22,7 +22,8 @@ struct alignas(abi::GranuleSize) CopiedGranules {
     const uint64_t Step = device::evidenceSize(1, Grain);
     for (uint64_t At = Begin & -Step; At < End; At += Step) {
       if (!device::isUnwritten(reinterpret_cast<uint64_t>(Data) + At, Step,
-                               {&Marks[At / 32], Grain}, HasPoisonData))
+                               device::Shape::Scalar, {&Marks[At / 32], Grain},
+                               HasPoisonData))
         continue;
       if (Found.Count == 0)
         Found.First = Base + std::max(At, Begin);

@@ -156,8 +156,11 @@ public:
     Buffers = {{'a', 0}, {'b', 1}, {'c', 4}, {'d', 4}};
     for (Buffer &B : Buffers)
       CUDA(cudaMalloc(&B.Device, BufferSize));
-    for (int Step = 20 + below(60); Step > 0; --Step)
+    for (int Step = 20 + below(60); Step > 0; --Step) {
       operate();
+      // A launch raises the grain at once, even for the work that is queued.
+      CUDA(cudaDeviceSynchronize());
+    }
     stageThroughTile(Round % 2, /*PlantsReads=*/true);
     int Planted = below(Buffers.size());
     for (Buffer &B : Buffers) {

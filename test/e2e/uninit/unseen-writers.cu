@@ -6,6 +6,7 @@
 // RUN: %t 2>&1 | %passed
 // RUN: not %t uncheckedKernel 2>&1 | FileCheck %s --check-prefix=UNCHECKED-KERNEL
 // RUN: not %t host 2>&1 | FileCheck %s --check-prefix=HOST
+// RUN: not %t padded 2>&1 | FileCheck %s --check-prefix=PADDED
 
 #include "Inputs/Memory.h"
 
@@ -68,5 +69,35 @@ SCENARIO(host) {
     readAtEachWidth(To);
     CUDA(cudaMemcpy(Copy, To, Size, cudaMemcpyDefault));
     readAtEachWidth(Copy);
+  }
+}
+
+struct Tagged {
+  uint8_t Tag;
+  double Weight;
+  unsigned IsOdd : 1;
+};
+
+__global__ void addTags(const Tagged *In, Tagged *Copies, int *Sum) {
+  Tagged Own = In[threadIdx.x];
+  Copies[threadIdx.x] = Own;
+  // PADDED: SUMMARY: CudaSanitizer: uninitialized-read {{.*}} in addTags
+  atomicAdd(Sum, Own.Tag + In[threadIdx.x].Tag + In[threadIdx.x].IsOdd);
+}
+
+// One tag, and every other bit-field, leaves its word looking unwritten.
+SCENARIO(padded) {
+  Tagged *Pinned, *Copy = fresh<Tagged>(256), *Spare = fresh<Tagged>(256);
+  CUDA(cudaMallocHost(&Pinned, 256 * sizeof(Tagged)));
+  for (int I = 0; I < 256 - 8 * Bug; ++I) {
+    Pinned[I].Tag = I;
+    Pinned[I].Weight = 1;
+    Pinned[I].IsOdd = I % 2;
+  }
+  CUDA(cudaMemcpy(Copy, Pinned, 256 * sizeof(Tagged), cudaMemcpyDefault));
+  for (const Tagged *In : {Pinned, Copy}) {
+    int *Sum = zeros(1);
+    addTags<<<1, 256>>>(In, Spare, Sum);
+    EXPECT(fetch(Sum) == 255 * 256 + 128);
   }
 }

@@ -40,7 +40,8 @@ struct Marks : testing::Test {
         {{B.at(0), B.at(Buffer::Size), abi::marksEntry(Address, B.at(0), G)}});
   }
   bool isUnwritten(uint64_t Address, uint32_t Size = 1) const {
-    return device::isUnwritten(Address, Size, device::findMarks(State, Address),
+    return device::isUnwritten(Address, Size, device::Shape::Scalar,
+                               device::findMarks(State, Address),
                                Scratch->HasPoisonData);
   }
   // A letter for each byte.
@@ -94,14 +95,18 @@ TEST_F(Marks, AfterUnseenWritersAWordNeedsAWitnessInItsGranule) {
     std::memcpy(To.Bytes + Offset, &abi::Poison, 4);
   };
   Poison(508);
-  EXPECT_FALSE(isUnwritten(To.at(508)));
+  EXPECT_FALSE(isUnwritten(To.at(508), 4));
   Poison(504);
+  EXPECT_TRUE(isUnwritten(To.at(508), 4));
+  // A byte may be followed by padding, so it needs a run before it.
+  for (const size_t Offset : {488, 492, 496, 500})
+    Poison(Offset);
   EXPECT_EQ(judge(503, 9), "wuuuuuuuu");
   // A run elsewhere does not speak for a lone word, but another lone one does.
   Poison(16);
-  EXPECT_FALSE(isUnwritten(To.at(16)));
+  EXPECT_FALSE(isUnwritten(To.at(16), 4));
   Poison(32);
-  EXPECT_TRUE(isUnwritten(To.at(16)));
+  EXPECT_TRUE(isUnwritten(To.at(16), 4));
   Scratch->HasPoisonData = 1;
   EXPECT_FALSE(isUnwritten(To.at(508)));
 }
