@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from . import process
-from .suite import Folder, Plant, Tool
+from .suite import BLIND_SPOTS, Folder, Plant, Tool
 
 # Below this, a ratio says more about launch overhead than about the kernel.
 MINIMUM_MS = 0.1
@@ -64,7 +64,8 @@ class Results:
             elif timed is Outcome.FAILED or not tool.is_peer:
                 found.append(f"{tool.name}/{kernel}: {timed.value}")
         for (tool, kernel, plant), planted in self.planted.items():
-            if planted is not Outcome.CAUGHT and not tool.is_peer:
+            is_blind_spot = planted is Outcome.MISSED and (kernel, plant) in BLIND_SPOTS
+            if planted is not Outcome.CAUGHT and not tool.is_peer and not is_blind_spot:
                 found.append(f"{tool.name}/{kernel} {plant.flag}: {planted.value}")
         return found
 

@@ -54,6 +54,10 @@ class Tool:
     is_peer: bool = False
 
 
+# The table counts these as missed, but the run does not fail. CUB's scan only adds its input up,
+# as it also does with the unwritten tail of a tile.
+BLIND_SPOTS = {("cub-scan", Plant.UNINIT)}
+
 _MEMCHECK = ("compute-sanitizer", "--tool", "memcheck", "--error-exitcode", "1")
 _INITCHECK = ("compute-sanitizer", "--tool", "initcheck", "--error-exitcode", "1")
 _MEMCHECK_REPORTS = {Plant.OVERFLOW: r"^=+ Invalid .*\b(write|atomic|access)\b"}

@@ -183,12 +183,13 @@ static Value *emitMayLeavePoison(IRBuilderBase &B, const Transfer &T, Piece P) {
     Outcomes.append(
         {B.CreateAdd(P.Whole, Operand), B.CreateXor(P.Whole, Operand)});
   P.Path.clear();
-  SmallVector<Value *> Matches;
+  Value *Matches = B.getFalse();
   for (Value *Outcome : Outcomes) {
     P.Whole = Outcome;
-    Matches.append(emitMatches(B, T.What, P));
+    for (Value *Match : emitMatches(B, T.What, P))
+      Matches = B.CreateOr(Match, Matches);
   }
-  return B.CreateOr(Matches);
+  return Matches;
 }
 
 Taint AccessFollower::followAtomic(const Transfer &T,
