@@ -1,10 +1,10 @@
 // A loop whose addresses can be bounded beforehand gets an unchecked copy, and
 // keeps a checked one for when its guard fails.
-// RUN: %kernel-ir -O2 -fno-unroll-loops %s > %t.ll
+// RUN: %kernel-ir -fno-sanitize=cuda-uninit -O2 -fno-unroll-loops %s > %t.ll
 // RUN: FileCheck %s < %t.ll --implicit-check-not='store float'
 // RUN: opt -passes='print<loops>' -disable-output %t.ll 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=LOOPS
-// RUN: %kernel-ir -O2 -fno-unroll-loops -mllvm -cudasan-optimize-checks=false %s \
+// RUN: %kernel-ir -fno-sanitize=cuda-uninit -O2 -fno-unroll-loops -mllvm -cudasan-optimize-checks=false %s \
 // RUN:   | FileCheck %s --check-prefix=SINGLE --implicit-check-not='store float'
 
 // SINGLE-COUNT-5: store float

@@ -1,12 +1,12 @@
 // Straight-line code branches once, and compares once for each run of constant
 // offsets. The slow path has a call for each such range.
-// RUN: %kernel-remarks -O2 -Rpass=cudasan %s 2>&1 | FileCheck %s --check-prefix=MERGED
-// RUN: %kernel-ir -O2 %s | FileCheck %s --implicit-check-not='call void @__cudasan_check('
+// RUN: %kernel-remarks -fno-sanitize=cuda-uninit -O2 -Rpass=cudasan %s 2>&1 | FileCheck %s --check-prefix=MERGED
+// RUN: %kernel-ir -fno-sanitize=cuda-uninit -O2 %s | FileCheck %s --implicit-check-not='call void @__cudasan_check('
 
 // Merging can be turned off, and -O0 does none.
-// RUN: %kernel-remarks -O2 -Rpass=cudasan -mllvm -cudasan-optimize-checks=false %s 2>&1 \
+// RUN: %kernel-remarks -fno-sanitize=cuda-uninit -O2 -Rpass=cudasan -mllvm -cudasan-optimize-checks=false %s 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=APART
-// RUN: %kernel-remarks -O0 -Rpass=cudasan %s 2>&1 | FileCheck %s --check-prefix=APART
+// RUN: %kernel-remarks -fno-sanitize=cuda-uninit -O0 -Rpass=cudasan %s 2>&1 | FileCheck %s --check-prefix=APART
 
 // MERGED: threeArrays{{.*}}: 3 checked with 1 branch
 // APART: threeArrays{{.*}}: 3 checked with 3 branches

@@ -1,0 +1,68 @@
+// What cuda-uninit leaves on the fast path.
+// RUN: %kernel-ir -fno-sanitize=cuda-bounds -O2 %s > %t.ll
+// RUN: FileCheck %s < %t.ll
+// RUN: FileCheck %s --check-prefix=STORES < %t.ll
+
+// One branch serves both loads and the store.
+// CHECK-LABEL: define {{.*}}@add(
+// CHECK-NOT: br
+// CHECK-COUNT-3: icmp eq i32 %{{.*}}, 2146795493
+// CHECK: br i1
+// CHECK-NOT: br i1
+// CHECK: ret void
+// STORES-DAG: @__cudasan_v{{[0-9]+}}_stores_add = {{.*}} c"\01\00\04\01\01"
+extern "C" __global__ void add(float *Out, const float *A, const float *B) {
+  Out[threadIdx.x] = A[threadIdx.x] + B[threadIdx.x];
+}
+
+// A constant that holds no poison needs no test, and leaves the grain fine.
+// CHECK-LABEL: define {{.*}}@clear(
+// CHECK-NOT: br
+// CHECK: ret void
+// STORES-DAG: @__cudasan_v{{[0-9]+}}_stores_clear = {{.*}} c"\01\00\01"
+extern "C" __global__ void clear(int *Out) { Out[threadIdx.x] = 0; }
+
+// A local that is written before it is read leaves no trace.
+// CHECK-LABEL: define {{.*}}@written(
+// CHECK-NOT: alloca
+// CHECK-NOT: @__cudasan_use
+// CHECK: ret void
+extern "C" __global__ void written(int *Out, int N) {
+  int Pair[2], Chosen;
+  for (int I = 0; I < 2; ++I)
+    Pair[I] = N + I;
+  if (N > 3)
+    Chosen = Pair[0];
+  else
+    Chosen = Pair[1] * N;
+  *Out = Chosen;
+}
+
+// One that is not is reported, though the optimizer would fold its read away.
+// CHECK-LABEL: define {{.*}}@unwritten(
+// CHECK-NOT: alloca
+// CHECK: call void @__cudasan_use(
+// CHECK: ret void
+extern "C" __global__ void unwritten(int *Out, int N) {
+  int Chosen;
+  if (N > 3)
+    Chosen = 1;
+  *Out = Chosen;
+}
+
+// Shared memory is filled first.
+// CHECK-LABEL: define {{.*}}@tiled(
+// CHECK: store {{.*}}2146795493{{.*}} addrspace(3)
+// CHECK: call void @llvm.nvvm.barrier
+// CHECK: load i32
+extern "C" __global__ void tiled(int *Out) {
+  __shared__ int Tile[64];
+  *Out = Tile[threadIdx.x];
+}
+
+// A pointer from memory may lead to any allocation, and a volatile load may be
+// waiting for the host.
+// STORES-DAG: @__cudasan_v{{[0-9]+}}_stores_indirect = {{.*}} c"\02\01\01\01"
+extern "C" __global__ void indirect(short **Rows, const volatile short *In) {
+  *Rows[threadIdx.x] = *In;
+}
