@@ -7,6 +7,7 @@ add_library(cudasan-plugin MODULE
   BlockFrequencies.cpp
   CallBoundary.cpp
   CheckPlan.cpp
+  ColdSaves.cpp
   Conditions.cpp
   DescriptorTable.cpp
   DeviceHeap.cpp

@@ -89,9 +89,6 @@ static void instrumentFunction(Function &F, FunctionBoundary &Boundary,
   gatherAllocas(F);
   finishScopes(F, Boundary);
   FunctionFrame Frame(F, Boundary, Parts.Shared, Parts.Descriptors);
-  SmallVector<uninit::AwaitedContext, 0> Awaited;
-  if (Parts.Uninit)
-    Awaited = trackValues(F, Boundary, *Parts.Uninit, Parts.Descriptors, Frame);
   if (Optimize)
     simplifyLoops(F);
   FAM.clear(F, F.getName());
@@ -112,6 +109,11 @@ static void instrumentFunction(Function &F, FunctionBoundary &Boundary,
     Loops = guardLoops(Plan, FAM.getResult<LoopAnalysis>(F), SE, Ranges);
   FAM.clear(F, F.getName());
 
+  // The plan has gathered loads, and its groups stay whole.
+  SmallVector<uninit::AwaitedContext, 0> Awaited;
+  if (Parts.Uninit)
+    Awaited =
+        trackValues(F, Boundary, Plan, *Parts.Uninit, Parts.Descriptors, Frame);
   Frame.build(Roots.looksUpArbitraryPointers() || hasRebasedRange(Plan));
   for (const auto [Call, OnlySearches] : Awaited) {
     IRBuilder<> B(Call);
@@ -127,6 +129,7 @@ static void instrumentFunction(Function &F, FunctionBoundary &Boundary,
   });
   redirectHeapCalls(F, Frame, Parts.Descriptors);
   Frame.separateStackSlots();
+  uninit::eraseRegisterReads(F);
   versionLoops(F, Loops);
 }
 

@@ -3,6 +3,7 @@
 
 #include "passes/AccessMarkers.h"
 #include "passes/BlockFrequencies.h"
+#include "passes/ColdSaves.h"
 #include "passes/DeviceRuntime.h"
 #include "passes/HostCalls.h"
 #include "passes/Instrument.h"
@@ -30,6 +31,10 @@ constexpr char InstrumentedFlag[] = "cudasan.instrumented";
 constexpr char CleanUpPipeline[] =
     "deadargelim,function(instsimplify,simplifycfg,early-cse,"
     "instcombine<no-verify-fixpoint>,adce,simplifycfg)";
+
+// What the back end would do to addresses, while it can still be done.
+constexpr char AddressPipeline[] = "function(infer-address-spaces,separate-"
+                                   "const-offset-from-gep,early-cse,adce)";
 
 // The device's optimizer has done the heavy work, so this only tidies what
 // retargeting added.
@@ -104,6 +109,7 @@ struct LoopWatchPass : PassInfoMixin<LoopWatchPass> {
 struct LatePass : PassInfoMixin<LatePass>, RequiredPass {
   std::shared_ptr<LineKeeper> Lines;
   ModulePassManager CleanUp;
+  ModulePassManager Addresses;
   ModulePassManager Retargeted;
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
@@ -152,8 +158,12 @@ struct LatePass : PassInfoMixin<LatePass>, RequiredPass {
     linkDeviceRuntime(M);
     MAM.invalidate(M, PreservedAnalyses::none());
     GlobalDCEPass().run(M, MAM);
-    if (!UsesCpuDevice)
-      annotateBlockFrequencies(M, FAM);
+    if (UsesCpuDevice)
+      return;
+    Addresses.run(M, MAM);
+    saveAroundColdCalls(M);
+    MAM.invalidate(M, PreservedAnalyses::none());
+    annotateBlockFrequencies(M, FAM);
   }
 };
 } // namespace
@@ -185,10 +195,17 @@ static void registerPasses(PassBuilder &PB) {
   PB.registerOptimizerLastEPCallback([Lines, &PB](ModulePassManager &MPM,
                                                   OptimizationLevel Level,
                                                   ThinOrFullLTOPhase) {
-    LatePass Late{{}, {}, Lines, ModulePassManager(), ModulePassManager()};
+    LatePass Late{{},
+                  {},
+                  Lines,
+                  ModulePassManager(),
+                  ModulePassManager(),
+                  ModulePassManager()};
     const bool Optimizes = Level != OptimizationLevel::O0;
-    if (Optimizes)
+    if (Optimizes) {
       cantFail(PB.parsePassPipeline(Late.CleanUp, CleanUpPipeline));
+      cantFail(PB.parsePassPipeline(Late.Addresses, AddressPipeline));
+    }
     cantFail(PB.parsePassPipeline(Late.Retargeted,
                                   Optimizes ? RetargetedPipeline
                                             : RetargetedPipelineAtO0));

@@ -18,6 +18,8 @@ constexpr unsigned MaxRegisters = 255;
 constexpr unsigned ThreadsPerWarpOnEachScheduler = 128;
 constexpr unsigned RegistersPerLane = 512;
 constexpr unsigned Granularity = 8;
+constexpr unsigned AtFullOccupancy = 32;
+constexpr char MayGrowAttribute[] = "cudasan-may-grow";
 
 static unsigned warpsWith(unsigned Registers) {
   return RegistersPerLane / alignTo(std::max(Registers, 1U), Granularity);
@@ -48,7 +50,6 @@ static unsigned launchLimit(const Function &Kernel, unsigned Used) {
 // at full occupancy keeps it; a larger one gains more from a few spare
 // registers.
 static unsigned occupancyLimit(unsigned Used, bool MustStayResident) {
-  constexpr unsigned AtFullOccupancy = 32;
   const unsigned Spare =
       MustStayResident || Used <= AtFullOccupancy ? 0 : Used / 4;
   return registersFor(warpsWith(std::max(Used + Spare, AtFullOccupancy)));
@@ -108,5 +109,14 @@ void cudasan::capRegisters(Module &M, OptimizationLevel Level) {
       Cap = std::min(Cap, occupancyLimit(Used, IsCooperative));
     Kernel->addFnAttr(MaxRegistersAttribute,
                       std::to_string(std::min(Cap, commandLineLimit())));
+    if (Cap == AtFullOccupancy && !IsCooperative &&
+        commandLineLimit() >= Cap + Granularity)
+      Kernel->addFnAttr(MayGrowAttribute);
   }
+}
+
+void cudasan::grantSpareRegisters(Function &F) {
+  if (F.hasFnAttribute(MayGrowAttribute))
+    F.addFnAttr(MaxRegistersAttribute,
+                std::to_string(AtFullOccupancy + Granularity));
 }

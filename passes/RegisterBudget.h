@@ -16,6 +16,10 @@ namespace cudasan {
 // Call it before anything else changes the module.
 void capRegisters(llvm::Module &M, llvm::OptimizationLevel Level);
 
+// Trades some of a kernel's occupancy for registers, if it has the fewest and
+// every launch would still succeed.
+void grantSpareRegisters(llvm::Function &F);
+
 } // namespace cudasan
 
 #endif // CUDASAN_PASSES_REGISTERBUDGET_H

@@ -61,7 +61,8 @@ std::optional<StaticObject> StaticObject::of(Value *V) {
 
 std::string StaticObject::sourceName() const {
   // Clang's names for temporaries.
-  if (RawName.starts_with("ref.tmp") || RawName.starts_with("agg.tmp"))
+  if (RawName.starts_with("ref.tmp") || RawName.starts_with("agg.tmp") ||
+      RawName.starts_with("retval"))
     return "";
   if (RawName.starts_with(LocalInitializerPrefix))
     return RawName.rsplit('.').second.str();

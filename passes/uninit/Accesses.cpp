@@ -63,8 +63,9 @@ void AccessFollower::useAddress(const Access &A) const {
     return;
   if (A.IsActive)
     return;
-  Checks.useBefore(*A.Inst, TaintOf(A.Pointer));
-  Checks.useBefore(*A.Inst, TaintOf(A.Size));
+  const DILocation *Where = bestLocation(*A.Inst);
+  Checks.useBefore(*A.Inst,
+                   {{Where, TaintOf(A.Pointer)}, {Where, TaintOf(A.Size)}});
 }
 
 static Taint taintOfUnits(const Transfer &T, const Piece &P, Term First) {
@@ -76,7 +77,7 @@ static Taint taintOfUnits(const Transfer &T, const Piece &P, Term First) {
     if (Low >= Width)
       break;
     Result.add(
-        {First.Source, rotl(First.Mask, int(Index)),
+        {First.Source, First.Mask << Index,
          APInt::getBitsSet(Width, Low, std::min(Low + P.Unit * 8, Width))});
   }
   return Result;
@@ -90,6 +91,8 @@ Taint AccessFollower::followLoad(const Transfer &T,
   if (IsOnChip &&
       siteOf(T.What, Where, ValueKind::Load).OnChipGrain == abi::Grain::Ignored)
     return {};
+  // A bool is promised to be 0 or 1, which would fold its test away.
+  T.What.Inst->dropPoisonGeneratingMetadata();
   IRBuilder<> B(T.After);
   Taint Result;
   for (const Piece &P : T.Pieces) {
@@ -126,7 +129,8 @@ static SmallVector<Taint> taintsOfStored(const Taint &Whole, const Piece &P,
 
 static bool isAlwaysUnwritten(const Taint &T) {
   return any_of(T, [](const Term &Each) {
-    return !Each.IsComputed && isa_and_present<Constant>(Each.Source->Known);
+    return Each.Is == Change::Copied &&
+           isa_and_present<Constant>(Each.Source->Known);
   });
 }
 
@@ -142,12 +146,17 @@ void AccessFollower::followStore(const Transfer &T,
     Taint Stored = TaintOf(P.Whole);
     if (IsUse)
       Checks.addUse(Store, std::exchange(Stored, {}));
+    else if (Kind == ValueKind::UserCopy && !Where.mayBeLocal())
+      Checks.addUse(Store, Stored.map([](Term &Each) {
+        Each.Mask = Each.Is == Change::Computed ? Each.Mask : 0;
+      }));
     if (!Facts.Memory.isFollowed(Where) || isPrintfArgument(T.What))
       continue;
     // The runtime will look at the memory of the loads so far. Poison must not
     // arrive there first, and had better not leave.
     if (Checks.hasLoadFrom(baseOf(T.What)) ||
-        (!Stored.empty() && Checks.hasLoadIn(Where)))
+        (!Stored.empty() && Checks.hasLoadIn(Where)) ||
+        (&P == T.Pieces.begin() && Checks.mayOverwriteFlagged(T.What, Where)))
       Checks.flush(Store);
     IRBuilder<> B(T.After);
     SmallVector<Value *, 4> Matches = emitMatches(B, T.What, P);
@@ -158,11 +167,13 @@ void AccessFollower::followStore(const Transfer &T,
         Match = B.getFalse();
       MayChangeLocal |=
           Kind != ValueKind::Copy && Where.mayBeLocal() &&
-          any_of(Unit, [](auto &Each) { return Each.IsComputed; });
+          any_of(Unit, [Kind](auto &Each) {
+            return Kind == ValueKind::UserStore || Each.Is != Change::Copied;
+          });
     }
     const Probe Made = probeOf(T, P, Where, Kind, B.CreateOr(Matches));
     if (Made.Matches != B.getFalse() || !Stored.empty())
-      Checks.addStore(Made, Units);
+      Checks.addStore(Made, Where, Units);
   }
   if (MayChangeLocal)
     Checks.flush(*T.After);
@@ -195,7 +206,8 @@ static Value *emitMayLeavePoison(IRBuilderBase &B, const Transfer &T, Piece P) {
 Taint AccessFollower::followAtomic(const Transfer &T,
                                    const Targets &Where) const {
   Instruction &Atomic = *T.What.Inst;
-  if (Checks.hasLoadFrom(baseOf(T.What)))
+  if (Checks.hasLoadFrom(baseOf(T.What)) ||
+      Checks.mayOverwriteFlagged(T.What, Where))
     Checks.flush(Atomic);
   if (!T.What.IsActive)
     for (Value *Operand : Atomic.operand_values())
@@ -206,6 +218,10 @@ Taint AccessFollower::followAtomic(const Transfer &T,
   Taint Result;
   for (const Piece &P : T.Pieces) {
     Value *Matches = B.CreateAnd(emitMatches(B, T.What, P, /*IsExact=*/true));
+    // Clearing every bit is a store.
+    if (const auto *Update = dyn_cast<AtomicRMWInst>(&Atomic);
+        Update && Update->getOperation() == AtomicRMWInst::And)
+      Matches = B.CreateAnd(Matches, B.CreateIsNotNull(T.AtomicOperand));
     const Taint Old = taintOfUnits(
         T, P,
         Checks.addLoad(probeOf(T, P, Where, ValueKind::Atomic, Matches), {}));
@@ -214,7 +230,7 @@ Taint AccessFollower::followAtomic(const Transfer &T,
     else
       Result.add(Old);
     if (Value *Leaves = emitMayLeavePoison(B, T, P); Leaves != B.getFalse())
-      Checks.addStore(probeOf(T, P, Where, ValueKind::Atomic, Leaves));
+      Checks.addStore(probeOf(T, P, Where, ValueKind::Atomic, Leaves), Where);
   }
   return Result;
 }

@@ -36,9 +36,11 @@ Author Authors::of(const Function &F) {
 }
 
 Author Authors::of(const Instruction &I) {
-  const DILocation *Where = I.getDebugLoc();
-  if (!Where)
-    return of(*I.getFunction());
+  return I.getDebugLoc() ? of(*I.getDebugLoc().get()) : of(*I.getFunction());
+}
+
+Author Authors::of(const DILocation &Innermost) {
+  const DILocation *Where = &Innermost;
   const Author Own = of(Where->getFile());
   while (Where->getInlinedAt() && of(Where->getFile()) == Author::Operator)
     Where = Where->getInlinedAt();

@@ -24,6 +24,7 @@ class Authors {
 public:
   Author of(const llvm::Function &F);
   Author of(const llvm::Instruction &I);
+  Author of(const llvm::DILocation &Innermost);
   static abi::ValueKind kindOfLoad(const llvm::Instruction &Load);
   abi::ValueKind kindOfStore(const llvm::Instruction &Store);
 

@@ -14,39 +14,50 @@ using namespace llvm;
 using namespace cudasan;
 using namespace cudasan::uninit;
 
-constexpr unsigned FlagCount = 32;
+unsigned Checkpoints::takeFlags(unsigned Count) {
+  if (NextFlag + Count > abi::ComputedFlag)
+    NextFlag = 0;
+  return std::exchange(NextFlag, NextFlag + Count);
+}
 
 void Checkpoints::addToRun(Event::Action Does, const Probe &P, Flags *Result) {
   constexpr int64_t MaxDistance = int64_t(1) << 30;
-  Pending.Matches.push_back(P.Matches);
+  if (Does == Event::Loads && P.Pointer && P.Site.Size == 1 &&
+      P.Site.Kind != abi::ValueKind::Atomic)
+    Pending.Bytes.push_back(P);
+  else
+    Pending.Matches.push_back(P.Matches);
   Event New = {Does, P.Pointer, P.IsActive};
   New.Sites.push_back(P.Site);
   New.Result = Result;
   if (P.Pointer && !P.IsActive) {
     New.Family = AddressFamily::of(Address::of(P.Pointer, F.getDataLayout()));
     for (Event &Run : reverse(Pending.Events)) {
-      // A load must see the marks of earlier stores.
-      if (Does == Event::Loads && Run.Does != Does && Run.Does != Event::Use)
+      // Loads must see the marks of earlier stores, and no later ones.
+      if (Run.Does != Does && Run.Does != Event::Use)
         break;
       const auto Distance =
           int64_t(uint64_t(New.Family.Constant) - Run.Family.Constant);
-      if (Run.Does == Does && Run.Result == Result &&
-          Run.Family.Variable == New.Family.Variable &&
-          -MaxDistance < Distance && Distance < MaxDistance) {
-        Run.Sites.push_back(P.Site);
-        Run.Sites.back().Offset += int32_t(Distance);
-        return;
-      }
+      if (Run.Does != Does || Run.Result != Result ||
+          Run.Family.Variable != New.Family.Variable ||
+          Distance <= -MaxDistance || MaxDistance <= Distance)
+        continue;
+      Run.Sites.push_back(P.Site);
+      Run.Sites.back().Offset += int32_t(Distance);
+      // What is stored is marked only after its use has been reported.
+      if (Does == Event::Stores)
+        std::rotate(&Run, &Run + 1,
+                    Pending.Events.data() + Pending.Events.size());
+      return;
     }
   }
   Pending.Events.push_back(std::move(New));
 }
 
 Term Checkpoints::addLoad(Probe P, const Targets &From) {
-  P.Site.FirstFlag = NextFlag;
   const unsigned Count = P.Site.Size / P.Site.Unit;
-  const uint32_t Mask = rotl(maskTrailingOnes<uint32_t>(Count), int(NextFlag));
-  NextFlag = (NextFlag + Count) % FlagCount;
+  P.Site.FirstFlag = takeFlags(Count);
+  const uint32_t Mask = maskTrailingOnes<uint32_t>(Count) << P.Site.FirstFlag;
   if (Pending.Results.empty() || (Pending.UsedFlags & Mask)) {
     Pending.Results.push_back(&Pool.create());
     Pending.UsedFlags = 0;
@@ -62,8 +73,7 @@ Term Checkpoints::addLoad(Probe P, const Targets &From) {
 Term Checkpoints::addRegister(Instruction &Read) {
   Flags &Source = Pool.create();
   Source.Register = &Read;
-  Source.RegisterFlag = NextFlag;
-  NextFlag = (NextFlag + 1) % FlagCount;
+  Source.RegisterFlag = takeFlags(1);
   const uint32_t Mask = 1U << Source.RegisterFlag;
   IRBuilder<> B(&Read);
   Source.Known =
@@ -88,7 +98,8 @@ void Checkpoints::noteRegisterReads(const Taint &T) {
   });
 }
 
-void Checkpoints::addStore(const Probe &P, ArrayRef<Taint> Units) {
+void Checkpoints::addStore(const Probe &P, const Targets &To,
+                           ArrayRef<Taint> Units) {
   Pending.HasStores |= P.Site.Kind != abi::ValueKind::Atomic;
   if (all_of(Units, [](const Taint &T) { return T.empty(); }))
     return addToRun(Event::Stores, P, nullptr);
@@ -96,29 +107,33 @@ void Checkpoints::addStore(const Probe &P, ArrayRef<Taint> Units) {
   for (const Taint &Unit : Units)
     for (const Term &T : Unit)
       // Any other is the poison itself, and matches.
-      if (T.IsComputed || P.Site.Kind == abi::ValueKind::UserStore) {
+      if (T.Is != Change::Copied || P.Site.Kind == abi::ValueKind::UserStore) {
         Taint Trigger;
         Trigger.add({T.Source, T.Mask, APInt(1, 1)});
         noteRegisterReads(Trigger);
         Pending.Triggers.add(Trigger);
       }
-  Pending.Events.push_back({Event::FlaggedStore,
-                            P.Pointer,
-                            P.IsActive,
-                            {},
-                            {P.Site},
-                            SmallVector<Taint, 1>(Units)});
+  Pending.Events.push_back(
+      {Event::FlaggedStore,
+       P.Pointer,
+       P.IsActive,
+       AddressFamily::of(Address::of(P.Pointer, F.getDataLayout())),
+       {P.Site},
+       SmallVector<Taint, 1>(Units),
+       nullptr,
+       To});
 }
 
-void Checkpoints::addUse(Batch &To, const Instruction &At, const Taint &T) {
+void Checkpoints::addUse(Batch &To, const DILocation *Where, const Taint &T) {
   const Taint Used =
       T.map([](Term &Each) { Each = {Each.Source, Each.Mask, APInt(1, 1)}; });
   To.Triggers.add(Used);
-  const DILocation *Where = bestLocation(At);
   // Unrolling has made many of these.
-  if (!To.Events.empty() && To.Events.back().Does == Event::Use &&
-      To.Events.back().Sites.front().Where == Where)
-    return To.Events.back().Taints.front().add(Used);
+  for (Event &Earlier : reverse(To.Events))
+    if (Earlier.Does == Event::Use && Earlier.Sites.front().Where == Where)
+      return Earlier.Taints.front().add(Used);
+    else if (Earlier.Does != Event::Stores)
+      break;
   To.Events.push_back({Event::Use, nullptr, nullptr, {}, {{Where}}, {Used}});
 }
 
@@ -126,7 +141,7 @@ void Checkpoints::addUse(const Instruction &At, const Taint &T) {
   if (T.empty())
     return;
   noteRegisterReads(T);
-  addUse(Pending, At, T);
+  addUse(Pending, bestLocation(At), T);
 }
 
 bool Checkpoints::isPending(const Taint &T) const {
@@ -137,13 +152,19 @@ bool Checkpoints::isPending(const Taint &T) const {
   return Is;
 }
 
-void Checkpoints::useBefore(Instruction &At, const Taint &T) {
-  if (T.empty())
-    return;
-  if (Placed.Before && T.depth() == 0 && !isPending(T))
-    return addUse(Placed, At, T);
-  addUse(At, T);
-  place(At);
+void Checkpoints::useBefore(
+    Instruction &At, ArrayRef<std::pair<const DILocation *, Taint>> Uses) {
+  bool IsNew = false;
+  for (const auto &[Where, T] : Uses) {
+    if (T.empty())
+      continue;
+    const bool CanJoin = Placed.Before && T.depth() == 0 && !isPending(T);
+    noteRegisterReads(T);
+    addUse(CanJoin ? Placed : Pending, Where, T);
+    IsNew |= !CanJoin;
+  }
+  if (IsNew)
+    place(At);
 }
 
 void Checkpoints::place(Instruction &Before) {
@@ -159,14 +180,19 @@ void Checkpoints::flush(Instruction &Before) {
   emitPlaced();
 }
 
-Value *Checkpoints::emitFlags(const Taint &T, Instruction &Before) {
+Value *Checkpoints::emitFlags(const Taint &T, Instruction &Before,
+                              const Type *Of) {
   if (isPending(T)) {
     noteRegisterReads(T);
     place(Before);
   }
   emitPlaced();
   IRBuilder<> B(&Before);
-  return FlagEmitter(B).emit(simplify(T));
+  // Other arithmetic changes the poison, which tells a store enough. These NaNs
+  // keep their payload.
+  return FlagEmitter(B).emit(simplify(T),
+                             Of->isFPOrFPVectorTy() &&
+                                 (UsesCpuDevice || Of->isDoubleTy()));
 }
 
 bool Checkpoints::hasLoadFrom(const Value *Base) const {
@@ -176,6 +202,21 @@ bool Checkpoints::hasLoadFrom(const Value *Base) const {
 bool Checkpoints::hasLoadIn(const Targets &T) const {
   return any_of(make_second_range(Pending.Loaded),
                 [&T](const Targets &From) { return From.mayOverlap(T); });
+}
+
+bool Checkpoints::mayOverwriteFlagged(const Access &A, const Targets &T) const {
+  const AddressFamily Own =
+      AddressFamily::of(Address::of(A.Pointer, F.getDataLayout()));
+  return any_of(Pending.Events, [&](const Event &E) {
+    if (E.Does != Event::FlaggedStore || !E.To.mayOverlap(T))
+      return false;
+    const ValueSite &Site = E.Sites.front();
+    const auto Distance =
+        int64_t(uint64_t(E.Family.Constant) + Site.Offset - Own.Constant);
+    return E.Family.Variable != Own.Variable ||
+           (-Site.Size < Distance &&
+            Distance < int64_t(A.constantSize().value_or(INT64_MAX)));
+  });
 }
 
 Taint Checkpoints::simplify(const Taint &T) const {
@@ -193,7 +234,8 @@ Value *Checkpoints::call(IRBuilderBase &B, StringRef Name,
   if (Needs != Context::None)
     All.push_back(B.getInt64(0));
   const bool ReturnsFlags = is_contained<StringRef>(
-      {abi::FollowLoadsName, abi::FollowFlaggedStoreName, abi::FollowRangeName},
+      {abi::MayBeUnwrittenName, abi::FollowLoadsName,
+       abi::FollowFlaggedStoreName, abi::FollowRangeName},
       Name);
   Type *Result = ReturnsFlags ? B.getInt32Ty() : B.getVoidTy();
   const auto Types = map_to_vector(All, [](Value *V) { return V->getType(); });
@@ -243,7 +285,7 @@ void Checkpoints::emitEvent(IRBuilderBase &B, FlagEmitter &Cold,
   } else {
     Value *Units = B.getInt32(0), *All = B.getInt32(0);
     for (const auto &[Index, T] : enumerate(E.Taints)) {
-      Value *Own = Cold.emit(T);
+      Value *Own = Cold.emit(T, /*NotesComputation=*/true);
       All = B.CreateOr(Own, All);
       Units = B.CreateOr(B.CreateSelect(B.CreateIsNotNull(Own),
                                         B.getInt32(1U << Index), B.getInt32(0)),
@@ -254,6 +296,32 @@ void Checkpoints::emitEvent(IRBuilderBase &B, FlagEmitter &Cold,
     if (E.Sites.front().Kind != abi::ValueKind::Copy)
       callUse(B, Used, Site);
   }
+}
+
+// A byte matches too often for the cold block, so it has a quicker test first.
+Value *Checkpoints::emitByteTests(IRBuilderBase &B, const Batch &Done) {
+  Value *Matches = B.getFalse();
+  for (const Probe &P : Done.Bytes)
+    Matches = B.CreateOr(P.Matches, Matches);
+  BasicBlock *Hot = Done.Before->getParent();
+  Instruction *End = SplitBlockAndInsertIfThen(
+      B.CreateFreeze(Matches), Done.Before, false,
+      MDBuilder(F.getContext()).createBranchWeights(1, 32));
+  B.SetInsertPoint(End);
+  B.SetCurrentDebugLocation(bestLocation(*Done.Before));
+  Value *Doubts = B.getInt32(0);
+  for (const Probe &P : Done.Bytes) {
+    Value *At =
+        B.CreateAdd(emitAddress(B, P.Pointer), B.getInt64(P.Site.Offset));
+    At = B.CreateSelect(B.CreateFreeze(P.Matches), At, B.getInt64(0));
+    Doubts = B.CreateOr(call(B, abi::MayBeUnwrittenName, {At}), Doubts);
+  }
+  Value *IsInDoubt = B.CreateIsNotNull(Doubts);
+  B.SetInsertPoint(Done.Before);
+  PHINode *Result = B.CreatePHI(B.getInt1Ty(), 2);
+  Result->addIncoming(B.getFalse(), Hot);
+  Result->addIncoming(IsInDoubt, End->getParent());
+  return Result;
 }
 
 void Checkpoints::emitPlaced() {
@@ -273,6 +341,8 @@ void Checkpoints::emitPlaced() {
   if (IsSuspect == B.getFalse() && Done.Results.empty())
     return;
 
+  if (!Done.Bytes.empty())
+    IsSuspect = B.CreateOr(emitByteTests(B, Done), IsSuspect);
   BasicBlock *Hot = Done.Before->getParent();
   Instruction *End = SplitBlockAndInsertIfThen(
       B.CreateFreeze(IsSuspect), Done.Before, false,

@@ -7,6 +7,7 @@
 #ifndef CUDASAN_PASSES_UNINIT_CHECKPOINT_H
 #define CUDASAN_PASSES_UNINIT_CHECKPOINT_H
 
+#include "passes/Access.h"
 #include "passes/Address.h"
 #include "passes/Frames.h"
 #include "passes/uninit/Taint.h"
@@ -45,17 +46,22 @@ public:
   Term addLoad(Probe P, const Targets &From);
   Term addRegister(llvm::Instruction &Read);
   // Units has the taint of each unit, or is empty.
-  void addStore(const Probe &P, llvm::ArrayRef<Taint> Units = {});
+  void addStore(const Probe &P, const Targets &To,
+                llvm::ArrayRef<Taint> Units = {});
   void addUse(const llvm::Instruction &At, const Taint &T);
 
   // These take effect before the instruction.
-  void useBefore(llvm::Instruction &At, const Taint &T);
+  void
+  useBefore(llvm::Instruction &At,
+            llvm::ArrayRef<std::pair<const llvm::DILocation *, Taint>> Uses);
   void flush(llvm::Instruction &Before);
-  llvm::Value *emitFlags(const Taint &T, llvm::Instruction &Before);
+  llvm::Value *emitFlags(const Taint &T, llvm::Instruction &Before,
+                         const llvm::Type *Of);
 
   bool hasStores() const { return Pending.HasStores; }
   bool hasLoadFrom(const llvm::Value *Base) const;
   bool hasLoadIn(const Targets &T) const;
+  bool mayOverwriteFlagged(const Access &A, const Targets &T) const;
   // Drops the flags that an earlier use has shown to be clear.
   Taint simplify(const Taint &T) const;
 
@@ -80,10 +86,13 @@ private:
     // One for a use, and one for each unit of a store.
     llvm::SmallVector<Taint, 1> Taints = {};
     Flags *Result = nullptr;
+    Targets To = {};
   };
   struct Batch {
     std::vector<Event> Events;
     llvm::SmallVector<llvm::Value *> Matches;
+    // Loads whose matches are not among those.
+    llvm::SmallVector<Probe, 0> Bytes;
     // The flags that lead to the cold block.
     Taint Triggers;
     llvm::SmallVector<Flags *, 1> Results;
@@ -93,11 +102,13 @@ private:
     llvm::Instruction *Before = nullptr;
   };
 
+  unsigned takeFlags(unsigned Count);
   void addToRun(Event::Action Does, const Probe &P, Flags *Result);
-  void addUse(Batch &To, const llvm::Instruction &At, const Taint &T);
+  void addUse(Batch &To, const llvm::DILocation *Where, const Taint &T);
   void noteRegisterReads(const Taint &T);
   bool isPending(const Taint &T) const;
   void place(llvm::Instruction &Before);
+  llvm::Value *emitByteTests(llvm::IRBuilderBase &B, const Batch &Done);
   void emitPlaced();
   void emitEvent(llvm::IRBuilderBase &B, FlagEmitter &Cold, const Event &E);
 

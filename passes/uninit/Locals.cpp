@@ -90,6 +90,7 @@ static void poisonLocal(AllocaInst &Local, ArrayRef<Instruction *> Starts) {
     wrapReads(Local);
   for (Instruction *Start : Starts) {
     IRBuilder<> B(Start->getNextNode());
+    B.SetCurrentDebugLocation(Start->getDebugLoc());
     if (IsScalar)
       B.CreateStore(B.CreateLoad(Local.getAllocatedType(), Source), &Local);
     else

@@ -27,9 +27,11 @@ static bool picksBits(const CallInst &Call) {
       Asm ? Asm->getAsmString() : Call.getCalledOperand()->getName();
   const bool Packs = Call.arg_size() > 1 &&
                      mentionsAny(Text, {"mov.b", "cvt.", "f2f", "f2bf"});
-  return Packs ||
-         mentionsAny(Text, {".sync", "mma", "sel", "slct", "prmt", "bfi", "bfe",
-                            "fsh", "shf", "lop3", "and.", "or.", "@", "["});
+  // A comparison selects between constants.
+  const bool Selects = Text.contains("sel") && !Text.contains("setp");
+  return Packs || Selects ||
+         mentionsAny(Text, {".sync", "mma", "slct", "prmt", "bfi", "bfe", "fsh",
+                            "shf", "lop3", "and.", "or.", "@", "["});
 }
 
 static bool keepsNaN(const Instruction &I) {
@@ -99,7 +101,7 @@ Taint Propagator::smear(Value *Operand) const {
     for (unsigned Index = 0; Index < Count; ++Index)
       if (!IsByElement || !T.Bits.extractBits(Step, Index * Step).isZero())
         Spoiled.setBits(Index * Width / Count, (Index + 1) * Width / Count);
-    T = {T.Source, T.Mask, Spoiled, true, false, T.NeedsNaN};
+    T = {T.Source, T.Mask, Spoiled, Change::Computed, false, T.NeedsNaN};
   });
 }
 
@@ -125,7 +127,6 @@ Taint Propagator::visitCastInst(CastInst &Cast) {
        !Source->getType()->isIntOrPtrTy()))
     return smear(Source);
   return of(Source).map([&](Term &T) {
-    T.IsComputed |= T.Bits.getBitWidth() < Width;
     T.Bits =
         isa<SExtInst>(Cast) ? T.Bits.sext(Width) : T.Bits.zextOrTrunc(Width);
     T.IsPart &= !T.Bits.isAllOnes();
@@ -161,7 +162,13 @@ Taint Propagator::bitwise(BinaryOperator &Op) const {
     const APInt Kept = APInt::getSplat(Width, IsAnd ? Known.One : Known.Zero);
     T = T.map([&](Term &Each) {
       Each.Bits &= ~Decided;
-      Each.IsComputed |= !Each.Bits.isSubsetOf(Kept);
+      if (!Each.Bits.isSubsetOf(Kept) &&
+          !match(&Op, m_DisjointOr(m_Value(), m_Value())))
+        Each.Is = Change::Computed;
+      // This may have cleared a bit-field.
+      Each.IsPart |= IsAnd && Each.Is != Change::Computed &&
+                     !Each.Bits.isAllOnes() &&
+                     (Each.Source->Register || !Kept.isMask());
       Each.IsPart |= !IsAnd && !Each.Bits.isAllOnes();
     });
     if (IsAnd && !isa<Constant>(Other))
@@ -186,7 +193,7 @@ Taint Propagator::arithmetic(BinaryOperator &Op) const {
   return Both.map([&](Term &T) {
     if (Op.getOpcode() != Instruction::Xor)
       T.Bits.setBitsFrom(T.Bits.countr_zero());
-    T.IsComputed = true;
+    T.Is = Change::Computed;
     T.IsPart &= !T.Bits.isAllOnes();
   });
 }
@@ -209,14 +216,18 @@ Taint Propagator::visitBinaryOperator(BinaryOperator &Op) {
     Taint Result = smear(Op.getOperand(1));
     Result.add(of(Op.getOperand(0)).map([](Term &T) {
       T.Mask =
-          T.IsPart || (T.Bits.getBitWidth() > 32 && !T.IsComputed) ? 0 : T.Mask;
+          T.IsPart || (T.Bits.getBitWidth() > 32 && T.Is != Change::Computed)
+              ? 0
+              : T.Mask;
       T.Bits.setAllBits();
-      T.IsComputed = true;
+      T.Is = Change::Computed;
     }));
     return Result;
   }
   return of(Op.getOperand(0)).map([&](Term &T) {
-    T.IsComputed |= Amount->urem(32) != 0;
+    // Whole bytes are moved to pack and unpack structs.
+    if (Amount->urem(8) != 0)
+      T.Is = Change::Computed;
     if (Code == Instruction::Shl)
       T.Bits <<= *Amount;
     else

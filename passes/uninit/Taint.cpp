@@ -1,13 +1,16 @@
 #include "passes/uninit/Taint.h"
 
+#include "runtime/abi/Contents.h"
+
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
+using namespace cudasan;
 using namespace cudasan::uninit;
 
 static bool haveSameShape(const Term &A, const Term &B) {
   return A.Bits.getBitWidth() == B.Bits.getBitWidth() && A.Bits == B.Bits &&
-         A.IsPart == B.IsPart && A.NeedsNaN == B.NeedsNaN;
+         A.Is == B.Is && A.IsPart == B.IsPart && A.NeedsNaN == B.NeedsNaN;
 }
 
 void Taint::add(const Term &New) {
@@ -16,7 +19,6 @@ void Taint::add(const Term &New) {
   for (Term &Old : Terms)
     if (Old.Source == New.Source && haveSameShape(Old, New)) {
       Old.Mask |= New.Mask;
-      Old.IsComputed |= New.IsComputed;
       return;
     }
   Terms.push_back(New);
@@ -65,7 +67,7 @@ Taint FlagPool::known(Value *Word, const APInt &Bits) {
   Flags &Source = create();
   Source.Known = Word;
   Taint Result;
-  Result.add({&Source, ~0U, Bits, /*IsComputed=*/true});
+  Result.add({&Source, ~0U, Bits, Change::Unknown});
   return Result;
 }
 
@@ -84,7 +86,6 @@ Taint FlagPool::gate(const Taint &T, Value *Tested, Test Condition,
       Same->Source->TestedTaint = TestedTaint;
       Same->Source->Depth = std::max(T.depth(), TestedTaint.depth()) + 1;
     }
-    Same->IsComputed |= Each.IsComputed;
     Same->Source->Gated.add(Each);
   }
   Taint Result;
@@ -130,7 +131,19 @@ Value *FlagEmitter::valueOf(Flags &Source) {
   return Values[&Source] = Result;
 }
 
-Value *FlagEmitter::emit(const Taint &T) {
+Value *FlagEmitter::emit(const Taint &T, bool NotesComputation) {
+  if (NotesComputation) {
+    const auto Part = [&](bool IsComputed) {
+      return emit(T.map([IsComputed](Term &Each) {
+        Each.Mask = (Each.Is == Change::Computed) == IsComputed ? Each.Mask : 0;
+      }));
+    };
+    Value *Computed = Part(true);
+    Value *Note =
+        B.CreateShl(B.CreateZExt(B.CreateIsNotNull(Computed), B.getInt32Ty()),
+                    abi::ComputedFlag);
+    return B.CreateOr(Part(false), B.CreateOr(Computed, Note));
+  }
   const Taint BySource =
       T.map([](Term &Each) { Each = {Each.Source, Each.Mask, APInt(1, 1)}; });
   Value *Result = nullptr;

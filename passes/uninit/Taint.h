@@ -15,14 +15,16 @@ namespace cudasan::uninit {
 
 struct Flags;
 
+// What has become of the poison.
+enum class Change : uint8_t { Copied, Unknown, Computed };
+
 struct Term {
   Flags *Source;
   // The flags that count.
   uint32_t Mask;
   // The bits of the value that they make unwritten.
   llvm::APInt Bits;
-  // The bits may no longer be the poison.
-  bool IsComputed = false;
+  Change Is = Change::Copied;
   // The rest of their word came from elsewhere, as in a packed struct.
   bool IsPart = false;
   // It counts only if the value is a NaN, as the poison is. So accumulators can
@@ -85,7 +87,7 @@ class FlagEmitter {
 public:
   explicit FlagEmitter(llvm::IRBuilderBase &B) : B(B) {}
 
-  llvm::Value *emit(const Taint &T);
+  llvm::Value *emit(const Taint &T, bool NotesComputation = false);
   // In a cold block, as the runtime finds them.
   void addFlags(Flags &Pending, llvm::Value *Word);
   llvm::Value *valueOf(Flags &Source);

@@ -14,6 +14,7 @@
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 
 using namespace llvm;
 using namespace cudasan;
@@ -25,10 +26,24 @@ constexpr unsigned MaxGateDepth = 12;
 // A block with more floating-point phis gives them one word of flags.
 constexpr unsigned MaxSeparateAccumulators = 2;
 
-static bool isLaneShuffle(const Instruction &I) {
+static bool isIntrinsicNamed(const Instruction &I, StringRef Prefix) {
   const auto *Call = dyn_cast<IntrinsicInst>(&I);
-  return Call && Call->getCalledFunction()->getName().starts_with(
-                     "llvm.nvvm.shfl.sync");
+  return Call && Call->getCalledFunction()->getName().starts_with(Prefix);
+}
+
+static bool isLaneShuffle(const Instruction &I) {
+  return isIntrinsicNamed(I, "llvm.nvvm.shfl.sync");
+}
+
+static bool movesBetweenLanes(const Instruction &I) {
+  return isLaneShuffle(I) || isIntrinsicNamed(I, "llvm.nvvm.redux.sync");
+}
+
+static bool isLookUp(const User &U) {
+  const auto *Call = dyn_cast<CallInst>(&U);
+  return Call &&
+         is_contained<StringRef>({abi::FindBoundsName, abi::RefineBoundsName},
+                                 Call->getCalledOperand()->getName());
 }
 
 // After it, memory may have changed, other threads may see the stores so far,
@@ -58,7 +73,8 @@ public:
         Checks(F, Descriptors, Pool),
         Calls(F, Boundary, Facts.Memory, Checks, Pool) {}
 
-  SmallVector<AwaitedContext, 0> run(FunctionFrame &Frame);
+  SmallVector<AwaitedContext, 0> run(const CheckPlan &Plan,
+                                     FunctionFrame &Frame);
 
 private:
   // The flags of one lane of some phis.
@@ -74,6 +90,7 @@ private:
   SmallPtrSet<Value *, 32> findPossiblyTainted() const;
   void addFlagPhis(BasicBlock &Block, const SmallPtrSetImpl<Value *> &Tainted);
   void feedFlagPhis(Instruction &Terminator);
+  void useCheckedAddresses(Instruction &I);
   void visitTerminator(Instruction &I);
   Taint visitShuffle(CallInst &Shuffle);
   Taint visitCall(CallInst &Call);
@@ -88,6 +105,7 @@ private:
   CallFlags Calls;
   DenseMap<Value *, Taint> Taints;
   DenseMap<BasicBlock *, SmallVector<FlagPhi, 0>> FlagPhis;
+  DenseMap<Instruction *, SmallVector<const CheckGroup *, 1>> BoundsChecks;
   // Lanes in different branches may meet in their shuffles, so either all of
   // those move flags or none does.
   bool ShufflesFlags = false;
@@ -104,7 +122,7 @@ SmallPtrSet<Value *, 32> Tracker::findPossiblyTainted() const {
   SmallPtrSet<Value *, 32> Tainted(from_range, Pending);
   while (!Pending.empty())
     for (User *U : Pending.pop_back_val()->users())
-      if (!isa<LoadInst>(U) && Tainted.insert(U).second)
+      if (!isa<LoadInst>(U) && !isLookUp(*U) && Tainted.insert(U).second)
         Pending.push_back(U);
   return Tainted;
 }
@@ -151,7 +169,8 @@ void Tracker::feedFlagPhis(Instruction &Terminator) {
       }
       Value *&Word = Emitted[Flagged.Word];
       if (!Word)
-        Word = Checks.emitFlags(Incoming, Terminator);
+        Word = Checks.emitFlags(Incoming, Terminator,
+                                Flagged.Values.front()->getType());
       Fed.emplace_back(Flagged.Word, Word);
     }
   for (const auto &[Phi, Word] : Fed)
@@ -166,7 +185,7 @@ void Tracker::visitTerminator(Instruction &I) {
     // The optimizer freezes a condition that it tests ahead of the source.
     if (Facts.Code.of(Source) != Author::Operator &&
         !isa_and_present<FreezeInst>(Condition))
-      Checks.useBefore(I, taintOf(I.getOperand(0)));
+      Checks.useBefore(I, {{bestLocation(I), taintOf(I.getOperand(0))}});
   }
   Checks.flush(I);
   if (auto *Return = dyn_cast<ReturnInst>(&I); Return && I.getNumOperands())
@@ -175,13 +194,18 @@ void Tracker::visitTerminator(Instruction &I) {
 }
 
 Taint Tracker::visitShuffle(CallInst &Shuffle) {
-  constexpr unsigned DataOperand = 1;
+  const unsigned DataOperand = isLaneShuffle(Shuffle);
   if (!ShufflesFlags)
     return {};
   Value *Data = Shuffle.getArgOperand(DataOperand);
   const APInt Lane = APInt::getAllOnes(32);
-  Value *Word = Checks.emitFlags(taintOfLane(taintOf(Data), Lane), Shuffle);
+  Value *Word = Checks.emitFlags(taintOfLane(taintOf(Data), Lane), Shuffle,
+                                 Data->getType());
   IRBuilder<> B(&Shuffle);
+  if (!isLaneShuffle(Shuffle))
+    return Pool.known(B.CreateIntrinsic(Intrinsic::nvvm_redux_sync_or,
+                                        {Word, Shuffle.getArgOperand(1)}),
+                      Lane);
   Instruction *Twin = Shuffle.clone();
   Twin->setOperand(DataOperand, B.CreateBitCast(Word, Data->getType()));
   Value *Moved = B.Insert(Twin);
@@ -204,11 +228,27 @@ Taint Tracker::visitCall(CallInst &Call) {
   return Calls.passArguments(Call, [this](Value *V) { return taintOf(V); });
 }
 
+// An unwritten index must be reported before the overflow that it causes.
+void Tracker::useCheckedAddresses(Instruction &I) {
+  SmallVector<std::pair<const DILocation *, Taint>> Uses;
+  for (const CheckGroup *Group : BoundsChecks.lookup(&I))
+    for (const CheckedRange &R : Group->Ranges) {
+      const DILocation *Where = R.Sites.front().Where;
+      if (R.IsActive || !Where ||
+          (R.Object && Facts.Code.of(*Where) == Author::Operator))
+        continue;
+      Uses.emplace_back(
+          Where, taintOf(R.Pointer ? R.Pointer : R.Where.Terms.front().Index));
+      if (R.VariableSize)
+        Uses.emplace_back(Where, taintOf(R.VariableSize));
+    }
+  Checks.useBefore(I, Uses);
+}
+
 Taint Tracker::visit(Instruction &I) {
-  if (const std::optional<AccessMarker> Marker = AccessMarker::of(I)) {
-    Checks.useBefore(I, taintOf(Marker->Where.Terms.front().Index));
+  useCheckedAddresses(I);
+  if (AccessMarker::of(I) || isLookUp(I))
     return {};
-  }
   if (RegisterRead::of(I)) {
     Taint Result = rawTaintOf(I.getOperand(1));
     const unsigned Width = taintWidth(I.getType(), F.getDataLayout());
@@ -219,7 +259,7 @@ Taint Tracker::visit(Instruction &I) {
     Result.add(Own);
     return Result;
   }
-  if (isLaneShuffle(I))
+  if (movesBetweenLanes(I))
     return visitShuffle(cast<CallInst>(I));
   if (!accessesOf(I).empty()) {
     const auto TaintOf = [this](Value *V) { return taintOf(V); };
@@ -245,15 +285,18 @@ Taint Tracker::shrink(const Taint &T, Instruction &I, Instruction &Next) {
   Taint Result;
   for (const APInt &Lane : lanesOf(I.getType(), F.getDataLayout()))
     if (const Taint Part = taintOfLane(Resolved, Lane); !Part.empty())
-      Result.add(Pool.known(Checks.emitFlags(Part, Next), Lane));
+      Result.add(Pool.known(Checks.emitFlags(Part, Next, I.getType()), Lane));
   return Result;
 }
 
-SmallVector<AwaitedContext, 0> Tracker::run(FunctionFrame &Frame) {
+SmallVector<AwaitedContext, 0> Tracker::run(const CheckPlan &Plan,
+                                            FunctionFrame &Frame) {
+  for (const CheckGroup &Group : Plan.Groups)
+    BoundsChecks[Group.Before].push_back(&Group);
   Taints = Calls.receiveArguments();
   const SmallPtrSet<Value *, 32> Tainted = findPossiblyTainted();
   ShufflesFlags = any_of(instructions(F), [&](Instruction &I) {
-    return isLaneShuffle(I) && Tainted.contains(&I);
+    return movesBetweenLanes(I) && Tainted.contains(&I);
   });
   const ReversePostOrderTraversal<Function *> Blocks(&F);
   for (BasicBlock *Block : Blocks)
@@ -274,11 +317,10 @@ SmallVector<AwaitedContext, 0> Tracker::run(FunctionFrame &Frame) {
 
 SmallVector<AwaitedContext, 0>
 uninit::trackValues(Function &F, const FunctionBoundary &Boundary,
-                    ModuleFacts &Facts, DescriptorTable &Descriptors,
-                    FunctionFrame &Frame) {
+                    const CheckPlan &Plan, ModuleFacts &Facts,
+                    DescriptorTable &Descriptors, FunctionFrame &Frame) {
   SmallVector<AwaitedContext, 0> Awaited =
-      Tracker(F, Boundary, Facts, Descriptors).run(Frame);
-  eraseRegisterReads(F);
+      Tracker(F, Boundary, Facts, Descriptors).run(Plan, Frame);
   if (isKernel(F)) {
     poisonSharedMemory(F, Facts.Memory.sharedVariablesOf(F));
     Facts.Memory.summarize(F);

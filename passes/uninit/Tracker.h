@@ -4,6 +4,7 @@
 #ifndef CUDASAN_PASSES_UNINIT_TRACKER_H
 #define CUDASAN_PASSES_UNINIT_TRACKER_H
 
+#include "passes/CheckPlan.h"
 #include "passes/uninit/Checkpoint.h"
 #include "passes/uninit/Grains.h"
 
@@ -20,8 +21,8 @@ struct ModuleFacts {
 // Returns the calls that await the frame.
 llvm::SmallVector<AwaitedContext, 0>
 trackValues(llvm::Function &F, const FunctionBoundary &Boundary,
-            ModuleFacts &Facts, DescriptorTable &Descriptors,
-            FunctionFrame &Frame);
+            const CheckPlan &Plan, ModuleFacts &Facts,
+            DescriptorTable &Descriptors, FunctionFrame &Frame);
 
 } // namespace cudasan::uninit
 

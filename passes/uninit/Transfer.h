@@ -36,7 +36,7 @@ struct Transfer {
     Exchange,
   };
   // A piece has no more.
-  static constexpr unsigned MaxUnits = 32;
+  static constexpr unsigned MaxUnits = abi::ComputedFlag;
 
   Access What;
   // Where code that tests its value goes.

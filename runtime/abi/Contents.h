@@ -79,8 +79,11 @@ struct ValueSite {
 };
 static_assert(sizeof(ValueSite) == 24);
 
-// A value's flags have a bit for each unwritten read that it depends on. The
-// bit and the thread lead to this record of the read.
+// A value's flags have a bit for each unwritten read that it depends on, and
+// may have this one if it has been computed from them.
+constexpr unsigned ComputedFlag = 31;
+
+// A flag and the thread lead to this record of the read.
 struct UnwrittenRead {
   // Of the key and the other fields, since threads may overwrite each other.
   uint64_t Checksum;

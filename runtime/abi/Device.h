@@ -177,6 +177,9 @@ constexpr char RenewBoundsName[] = "__cudasan_renew_bounds";
 // the accesses, look at the memory again, and ignore an Address of 0. Variable
 // is the start of the site's variable, if it has one.
 //
+// uint32_t (int64_t Address): a quick test of a byte that matches. If it
+// returns 0, the rest can be skipped.
+constexpr char MayBeUnwrittenName[] = "__cudasan_may_be_unwritten";
 // uint32_t (int64_t Address, const ValueSite *, int64_t Variable,
 //           uint64_t Context): returns the flags of a run's unwritten units.
 constexpr char FollowLoadsName[] = "__cudasan_follow_loads";

@@ -169,14 +169,21 @@ inline void followCopy(int64_t To, int64_t From, uint64_t Size,
                        abi::Grain ToGrain, abi::Grain FromGrain) {
   forEachMarked(To, Size, [&](int64_t At, uint32_t Bytes) {
 #pragma nounroll
-    for (; Bytes; --Bytes, ++At)
-      if (!holdsPoison(At, 1))
+    for (; Bytes; --Bytes, ++At) {
+      // A half that is passed by value often changes its place in the word.
+      const bool MayBeShifted =
+          From && (From - To) % 4 != 0 && isLocal(To) &&
+          (From + int64_t(Size) <= To || To + int64_t(Size) <= From);
+      if (!MayBeShifted && !holdsPoison(At, 1))
         continue;
-      else if (From &&
-               isUnwrittenAt(From + (At - To), 1, Shape::Unknown, FromGrain))
+      if (From &&
+          isUnwrittenAt(From + (At - To), 1, Shape::Unknown, FromGrain)) {
+        fillWithPoison(At, 1);
         keepUnwritten(At, 1, To, To + int64_t(Size), ToGrain);
-      else
+      } else if (holdsPoison(At, 1)) {
         mark(At, 1);
+      }
+    }
   });
 }
 

@@ -109,15 +109,19 @@ inline volatile abi::ContentsScratch &scratchOf(const abi::ContentsState &S) {
   return *S.Scratch;
 }
 
-template <class Reader = VolatileReader>
-Marks findMarks(const abi::ContentsState &State, uint64_t Address) {
-  const abi::ShadowEntry Entry = abi::findEntry<Reader>(State.Marks, Address);
+inline Marks marksIn(abi::ShadowEntry Entry, uint64_t Address,
+                     abi::Grain Least) {
   if (Entry.End == 0)
     return {};
   const uint64_t Begin = Entry.End & -abi::GranuleSize;
   return {reinterpret_cast<uint32_t *>(Entry.Begin) + (Address - Begin) / 32,
-          abi::coarser(abi::Grain(Entry.End - Begin),
-                       abi::Grain(scratchOf(State).LeastGrain))};
+          abi::coarser(abi::Grain(Entry.End - Begin), Least)};
+}
+
+template <class Reader = VolatileReader>
+Marks findMarks(const abi::ContentsState &State, uint64_t Address) {
+  return marksIn(abi::findEntry<Reader>(State.Marks, Address), Address,
+                 abi::Grain(scratchOf(State).LeastGrain));
 }
 
 // Begin and End limit the look at the neighbours.

@@ -219,6 +219,22 @@ CUDASAN_COLD BoundsPair __cudasan_renew_bounds(BoundsPair Bounds) {
   return findHeapEntry(Bounds[0]).isFreed() ? BoundsPair{0, 0} : Bounds;
 }
 
+// One byte in 256 comes here, so it calls nothing and reads through the cache.
+__attribute__((noinline)) uint32_t __cudasan_may_be_unwritten(int64_t Address) {
+  if (!isFollowed(Address))
+    return 0;
+  if (isOnChipOrLocal(Address))
+    return !isMarkedOnChip(Address);
+  const ShadowEntry Entry = findEntry<CachedReader>(contents().Marks, Address);
+  const bool IsWholeWord =
+      *asGlobal(reinterpret_cast<const uint32_t *>(Address & -4)) == Poison;
+  const Marks M =
+      marksIn(Entry, Address, Grain(asGlobal(contents().Scratch)->LeastGrain));
+  if (!M.Word || M.Grain >= Grain::Word)
+    return IsWholeWord;
+  return !(*asGlobal(M.Word) & Marks::bitsOf(Address, 1));
+}
+
 CUDASAN_COLD uint32_t __cudasan_follow_loads(int64_t Address,
                                              const ValueSite *Site,
                                              int64_t Variable,

@@ -118,8 +118,8 @@ CUDASAN_INLINE inline uint32_t followLoad(int64_t Address,
 #pragma nounroll
   for (uint32_t Done = 0; Done < Site->Size; Done += Site->Unit, ++Flag)
     if (isUnwrittenLoad(Address + Done, Site)) {
-      noteRead(Flag % 32, Address, Done, Site, Variable, Context);
-      Flags |= 1U << Flag % 32;
+      noteRead(Flag, Address, Done, Site, Variable, Context);
+      Flags |= 1U << Flag;
     }
   return Flags;
 }
@@ -153,15 +153,13 @@ inline bool isComputed(int64_t Address, uint32_t Size) {
   return true;
 }
 
-// A value that was computed from an unwritten one becomes poison again, so that
-// a local passes it on as a register would.
+// An unwritten value that was moved or computed with becomes poison again, so
+// that a local passes it on as a register would.
 inline void storeInLocal(int64_t Address, const abi::ValueSite *Site, Read &R,
-                         bool IsKnown) {
-  const bool IsComputed = isComputed(Address, Site->Unit);
+                         bool IsKnown, bool IsComputed) {
   if (IsComputed && Site->Kind == abi::ValueKind::Copy)
     return;
-  if (IsComputed || Site->Kind == abi::ValueKind::UserStore)
-    fillWithPoison(Address, Site->Unit);
+  fillWithPoison(Address, Site->Unit);
   // A copy of one local to another is no read of it yet.
   if (!IsKnown ||
       (Site->Kind != abi::ValueKind::UserStore && !IsComputed &&
@@ -187,11 +185,13 @@ CUDASAN_COLD inline bool storeUnwritten(int64_t Address,
   for (; Units; Units >>= 1, Address += Site->Unit) {
     if (!(Units & 1))
       continue;
+    const bool IsComputed =
+        Flags >> abi::ComputedFlag || isComputed(Address, Site->Unit);
     if (isLocal(Address))
-      storeInLocal(Address, Site, R, IsKnown);
+      storeInLocal(Address, Site, R, IsKnown, IsComputed);
     else if (Site->Kind == abi::ValueKind::UserStore ||
              (Site->Kind == abi::ValueKind::UserCopy &&
-              ((IsKnown && R.IsComputed) || isComputed(Address, Site->Unit))))
+              ((IsKnown && R.IsComputed) || IsComputed)))
       return true;
     keepUnwritten(Address, Site->Unit, Begin, Begin + Site->Size,
                   Site->OnChipGrain);

@@ -45,9 +45,18 @@ void UnusedMemory::print() {
   if (options().TrackUnusedMemory && !Tracked.isEnabled())
     warn("track_unused_memory needs code built with -fsanitize=cuda-uninit");
   const std::lock_guard Lock(Mutex);
+  // Unrolling gives one line several addresses.
+  std::map<std::string, Place> ByLine;
+  for (const auto &[Where, P] : Places) {
+    Place &Sum = ByLine[formatStack(symbolize(Where), "")];
+    Sum.Call = P.Call;
+    Sum.Allocations += P.Allocations;
+    Sum.Bytes += P.Bytes;
+    Sum.Unwritten += P.Unwritten;
+  }
   std::vector<Place> Sorted;
-  Sorted.reserve(Places.size());
-  for (const auto &[Where, P] : Places)
+  Sorted.reserve(ByLine.size());
+  for (const auto &[Line, P] : ByLine)
     Sorted.push_back(P);
   std::stable_sort(Sorted.begin(), Sorted.end(),
                    [](auto &A, auto &B) { return A.Unwritten > B.Unwritten; });

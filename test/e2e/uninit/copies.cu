@@ -66,11 +66,11 @@ SCENARIO(peer) {
   expectOnes(To);
 }
 
-// THROUGH-PINNED: is {{120|124}} bytes inside
+// THROUGH-PINNED: is {{112|116|120|124}} bytes inside
 SCENARIO(throughPinned) {
   int *Pinned, *To = ones(32);
   CUDA(cudaMallocHost(&Pinned, 128));
-  CUDA(cudaMemcpy(Pinned, ones(32 - 2 * Bug), 128, cudaMemcpyDeviceToHost));
+  CUDA(cudaMemcpy(Pinned, ones(32 - 8 * Bug), 128, cudaMemcpyDeviceToHost));
   CUDA(cudaMemcpy(To, Pinned, 128, cudaMemcpyHostToDevice));
   expectOnes(To);
 }
