@@ -65,8 +65,9 @@ struct FaultRecord {
   uint32_t Block[3];
   uint32_t BlockSize[3];
   uint32_t GridSize[3];
-  // For an uninitialized read of an object; the host counts in an allocation.
+  // For an uninitialized read: of its object or allocation, or 0 if unknown.
   uint64_t UnwrittenBytes;
+  uint32_t IsEstimate;
   // The offset in that read of the bytes at fault.
   uint32_t FirstUnwritten;
   // The frames of the access, then those of a heap block's malloc and free,

@@ -15,15 +15,21 @@ struct UseRequest : Request {
   uint32_t Reader;
 };
 
-inline uint64_t countUnwritten(int64_t Begin, int64_t End, abi::Grain G) {
+// The host cannot read memory while the program waits in a copy. One thread is
+// slow, so it looks at a sample of a large object.
+inline void countUnwritten(MappedRecord &R, int64_t Begin, int64_t End,
+                           abi::Grain G) {
+  constexpr uint32_t MostWords = 4096;
+  const uint64_t Step = (uint64_t(End - Begin - 1) / 4 / MostWords) | 1;
+  const uint32_t Size =
+      evidenceSize(1, G == abi::Grain::Ignored ? abi::Grain::Word : G);
   uint64_t Count = 0;
 #pragma nounroll
-  for (; Begin < End; ++Begin) {
-    const uint32_t Size = evidenceSize(1, G);
-    Count +=
-        holdsPoison(Begin & -int64_t(Size), Size) && lacksMark(Begin, 1, G);
-  }
-  return Count;
+  for (int64_t At = Begin; At < End; At += At % 4 == 3 ? 4 * Step - 3 : 1)
+    Count += holdsPoison(At & -int64_t(Size), Size) && lacksMark(At, 1, G);
+  R.UnwrittenBytes =
+      Count * Step < uint64_t(End - Begin) ? Count * Step : End - Begin;
+  R.IsEstimate = Step > 1;
 }
 
 CUDASAN_COLD inline void recordUse(volatile Request &Base) {
@@ -35,6 +41,7 @@ CUDASAN_COLD inline void recordUse(volatile Request &Base) {
   Q.Where = RecoveredSite;
   R.Type = abi::AccessType::Read;
   R.UnwrittenBytes = 0;
+  R.IsEstimate = 0;
   R.FirstUnwritten = 0;
   if (Q.Reader == NoThread)
     return;
@@ -46,11 +53,14 @@ CUDASAN_COLD inline void recordUse(volatile Request &Base) {
                                      abi::MaxReadFrames, Q.Used);
   R.ReadFrameCount +=
       recordCallChain(Q.Source.Caller, 0, abi::MaxReadFrames, Q.Used);
-  if (R.Object != abi::ObjectKind::None && R.HasAddress)
-    R.UnwrittenBytes = countUnwritten(R.ObjectBegin, R.ObjectEnd,
-                                      R.Object == abi::ObjectKind::Heap
-                                          ? abi::Grain::Word
-                                          : Q.Source.Site->OnChipGrain);
+  if (!R.HasAddress)
+    return;
+  abi::ShadowEntry Whole = {R.ObjectBegin, R.ObjectEnd};
+  if (R.Object == abi::ObjectKind::None)
+    Whole = abi::findEntry<FreshReader>(state().Shadow, Q.Address).unwatched();
+  if (Whole.isLive())
+    countUnwritten(R, Whole.Begin, Whole.End,
+                   grainAt(Q.Address, Q.Source.Site->OnChipGrain));
 }
 
 // Returns false if the read turns out to be of written memory.

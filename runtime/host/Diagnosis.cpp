@@ -197,6 +197,8 @@ static void explainUnwritten(const abi::FaultRecord &Record,
   R.Kind = ErrorKind::UninitializedRead;
   R.Access = {abi::AccessType::Read, Record.Size};
   R.UsedAt = Texts.Access;
+  R.UnwrittenBytes = Record.UnwrittenBytes;
+  R.IsEstimate = Record.IsEstimate;
   if (Texts.Read.empty())
     R.Explanation =
         "that is where the value is used; the read itself is unknown";
@@ -209,7 +211,6 @@ static void explainUnwritten(const abi::FaultRecord &Record,
 
   if (Record.Object != ObjectKind::None) {
     explainByObject(Record, Texts, R);
-    R.UnwrittenBytes = Record.UnwrittenBytes;
   } else if (const Allocation *A = Allocations.find(Record.Address);
              A && Record.HasAddress && Record.Size) {
     // The host may have freed it for later in the stream.

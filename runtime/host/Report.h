@@ -81,6 +81,7 @@ struct Report {
   std::optional<Region> Nearest;
   // In the region; zero if they were not counted.
   uint64_t UnwrittenBytes = 0;
+  bool IsEstimate = false;
   // What the kind alone does not say.
   std::string Explanation;
   // Zero unless the program went on, and the threads were counted.

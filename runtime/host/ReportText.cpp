@@ -234,8 +234,8 @@ private:
       Out << "the read is of the " << Extent << "-byte " << nounFor(Near)
           << '\n';
     if (R.UnwrittenBytes)
-      Out << R.UnwrittenBytes << " of its " << Extent
-          << " bytes are unwritten\n";
+      Out << (R.IsEstimate ? "about " : "") << R.UnwrittenBytes << " of its "
+          << Extent << " bytes are unwritten\n";
     writeCall("freed", Near.Freed);
     writeCall("allocated", Near.Allocated);
   }

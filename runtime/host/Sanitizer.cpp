@@ -12,7 +12,7 @@
 using namespace cudasan;
 
 // For a call that may be stuck behind a kernel. Returns whether it finished.
-static bool finishesWithin(std::chrono::seconds Patience,
+static bool finishesWithin(std::chrono::milliseconds Patience,
                            std::function<void()> Call) {
   std::packaged_task<void()> Task(std::move(Call));
   const std::future<void> Done = Task.get_future();
@@ -178,7 +178,12 @@ uint64_t Sanitizer::countUnwritten(uint64_t Address) {
   const std::optional<Allocation> A = Known.find(Address);
   const std::shared_ptr<Device> Owner =
       A ? Known.findDevice(A->Owner) : nullptr;
-  if (!Owner)
+  // CUDA makes every other thread wait for one that is in a copy or a free.
+  if (!Owner ||
+      !finishesWithin(std::chrono::milliseconds(200), [Owner, Address] {
+        char Byte = 0;
+        Owner->context().read(Address, &Byte, 1);
+      }))
     return 0;
   const auto Count = std::make_shared<std::atomic<uint64_t>>(0);
   // The deadline comes first, since the memory may be freed once we return.
@@ -210,9 +215,10 @@ void Sanitizer::readMailbox(Device &D) {
     R = diagnoseFault(Record, *All, Launches[D.id().Serial]);
   }
   Order.refine(Record, R);
-  if (R.Kind == ErrorKind::UninitializedRead && R.Nearest &&
-      R.Nearest->Kind == abi::ObjectKind::None)
-    R.UnwrittenBytes = countUnwritten(R.Address);
+  if (const uint64_t Exact = R.IsEstimate ? countUnwritten(R.Address) : 0) {
+    R.UnwrittenBytes = Exact;
+    R.IsEstimate = false;
+  }
   if (State == abi::MailboxState::Failed)
     Reports.die({R});
   Reports.addRecovered(D.id().Serial, Record.Index, R);

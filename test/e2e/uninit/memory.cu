@@ -15,6 +15,7 @@
 // RUN: not %t laterBlock 2>&1 | FileCheck %s --check-prefix=LATER-BLOCK
 // RUN: not %t laterLaunch 2>&1 | FileCheck %s --check-prefix=LATER-LAUNCH
 // RUN: not %t dynamicShared 2>&1 | FileCheck %s --check-prefix=DYNAMIC-SHARED
+// RUN: not %t estimate 2>&1 | FileCheck %s --check-prefix=ESTIMATE
 
 #include "Inputs/Memory.h"
 
@@ -96,6 +97,8 @@ SCENARIO(reusedPool) {
   CUDA(cudaMallocAsync(&Old, 128, nullptr));
   writePattern<<<1, 32>>>(Old);
   CUDA(cudaFreeAsync(Old, nullptr));
+  // While the first owner may still run, the two share their marks.
+  CUDA(cudaStreamSynchronize(nullptr));
   CUDA(cudaMallocAsync(&New, 128, nullptr));
   expectOnes(setOnes(New, 32 - Bug));
 }
@@ -181,4 +184,19 @@ SCENARIO(dynamicShared) {
   int *Out = fresh(32);
   reverseDynamic<<<1, 32, 128>>>(Out, 32 - Bug);
   EXPECT(sum(Out, 32) == triangle(32));
+}
+
+__global__ void halfOfTile(int *Out, int Written) {
+  __shared__ int Tile[12000];
+  for (int I = threadIdx.x; I < Written; I += blockDim.x)
+    Tile[I] = 1;
+  __syncthreads();
+  // ESTIMATE: about 24000 of its 48000 bytes are unwritten
+  Out[threadIdx.x] = Tile[11999 - threadIdx.x];
+}
+
+SCENARIO(estimate) {
+  int *Out = fresh(32);
+  halfOfTile<<<1, 32>>>(Out, Bug ? 6000 : 12000);
+  EXPECT(sum(Out, 32) == 32);
 }
