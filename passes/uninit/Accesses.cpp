@@ -68,7 +68,8 @@ void AccessFollower::useAddress(const Access &A) const {
                    {{Where, TaintOf(A.Pointer)}, {Where, TaintOf(A.Size)}});
 }
 
-static Taint taintOfUnits(const Transfer &T, const Piece &P, Term First) {
+static Taint taintOfUnits(const Transfer &T, const Piece &P,
+                          const Term &First) {
   const unsigned Width =
       taintWidth(P.Whole->getType(), T.What.Inst->getDataLayout());
   Taint Result;

@@ -58,6 +58,8 @@ public:
       : Inst(I), TaintOf(TaintOf), Pool(Pool), DL(I.getDataLayout()),
         Width(taintWidth(I.getType(), DL)) {}
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): as InstVisitor
+  // intends.
   Taint visitInstruction(Instruction &I) { return smear(I.operands()); }
   Taint visitFreezeInst(FreezeInst &I) { return of(I.getOperand(0)); }
   Taint visitCallInst(CallInst &Call);
@@ -69,6 +71,7 @@ public:
   Taint visitInsertElementInst(InsertElementInst &I);
   Taint visitExtractValueInst(ExtractValueInst &I);
   Taint visitInsertValueInst(InsertValueInst &I);
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 private:
   Taint of(Value *V) const {

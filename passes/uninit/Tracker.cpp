@@ -137,12 +137,14 @@ void Tracker::addFlagPhis(BasicBlock &Block,
   if (Accumulators.size() <= MaxSeparateAccumulators)
     Phis.append(std::exchange(Accumulators, {}));
   IRBuilder<> B(&Block, Block.begin());
-  const auto Add = [&](ArrayRef<PHINode *> Values, APInt Lane, bool NeedsNaN) {
+  const auto Add = [&](ArrayRef<PHINode *> Values, const APInt &Lane,
+                       bool NeedsNaN) {
     PHINode *Word = B.CreatePHI(B.getInt32Ty(), 2);
     const Taint Shared = Pool.known(Word, Lane);
     for (PHINode *Phi : Values)
       Taints[Phi].add(Shared.map([&](Term &T) {
-        if ((T.NeedsNaN = NeedsNaN))
+        T.NeedsNaN = NeedsNaN;
+        if (NeedsNaN)
           T.Bits = APInt::getAllOnes(Phi->getType()->getScalarSizeInBits());
       }));
     FlagPhis[&Block].push_back(

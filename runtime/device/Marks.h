@@ -65,8 +65,8 @@ inline uint32_t evidenceSize(uint32_t Size, abi::Grain G) {
 
 // The marks of the 32 bytes around an address. Word is null if it has none.
 struct Marks {
-  uint32_t *Word;
-  abi::Grain Grain;
+  uint32_t *Word = nullptr;
+  abi::Grain Grain = abi::Grain::Word;
 
   static uint32_t bitsOf(uint64_t Address, uint32_t Size) {
     return ((1U << Size) - 1) << Address % 32;

@@ -45,7 +45,30 @@ void Contents::track(Allocation &A) {
   else
     std::fill_n(reinterpret_cast<uint32_t *>(A.Begin), A.Footprint / 4,
                 abi::Poison);
-  Owner->context().finishWrites();
+  if (!A.Marks->IsOnDevice || !mayQueueFills())
+    return Owner->context().finishWrites();
+  const std::lock_guard Lock(QueueMutex);
+  HasQueuedFills = true;
+}
+
+// Only if a hook comes before anything can use the memory.
+bool Contents::mayQueueFills() {
+  constexpr uint64_t LongRun = 256;
+  if (++AllocationsInARow < LongRun || HasLaunchedPoller)
+    return false;
+  review();
+  return LeastGrain != Grain::Unseen;
+}
+
+void Contents::finishAllocating() {
+  AllocationsInARow = 0;
+  if (!HasQueuedFills)
+    return;
+  const std::lock_guard Lock(QueueMutex);
+  Known.flushShadow();
+  for (const std::shared_ptr<Device> &D : Known.allDevices())
+    D->context().finishWrites();
+  HasQueuedFills = false;
 }
 
 void Contents::trackInStream(Allocation &A, const StreamInfo &S,
@@ -76,7 +99,7 @@ void Contents::trackInStream(Allocation &A, const StreamInfo &S,
 
 void Contents::publish(const Allocation &A) {
   if (const std::shared_ptr<Device> Owner =
-          A.Marks ? Known.currentDevice() : nullptr)
+          A.Marks && !HasQueuedFills ? Known.currentDevice() : nullptr)
     Owner->marks()->flush();
 }
 
@@ -210,8 +233,10 @@ void Contents::notePoller(cudaStream_t Stream) {
 void Contents::afterLaunch(const KernelInfo *Info, uint64_t Threads,
                            cudaStream_t Stream) {
   HasMadeCall = true;
-  if (IsEnabled && Threads >= CrowdingThreads &&
-      (!leavesMarks(Info) || Info->Stores->MayPoll))
+  if (!IsEnabled || (leavesMarks(Info) && !Info->Stores->MayPoll))
+    return;
+  HasLaunchedPoller = true;
+  if (Threads >= CrowdingThreads)
     notePoller(Stream);
 }
 

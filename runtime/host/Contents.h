@@ -29,6 +29,9 @@ public:
   // Once the registry has A. A kernel that is already running may be handed the
   // memory, and must find its marks.
   void publish(const Allocation &A);
+  // Before any call but cudaMalloc. In a long run of those, the fills are only
+  // queued: waiting for each is very slow on a GPU that other processes use.
+  void finishAllocating();
   // Another process can write it.
   void share(uint64_t Address);
 
@@ -56,6 +59,7 @@ public:
   static void markUnwritten(Device &Owner, Span Range);
 
 private:
+  bool mayQueueFills();
   void raiseLeastGrain(abi::Grain G, const std::string &Reason);
   void raiseThrough(uint64_t Pointer, abi::Grain G, const KernelInfo &By);
   void notePoller(cudaStream_t Stream);
@@ -67,6 +71,11 @@ private:
   std::atomic<abi::Grain> LeastGrain = abi::Grain::Byte;
   std::atomic<bool> HasMadeCall = false;
   std::atomic<bool> HasPollingNode = false;
+  std::atomic<bool> HasLaunchedPoller = false;
+  std::atomic<uint64_t> AllocationsInARow = 0;
+  // Held from a queued fill until it is noted, and while those are finished.
+  std::mutex QueueMutex;
+  std::atomic<bool> HasQueuedFills = false;
   std::atomic<uint64_t> ReviewedLoads = 0;
 };
 

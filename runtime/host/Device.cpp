@@ -95,7 +95,7 @@ void Device::widenStack() {
 }
 
 void Device::readStores(KernelInfo &Info) {
-  abi::KernelStores Stores = {};
+  abi::KernelStores Stores = {abi::Grain::Byte, 0};
   std::vector<abi::Grain> Grains(Info.ParameterSizes.size());
   if (!Info.StoresAddress || Info.StoresSize != sizeof Stores + Grains.size() ||
       !Context->read(Info.StoresAddress, &Stores, sizeof Stores) ||

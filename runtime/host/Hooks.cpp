@@ -27,6 +27,8 @@ static cudaError_t dispatch(const char *Name, bool HasOwnDefaultStream,
                             const RealCall &Handle) {
   IsInHook = true;
   hook::HasOwnDefaultStream = HasOwnDefaultStream;
+  if (std::string_view(Name) != "cudaMalloc")
+    sanitizer().contents().finishAllocating();
   const cudaError_t Result = Handle();
   observeResult(Result, Name, Runtime);
   IsInHook = false;

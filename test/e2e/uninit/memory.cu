@@ -16,6 +16,7 @@
 // RUN: not %t laterLaunch 2>&1 | FileCheck %s --check-prefix=LATER-LAUNCH
 // RUN: not %t dynamicShared 2>&1 | FileCheck %s --check-prefix=DYNAMIC-SHARED
 // RUN: not %t estimate 2>&1 | FileCheck %s --check-prefix=ESTIMATE
+// RUN: not %t many 2>&1 | FileCheck %s --check-prefixes=CHECK,MANY
 
 #include "Inputs/Memory.h"
 
@@ -199,4 +200,12 @@ SCENARIO(estimate) {
   int *Out = fresh(32);
   halfOfTile<<<1, 32>>>(Out, Bug ? 6000 : 12000);
   EXPECT(sum(Out, 32) == 32);
+}
+
+// MANY: 4 of its 128 bytes are unwritten
+SCENARIO(many) {
+  int *Last = nullptr;
+  for (int I = 0; I < 1000; ++I)
+    Last = fresh(32);
+  expectOnes(setOnes(Last, 32 - Bug));
 }

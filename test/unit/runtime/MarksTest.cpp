@@ -153,7 +153,7 @@ TEST_F(Marks, MarkingUnwrittenPoisonsOnlyItsRange) {
 }
 
 TEST_F(Marks, ThreadsShareABoxAndLeaveItsGapsAlone) {
-  std::mt19937 Random(1);
+  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
   for (unsigned Round = 0; Round < 200; ++Round) {
     To = Buffer();
     const uint64_t Start = Random() % 8, Width = 1 + Random() % 13;
