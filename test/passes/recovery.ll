@@ -13,7 +13,7 @@ target triple = "nvptx64-nvidia-cuda"
 ; CHECK: [[RESULT:%.*]] = phi i32 [ %value, {{.*}} ], [ 0,
 ; CHECK: call i32 @__cudasan_check_and_recover(
 ; CHECK: store i32 [[RESULT]]
-define ptx_kernel void @neighbours(ptr %p) {
+define ptx_kernel void @neighbours(ptr %p) noinline optnone {
   %value = load i32, ptr %p
   %next = getelementptr i32, ptr %p, i64 1
   store i32 %value, ptr %next
