@@ -160,7 +160,7 @@ __global__ void stage(const int *In, int *Out, int Count, int Slot) {
   // ZERO-FILL: READ of size 12 {{.*}} by thread (1,0,0)
   // ZERO-FILL: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}}.cu:[[@LINE+1]]:
   asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(
-                   sharedAddress(Tile + First + Slot)),
+                   sharedAddress(Tile + First + (First == 12 ? Slot : 0))),
                "l"(In + First), "r"(4 * max(0, min(4, Count - First)))
                : "memory");
   // COPY-TARGET: WRITE of size 16 {{.*}} by thread (3,0,0)

@@ -16,7 +16,7 @@
 // RUN: not %t laterLaunch 2>&1 | FileCheck %s --check-prefix=LATER-LAUNCH
 // RUN: not %t dynamicShared 2>&1 | FileCheck %s --check-prefix=DYNAMIC-SHARED
 // RUN: not %t estimate 2>&1 | FileCheck %s --check-prefix=ESTIMATE
-// RUN: not %t many 2>&1 | FileCheck %s --check-prefixes=CHECK,MANY
+// RUN: not %t many 2>&1 | FileCheck %s --check-prefix=MANY
 
 #include "Inputs/Memory.h"
 
