@@ -3,12 +3,17 @@
 set(CUDASAN_SHIM_DIR cudasan/bin)
 configure_file(Config.h.in ${PROJECT_BINARY_DIR}/driver/Config.h)
 
-configure_file(${PROJECT_SOURCE_DIR}/include/cudasan/cudasan.h
-  ${PROJECT_BINARY_DIR}/include/cudasan/cudasan.h COPYONLY)
+file(GLOB_RECURSE Headers RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
+  ${PROJECT_SOURCE_DIR}/include/*)
+foreach(Header ${Headers})
+  configure_file(${PROJECT_SOURCE_DIR}/${Header} ${PROJECT_BINARY_DIR}/${Header}
+    COPYONLY)
+endforeach()
 
 add_library(cudasan_driver STATIC
   CpuDevice.cpp
   Diagnostics.cpp
+  Dialect.cpp
   Execute.cpp
   Installation.cpp
   Options.cpp

@@ -52,7 +52,7 @@ static Expected<Tools> findTools(const Request &R, const char *Argv0) {
     return T;
   if (Error E = findToolkit(R.CudaPath).moveInto(T.Cuda))
     return E;
-  if (!R.Sanitizes && !R.UsesCpuDevice)
+  if (!R.Sanitizes && !R.UsesCpuDevice && !R.UsesNvccDialect)
     return T;
   if (Error E = findResourceDir(T.Clang).moveInto(T.ResourceDir))
     return E;

@@ -78,7 +78,8 @@ static Expected<Argument> readOption(ArrayRef<std::string> &Rest) {
   const Option *Row = findOption(Word);
   if (!Row) {
     if (Word.ltrim('-').starts_with_insensitive("fcudasan"))
-      return unknownName("argument", Word, {"-fcudasan-device=gpu"});
+      return unknownName("argument", Word,
+                         {"-fcudasan-device=gpu", "-fcudasan-dialect=nvcc"});
     return A;
   }
   A.Meaning = Row->Meaning;

@@ -34,6 +34,7 @@ enum class Role : uint8_t {
   NoTrap,
   IgnoreList,
   Device,
+  Dialect,
   // Debug information.
   DebugInfo,
   DebugDirectives,

@@ -3,6 +3,8 @@
 
 #include "driver/Plan.h"
 
+#include "driver/Dialect.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Twine.h"
 #include "llvm/Support/Path.h"
@@ -27,7 +29,7 @@ static void addDefaultArchitectures(Words &Out, const Request &R) {
     Out.emplace_back("--offload-arch=sm_80,sm_90,sm_100,sm_120");
 }
 
-static Words defaults(const Request &R) {
+static Words defaults(const Request &R, const Tools &T) {
   Words Out = {"-Wno-unknown-cuda-version"};
   if (R.HasCudaSource) {
     if (R.Architectures.empty())
@@ -36,6 +38,8 @@ static Words defaults(const Request &R) {
     // Clang takes CUDA 13 for 12.9, whose PTX version lacks sm_88, sm_110 and
     // the block frequencies that keep checks cheap.
     Out.emplace_back("--cuda-feature=+ptx90");
+    if (R.UsesNvccDialect)
+      append_range(Out, nvccDialectFlags(R, T));
   }
   // GCC 12's libbacktrace misreads Clang's DWARF 5.
   if (R.Sanitizes && R.HasSource)
@@ -53,9 +57,7 @@ static void addToolkit(Words &Out, const Request &R, const Toolkit &Cuda) {
               Cuda.Root + "/include/cccl"});
 }
 
-/// A plain -mllvm would also reach the assembler and the link-time optimizer,
-/// which have not loaded the plugin and reject its options.
-static void addPluginOption(Words &Out, StringRef Name, StringRef Value) {
+void addPluginOption(Words &Out, StringRef Name, StringRef Value) {
   add(Out, {"-Xclang", "-mllvm", "-Xclang",
             ("-cudasan-" + Name + "=" + Value).str()});
 }
@@ -238,7 +240,7 @@ Words planCommand(const Request &R, const Tools &T) {
     append_range(Command, R.ClangArguments);
     return Command;
   }
-  addWithoutWarnings(Command, defaults(R));
+  addWithoutWarnings(Command, defaults(R, T));
   append_range(Command, R.ClangArguments);
   addWithoutWarnings(Command, overrides(R, T));
   return Command;

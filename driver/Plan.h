@@ -23,6 +23,10 @@ struct Tools {
 /// The command to run, starting with the program.
 Words planCommand(const Request &R, const Tools &T);
 
+/// Adds -cudasan-Name=Value. A plain -mllvm would also reach the assembler and
+/// the link-time optimizer, which have not loaded the plugin.
+void addPluginOption(Words &Out, llvm::StringRef Name, llvm::StringRef Value);
+
 } // namespace cudasan::driver
 
 #endif // CUDASAN_DRIVER_PLAN_H

@@ -27,6 +27,7 @@ public:
 private:
   Error addSanitizerList(const Argument &A);
   Error addDevice(StringRef Name);
+  Error addDialect(StringRef Name);
   void addInput(StringRef Path);
   void addLinkerInput(StringRef Word);
   void addDebugLevel(const Argument &A);
@@ -107,6 +108,13 @@ Error Parser::addDevice(StringRef Name) {
   return Error::success();
 }
 
+Error Parser::addDialect(StringRef Name) {
+  if (Name != "clang" && Name != "nvcc")
+    return unknownName("dialect", Name, {"clang", "nvcc"});
+  R.UsesNvccDialect = Name == "nvcc";
+  return Error::success();
+}
+
 Error Parser::addSanitizerList(const Argument &A) {
   Expected<Words> ForClang = Sanitizers.apply(A);
   if (!ForClang)
@@ -158,6 +166,8 @@ Error Parser::add(const Argument &A) {
     return addSanitizerList(A);
   if (A.Meaning == Role::Device)
     return addDevice(StringRef(A.Value).trim());
+  if (A.Meaning == Role::Dialect)
+    return addDialect(StringRef(A.Value).trim());
   note(A);
   Forwarded.push_back(A);
   return Error::success();
@@ -177,7 +187,7 @@ Expected<Request> Parser::finish() {
   if (!Warnings)
     return Warnings.takeError();
   R.Warnings = std::move(*Warnings);
-  R.BuildsCuda = (Sanitizers.namedCuda() || NamedDevice) &&
+  R.BuildsCuda = (Sanitizers.namedCuda() || NamedDevice || R.UsesNvccDialect) &&
                  (R.HasSource || HasLinkerInput);
   R.Sanitizes = R.BuildsCuda && Sanitizers.checksCuda();
   if (R.Sanitizes) {

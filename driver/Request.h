@@ -33,6 +33,8 @@ struct Request {
   bool LinksDeviceRuntime = false;
   /// Kernels are to run on the host. Architectures then has one entry.
   bool UsesCpuDevice = false;
+  /// CUDA sources were written for nvcc.
+  bool UsesNvccDialect = false;
 
   bool HasSource = false; ///< Some input goes through the compiler proper.
   bool HasCudaSource = false;
@@ -57,7 +59,8 @@ struct Request {
   std::optional<std::string> StaticCudart;
 
   [[nodiscard]] bool needsPlugin() const {
-    return (Sanitizes && HasSource) || (UsesCpuDevice && HasCudaSource);
+    return (Sanitizes && HasSource) ||
+           ((UsesCpuDevice || UsesNvccDialect) && HasCudaSource);
   }
 };
 

@@ -1,0 +1,16 @@
+// What -fcudasan-dialect=nvcc adds to a Clang command, so that a source means
+// what it means to nvcc.
+
+#ifndef CUDASAN_DRIVER_DIALECT_H
+#define CUDASAN_DRIVER_DIALECT_H
+
+#include "driver/Plan.h"
+
+namespace cudasan::driver {
+
+/// The flags go before the user's, which can override them.
+Words nvccDialectFlags(const Request &R, const Tools &T);
+
+} // namespace cudasan::driver
+
+#endif // CUDASAN_DRIVER_DIALECT_H
