@@ -1,4 +1,4 @@
-# cudasan-clang++, the compiler wrapper, and cudasan, the helper command.
+# The compiler wrappers, and cudasan, the helper command.
 
 set(CUDASAN_SHIM_DIR cudasan/bin)
 configure_file(Config.h.in ${PROJECT_BINARY_DIR}/driver/Config.h)
@@ -20,7 +20,9 @@ add_library(cudasan_driver STATIC
   Plan.cpp
   Request.cpp
   Sanitizers.cpp
-  ShellEnvironment.cpp)
+  ShellEnvironment.cpp
+  Tools.cpp
+  Workspace.cpp)
 target_include_directories(cudasan_driver PUBLIC ${PROJECT_BINARY_DIR})
 # The archives by file, not by target: the targets bring in shared Z3 and zstd,
 # and `cudasan doctor` has to start on a machine that has neither.
@@ -34,14 +36,33 @@ add_executable(cudasan-clang ClangMain.cpp)
 set_target_properties(cudasan-clang PROPERTIES OUTPUT_NAME cudasan-clang++)
 target_link_libraries(cudasan-clang PRIVATE cudasan_driver)
 
+add_library(cudasan_nvcc_driver STATIC
+  nvcc/Architectures.cpp
+  nvcc/Build.cpp
+  nvcc/CompileSource.cpp
+  nvcc/Dependencies.cpp
+  nvcc/Invocation.cpp
+  nvcc/Link.cpp
+  nvcc/Options.cpp
+  nvcc/Session.cpp
+  nvcc/Translate.cpp)
+target_link_libraries(cudasan_nvcc_driver PUBLIC cudasan_driver)
+
+add_executable(cudasan-nvcc nvcc/Main.cpp)
+target_link_libraries(cudasan-nvcc PRIVATE cudasan_nvcc_driver)
+
 add_executable(cudasan Doctor.cpp GpuProbe.cpp ToolMain.cpp)
 target_link_libraries(cudasan PRIVATE cudasan_driver cudasan_cuda_headers)
 
-# The directory that `cudasan env` puts on PATH. The link is relative so that
+# The directory that `cudasan env` puts on PATH. The links are relative so that
 # the tree can move.
 set(shim_dir ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${CUDASAN_SHIM_DIR})
-add_custom_command(TARGET cudasan-clang POST_BUILD
-  COMMAND ${CMAKE_COMMAND} -E make_directory ${shim_dir}
-  COMMAND ${CMAKE_COMMAND} -E create_symlink
-    ../../../bin/cudasan-clang++ ${shim_dir}/clang++
-  VERBATIM)
+function(cudasan_add_shim Target Name)
+  add_custom_command(TARGET ${Target} POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${shim_dir}
+    COMMAND ${CMAKE_COMMAND} -E create_symlink
+      ../../../bin/cudasan-${Name} ${shim_dir}/${Name}
+    VERBATIM)
+endfunction()
+cudasan_add_shim(cudasan-clang clang++)
+cudasan_add_shim(cudasan-nvcc nvcc)

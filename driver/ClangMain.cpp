@@ -6,6 +6,7 @@
 #include "driver/Installation.h"
 #include "driver/Plan.h"
 #include "driver/Request.h"
+#include "driver/Tools.h"
 #include "passes/cpu/Exchange.h"
 
 #include <cstdlib>
@@ -26,41 +27,6 @@ static Error refuseRecursion() {
   return Error::success();
 }
 
-static Error requireParts(const Request &R, const Layout &Parts) {
-  Words Needed;
-  if (R.Sanitizes)
-    Needed.push_back(Parts.Runtime);
-  if (R.needsPlugin())
-    Needed.push_back(Parts.Plugin);
-  if (R.Links && R.Sanitizes)
-    Needed.push_back(Parts.WrapArchive);
-  if (R.Links && R.UsesCpuDevice)
-    Needed.push_back(Parts.CpuDevice);
-  for (const std::string &Path : Needed)
-    if (Error E = requirePart(Path))
-      return E;
-  return Error::success();
-}
-
-/// Finds only what \p R needs, so that plain commands work with just Clang.
-static Expected<Tools> findTools(const Request &R, const char *Argv0) {
-  Tools T;
-  T.Parts = findLayout(Argv0);
-  if (Error E = findClang(T.Parts).moveInto(T.Clang))
-    return E;
-  if (!R.BuildsCuda)
-    return T;
-  if (Error E = findToolkit(R.CudaPath).moveInto(T.Cuda))
-    return E;
-  if (!R.Sanitizes && !R.UsesCpuDevice && !R.UsesNvccDialect)
-    return T;
-  if (Error E = findResourceDir(T.Clang).moveInto(T.ResourceDir))
-    return E;
-  if (Error E = requireParts(R, T.Parts))
-    return E;
-  return T;
-}
-
 static Expected<int> run(const char *Argv0, const Words &CommandLine) {
   if (Error E = refuseRecursion())
     return E;
@@ -69,7 +35,7 @@ static Expected<int> run(const char *Argv0, const Words &CommandLine) {
     return R.takeError();
   for (const std::string &Warning : R->Warnings)
     printWarning(ToolName, Warning);
-  Expected<Tools> T = findTools(*R, Argv0);
+  Expected<Tools> T = findTools(*R, findLayout(Argv0));
   if (!T)
     return T.takeError();
   Words Command = planCommand(*R, *T);

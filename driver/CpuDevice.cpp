@@ -41,7 +41,7 @@ static StringRef libraryName(StringRef Word) {
   return Word.split("_static").first;
 }
 
-static bool isCudaRuntime(StringRef Word) {
+bool isCudaRuntime(StringRef Word) {
   return is_contained({"cudart", "cudadevrt", "culibos"}, libraryName(Word));
 }
 
@@ -68,11 +68,17 @@ static Words linkerWords(const Argument &A) {
   return {};
 }
 
-static Error adaptLibraries(Argument &A) {
-  Words Linked = linkerWords(A);
+Error refuseGpuLibraries(const Words &Linked) {
   if (auto Library = find_if(Linked, isGpuLibrary); Library != Linked.end())
     return createStringError(quote(*Library) + " cannot be used with " + Flag +
                              ": that library runs only on a GPU");
+  return Error::success();
+}
+
+static Error adaptLibraries(Argument &A) {
+  Words Linked = linkerWords(A);
+  if (Error E = refuseGpuLibraries(Linked))
+    return E;
   if (none_of(Linked, isCudaRuntime))
     return Error::success();
   erase_if(Linked, isCudaRuntime);

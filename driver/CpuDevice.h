@@ -13,6 +13,13 @@ namespace cudasan::driver {
 llvm::Error adaptToCpuDevice(Request &R,
                              llvm::MutableArrayRef<Argument> Arguments);
 
+/// Whether the linker argument \p Word names a library that the CPU device
+/// stands in for.
+bool isCudaRuntime(llvm::StringRef Word);
+
+/// Fails if one of the arguments in \p Linked names a library that needs a GPU.
+llvm::Error refuseGpuLibraries(const Words &Linked);
+
 } // namespace cudasan::driver
 
 #endif // CUDASAN_DRIVER_CPUDEVICE_H

@@ -3,6 +3,7 @@
 #include "driver/Execute.h"
 
 #include "driver/Diagnostics.h"
+#include "driver/Workspace.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
@@ -11,14 +12,10 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/raw_ostream.h"
 
-#include <csignal>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 using namespace llvm;
@@ -52,16 +49,23 @@ static bool fitsSystemLimits(const Words &Command) {
   return sys::commandLineFitsWithinSystemLimits(Argv[0], Argv);
 }
 
-/// Returns the same command with its arguments in a response file at \p Path.
-static Expected<Words> shorten(const Words &Command, const std::string &Path) {
+Error writeResponseFile(const std::string &Path,
+                        ArrayRef<std::string> Arguments) {
   std::string Contents;
   raw_string_ostream Stream(Contents);
-  for (StringRef Word : drop_begin(Command)) {
+  for (StringRef Word : Arguments) {
     sys::printArg(Stream, Word, /*Quote=*/true);
     Stream << '\n';
   }
   if (std::error_code EC = sys::writeFileWithEncoding(Path, Contents))
     return createFileError(Path, EC);
+  return Error::success();
+}
+
+/// Returns the same command with its arguments in a response file at \p Path.
+static Expected<Words> shorten(const Words &Command, const std::string &Path) {
+  if (Error E = writeResponseFile(Path, ArrayRef(Command).drop_front()))
+    return E;
   return Words{Command[0], "@" + Path};
 }
 
@@ -76,7 +80,7 @@ static Expected<int> runWithResponseFile(const Words &Command) {
   return runAndWait({Short->front(), Short->back()}, {});
 }
 
-static SmallVector<char *> toArgv(Words &Command) {
+SmallVector<char *> toArgv(Words &Command) {
   SmallVector<char *> Pointers;
   for (std::string &Word : Command)
     Pointers.push_back(Word.data());
@@ -84,7 +88,7 @@ static SmallVector<char *> toArgv(Words &Command) {
   return Pointers;
 }
 
-static Error cannotRun(StringRef Program, int Cause) {
+Error cannotRun(StringRef Program, int Cause) {
   return createStringError("cannot run " + quote(Program) + ": " +
                            sys::StrError(Cause));
 }
@@ -99,73 +103,21 @@ Expected<int> execute(const Words &Command) {
   return cannotRun(Command[0], errno);
 }
 
-namespace {
-/// While it lives, the signals that end a build wait to be asked for.
-struct HeldSignals {
-  HeldSignals() {
-    // An inherited SIG_IGN would discard the child's status.
-    signal(SIGCHLD, SIG_DFL);
-    sigemptyset(&Held);
-    for (int Signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM})
-      sigaddset(&Held, Signal);
-    sigprocmask(SIG_BLOCK, &Held, &Before);
-  }
-  ~HeldSignals() { sigprocmask(SIG_SETMASK, &Before, nullptr); }
-
-  sigset_t Held;
-  sigset_t Before;
-};
-} // namespace
-
-/// Returns the child's status as waitpid gives it.
-static Expected<int> supervise(Words Command, const std::string &Directory,
-                               const HeldSignals &Signals) {
-  if (!fitsSystemLimits(Command))
-    if (Error E = shorten(Command, Directory + "/arguments").moveInto(Command))
-      return E;
-
-  posix_spawnattr_t Attributes;
-  posix_spawnattr_init(&Attributes);
-  posix_spawnattr_setflags(&Attributes, POSIX_SPAWN_SETSIGMASK);
-  posix_spawnattr_setsigmask(&Attributes, &Signals.Before);
-  pid_t Child = 0;
-  int Failure = posix_spawn(&Child, Command[0].c_str(), nullptr, &Attributes,
-                            toArgv(Command).data(), environ);
-  posix_spawnattr_destroy(&Attributes);
-  if (Failure)
-    return cannotRun(Command[0], Failure);
-
-  int Status = 0;
-  while (waitpid(Child, &Status, WNOHANG) == 0)
-    if (int Signal = 0;
-        sigwait(&Signals.Held, &Signal) == 0 && Signal != SIGCHLD)
-      kill(Child, Signal);
-  return Status;
+Expected<Words> fitSystemLimits(const Words &Command, const std::string &Path) {
+  return fitsSystemLimits(Command) ? Command : shorten(Command, Path);
 }
 
 Expected<int> executeWithDirectory(const Words &Command, const char *Variable) {
-  HeldSignals Signals;
-  SmallString<0> Model;
-  sys::path::system_temp_directory(/*erasedOnReboot=*/true, Model);
-  // Clang may be told to work in another directory.
-  if (std::error_code EC = sys::fs::make_absolute(Model))
-    return createFileError(Model, EC);
-  std::string Directory = (Model + "/cudasan-XXXXXX").str();
-  if (!mkdtemp(Directory.data()))
-    return createStringError("cannot create a temporary directory: " +
-                             sys::StrError() + "; check TMPDIR");
-  setenv(Variable, Directory.c_str(), /*replace=*/1);
-
-  Expected<int> Status = supervise(Command, Directory, Signals);
-  consumeError(errorCodeToError(sys::fs::remove_directories(Directory)));
-  if (!Status)
-    return Status;
-  if (WIFEXITED(*Status))
-    return WEXITSTATUS(*Status);
-  // A held signal takes effect on return. The code is a shell's, in case this
-  // process ignores it.
-  raise(WTERMSIG(*Status));
-  return 128 + WTERMSIG(*Status);
+  Workspace Work;
+  if (Error E = Work.createDirectory())
+    return E;
+  setenv(Variable, Work.directory().c_str(), /*replace=*/1);
+  Expected<Words> Short = fitSystemLimits(Command, Work.pathOf("arguments"));
+  if (!Short)
+    return Short.takeError();
+  Expected<int> Status = Work.run(*Short, Workspace::Job::Foreground);
+  Work.shareLastSignal();
+  return Status;
 }
 
 Expected<std::string> capture(const Words &Command) {

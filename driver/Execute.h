@@ -6,11 +6,26 @@
 
 #include "driver/Options.h"
 
+#include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/Error.h"
 
 #include <string>
 
 namespace cudasan::driver {
+
+/// Points into \p Command, and ends with null.
+llvm::SmallVector<char *> toArgv(Words &Command);
+
+llvm::Error cannotRun(llvm::StringRef Program, int Cause);
+
+/// In the form that both Clang and GCC read.
+llvm::Error writeResponseFile(const std::string &Path,
+                              llvm::ArrayRef<std::string> Arguments);
+
+/// If the Clang command \p Command is too long for the system, moves its
+/// arguments to a response file at \p Path.
+llvm::Expected<Words> fitSystemLimits(const Words &Command,
+                                      const std::string &Path);
 
 /// Runs the Clang command \p Command in place of this process. One that is too
 /// long for the system runs as a child instead, and its exit code is returned.

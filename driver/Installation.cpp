@@ -42,6 +42,7 @@ Layout layoutAt(StringRef Root) {
   Layout L;
   L.BinDir = joinPath(Root, "bin");
   L.Wrapper = joinPath(L.BinDir, "cudasan-clang++");
+  L.Nvcc = joinPath(L.BinDir, "cudasan-nvcc");
   L.IncludeDir = joinPath(Root, "include");
   L.Header = joinPath(L.IncludeDir, "cudasan/cudasan.h");
   L.LibDir = joinPath(Root, "lib");
@@ -51,6 +52,7 @@ Layout layoutAt(StringRef Root) {
   L.WrapArchive = joinPath(L.LibDir, "libcudasan_wrap.a");
   L.ShimDir = joinPath(L.LibDir, config::ShimDir);
   L.Shim = joinPath(L.ShimDir, "clang++");
+  L.NvccShim = joinPath(L.ShimDir, "nvcc");
   return L;
 }
 
@@ -151,6 +153,7 @@ Expected<Toolkit> findToolkit(const std::optional<std::string> &CudaPathFlag) {
   T.Root = Root.str();
   T.RealRoot = realPath(Root);
   T.Ptxas = joinPath(Root, "bin/ptxas");
+  T.Nvcc = joinPath(Root, "bin/nvcc");
   T.LibDir = joinPath(Root, "lib64");
   if (!sys::fs::is_directory(T.LibDir))
     T.LibDir = joinPath(Root, "lib");

@@ -28,6 +28,7 @@ struct Toolkit {
   std::string RealRoot; ///< The same with symbolic links resolved.
   std::string LibDir;
   std::string Ptxas;
+  std::string Nvcc; ///< It may be missing.
   CudaVersion Version;
 };
 
@@ -35,6 +36,7 @@ struct Toolkit {
 struct Layout {
   std::string BinDir;
   std::string Wrapper;
+  std::string Nvcc;
   std::string IncludeDir;
   std::string Header;
   std::string LibDir;
@@ -44,6 +46,7 @@ struct Layout {
   std::string WrapArchive;
   std::string ShimDir;
   std::string Shim;
+  std::string NvccShim;
 };
 
 /// The layout of the tree whose bin/, include/ and lib/ are in \p Root.

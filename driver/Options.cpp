@@ -79,7 +79,8 @@ static Expected<Argument> readOption(ArrayRef<std::string> &Rest) {
   if (!Row) {
     if (Word.ltrim('-').starts_with_insensitive("fcudasan"))
       return unknownName("argument", Word,
-                         {"-fcudasan-device=gpu", "-fcudasan-dialect=nvcc"});
+                         {"-fcudasan-device=gpu", "-fcudasan-dialect=nvcc",
+                          "-fcudasan-strict"});
     return A;
   }
   A.Meaning = Row->Meaning;

@@ -35,6 +35,7 @@ enum class Role : uint8_t {
   IgnoreList,
   Device,
   Dialect,
+  Strict,
   // Debug information.
   DebugInfo,
   DebugDirectives,

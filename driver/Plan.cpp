@@ -166,11 +166,16 @@ static void addLinkerWords(Words &Out,
     add(Out, {"-Xlinker", Word});
 }
 
-/// Sends the CUDA calls of objects that the plugin never saw to the runtime.
-static void addWrapping(Words &Out, const Layout &Parts) {
+Words wrapFlags() {
+  return {
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
-  Out.emplace_back("-Wl,--wrap=" #Symbol);
+  "-Wl,--wrap=" #Symbol,
 #include "runtime/abi/Intercepted.def"
+  };
+}
+
+static void addWrapping(Words &Out, const Layout &Parts) {
+  append_range(Out, wrapFlags());
   addLinkerWords(Out, {Parts.WrapArchive, "-rpath", Parts.LibDir});
 }
 

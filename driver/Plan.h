@@ -23,6 +23,10 @@ struct Tools {
 /// The command to run, starting with the program.
 Words planCommand(const Request &R, const Tools &T);
 
+/// With Layout::WrapArchive, these send the CUDA calls of objects that the
+/// plugin never saw to the runtime.
+Words wrapFlags();
+
 /// Adds -cudasan-Name=Value. A plain -mllvm would also reach the assembler and
 /// the link-time optimizer, which have not loaded the plugin.
 void addPluginOption(Words &Out, llvm::StringRef Name, llvm::StringRef Value);

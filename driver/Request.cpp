@@ -168,6 +168,9 @@ Error Parser::add(const Argument &A) {
     return addDevice(StringRef(A.Value).trim());
   if (A.Meaning == Role::Dialect)
     return addDialect(StringRef(A.Value).trim());
+  // Only cudasan-nvcc has a fallback, but CUDASAN_FLAGS serves both wrappers.
+  if (A.Meaning == Role::Strict)
+    return Error::success();
   note(A);
   Forwarded.push_back(A);
   return Error::success();

@@ -1,0 +1,117 @@
+#include "driver/nvcc/Architectures.h"
+
+#include "driver/Diagnostics.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <array>
+#include <set>
+
+using namespace llvm;
+
+namespace cudasan::driver::nvcc {
+
+static constexpr std::array Versions = {75U, 80U,  86U,  87U,  88U,  89U,
+                                        90U, 100U, 103U, 110U, 120U, 121U};
+
+/// A version, and whether the code is for that GPU alone.
+using Target = std::pair<unsigned, bool>;
+using Targets = std::set<Target>;
+
+static Expected<Target> parseTarget(StringRef Name) {
+  StringRef Rest = Name;
+  unsigned Version = 0;
+  if ((Rest.consume_front("sm_") || Rest.consume_front("compute_") ||
+       Rest.consume_front("lto_")) &&
+      !Rest.consumeInteger(10, Version) && is_contained(Versions, Version)) {
+    // Clang has no families, and plain code runs on the whole of one.
+    if (Rest.empty() || (Rest == "f" && Version >= 100))
+      return Target(Version, false);
+    if (Rest == "a" && Version >= 90)
+      return Target(Version, true);
+  }
+  return createStringError(
+      "unsupported GPU architecture " + quote(Name) + "; CUDA 13 has sm_" +
+      join(map_range(Versions, [](unsigned V) { return utostr(V); }), ", "));
+}
+
+static Error addTarget(Targets &All, StringRef Name) {
+  Expected<Target> One = parseTarget(Name);
+  if (!One)
+    return One.takeError();
+  All.insert(*One);
+  return Error::success();
+}
+
+/// Reads "arch=compute_90,code=[sm_90,compute_90]", or the same with quotes.
+static Error addSpecification(Targets &All, StringRef Text) {
+  SmallVector<StringRef> Items;
+  SplitString(Text, Items, ",[]\"\\ ");
+  StringRef Virtual;
+  bool HasCode = false;
+  for (StringRef Item : Items) {
+    if (Item.consume_front("arch=")) {
+      Virtual = Item;
+      continue;
+    }
+    Item.consume_front("code=");
+    if (Item.empty())
+      continue;
+    HasCode = true;
+    if (Error E = parseTarget(Item).takeError())
+      return E;
+  }
+  if (Virtual.empty() || !HasCode)
+    return createStringError("'-gencode' takes arch=...,code=..., not " +
+                             quote(Text));
+  return addTarget(All, Virtual);
+}
+
+static Error addNamed(Targets &All, StringRef Name,
+                      function_ref<std::string()> FindNative) {
+  if (Name == "all" || Name == "all-major") {
+    for (unsigned Version : Versions)
+      if (Name == "all" || Version % 10 == 0 || Version == Versions.front())
+        All.emplace(Version, false);
+    return Error::success();
+  }
+  if (Name != "native")
+    return addTarget(All, Name);
+  const std::string Found = FindNative();
+  SmallVector<StringRef> Numbers;
+  SplitString(Found, Numbers, ",\n ");
+  for (StringRef Number : Numbers)
+    if (Error E = addTarget(All, ("sm_" + Number).str()))
+      return E;
+  return Error::success();
+}
+
+Expected<Words> chooseArchitectures(ArrayRef<Parsed> Arguments,
+                                    function_ref<std::string()> FindNative) {
+  Targets All;
+  StringRef LastNamed;
+  for (const Parsed &A : Arguments)
+    for (const std::string &Value : A.Values) {
+      if (A.Meaning == Action::Architecture)
+        LastNamed = Value;
+      if (A.Meaning == Action::Code)
+        if (Error E = parseTarget(StringRef(Value).trim("[]")).takeError())
+          return E;
+      if (A.Meaning == Action::GenerateCode)
+        if (Error E = addSpecification(All, Value))
+          return E;
+    }
+  if (!LastNamed.empty())
+    if (Error E = addNamed(All, LastNamed, FindNative))
+      return E;
+  if (All.empty())
+    All.emplace(Versions.front(), false);
+
+  Words Names;
+  for (const auto &[Version, IsSpecific] : All)
+    Names.push_back("sm_" + utostr(Version) + (IsSpecific ? "a" : ""));
+  return Names;
+}
+
+} // namespace cudasan::driver::nvcc

@@ -1,0 +1,19 @@
+// The GPUs that -arch, -code and -gencode ask for, in Clang's terms.
+
+#ifndef CUDASAN_DRIVER_NVCC_ARCHITECTURES_H
+#define CUDASAN_DRIVER_NVCC_ARCHITECTURES_H
+
+#include "driver/nvcc/Options.h"
+
+namespace cudasan::driver::nvcc {
+
+/// Names such as sm_90a, oldest first. Each is one of nvcc's virtual
+/// architectures, which decide what the source means; the embedded PTX serves
+/// any newer GPU in -code. \p FindNative gives this machine's, as "86,90".
+llvm::Expected<Words>
+chooseArchitectures(llvm::ArrayRef<Parsed> Arguments,
+                    llvm::function_ref<std::string()> FindNative);
+
+} // namespace cudasan::driver::nvcc
+
+#endif // CUDASAN_DRIVER_NVCC_ARCHITECTURES_H

@@ -1,0 +1,139 @@
+#include "driver/nvcc/Build.h"
+
+#include "driver/Diagnostics.h"
+#include "driver/nvcc/Architectures.h"
+#include "driver/nvcc/CompileSource.h"
+#include "driver/nvcc/Link.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace cudasan::driver::nvcc {
+
+static Expected<int> leaveToNvcc(const Session &S, const Words &More = {}) {
+  Words Arguments = S.Asked.forNvcc([](const Parsed &) { return true; });
+  append_range(Arguments, More);
+  return S.runNvcc(Arguments);
+}
+
+/// CMake tells the compiler and its libraries from what these print.
+static bool isCMakeProbe(StringRef Input) {
+  const StringRef Name = sys::path::filename(Input);
+  return Name.starts_with("CMakeCUDACompiler") ||
+         Name == "__cmake_determine_cuda";
+}
+
+static Error checkFiles(const Session &S) {
+  const Invocation &I = S.Asked;
+  for (const std::string &Source : I.cudaSources())
+    if (!S.isDryRun() &&
+        (!sys::fs::exists(Source) || sys::fs::is_directory(Source)))
+      return createStringError("no such source file: " + quote(Source));
+  for (const StringRef Output :
+       {I.last(Action::Output), I.last(Action::DependencyFile)})
+    for (const std::string &Input : I.all(Action::Input))
+      if (!Output.empty() && sys::fs::equivalent(Input, Output) &&
+          sys::fs::is_regular_file(Output))
+        return createStringError("the output would overwrite the input " +
+                                 quote(Input));
+  return Error::success();
+}
+
+/// A compiler cache hashes this output, so the header adds the digest to it.
+static Expected<int> preprocess(const Session &S) {
+  const Words Sources = S.Asked.cudaSources();
+  if (Sources.size() != 1)
+    return leaveToNvcc(S);
+  Expected<std::string> Digest = digestCompile(S, Sources.front());
+  if (!Digest)
+    return Digest.takeError();
+  return leaveToNvcc(S, {"-DCUDASAN_CACHE_KEY=__cudasan_key_" + *Digest,
+                         "-include",
+                         S.Parts.IncludeDir + "/cudasan/nvcc/cache_key.h"});
+}
+
+static Expected<int> compileEach(const Session &S) {
+  const Invocation &I = S.Asked;
+  const Words Sources = I.cudaSources();
+  for (const std::string &Source : Sources)
+    if (Expected<int> Status =
+            compileSource(S, Source, I.outputFor(Source, ".o"));
+        !Status || *Status != 0)
+      return Status;
+  if (I.all(Action::Input).size() == Sources.size())
+    return 0;
+  PendingOutputs Outputs({S.isDryRun() ? "" : I.last(Action::Output).str()});
+  return Outputs.finish(S.runNvcc(
+      I.forNvcc([&](const Parsed &A) { return !I.isCudaSource(A); })));
+}
+
+/// Links, device-links or archives, with objects in place of CUDA sources.
+static Expected<int> combine(const Session &S) {
+  const Invocation &I = S.Asked;
+  const bool Links = I.Phase != Action::Combine;
+  // A program that was built and then failed is still worth having.
+  PendingOutputs Outputs({S.isDryRun() || I.Phase == Action::Run
+                              ? ""
+                              : I.last(Action::Output).str()});
+  Words Arguments;
+  for (const auto &[Index, A] : enumerate(I.Arguments)) {
+    if (I.isCudaSource(A)) {
+      const std::string &Source = A.Values.front();
+      Arguments.push_back(
+          S.Work.pathOf(Twine(Index) + "-" + sys::path::stem(Source) + ".o"));
+      if (Expected<int> Status = compileSource(S, Source, Arguments.back());
+          !Status || *Status != 0)
+        return Status;
+    } else if (A.Meaning != Action::Language || I.Language != "cu") {
+      Expected<Words> Text = forLink(I, A);
+      if (!Text)
+        return Text.takeError();
+      append_range(Arguments, *Text);
+    }
+  }
+  if (Links) {
+    Expected<Words> More = linkOptions(S);
+    if (!More)
+      return More.takeError();
+    append_range(Arguments, *More);
+  }
+  return Outputs.finish(S.runNvcc(Arguments));
+}
+
+Expected<int> build(const Session &S) {
+  const Invocation &I = S.Asked;
+  const Words Inputs = I.all(Action::Input);
+  if (I.Phase <= Action::ListHeaders || any_of(Inputs, isCMakeProbe))
+    return leaveToNvcc(S);
+  if (Inputs.empty() && I.Phase != Action::Link)
+    return createStringError("no input files");
+  if (Error E = checkFiles(S))
+    return E;
+  if (Error E = chooseArchitectures(I.Arguments, [] { return ""; }).takeError())
+    return E;
+  for (const std::string &Warning : I.Checks.Warnings)
+    printWarning(ToolName, Warning);
+
+  switch (I.Phase) {
+  case Action::Preprocess:
+    return preprocess(S);
+  case Action::Intermediate:
+    if (I.Checks.Sanitizes)
+      for (const std::string &Source : I.cudaSources())
+        if (Error E =
+                S.allowUnchecked("checks go only into host objects, and " +
+                                 quote(Source) + " is not compiled to one"))
+          return E;
+    return leaveToNvcc(S);
+  case Action::Compile:
+    return compileEach(S);
+  default:
+    return Inputs.empty() && !I.has(Action::Library) ? leaveToNvcc(S)
+                                                     : combine(S);
+  }
+}
+
+} // namespace cudasan::driver::nvcc

@@ -1,0 +1,220 @@
+#include "driver/nvcc/CompileSource.h"
+
+#include "driver/Diagnostics.h"
+#include "driver/Execute.h"
+#include "driver/Tools.h"
+#include "driver/nvcc/Architectures.h"
+#include "driver/nvcc/Dependencies.h"
+#include "driver/nvcc/Translate.h"
+
+#include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace llvm;
+
+namespace cudasan::driver::nvcc {
+
+static std::string digestOf(const Words &Pieces) {
+  return utohexstr(xxh3_64bits(join(Pieces, StringRef("\0", 1))));
+}
+
+static std::string findNativeArchitectures(const Session &S) {
+  if (S.Asked.Checks.UsesCpuDevice)
+    return "90";
+  Expected<std::string> Found =
+      capture({S.Cuda.Root + "/bin/__nvcc_device_query"});
+  if (Found)
+    return *Found;
+  consumeError(Found.takeError());
+  printWarning(ToolName, "'-arch=native' finds no GPU, so the default is used");
+  return "";
+}
+
+/// Clang would take the newest GCC's C++ library, but the link has the host
+/// compiler's.
+static Error addHostLibrary(Words &Out, const Invocation &I) {
+  StringRef Named = I.last(Action::HostCompiler);
+  if (Named.empty())
+    Named = std::getenv("NVCC_CCBIN");
+  std::string Name = Named.empty() ? "gcc" : Named.str();
+  if (sys::fs::is_directory(Name))
+    Name += "/gcc";
+  const ErrorOr<std::string> Compiler = sys::findProgramByName(Name);
+  if (!Compiler || !sys::fs::can_execute(*Compiler))
+    return createStringError("cannot find the host compiler " + quote(Name) +
+                             "; install g++, or name one with -ccbin");
+  Expected<std::string> Start =
+      capture({*Compiler, "-print-file-name=crtbegin.o"});
+  if (!Start)
+    return createStringError(
+        "the host compiler " + quote(Name) +
+        " does not answer as GCC does: " + toString(Start.takeError()));
+  const StringRef Directory = sys::path::parent_path(StringRef(*Start).trim());
+  if (!Directory.empty())
+    Out.push_back(("--gcc-install-dir=" + Directory).str());
+  return Error::success();
+}
+
+/// Arguments for cudasan-clang++ that lack only a phase and an output.
+static Expected<Words> clangArguments(const Session &S,
+                                      const std::string &Source) {
+  Expected<Words> Out = translateOptions(S.Asked);
+  if (!Out)
+    return Out;
+  Expected<Words> Architectures = chooseArchitectures(
+      S.Asked.Arguments, [&] { return findNativeArchitectures(S); });
+  if (!Architectures)
+    return Architectures;
+  Out->push_back("--offload-arch=" + join(*Architectures, ","));
+  if (Error E = addHostLibrary(*Out, S.Asked))
+    return E;
+  append_range(*Out, Words{"--cuda-path=" + S.Cuda.Root, "-x", "cuda", Source});
+  return Out;
+}
+
+static Expected<Outcome> runClang(const Session &S, const Words &Arguments) {
+  Expected<Request> R = parseRequest(Arguments);
+  if (!R)
+    return R.takeError();
+  Expected<Tools> T = findTools(*R, S.Parts);
+  if (!T)
+    return T.takeError();
+  Words Command = planCommand(*R, *T);
+  if (!S.isDryRun())
+    if (Error E = fitSystemLimits(Command, S.Work.pathOf("arguments"))
+                      .moveInto(Command))
+      return E;
+  return S.attempt(Command);
+}
+
+/// Removes the host options that Clang's driver has refused by name.
+static bool dropRefusedOptions(Words &Arguments, const Invocation &I,
+                               StringRef Errors) {
+  bool Dropped = false;
+  for (const std::string &Option : hostOptions(I)) {
+    if (!Errors.contains("error: unknown argument: " + quote(Option)) &&
+        !Errors.contains("error: unknown argument " + quote(Option)))
+      continue;
+    auto Found = find(Arguments, Option);
+    if (Found == Arguments.end())
+      continue;
+    Arguments.erase(Found - (Found[-1] == "-Xarch_host"), Found + 1);
+    printWarning(ToolName, "Clang has no " + quote(Option) +
+                               ", so CUDA sources are compiled without it");
+    Dropped = true;
+  }
+  return Dropped;
+}
+
+static Expected<Outcome> tryClang(const Session &S, const std::string &Source,
+                                  const Words &More) {
+  Expected<Words> Arguments = clangArguments(S, Source);
+  if (!Arguments)
+    return Arguments.takeError();
+  // Clang's own would depend on the names of temporary files.
+  SmallString<0> Directory;
+  if (const std::error_code EC = sys::fs::current_path(Directory))
+    return createFileError(".", EC);
+  Arguments->push_back("-cuid=" +
+                       digestOf({digestOf(*Arguments), Directory.str().str()}));
+  append_range(*Arguments, More);
+
+  Expected<Outcome> Result = runClang(S, *Arguments);
+  if (Result && Result->ExitCode != 0 &&
+      dropRefusedOptions(*Arguments, S.Asked, Result->Printed))
+    return runClang(S, *Arguments);
+  return Result;
+}
+
+static bool namesFiles(const Parsed &A) {
+  return isPhase(A.Meaning) ||
+         is_contained({Action::Input, Action::Output, Action::OutputDirectory,
+                       Action::Relocatable, Action::DependencyFile,
+                       Action::DependencyTarget},
+                      A.Meaning);
+}
+
+static Expected<Outcome> tryNvcc(const Session &S, const std::string &Source,
+                                 const std::string &Object) {
+  Words Command = {S.Cuda.Nvcc, S.Asked.IsRelocatable ? "-dc" : "-c", Source,
+                   "-o", Object};
+  append_range(Command,
+               S.Asked.forNvcc([](const Parsed &A) { return !namesFiles(A); }));
+  if (const auto Rule = findDependencyRule(S.Asked, Source))
+    append_range(Command, Words{"-MF", Rule->File, "-MT", Rule->Target});
+  return S.attempt(Command);
+}
+
+static std::string firstError(const Outcome &Failed) {
+  for (const StringRef Line : split(Failed.Printed, '\n'))
+    if (Line.contains("error:") || Line.contains("error   :") ||
+        Line.contains("fatal   :"))
+      return Line.str();
+  return "it ended with code " + itostr(Failed.ExitCode);
+}
+
+static Expected<int> fallBack(const Session &S, const std::string &Source,
+                              const std::string &Object, const Outcome &Clang) {
+  Expected<Outcome> Nvcc = tryNvcc(S, Source, Object);
+  if (!Nvcc)
+    return Nvcc.takeError();
+  // If both refuse the source, its author knows nvcc's words for the fault.
+  errs() << Nvcc->Printed;
+  if (Nvcc->ExitCode != 0)
+    return Nvcc->ExitCode;
+  if (S.Asked.IsStrict)
+    errs() << Clang.Printed;
+  if (Error E = S.allowUnchecked(
+          "only nvcc can compile " + quote(Source) +
+          (S.Asked.IsStrict ? "" : ". Clang says:\n  " + firstError(Clang))))
+    return E;
+  return 0;
+}
+
+Expected<int> compileSource(const Session &S, const std::string &Source,
+                            const std::string &Object) {
+  const std::optional<DependencyRule> Rule =
+      findDependencyRule(S.Asked, Source);
+  const std::string Log = S.Work.pathOf("headers");
+  Words More = {"-c", "-o", Object};
+  if (Rule)
+    append_range(More, Rule->clangFlags(Log));
+  if (Error E = writeFile(Log, ""))
+    return E;
+
+  PendingOutputs Outputs(S.isDryRun() ? Words()
+                                      : Words{Object, Rule ? Rule->File : ""});
+  Expected<Outcome> Clang = tryClang(S, Source, More);
+  if (!Clang)
+    return Clang.takeError();
+  if (Clang->ExitCode != 0)
+    return Outputs.finish(fallBack(S, Source, Object, *Clang));
+  errs() << Clang->Printed;
+  if (Rule && !S.isDryRun())
+    if (Error E = writeFile(Rule->File, Rule->format(contentsOf(Log))))
+      return E;
+  return Outputs.finish(0);
+}
+
+Expected<std::string> digestCompile(const Session &S,
+                                    const std::string &Source) {
+  Words Pieces =
+      S.Asked.forNvcc([](const Parsed &A) { return A.IsFromVariable; });
+  append_range(Pieces, S.Asked.CudasanFlags);
+  append_range(Pieces, S.Asked.all(Action::ClangOption));
+  // Objects name the runtime's place.
+  append_range(Pieces, Words{S.Parts.Runtime, contentsOf(S.Parts.Plugin)});
+
+  // Without line markers, since their paths may differ between equal builds.
+  Expected<Outcome> Clang = tryClang(S, Source, {"-E", "-P", "-w"});
+  if (!Clang)
+    return Clang.takeError();
+  Pieces.push_back(Clang->Printed);
+  return digestOf(Pieces);
+}
+
+} // namespace cudasan::driver::nvcc

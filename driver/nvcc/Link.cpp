@@ -1,0 +1,55 @@
+#include "driver/nvcc/Link.h"
+
+#include "driver/CpuDevice.h"
+#include "driver/Execute.h"
+#include "driver/Plan.h"
+#include "driver/nvcc/Translate.h"
+
+using namespace llvm;
+
+namespace cudasan::driver::nvcc {
+
+Expected<Words> forLink(const Invocation &I, const Parsed &A) {
+  if (!I.Checks.UsesCpuDevice ||
+      (A.Meaning != Action::Library && A.Meaning != Action::Input))
+    return Invocation::forNvcc(A);
+  Words Linked;
+  for (const std::string &Value : A.Values)
+    Linked.push_back(A.Meaning == Action::Library ? "-l" + Value : Value);
+  if (Error E = refuseGpuLibraries(Linked))
+    return E;
+  erase_if(Linked, isCudaRuntime);
+  return Linked;
+}
+
+Expected<Words> linkOptions(const Session &S) {
+  const Request &Checks = S.Asked.Checks;
+  Words Out;
+  Words ForHost = {"-L" + S.Parts.LibDir,
+                   "-Wl,--enable-new-dtags",
+                   "-Xlinker",
+                   "-rpath",
+                   "-Xlinker",
+                   S.Parts.LibDir};
+  if (Checks.Sanitizes) {
+    if (Error E = requirePart(S.Parts.WrapArchive))
+      return E;
+    append_range(ForHost, wrapFlags());
+    Out.emplace_back("-lcudasan_wrap");
+  }
+  if (Checks.UsesCpuDevice) {
+    if (Error E = requirePart(S.Parts.CpuDevice))
+      return E;
+    append_range(Out, Words{"--cudart=none", "-lcudasan_cpu"});
+  }
+  Out.emplace_back("-ldl");
+
+  // nvcc would paste the paths into a shell command.
+  const std::string File = S.Work.pathOf("link-options");
+  if (Error E = writeResponseFile(File, ForHost))
+    return E;
+  Out.push_back("-Xcompiler=\"@" + File + "\"");
+  return Out;
+}
+
+} // namespace cudasan::driver::nvcc

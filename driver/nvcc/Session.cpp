@@ -1,0 +1,75 @@
+#include "driver/nvcc/Session.h"
+
+#include "driver/Diagnostics.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Program.h"
+#include "llvm/Support/raw_ostream.h"
+
+using namespace llvm;
+
+namespace cudasan::driver::nvcc {
+
+PendingOutputs::~PendingOutputs() {
+  for (const std::string &Path : Paths)
+    if (sys::fs::is_regular_file(Path))
+      consumeError(errorCodeToError(sys::fs::remove(Path)));
+}
+
+Expected<int> PendingOutputs::finish(Expected<int> Status) {
+  if (Status && *Status == 0)
+    Paths.clear();
+  return Status;
+}
+
+static void show(const Words &Command) {
+  errs() << "#$";
+  for (const std::string &Word : Command) {
+    errs() << ' ';
+    sys::printArg(errs(), Word, /*Quote=*/false);
+  }
+  errs() << '\n';
+}
+
+Expected<Outcome> Session::attempt(const Words &Command) const {
+  if (isDryRun() || Asked.has(Action::Verbose))
+    show(Command);
+  if (isDryRun())
+    return Outcome();
+  const std::string Log = Work.pathOf("errors");
+  Expected<int> Status = Work.run(Command, Workspace::Job::Contained, Log);
+  if (!Status)
+    return Status.takeError();
+  return Outcome{*Status, contentsOf(Log)};
+}
+
+Expected<int> Session::runNvcc(const Words &Arguments) const {
+  Words Command = {Cuda.Nvcc};
+  append_range(Command, Arguments);
+  return Work.run(Command, Asked.Phase == Action::Run
+                               ? Workspace::Job::Foreground
+                               : Workspace::Job::Contained);
+}
+
+Error Session::allowUnchecked(const Twine &Problem) const {
+  if (Asked.IsStrict)
+    return createStringError(
+        "'-fcudasan-strict' allows no unchecked kernels: " + Problem);
+  printWarning(ToolName, ("KERNELS WILL RUN UNCHECKED: " + Problem).str());
+  return Error::success();
+}
+
+std::string contentsOf(const std::string &Path) {
+  const auto Buffer = MemoryBuffer::getFile(Path);
+  return Buffer ? (*Buffer)->getBuffer().str() : "";
+}
+
+Error writeFile(const std::string &Path, StringRef Contents) {
+  if (const std::error_code EC = sys::writeFileWithEncoding(Path, Contents))
+    return createStringError("cannot write " + quote(Path) + ": " +
+                             EC.message());
+  return Error::success();
+}
+
+} // namespace cudasan::driver::nvcc

@@ -1,0 +1,58 @@
+// What the steps of one command share: its tools, its temporary directory, and
+// the way that -v and --dryrun show them.
+
+#ifndef CUDASAN_DRIVER_NVCC_SESSION_H
+#define CUDASAN_DRIVER_NVCC_SESSION_H
+
+#include "driver/Installation.h"
+#include "driver/Workspace.h"
+#include "driver/nvcc/Invocation.h"
+
+namespace cudasan::driver::nvcc {
+
+inline constexpr llvm::StringLiteral ToolName = "cudasan-nvcc";
+
+struct Outcome {
+  int ExitCode = 0;
+  std::string Printed;
+};
+
+/// Removes files that a step has not finished.
+class PendingOutputs {
+public:
+  explicit PendingOutputs(Words Paths) : Paths(std::move(Paths)) {}
+  PendingOutputs(const PendingOutputs &) = delete;
+  PendingOutputs &operator=(const PendingOutputs &) = delete;
+  ~PendingOutputs();
+
+  /// Keeps them if \p Status is success, and returns it.
+  llvm::Expected<int> finish(llvm::Expected<int> Status);
+
+private:
+  Words Paths;
+};
+
+struct Session {
+  const Invocation &Asked;
+  const Layout &Parts;
+  const Toolkit &Cuda;
+  Workspace &Work;
+
+  [[nodiscard]] bool isDryRun() const { return Asked.has(Action::DryRun); }
+
+  /// Runs a step and holds back its output, for the caller to show or not.
+  [[nodiscard]] llvm::Expected<Outcome> attempt(const Words &Command) const;
+  /// Runs the real nvcc, which shows its own steps.
+  [[nodiscard]] llvm::Expected<int> runNvcc(const Words &Arguments) const;
+
+  /// Warns of \p Problem, or fails if the command is strict.
+  [[nodiscard]] llvm::Error allowUnchecked(const llvm::Twine &Problem) const;
+};
+
+/// The file's contents, or nothing if it cannot be read.
+std::string contentsOf(const std::string &Path);
+llvm::Error writeFile(const std::string &Path, llvm::StringRef Contents);
+
+} // namespace cudasan::driver::nvcc
+
+#endif // CUDASAN_DRIVER_NVCC_SESSION_H

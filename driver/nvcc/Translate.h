@@ -1,0 +1,18 @@
+// nvcc's options, as arguments for cudasan-clang++.
+
+#ifndef CUDASAN_DRIVER_NVCC_TRANSLATE_H
+#define CUDASAN_DRIVER_NVCC_TRANSLATE_H
+
+#include "driver/nvcc/Invocation.h"
+
+namespace cudasan::driver::nvcc {
+
+/// All but the architectures, the phase, the files and dependency output.
+llvm::Expected<Words> translateOptions(const Invocation &I);
+
+/// The words that nvcc would hand to the host compiler unread.
+Words hostOptions(const Invocation &I);
+
+} // namespace cudasan::driver::nvcc
+
+#endif // CUDASAN_DRIVER_NVCC_TRANSLATE_H
