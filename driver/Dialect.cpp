@@ -6,12 +6,33 @@ using namespace llvm;
 
 namespace cudasan::driver {
 
+/// Errors and default warnings of Clang's that nvcc does not have.
+static constexpr StringLiteral Tolerated[] = {
+    "c++11-narrowing",   "c++20-extensions",
+    "cuda-compat",       "dynamic-exception-spec",
+    "invalid-constexpr", "missing-template-arg-list-after-template-kw",
+    "non-pod-varargs",   "pass-failed",
+    "register",          "reserved-user-defined-literal",
+    "vla-cxx-extension"};
+
 Words nvccDialectFlags(const Request &R, const Tools &T) {
-  Words Out = {"-Wno-register", "-Wno-c++11-narrowing", "-Wno-pass-failed"};
+  // Clang starts each CUDA source with a header, which the overlay replaces.
+  Words Out = {"-isystem", T.Parts.IncludeDir + "/cudasan/nvcc/overlay"};
+  for (const StringRef Warning : Tolerated)
+    Out.push_back(("-Wno-" + Warning).str());
   Out.push_back("-D__CUDACC_VER_MAJOR__=" +
                 utostr(T.Cuda.Version.majorVersion()));
+  Out.push_back("-D__CUDACC_VER_MINOR__=" +
+                utostr(T.Cuda.Version.Encoded % 1000 / 10));
   if (R.Rdc)
     Out.emplace_back("-D__CUDACC_RDC__");
+  Out.insert(Out.end(),
+             {"-Xarch_device", "-mllvm=-nvvm-reflect-add=__CUDA_PREC_SQRT=1"});
+
+  addPluginOption(Out, "nvcc-dialect", "true");
+  for (StringRef Word : R.ClangArguments)
+    if (Word.consume_front("-cuid="))
+      addPluginOption(Out, "cuid", Word);
   return Out;
 }
 

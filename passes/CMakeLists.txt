@@ -58,3 +58,4 @@ set_source_files_properties(HostCalls.cpp PROPERTIES
 add_subdirectory(ptx)
 add_subdirectory(cpu)
 add_subdirectory(uninit)
+add_subdirectory(dialect)

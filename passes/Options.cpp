@@ -50,6 +50,14 @@ cl::opt<bool>
     cudasan::UsesCpuDevice("cudasan-cpu",
                            cl::desc("Compile device code for the host"));
 
+cl::opt<bool>
+    cudasan::UsesNvccDialect("cudasan-nvcc-dialect",
+                             cl::desc("The source was written for nvcc"));
+
+cl::list<std::string>
+    cudasan::CompilationIds("cudasan-cuid",
+                            cl::desc("A -cuid that the build gives Clang"));
+
 bool cudasan::isInSystemDirectory(StringRef Path) {
   SmallString<256> Real, Directory;
   if (sys::fs::real_path(Path, Real))

@@ -18,6 +18,8 @@ extern llvm::cl::opt<bool> RecoversUninit;
 extern llvm::cl::opt<bool> HasRelocatableCode;
 extern llvm::cl::opt<bool> Sanitizes;
 extern llvm::cl::opt<bool> UsesCpuDevice;
+extern llvm::cl::opt<bool> UsesNvccDialect;
+extern llvm::cl::list<std::string> CompilationIds;
 
 // Whether the file at Path is not the user's code.
 bool isInSystemDirectory(llvm::StringRef Path);

@@ -14,6 +14,7 @@
 #include "passes/SourceLines.h"
 #include "passes/Target.h"
 #include "passes/cpu/CpuDevice.h"
+#include "passes/dialect/Dialect.h"
 
 #include "llvm/IR/Verifier.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -51,6 +52,18 @@ namespace {
 // It runs even at -O0.
 struct RequiredPass {
   static bool isRequired() { return true; }
+};
+
+struct DialectPass : PassInfoMixin<DialectPass>, RequiredPass {
+  static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    if (!UsesNvccDialect || !isPending(M))
+      return PreservedAnalyses::all();
+    if (isDeviceModule(M))
+      dialect::adaptDeviceSide(M);
+    else
+      dialect::adaptHostSide(M);
+    return PreservedAnalyses::none();
+  }
 };
 
 struct EarlyPass : PassInfoMixin<EarlyPass>, RequiredPass {
@@ -133,6 +146,8 @@ struct LatePass : PassInfoMixin<LatePass>, RequiredPass {
   }
 
   void finishHostSide(Module &M, ModuleAnalysisManager &MAM) {
+    if (UsesNvccDialect)
+      dialect::exportKernelStubs(M);
     if (UsesCpuDevice)
       importDeviceCode(M, [&](Module &Device) {
         Retargeted.run(Device, MAM);
@@ -178,6 +193,7 @@ static void registerPasses(PassBuilder &PB) {
       });
   PB.registerPipelineStartEPCallback(
       [Lines](ModulePassManager &MPM, OptimizationLevel Level) {
+        MPM.addPass(DialectPass());
         MPM.addPass(EarlyPass{{}, {}, Level});
         MPM.addPass(createModuleToFunctionPassAdaptor(
             WatchPass{{}, {}, Lines, WatchPass::AtStart}));

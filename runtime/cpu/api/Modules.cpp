@@ -44,6 +44,7 @@ struct VariableValues {
   std::vector<char> Initial;
   // For the devices whose turn it is not.
   std::map<int, std::vector<char>> Saved;
+  bool IsManaged = false;
 };
 
 struct HostVariable {
@@ -129,6 +130,10 @@ const CpuVariable *api::findVariableAt(uint64_t Address) {
 }
 
 const CpuVariable &api::variableFor(const void *Host) {
+  // Host code knows a managed variable by its real address.
+  if (const VariableValues *V = findValuesAt(addressOf(Host));
+      V && V->IsManaged && V->data() == Host)
+    return V->info();
   const auto [First, Last] = registry().HostVariables.equal_range(Host);
   for (auto Each = First; Each != Last; ++Each)
     if (const auto &[Module, Symbol] = Each->second; Module->Code)
@@ -141,7 +146,7 @@ const CpuVariable &api::variableFor(const void *Host) {
 
 void *api::locateOn(const Device &D, uint64_t Address) {
   VariableValues *V = findValuesAt(Address);
-  if (!V || D.Ordinal == registry().DeviceWithTurn)
+  if (!V || V->IsManaged || D.Ordinal == registry().DeviceWithTurn)
     return reinterpret_cast<void *>(Address);
   return &V->savedFor(D.Ordinal)[Address - addressOf(V->data())];
 }
@@ -153,7 +158,7 @@ DeviceTurn::DeviceTurn(const Device &D) {
   if (R.DeviceWithTurn == D.Ordinal)
     return;
   for (auto &[Address, V] : R.Variables) {
-    if (!V.info().IsWritable)
+    if (!V.info().IsWritable || V.IsManaged)
       continue;
     V.Saved[R.DeviceWithTurn].assign(V.data(), V.data() + V.size());
     std::memcpy(V.data(), V.savedFor(D.Ordinal).data(), V.size());
@@ -172,7 +177,8 @@ void api::resetModules(const Device &D) {
     K->Settings.erase(D.Ordinal);
   for (auto &[Address, V] : registry().Variables) {
     V.Saved.erase(D.Ordinal);
-    if (!V.info().IsWritable || D.Ordinal != registry().DeviceWithTurn)
+    if (!V.info().IsWritable || V.IsManaged ||
+        D.Ordinal != registry().DeviceWithTurn)
       continue;
     if (!V.Initial.empty())
       std::memcpy(V.data(), V.Initial.data(), V.size());
@@ -262,6 +268,21 @@ void __cudaRegisterVar(void **Handle, const void *Host, const char *,
   M.HostVariables.push_back(Host);
   registry().HostVariables.emplace(Host, HostVariable{&M, Symbol});
 }
+
+void __cudaRegisterManagedVar(void **Handle, void **Pointer, const char *,
+                              const char *Symbol) {
+  const std::lock_guard Lock(apiMutex());
+  const auto &M = *reinterpret_cast<LoadedModule *>(Handle);
+  if (!M.Code)
+    stopAtGpuCode(Symbol);
+  if (const CpuVariable *V = findVariable(*M.Code, Symbol); V && V->Size) {
+    *Pointer = V->Address;
+    findValuesAt(addressOf(V->Address))->IsManaged = true;
+  }
+}
+
+// Registration has already set the pointers to the managed variables.
+char __cudaInitModule(void **) { return 1; }
 
 template <class Multimap, class Predicate>
 static void eraseEntry(Multimap &Map, const void *Key, Predicate Matches) {

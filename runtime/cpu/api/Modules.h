@@ -1,12 +1,23 @@
 // The kernels and variables that the program's objects have registered.
 //
-// A variable has one address, but a value on each device. So devices take turns
-// to have their values at those addresses, and one runs kernels at a time.
+// A variable has one address, but unless it is managed, a value on each device.
+// So devices take turns to have their values at those addresses, and one runs
+// kernels at a time.
 
 #ifndef CUDASAN_CPU_API_MODULES_H
 #define CUDASAN_CPU_API_MODULES_H
 
 #include "runtime/cpu/api/Device.h"
+
+#pragma GCC visibility push(default)
+// NOLINTBEGIN(readability-identifier-naming): the names are CUDA's.
+extern "C" {
+// Compilers pass more arguments, which say nothing new.
+void __cudaRegisterManagedVar(void **, void **, const char *, const char *);
+char __cudaInitModule(void **);
+}
+// NOLINTEND(readability-identifier-naming)
+#pragma GCC visibility pop
 
 namespace cudasan::cpu::api {
 

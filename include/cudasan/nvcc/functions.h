@@ -1,0 +1,54 @@
+// Functions that nvcc supplies and Clang does not.
+
+#ifndef CUDASAN_NVCC_FUNCTIONS_H
+#define CUDASAN_NVCC_FUNCTIONS_H
+
+// Clang has these for device code only.
+#define CUDASAN_ORDER(Min, Max, Result, Left, Right)                           \
+  static inline Result Min(Left __a, Right __b) {                              \
+    return (Result)__a < (Result)__b ? (Result)__a : (Result)__b;              \
+  }                                                                            \
+  static inline Result Max(Left __a, Right __b) {                              \
+    return (Result)__a > (Result)__b ? (Result)__a : (Result)__b;              \
+  }
+#define CUDASAN_ORDER_INTEGERS(T)                                              \
+  CUDASAN_ORDER(min, max, T, T, T)                                             \
+  CUDASAN_ORDER(min, max, unsigned T, unsigned T, unsigned T)                  \
+  CUDASAN_ORDER(min, max, unsigned T, T, unsigned T)                           \
+  CUDASAN_ORDER(min, max, unsigned T, unsigned T, T)
+#define CUDASAN_ORDER_REALS(Result, Left, Right)                               \
+  static inline Result min(Left __a, Right __b) {                              \
+    return std::fmin((Result)__a, (Result)__b);                                \
+  }                                                                            \
+  static inline Result max(Left __a, Right __b) {                              \
+    return std::fmax((Result)__a, (Result)__b);                                \
+  }
+CUDASAN_ORDER_INTEGERS(int)
+CUDASAN_ORDER_INTEGERS(long)
+CUDASAN_ORDER_INTEGERS(long long)
+CUDASAN_ORDER(umin, umax, unsigned, unsigned, unsigned)
+CUDASAN_ORDER(llmin, llmax, long long, long long, long long)
+CUDASAN_ORDER(ullmin, ullmax, unsigned long long, unsigned long long,
+              unsigned long long)
+CUDASAN_ORDER_REALS(float, float, float)
+CUDASAN_ORDER_REALS(double, double, double)
+CUDASAN_ORDER_REALS(double, float, double)
+CUDASAN_ORDER_REALS(double, double, float)
+#undef CUDASAN_ORDER
+#undef CUDASAN_ORDER_INTEGERS
+#undef CUDASAN_ORDER_REALS
+
+static inline __device__ float __tanhf(float __x) {
+  float __result;
+  asm("tanh.approx.f32 %0, %1;" : "=f"(__result) : "f"(__x));
+  return __result;
+}
+
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
+// Without it, the sum of signed values would be unsigned.
+static inline __device__ int __reduce_add_sync(unsigned __mask, int __value) {
+  return (int)__reduce_add_sync(__mask, (unsigned)__value);
+}
+#endif
+
+#endif // CUDASAN_NVCC_FUNCTIONS_H

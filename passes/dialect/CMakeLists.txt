@@ -1,0 +1,4 @@
+target_sources(cudasan-plugin PRIVATE
+  DeviceSide.cpp
+  HostSide.cpp
+  Managed.cpp)

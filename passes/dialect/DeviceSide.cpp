@@ -1,0 +1,158 @@
+// Lowers what nvcc builds into device code and Clang does not.
+
+#include "passes/Target.h"
+#include "passes/dialect/Dialect.h"
+#include "passes/dialect/Managed.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/IR/ReplaceConstant.h"
+
+using namespace llvm;
+using namespace cudasan;
+
+namespace {
+struct IndexVariable {
+  StringRef Name;
+  std::array<Intrinsic::ID, 3> Registers;
+};
+} // namespace
+
+#define CUDASAN_XYZ(Name)                                                      \
+  {Intrinsic::nvvm_read_ptx_sreg_##Name##_x,                                   \
+   Intrinsic::nvvm_read_ptx_sreg_##Name##_y,                                   \
+   Intrinsic::nvvm_read_ptx_sreg_##Name##_z}
+constexpr IndexVariable IndexVariables[] = {{"threadIdx", CUDASAN_XYZ(tid)},
+                                            {"blockIdx", CUDASAN_XYZ(ctaid)},
+                                            {"blockDim", CUDASAN_XYZ(ntid)},
+                                            {"gridDim", CUDASAN_XYZ(nctaid)}};
+#undef CUDASAN_XYZ
+
+static Value *copyIndexToStack(Function &F, const IndexVariable &Index) {
+  IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().begin());
+  Type *Ty = ArrayType::get(B.getInt32Ty(), Index.Registers.size());
+  Value *Copy = B.CreateAlloca(Ty, nullptr, Index.Name);
+  B.SetInsertPoint(afterAllocas(F));
+  for (const auto [I, Register] : enumerate(Index.Registers))
+    B.CreateStore(B.CreateIntrinsic(Register, {}),
+                  B.CreateConstInBoundsGEP2_32(Ty, Copy, 0, I));
+  return Copy;
+}
+
+static bool isReturned(const Value &Pointer) {
+  return any_of(Pointer.users(), [](const User *U) {
+    return isa<ReturnInst>(U) || (isa<GetElementPtrInst>(U) && isReturned(*U));
+  });
+}
+
+// Replaces the loads of single fields, which are nearly all of the uses.
+static void readIndexRegisters(Value &Pointer, const IndexVariable &Index,
+                               const DataLayout &DL) {
+  for (User *U : make_early_inc_range(Pointer.users())) {
+    if (isa<ConstantExpr>(U))
+      readIndexRegisters(*U, Index, DL);
+    auto *Load = dyn_cast<LoadInst>(U);
+    if (!Load || !Load->getType()->isIntegerTy(32))
+      continue;
+    int64_t Offset = 0;
+    GetPointerBaseWithConstantOffset(&Pointer, Offset, DL);
+    const uint64_t Field = Offset / sizeof(uint32_t);
+    if (Field >= Index.Registers.size())
+      continue;
+    IRBuilder<> B(Load);
+    Load->replaceAllUsesWith(B.CreateIntrinsic(Index.Registers[Field], {}));
+    Load->eraseFromParent();
+  }
+}
+
+static void lowerIndexVariable(Module &M, const IndexVariable &Index) {
+  GlobalVariable *GV = M.getNamedGlobal(Index.Name);
+  if (!GV || !GV->isDeclaration())
+    return;
+  readIndexRegisters(*GV, Index, M.getDataLayout());
+  GV->removeDeadConstantUsers();
+  convertUsersOfConstantsToInstructions(GV);
+
+  DenseMap<Function *, Value *> Copies;
+  for (User *U : make_early_inc_range(GV->users()))
+    if (auto *Cast = dyn_cast<AddrSpaceCastInst>(U)) {
+      Value *&Copy = Copies[Cast->getFunction()];
+      if (!Copy)
+        Copy = copyIndexToStack(*Cast->getFunction(), Index);
+      Cast->replaceAllUsesWith(Copy);
+      Cast->eraseFromParent();
+    }
+  if (!GV->use_empty() ||
+      any_of(Copies, [](const auto &Each) { return isReturned(*Each.second); }))
+    M.getContext().emitError("cudasan: the address of " + Index.Name +
+                             " outlives the function that takes it");
+  else
+    GV->eraseFromParent();
+}
+
+// Virtual tables name these, and no device library defines them.
+static void defineVirtualTraps(Module &M) {
+  for (const StringRef Name : {"__cxa_pure_virtual", "__cxa_deleted_virtual"})
+    if (Function *F = M.getFunction(Name); F && F->isDeclaration()) {
+      F->setLinkage(GlobalValue::InternalLinkage);
+      IRBuilder<> B(BasicBlock::Create(M.getContext(), "", F));
+      B.CreateIntrinsic(Intrinsic::trap, {});
+      B.CreateUnreachable();
+    }
+}
+
+// An annotation whose text starts with "nvvm." names an attribute, and its
+// arguments are the value. Says whether Entry is one.
+static bool applyAnnotation(const Constant &Entry) {
+  enum : uint8_t { Subject = 0, Text = 1, Arguments = 4 };
+  auto *F = dyn_cast<Function>(Entry.getOperand(Subject)->stripPointerCasts());
+  StringRef Name;
+  if (!F || !getConstantStringInfo(Entry.getOperand(Text), Name) ||
+      !Name.starts_with("nvvm."))
+    return false;
+  if (!isKernel(*F))
+    return true;
+
+  SmallVector<std::string> Values;
+  if (const auto *List = dyn_cast<GlobalVariable>(
+          Entry.getOperand(Arguments)->stripPointerCasts()))
+    for (unsigned I = 0;
+         const Constant *Value = List->getInitializer()->getAggregateElement(I);
+         ++I)
+      Values.push_back(utostr(Value->getUniqueInteger().getZExtValue()));
+  // Zeros leave the size of a cluster to the launch.
+  if (Name == "nvvm.cluster_dim")
+    Values.resize(3, Values.empty() ? "0" : "1");
+  F->addFnAttr(Name, join(Values, ","));
+  return true;
+}
+
+static void applyAnnotations(Module &M) {
+  GlobalVariable *List = M.getNamedGlobal("llvm.global.annotations");
+  if (!List)
+    return;
+  SmallVector<Constant *> Others;
+  for (Value *Entry : List->getInitializer()->operand_values())
+    if (!applyAnnotation(*cast<Constant>(Entry)))
+      Others.push_back(cast<Constant>(Entry));
+  if (Others.empty())
+    List->eraseFromParent();
+  else
+    List->replaceInitializer(ConstantArray::get(
+        ArrayType::get(Others.front()->getType(), Others.size()), Others));
+  for (GlobalVariable &GV : make_early_inc_range(M.globals()))
+    if (GV.hasPrivateLinkage() && GV.getSection() == "llvm.metadata") {
+      GV.removeDeadConstantUsers();
+      if (GV.use_empty())
+        GV.eraseFromParent();
+    }
+}
+
+void dialect::adaptDeviceSide(Module &M) {
+  for (const IndexVariable &Index : IndexVariables)
+    lowerIndexVariable(M, Index);
+  defineVirtualTraps(M);
+  applyAnnotations(M);
+  markManagedVariables(M);
+}
