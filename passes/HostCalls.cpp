@@ -28,10 +28,14 @@ constexpr StringLiteral CudartFunctions[] = {
 #include "CudartFunctions.def"
 };
 
-static bool returnsCudaError(const Function &F) {
-  return F.isDeclaration() && F.getReturnType()->isIntegerTy(32) &&
-         F.getName().starts_with("cuda") &&
+bool cudasan::isCudartFunction(const Function &F) {
+  return F.isDeclaration() && F.getName().ltrim('_').starts_with("cuda") &&
          is_contained(CudartFunctions, F.getName());
+}
+
+static bool returnsCudaError(const Function &F) {
+  return F.getReturnType()->isIntegerTy(32) &&
+         F.getName().starts_with("cuda") && isCudartFunction(F);
 }
 
 // These write device memory, or let other code do so, and have no hook.

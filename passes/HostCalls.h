@@ -8,6 +8,9 @@
 
 namespace cudasan {
 
+// Whether F declares one of the functions that libcudart exports.
+bool isCudartFunction(const llvm::Function &F);
+
 // Runs before the optimizer, whose tail calls would drop frames from reports.
 void keepCallerFrames(llvm::Module &M);
 

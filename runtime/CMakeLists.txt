@@ -15,8 +15,11 @@ set(DEVICE_FLAGS --target=nvptx64-nvidia-cuda -march=sm_75 --cuda-feature=+ptx80
 cudasan_add_bitcode(${CUDASAN_DEVICE_BITCODE} device/Runtime.cpp ${DEVICE_FLAGS})
 cudasan_add_bitcode(${CUDASAN_SHIM_BITCODE} shim/Stubs.cpp
   -fPIC -fvisibility-inlines-hidden -isystem ${CUDASAN_CUDA_PATH}/include)
-add_custom_target(cudasan-bitcode
-  DEPENDS ${CUDASAN_DEVICE_BITCODE} ${CUDASAN_SHIM_BITCODE})
+set(CUDASAN_BRIDGE_BITCODE ${CMAKE_CURRENT_BINARY_DIR}/bridge.bc)
+cudasan_add_bitcode(${CUDASAN_BRIDGE_BITCODE} shim/CpuBridge.cpp
+  -fPIC -I${CMAKE_CURRENT_BINARY_DIR}/cpu/api)
+add_custom_target(cudasan-bitcode DEPENDS
+  ${CUDASAN_DEVICE_BITCODE} ${CUDASAN_SHIM_BITCODE} ${CUDASAN_BRIDGE_BITCODE})
 
 # The kernel that libcudasan.so embeds, with PTX for newer GPUs.
 set(MARK_KERNEL ${CMAKE_CURRENT_BINARY_DIR}/marks)
@@ -37,12 +40,15 @@ add_custom_command(OUTPUT ${MARK_KERNEL}.fatbin
   VERBATIM)
 
 add_library(cudasan-wrap STATIC shim/Wrap.cpp)
-set_target_properties(cudasan-wrap PROPERTIES
-  OUTPUT_NAME cudasan_wrap
-  ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}
-  VISIBILITY_INLINES_HIDDEN ON)
-target_compile_options(cudasan-wrap PRIVATE -fno-exceptions)
-target_link_libraries(cudasan-wrap PRIVATE cudasan_cuda_headers)
+add_library(cudasan-plain STATIC shim/Plain.cpp)
+foreach(Stubs wrap plain)
+  set_target_properties(cudasan-${Stubs} PROPERTIES
+    OUTPUT_NAME cudasan_${Stubs}
+    ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}
+    VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(cudasan-${Stubs} PRIVATE -fno-exceptions)
+  target_link_libraries(cudasan-${Stubs} PRIVATE cudasan_cuda_headers)
+endforeach()
 
 # GCC ships libbacktrace in its private directories.
 execute_process(COMMAND gcc -print-file-name=libbacktrace.a
@@ -79,6 +85,7 @@ add_library(cudasan-host STATIC
   host/StackTrace.cpp
   host/StreamClocks.cpp
   host/StreamOrder.cpp
+  host/UncheckedKernels.cpp
   host/UnusedMemory.cpp
   host/UnwrittenBytes.cpp)
 find_package(Threads REQUIRED)

@@ -31,5 +31,6 @@ config.substitutions += [
     ("%build", config.build_root),
     ("%clang", config.clang),
     ("%host-cxx", config.host_cxx),
+    ("%nvcc", "%cuda-path/bin/nvcc"),
     ("%cuda-path", config.cuda_path),
 ]

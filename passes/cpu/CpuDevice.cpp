@@ -2,6 +2,7 @@
 
 #include "passes/cpu/CpuDevice.h"
 
+#include "passes/cpu/Bridge.h"
 #include "passes/cpu/Exchange.h"
 #include "passes/cpu/LowerPtx.h"
 #include "passes/cpu/Retarget.h"
@@ -149,7 +150,7 @@ void cudasan::importDeviceCode(Module &Host,
                                function_ref<void(Module &)> Optimize) {
   GlobalVariable *Wrapper = findFatBinaryWrapper(Host);
   if (!Wrapper)
-    return;
+    return bridgeToCpuDevice(Host);
   Function *LinkedRegistration = findLinkedRegistration(Host);
   std::unique_ptr<Module> Device = readDeviceCode(Host);
   retarget(*Device, Host, /*IsRelocatable=*/LinkedRegistration != nullptr);
@@ -162,4 +163,5 @@ void cudasan::importDeviceCode(Module &Host,
   replaceWrapper(*Wrapper, *Host.getNamedGlobal(ModuleTableName));
   if (LinkedRegistration)
     defineLinkedRegistration(*LinkedRegistration);
+  bridgeToCpuDevice(Host);
 }

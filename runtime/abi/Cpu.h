@@ -91,7 +91,7 @@ struct BarrierResult {
 } // namespace cudasan::abi
 
 // Site is "file:line" of the user's code, for messages. It is also unique to
-// one place in the code.
+// one place in the code. Each function has a row in CpuEntries.def.
 extern "C" {
 extern __attribute__((tls_model(
     "initial-exec"))) __thread cudasan::abi::CpuThread __cudasan_cpu_thread;

@@ -11,6 +11,17 @@
 // Programs still make the deprecated calls, so the table names them.
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
+// What nvcc's launch stubs call. Only nvcc sees the toolkit's declarations.
+// NOLINTBEGIN(readability-identifier-naming): the names are CUDA's.
+#pragma GCC visibility push(default)
+extern "C" {
+cudaError_t __cudaGetKernel(cudaKernel_t *, const void *);
+cudaError_t __cudaLaunchKernel(cudaKernel_t, dim3, dim3, void **, size_t,
+                               cudaStream_t);
+}
+#pragma GCC visibility pop
+// NOLINTEND(readability-identifier-naming)
+
 namespace cudasan::abi {
 
 // The object's own CUDA runtime. libcudasan.so links none, so it works with a
@@ -21,7 +32,8 @@ struct CudaRuntime {
   decltype(&cudaGetLastError) GetLastError;
   decltype(&cudaGetErrorName) GetErrorName;
   decltype(&cudaGetSymbolSize) GetSymbolSize;
-  // The call came by way of the linker's --wrap.
+  // The call came by a way that every object's calls take: the linker's --wrap,
+  // or the CPU device's bridge.
   bool IsWrapped = false;
 };
 

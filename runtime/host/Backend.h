@@ -158,6 +158,8 @@ using CpuBackendFactory = Backend *();
 std::unique_ptr<Backend> chooseBackend();
 // Ends the process if the CPU device has been loaded since the first call.
 void requireSameDevice();
+// Has the CPU device, if it is loaded, send the calls that it gets to Hooks.
+void hookCpuDevice(const abi::Hooks &Hooks);
 
 } // namespace cudasan
 

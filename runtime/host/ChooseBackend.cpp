@@ -1,5 +1,6 @@
 // Picks the backend of the device that the program is linked with.
 
+#include "runtime/abi/CpuBridge.h"
 #include "runtime/host/Backend.h"
 #include "runtime/host/Output.h"
 
@@ -18,6 +19,14 @@ void cudasan::requireSameDevice() {
   if (findCpuDevice() != AtFirst)
     fatal("code built with -fcudasan-device=cpu was loaded into a program that "
           "was built for a GPU");
+}
+
+void cudasan::hookCpuDevice(const abi::Hooks &Hooks) {
+  void *Library = findCpuDevice();
+  if (void *Slot =
+          Library ? dlsym(Library, CUDASAN_QUOTE(CUDASAN_CPU_HOOKS)) : nullptr)
+    __atomic_store_n(static_cast<const abi::Hooks **>(Slot), &Hooks,
+                     __ATOMIC_RELEASE);
 }
 
 std::unique_ptr<Backend> cudasan::chooseBackend() {

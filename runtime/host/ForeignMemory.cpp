@@ -163,57 +163,59 @@ static bool linksCuda(const std::string &Path) {
   return Links;
 }
 
-std::optional<std::string> cudasan::findUnseenCudaUser() {
-  if (dlsym(RTLD_DEFAULT, "cuInit"))
-    return "a user of the driver API";
-  for (const std::string &Path : loadedLibraries()) {
-    std::string Name = std::filesystem::path(Path).filename();
-    if (startsWithAny(Name, {"libcuda", "libnvidia-", "libcurl", "libcups"}))
-      continue;
-    // NVIDIA's libraries each hide a CUDA runtime of their own.
-    if (startsWithAny(Name, {"libcu", "libnv", "libnccl", "libnpp"}) ||
-        linksCuda(Path))
-      return Name;
-  }
-  return std::nullopt;
-}
-
-std::optional<std::string> cudasan::findPossibleWriter() {
+static std::optional<std::string> findLibrary(
+    bool (*IsSuspect)(const std::string &Name, const std::string &Path)) {
   if (dlsym(RTLD_DEFAULT, "cuInit"))
     return "a user of the driver API";
   for (const std::string &Path : loadedLibraries())
     if (std::string Name = std::filesystem::path(Path).filename();
-        !startsWithAny(Name, {"ld-",
-                              "linux-vdso",
-                              "libc.",
-                              "libm.",
-                              "libmvec.",
-                              "libdl.",
-                              "librt.",
-                              "libpthread.",
-                              "libresolv.",
-                              "libutil.",
-                              "libatomic.",
-                              "libgcc_s.",
-                              "libstdc++.",
-                              "libc++",
-                              "libunwind.",
-                              "libnuma.",
-                              "libgomp.",
-                              "libomp.",
-                              "libboost_context.",
-                              "libasan.",
-                              "liblsan.",
-                              "libtsan.",
-                              "libubsan.",
-                              "libclang_rt.",
-                              "libcuda.",
-                              "libcudadebugger.",
-                              "libcudart.",
-                              "libcudasan",
-                              "libnvidia-"}))
+        IsSuspect(Name, Path))
       return Name;
   return std::nullopt;
+}
+
+std::optional<std::string> cudasan::findUnseenCudaUser() {
+  return findLibrary([](const std::string &Name, const std::string &Path) {
+    if (startsWithAny(Name, {"libcuda", "libnvidia-", "libcurl", "libcups"}))
+      return false;
+    // NVIDIA's libraries each hide a CUDA runtime of their own.
+    return startsWithAny(Name, {"libcu", "libnv", "libnccl", "libnpp"}) ||
+           linksCuda(Path);
+  });
+}
+
+std::optional<std::string> cudasan::findPossibleWriter() {
+  return findLibrary([](const std::string &Name, const std::string &) {
+    return !startsWithAny(Name, {"ld-",
+                                 "linux-vdso",
+                                 "libc.",
+                                 "libm.",
+                                 "libmvec.",
+                                 "libdl.",
+                                 "librt.",
+                                 "libpthread.",
+                                 "libresolv.",
+                                 "libutil.",
+                                 "libatomic.",
+                                 "libgcc_s.",
+                                 "libstdc++.",
+                                 "libc++",
+                                 "libunwind.",
+                                 "libnuma.",
+                                 "libgomp.",
+                                 "libomp.",
+                                 "libboost_context.",
+                                 "libasan.",
+                                 "liblsan.",
+                                 "libtsan.",
+                                 "libubsan.",
+                                 "libclang_rt.",
+                                 "libcuda.",
+                                 "libcudadebugger.",
+                                 "libcudart.",
+                                 "libcudasan",
+                                 "libnvidia-"});
+  });
 }
 
 uint64_t cudasan::countLibraryLoads() {

@@ -81,5 +81,6 @@ __cudasan_attach(unsigned ObjectVersion) {
   },
 #include "runtime/abi/Intercepted.def"
   };
+  hookCpuDevice(Table);
   return &Table;
 }

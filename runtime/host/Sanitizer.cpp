@@ -40,15 +40,28 @@ static uint64_t countThreads(const LaunchShape &Shape) {
   return Count;
 }
 
+void Sanitizer::nameKernel(cudaKernel_t Handle, const void *HostFunction) {
+  const Registry::Locked Guard = Known.lock();
+  if (Handle != HostFunction)
+    HostFunctions[Handle] = HostFunction;
+}
+
+const void *Sanitizer::hostFunctionOf(const void *FunctionOrHandle) {
+  const Registry::Locked Guard = Known.lock();
+  const auto Found = HostFunctions.find(FunctionOrHandle);
+  return Found == HostFunctions.end() ? FunctionOrHandle : Found->second;
+}
+
 cudaError_t Sanitizer::launch(const abi::CudaRuntime &Runtime,
                               const LaunchRequest &L,
                               const std::function<cudaError_t(bool)> &Real) {
-  void *Kernel = Known.backend().loadKernel(Runtime, L.HostFunction);
+  const void *Function = hostFunctionOf(L.HostFunction);
+  void *Kernel = Known.backend().loadKernel(Runtime, Function);
   const std::shared_ptr<Device> Current = Known.currentDevice();
   if (Current && Kernel && Tracked.isEnabled())
     Current->setUpMarks();
   const KernelInfo *Info =
-      Current && Kernel ? &Current->prepare(L.HostFunction, Kernel) : nullptr;
+      Current && Kernel ? &Current->prepare(Function, Kernel) : nullptr;
   const std::optional<StreamInfo> S =
       L.Stream && Order.isActive() ? Known.backend().describeStream(L.Stream)
                                    : std::nullopt;
@@ -56,8 +69,13 @@ cudaError_t Sanitizer::launch(const abi::CudaRuntime &Runtime,
     Order.update([&](StreamClocks &Clocks) { Clocks.enqueue(*S); });
   const auto Start = [&](bool IsChecked) {
     const cudaError_t Result = Real(IsChecked);
-    if (Result == cudaSuccess)
-      Tracked.afterLaunch(Info, countThreads(L.Shape), L.Stream);
+    if (Result != cudaSuccess)
+      return Result;
+    Tracked.afterLaunch(Info, countThreads(L.Shape), L.Stream);
+    if (IsChecked && !L.IsFromNvcc)
+      ++CheckedLaunches;
+    else
+      Unchecked.add(Info ? Info->Symbol : "");
     return Result;
   };
   if (!Info || !Info->StateAddress) {
@@ -85,7 +103,6 @@ cudaError_t Sanitizer::launch(const abi::CudaRuntime &Runtime,
   const cudaError_t Result = Start(true);
   for (const Allocation &A : Watched)
     Current->endWatch(A.Begin, A.Footprint, L.Stream);
-  CheckedLaunches += Result == cudaSuccess;
   return Result;
 }
 
@@ -268,6 +285,8 @@ void Sanitizer::finishProcess() {
     SawUntracked |= D->sawUntrackedMemory();
     DeviceBytes += options().Verbosity ? D->deviceBytes() : 0;
   }
+  if (const std::string Text = Unchecked.describe(); !Text.empty())
+    warn(Text);
   if (CheckedLaunches == 0)
     warn("no checked kernel ran");
   if (SawUntracked && (Known.addedCount() == 0 || options().Verbosity))

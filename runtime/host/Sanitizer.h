@@ -10,16 +10,20 @@
 #include "runtime/host/LaunchLog.h"
 #include "runtime/host/Pools.h"
 #include "runtime/host/StreamOrder.h"
+#include "runtime/host/UncheckedKernels.h"
 #include "runtime/host/UnusedMemory.h"
 
 namespace cudasan {
 
 struct LaunchRequest {
+  // Or a cudaKernel_t.
   const void *HostFunction;
   LaunchShape Shape;
   void *const *Arguments;
   // Null for a graph's node.
   cudaStream_t Stream = nullptr;
+  // Such a kernel has no checks, even if a device link put it beside some.
+  bool IsFromNvcc = false;
 };
 
 class Sanitizer {
@@ -50,6 +54,8 @@ public:
   // For <cudasan/cudasan.h>.
   void handleRange(abi::RangeRequest Request, Span Range);
 
+  // Launches may now give Handle in place of HostFunction.
+  void nameKernel(cudaKernel_t Handle, const void *HostFunction);
   // Makes the kernel ready to run, and passes Real whether it has checks.
   cudaError_t launch(const abi::CudaRuntime &Runtime, const LaunchRequest &L,
                      const std::function<cudaError_t(bool)> &Real);
@@ -69,10 +75,11 @@ public:
   // At exit, while CUDA still works: gives running kernels a bounded time to
   // finish or fail.
   void finishKernels();
-  // Looks for leaks, and says so if nothing was checked.
+  // Looks for leaks, and says what went unchecked.
   void finishProcess();
 
 private:
+  const void *hostFunctionOf(const void *FunctionOrHandle);
   // Makes the call, and if it succeeds counts Owner's launches as finished.
   bool awaitLaunches(uint64_t Owner, const std::function<bool()> &Wait);
   void awaitKernels();
@@ -94,10 +101,12 @@ private:
   StreamOrder Order{Reports};
   Contents Tracked{Known};
   UnusedMemory Unused{Known, Tracked};
+  UncheckedKernels Unchecked;
 
   std::mutex MailboxMutex;
   // Guarded by the registry's lock.
   std::map<uint64_t, LaunchLog> Launches;
+  std::map<const void *, const void *> HostFunctions;
   std::vector<Report> HeapLeaks;
   std::atomic<uint64_t> CheckedLaunches = 0;
 };

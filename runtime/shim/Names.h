@@ -9,6 +9,8 @@ namespace cudasan::shim {
 
 // A string: where libcudasan.so was when the object was compiled.
 constexpr char RuntimePathName[] = "__cudasan_runtime_path";
+// The same for libcudasan_cpu.so.
+constexpr char CpuDevicePathName[] = "__cudasan_cpu_path";
 // A bool: whether it was compiled with -fsanitize-recover.
 constexpr char RecoversName[] = "__cudasan_recovers";
 // A bool: whether it was compiled with cuda-uninit.

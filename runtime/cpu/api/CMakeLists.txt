@@ -24,6 +24,7 @@ add_custom_command(OUTPUT CudartErrors.def
 
 add_library(cudasan-cpu SHARED
   Allocate.cpp
+  Bind.cpp
   Capture.cpp
   Copy.cpp
   CpuBackend.cpp
@@ -46,7 +47,7 @@ set_target_properties(cudasan-cpu PROPERTIES
   OUTPUT_NAME cudasan_cpu
   UNITY_BUILD_BATCH_SIZE 0
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-set_source_files_properties(Unsupported.cpp PROPERTIES
+set_source_files_properties(Bind.cpp Unsupported.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)
 # An entry point with the wrong signature would leave the weak one in place.
 target_compile_options(cudasan-cpu PRIVATE -O1 -Werror=missing-declarations)

@@ -9,10 +9,12 @@ namespace cudasan::hook {
 
 inline cudaError_t launch(const abi::CudaRuntime &Runtime, const void *Function,
                           dim3 Grid, dim3 Block, void **Arguments,
-                          cudaStream_t Stream, const RealCall &Real) {
+                          cudaStream_t Stream, const RealCall &Real,
+                          bool IsFromNvcc = false) {
   const LaunchShape Shape = {{Grid.x, Grid.y, Grid.z},
                              {Block.x, Block.y, Block.z}};
-  return sanitizer().launch(Runtime, {Function, Shape, Arguments, Stream},
+  return sanitizer().launch(Runtime,
+                            {Function, Shape, Arguments, Stream, IsFromNvcc},
                             [&](bool IsChecked) {
                               if (IsChecked)
                                 startWatching();
@@ -26,6 +28,22 @@ HOOK(cudaLaunchKernel, const void *F, dim3 Grid, dim3 Block, void **Args,
                 [&] { return C.Real(F, Grid, Block, Args, Shared, S); });
 }
 constexpr auto cudaLaunchCooperativeKernel = cudaLaunchKernel;
+
+HOOK(cudaGetKernel, cudaKernel_t *Handle, const void *F) {
+  return then(C.Real(Handle, F), [&] { sanitizer().nameKernel(*Handle, F); });
+}
+
+// NOLINTBEGIN(readability-identifier-naming): the names are CUDA's.
+constexpr auto __cudaGetKernel = cudaGetKernel;
+
+HOOK(__cudaLaunchKernel, cudaKernel_t Handle, dim3 Grid, dim3 Block,
+     void **Args, size_t Shared, cudaStream_t S) {
+  return launch(
+      *C.Runtime, Handle, Grid, Block, Args, resolve(S),
+      [&] { return C.Real(Handle, Grid, Block, Args, Shared, S); },
+      /*IsFromNvcc=*/true);
+}
+// NOLINTEND(readability-identifier-naming)
 
 HOOK(cudaLaunchKernelExC, const cudaLaunchConfig_t *Config, const void *F,
      void **Args) {

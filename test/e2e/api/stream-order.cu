@@ -4,7 +4,8 @@
 // RUN: %compile %t.o -o %t
 // RUN: %t 2>&1 | %passed
 // RUN: %host-cxx %t.o %cudart -o %t.host-linked
-// RUN: %t.host-linked beforeAllocation 2>&1 | FileCheck %s --check-prefix=UNSEEN
+// RUN: %if gpu-device %{ %t.host-linked beforeAllocation 2>&1 | FileCheck %s --check-prefix=UNSEEN %} \
+// RUN:   %else %{ not %t.host-linked beforeAllocation 2>&1 | FileCheck %s --check-prefix=BEFORE-ALLOCATION %}
 // RUN: env CUDASAN_OPTIONS=assume_all_syncs_seen=1 not %t.host-linked beforeAllocation 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=BEFORE-ALLOCATION
 // RUN: not %t beforeAllocation 2>&1 | FileCheck %s --check-prefix=BEFORE-ALLOCATION

@@ -4,7 +4,9 @@
 // RUN: %compile %t.o %t.host.o -o %t
 // RUN: %t 2>&1 | %passed
 // RUN: not %t hostObject 2>&1 | FileCheck %s --check-prefix=HOST-OBJECT
-// RUN: %host-cxx %t.o %t.host.o %cudart -o %t.host-linked
+// On the CPU device, the object would serve the other's calls and so see them.
+// RUN: objcopy --wildcard --localize-symbol='cuda*' %t.o %t.local.o && \
+// RUN:   %host-cxx %t.local.o %t.host.o %cudart -o %t.host-linked
 // RUN: env CUDASAN_OPTIONS=detect_leaks=1 %t.host-linked 2>&1 | %passed
 // RUN: not %t.host-linked hostObject 2>&1 | FileCheck %s --check-prefix=UNSEEN
 // RUN: not %t.host-linked ownObject 2>&1 | FileCheck %s --check-prefix=OWN-OBJECT

@@ -3,10 +3,13 @@
 // RUN: %compile -fno-sanitize=cuda-address -O2 -c %S/Inputs/Unchecked.cu -o %t.plain.o
 // RUN: %compile -O2 -c %s -o %t.o
 // RUN: %compile %t.o %t.plain.o -o %t
-// RUN: %t 2>&1 | %passed
+// RUN: %t 2>&1 | FileCheck %s --check-prefix=SILENT --implicit-check-not=ERROR
 // RUN: not %t uncheckedKernel 2>&1 | FileCheck %s --check-prefix=UNCHECKED-KERNEL
 // RUN: not %t host 2>&1 | FileCheck %s --check-prefix=HOST
 // RUN: not %t padded 2>&1 | FileCheck %s --check-prefix=PADDED
+
+// SILENT: warning: these kernels ran unchecked:
+// SILENT-NEXT: copyBytes(char*, char const*, unsigned long)
 
 #include "Inputs/Memory.h"
 

@@ -1,0 +1,66 @@
+#include "passes/cpu/Bridge.h"
+
+#include "passes/EmbeddedBitcode.h"
+#include "passes/HostCalls.h"
+#include "runtime/abi/CpuBridge.h"
+#include "runtime/shim/Names.h"
+
+#include "llvm/ADT/SmallString.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/Support/Path.h"
+
+#include <dlfcn.h>
+
+using namespace llvm;
+using namespace cudasan;
+
+asm(".pushsection .rodata\n.balign 16\n"
+    "BridgeBegin: .incbin \"" CUDASAN_BRIDGE_BITCODE "\"\n"
+    "BridgeEnd:\n.popsection");
+extern "C" __attribute__((visibility("hidden"))) const char BridgeBegin[],
+    BridgeEnd[];
+
+static_assert(offsetof(abi::CpuBridge, ThreadOffset) == 0);
+
+// Only a linker could resolve the library's thread-local variable. This costs
+// the same: one load, from the bridge in place of the global offset table.
+static void reachThreadByOffset(GlobalVariable &Thread,
+                                GlobalVariable &Bridge) {
+  for (User *U : make_early_inc_range(Thread.users())) {
+    auto *Address = cast<CallInst>(U);
+    IRBuilder<> B(Address);
+    LoadInst *Offset = B.CreateAlignedLoad(B.getInt64Ty(), &Bridge, Align(8));
+    Offset->setMetadata(LLVMContext::MD_invariant_load,
+                        MDNode::get(B.getContext(), {}));
+    Address->replaceAllUsesWith(B.CreatePtrAdd(
+        B.CreateIntrinsic(B.getPtrTy(), Intrinsic::thread_pointer, {}),
+        Offset));
+    Address->eraseFromParent();
+  }
+  Thread.eraseFromParent();
+}
+
+// The library lies beside this plugin.
+static std::string cpuDevicePath() {
+  Dl_info Plugin = {};
+  if (!dladdr(BridgeBegin, &Plugin))
+    return "";
+  SmallString<128> Path = sys::path::parent_path(Plugin.dli_fname);
+  sys::path::append(Path, "libcudasan_cpu.so");
+  return std::string(Path);
+}
+
+void cudasan::bridgeToCpuDevice(Module &Host) {
+  if (none_of(Host, [](const Function &F) {
+        return F.getName() == shim::RangeName || isCudartFunction(F);
+      }))
+    return;
+  linkBitcode(Host, StringRef(BridgeBegin, BridgeEnd - BridgeBegin));
+  GlobalVariable *Path = Host.getNamedGlobal(shim::CpuDevicePathName);
+  Path->replaceInitializer(
+      ConstantDataArray::getString(Host.getContext(), cpuDevicePath()));
+  Path->setLinkage(GlobalValue::PrivateLinkage);
+  if (GlobalVariable *Thread = Host.getNamedGlobal("__cudasan_cpu_thread"))
+    reachThreadByOffset(
+        *Thread, *Host.getNamedGlobal(CUDASAN_QUOTE(CUDASAN_CPU_BRIDGE)));
+}

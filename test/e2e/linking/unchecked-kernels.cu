@@ -1,0 +1,46 @@
+// The kernels that nvcc compiled are listed at exit, and what they write counts
+// as written.
+// REQUIRES: gpu-device
+// RUN: %compile -O2 -c %s -o %t.o
+// RUN: %nvcc -ccbin %host-cxx -c %S/Inputs/Unchecked.cu -o %t.plain.o
+// RUN: %compile %t.o %t.plain.o -o %t.wrapped
+// RUN: %t.wrapped 2>&1 | FileCheck %s --implicit-check-not=Sanitizer
+// RUN: not %t.wrapped checkedHandle 2>&1 | FileCheck %s --check-prefix=BUG
+
+// RUN: %S/Inputs/attach %build/lib %t.plain.o %t.attached.o && \
+// RUN:   %host-cxx %t.o %t.attached.o %cudart -o %t.attached
+// RUN: %t.attached 2>&1 | FileCheck %s --implicit-check-not=Sanitizer
+// RUN: %compile %t.o %t.attached.o -o %t.both
+// RUN: %t.both 2>&1 | FileCheck %s --implicit-check-not=Sanitizer
+
+// RUN: %nvcc -ccbin %host-cxx -DALONE -dc -arch=all-major --default-stream per-thread \
+// RUN:   %S/Inputs/Unchecked.cu -o %t.rdc.o
+// RUN: %S/Inputs/attach %build/lib %t.rdc.o %t.alone.o && \
+// RUN:   %nvcc -ccbin %host-cxx -arch=all-major %t.alone.o -o %t.alone
+// RUN: %t.alone 2>&1 | FileCheck %s --check-prefixes=CHECK,ALONE
+
+// CHECK: CudaSanitizer: warning: these kernels ran unchecked:
+// CHECK-NEXT: byChevrons(int*)
+// CHECK-NEXT: byHandle(int*)
+// CHECK-NOT: increment
+// ALONE: warning: no checked kernel ran
+
+#include "Scenario.h"
+
+void writeTwos(int *Out);
+
+__global__ void increment(int *Array) {
+  // BUG: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}}.cu:[[@LINE+1]]:
+  ++Array[threadIdx.x];
+}
+
+SCENARIO(checkedHandle) {
+  int *Array;
+  CUDA(cudaMalloc(&Array, 32 * sizeof(int)));
+  writeTwos(Array);
+  cudaKernel_t Handle;
+  CUDA(cudaGetKernel(&Handle, increment));
+  void *Arguments[] = {&Array};
+  CUDA(cudaLaunchKernel((const void *)Handle, 1, 32 + Bug, Arguments, 0, 0));
+  EXPECT(sum(Array, 32) == 96);
+}
