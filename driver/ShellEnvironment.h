@@ -1,4 +1,5 @@
-// `cudasan env`: shell commands that make clang++ on PATH the wrapper.
+// `cudasan env`: shell commands that put the wrappers on PATH as clang++ and
+// nvcc.
 
 #ifndef CUDASAN_DRIVER_SHELLENVIRONMENT_H
 #define CUDASAN_DRIVER_SHELLENVIRONMENT_H

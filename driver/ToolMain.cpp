@@ -28,9 +28,10 @@ struct Command {
 } // namespace
 
 static Expected<int> env(const Layout &Parts) {
-  // Otherwise the shell would quietly go on finding the plain clang++.
-  if (Error E = requirePart(Parts.Shim))
-    return E;
+  // Otherwise the shell would quietly go on finding the plain compiler.
+  for (const std::string &Shim : {Parts.Shim, Parts.ShimDir + "/nvcc"})
+    if (Error E = requirePart(Shim))
+      return E;
   Expected<std::string> Exports = shellExports(Parts, std::getenv("PATH"));
   if (!Exports)
     return Exports.takeError();
@@ -52,9 +53,9 @@ static Expected<int> help(const Layout &);
 
 static constexpr std::array Commands = {
     Command{"env", env,
-            "Make clang++ the wrapper, by: eval \"$(cudasan env)\""},
+            "Make clang++ and nvcc the wrappers, by: eval \"$(cudasan env)\""},
     Command{"doctor", doctor,
-            "Check Clang, the CUDA toolkit, cudasan, the driver and the GPU"},
+            "Check the tools and the GPU, then catch a small bug with them"},
     Command{"--help", help, "Print this text"},
     Command{"--version", version, "Print the version"},
 };
@@ -64,7 +65,8 @@ static void printUsage(raw_ostream &Out) {
   for (const Command &C : Commands)
     Out << formatv("  {0,-11}{1}\n", C.Name, C.Help);
   Out << "\nTo build a checked program:\n"
-         "  cudasan-clang++ -fsanitize=cuda-address a.cu\n";
+         "  cudasan-clang++ -fsanitize=cuda-address a.cu\n"
+         "  cudasan-nvcc a.cu\n";
 }
 
 static Expected<int> help(const Layout &) {

@@ -47,10 +47,11 @@ boost_context_package() {
 
 # Installs the toolchain and generates the build tree. Arguments go to CMake.
 configure() {
-  install_packages cmake g++ ninja-build python3 libgmock-dev libgtest-dev \
-    "$(boost_context_package)" \
-    "clang-$llvm_version" "clang-tools-$llvm_version" \
-    "llvm-$llvm_version-dev" "llvm-$llvm_version-tools"
+  local for_tests=(make python3 libgmock-dev libgtest-dev "llvm-$llvm_version-tools")
+  [[ " $* " != *" -DBUILD_TESTING=OFF "* ]] || for_tests=()
+  install_packages cmake g++ ninja-build "$(boost_context_package)" \
+    "clang-$llvm_version" "clang-tools-$llvm_version" "llvm-$llvm_version-dev" \
+    "${for_tests[@]}"
   CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build_dir" --log-level=WARNING "$@" >/dev/null
 }
 

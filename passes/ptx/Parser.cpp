@@ -222,8 +222,9 @@ private:
         continue;
       }
       const uint64_t Count = integerOf(literal());
-      if (Count > MaxRegisterRange)
+      if (Count > MaxRegisterRange - RangedRegisters)
         return fail("too many registers");
+      RangedRegisters += Count;
       for (uint64_t I = 0; I < Count; ++I)
         Current.Operands.push_back(makeSymbol(Name + std::to_string(I)));
       expect(">");
@@ -276,7 +277,8 @@ private:
     if (!accept("|"))
       return First;
     Operand Pair = makeOperand(Operand::Pair);
-    Pair.Elements = {std::move(First), named()};
+    Pair.Elements.push_back(std::move(First));
+    Pair.Elements.push_back(named());
     return Pair;
   }
 
@@ -381,7 +383,8 @@ private:
     if (consume(Rest, "0d") || consume(Rest, "0D"))
       return exactFloat(Result, Operand::Double, 16);
     const size_t Digits = Rest.find_first_not_of("0123456789");
-    if (Digits != string_view::npos && Digits == Rest.find_first_of(".eE"))
+    if (Digits != string_view::npos &&
+        string_view(".eE").find(Rest[Digits]) != string_view::npos)
       return decimalFloat(Result);
     int Base = Rest.front() == '0' ? 8 : 10;
     if (consume(Rest, "0x") || consume(Rest, "0X"))
@@ -412,6 +415,7 @@ private:
   Statement Current;
   std::string Error;
   unsigned ScopeDepth = 0;
+  uint64_t RangedRegisters = 0;
 };
 } // namespace
 

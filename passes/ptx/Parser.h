@@ -17,7 +17,7 @@ namespace cudasan::ptx {
 
 // For scopes, and for the brackets and signs of one operand.
 constexpr unsigned MaxNesting = 64;
-// For N in ".reg .b32 r<N>".
+// For the sum of N over each ".reg .b32 r<N>", since a range is expanded.
 constexpr unsigned MaxRegisterRange = 4096;
 
 struct Operand {

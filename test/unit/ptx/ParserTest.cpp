@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include <ctime>
 #include <random>
 
 using namespace cudasan::ptx;
@@ -199,6 +200,27 @@ TEST(PtxParser, EnforcesItsLimits) {
   };
   EXPECT_EQ(Range(MaxRegisterRange), "");
   EXPECT_THAT(Range(MaxRegisterRange + 1), HasSubstr("too many"));
+}
+
+TEST(PtxParser, LimitsRegisterRangesTogether) {
+  const std::string Half =
+      ".reg .b32 r<" + std::to_string(MaxRegisterRange / 2) + ">;";
+  EXPECT_EQ(parse(Half + Half).Error, "");
+  EXPECT_THAT(parse(Half + Half + ".reg .b32 s<1>;").Error,
+              HasSubstr("too many"));
+}
+
+// A scan of the remaining text for each number would take minutes.
+TEST(PtxParser, ReadsNumbersInLinearTime) {
+  constexpr unsigned Terms = 200000;
+  std::string Text = "a 0";
+  for (unsigned I = 0; I < Terms; ++I)
+    Text += "+1";
+  const std::clock_t Start = std::clock();
+  const Snippet Parsed = parse(Text + ";");
+  EXPECT_LT(std::clock() - Start, 5 * CLOCKS_PER_SEC);
+  ASSERT_EQ(Parsed.Error, "");
+  EXPECT_EQ(Parsed.Statements[0].Operands[0].Value, Terms);
 }
 
 TEST(PtxParser, SurvivesDamagedText) {

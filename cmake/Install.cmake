@@ -1,0 +1,38 @@
+# Completes the build tree with the CMake package, and installs it.
+
+include(CMakePackageConfigHelpers)
+
+# The --wrap flags come from the same rows as the wrapper's.
+set(Intercepted ${PROJECT_SOURCE_DIR}/runtime/abi/Intercepted.def)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${Intercepted})
+execute_process(
+  COMMAND ${CUDASAN_CLANG} -E -P -x c++ "-DCUDASAN_INTERCEPT(Symbol,...)=Symbol"
+    ${Intercepted}
+  OUTPUT_VARIABLE CUDASAN_INTERCEPTED COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "[A-Za-z0-9_]+" CUDASAN_INTERCEPTED "${CUDASAN_INTERCEPTED}")
+list(JOIN CUDASAN_INTERCEPTED ",--wrap=" CUDASAN_INTERCEPTED)
+
+set(PackageDir ${PROJECT_BINARY_DIR}/lib/cmake/cudasan)
+configure_file(cmake/package/cudasanConfig.cmake.in
+  ${PackageDir}/cudasanConfig.cmake @ONLY)
+configure_file(cmake/package/replace-compiler ${PackageDir}/replace-compiler COPYONLY)
+write_basic_package_version_file(${PackageDir}/cudasanConfigVersion.cmake
+  COMPATIBILITY SameMinorVersion)
+
+# `cudasan doctor` looks for each of the files that no target makes.
+file(GLOB_RECURSE Copied RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
+  ${PROJECT_SOURCE_DIR}/include/*)
+file(GLOB PackageFiles RELATIVE ${PROJECT_BINARY_DIR} ${PackageDir}/*)
+list(APPEND Copied ${PackageFiles})
+list(JOIN Copied "\",\n\"" Copied)
+file(CONFIGURE OUTPUT driver/CopiedFiles.inc CONTENT "\"${Copied}\"\n")
+target_sources(cudasan PRIVATE ${PROJECT_SOURCE_DIR}/driver/Trial.cpp)
+
+# Whole directories, so that a new part cannot be forgotten.
+set(Executable OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE
+  WORLD_READ WORLD_EXECUTE)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/bin DESTINATION .
+  FILE_PERMISSIONS ${Executable})
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib include DESTINATION .)
+install(DIRECTORY docs examples DESTINATION share/doc/cudasan)
+install(FILES LICENSE README.md DESTINATION share/doc/cudasan)

@@ -1,0 +1,24 @@
+# libFuzzer targets. `ninja fuzz-NAME` builds one into test/fuzz/.
+
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  message(FATAL_ERROR "CUDASAN_FUZZ needs Clang. Configure another build tree "
+    "with -DCMAKE_CXX_COMPILER=clang++-${CUDASAN_LLVM_VERSION}.")
+endif()
+
+# The code under test is compiled again, with coverage, so name its sources too.
+# Paths start at the root of the project.
+function(cudasan_fuzzer Name)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
+  add_executable(fuzz-${Name} ${ARGN})
+  set_target_properties(fuzz-${Name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  set(Sanitize -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+  target_compile_options(fuzz-${Name} PRIVATE
+    ${Sanitize} -O1 -gline-tables-only -UNDEBUG)
+  target_link_options(fuzz-${Name} PRIVATE ${Sanitize})
+  target_include_directories(fuzz-${Name} PRIVATE ${PROJECT_BINARY_DIR})
+  target_link_libraries(fuzz-${Name} PRIVATE cudasan_llvm_headers LLVM)
+endfunction()
+
+cudasan_fuzzer(ptx test/fuzz/PtxFuzzer.cpp passes/ptx/Effects.cpp
+  passes/ptx/Evaluator.cpp passes/ptx/Formulas.cpp passes/ptx/Parser.cpp)
