@@ -28,6 +28,14 @@ list(JOIN Copied "\",\n\"" Copied)
 file(CONFIGURE OUTPUT driver/CopiedFiles.inc CONTENT "\"${Copied}\"\n")
 target_sources(cudasan PRIVATE ${PROJECT_SOURCE_DIR}/driver/Trial.cpp)
 
+# The wrappers pass their include/ as -isystem, and doing that to /usr/include
+# hides it from the C++ library's #include_next.
+install(CODE [[
+  if(CMAKE_INSTALL_PREFIX MATCHES "^/usr/*$")
+    message(FATAL_ERROR "cudasan cannot share /usr/include. Use /usr/local, "
+      "another prefix, or the .deb.")
+  endif()]])
+
 # Whole directories, so that a new part cannot be forgotten.
 set(Executable OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE
   WORLD_READ WORLD_EXECUTE)

@@ -10,7 +10,7 @@ endif()
 function(cudasan_fuzzer Name)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
   add_executable(fuzz-${Name} ${ARGN})
-  set_target_properties(fuzz-${Name} PROPERTIES
+  set_target_properties(fuzz-${Name} PROPERTIES UNITY_BUILD OFF
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   set(Sanitize -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
   target_compile_options(fuzz-${Name} PRIVATE
