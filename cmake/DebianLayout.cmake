@@ -1,17 +1,9 @@
-# Run by CPack. Moves the .deb's tree to /usr/lib/cudasan and links to it from
-# /usr: the wrappers pass their include/ as -isystem, and doing that to
-# /usr/include breaks the C++ library's headers.
-
-if(NOT CPACK_GENERATOR STREQUAL "DEB")
-  return()
-endif()
+# Run by CPack. Links to the tree of the .deb from where users look.
 
 set(Usr ${CPACK_TEMPORARY_DIRECTORY}/usr)
-file(RENAME ${Usr} ${CPACK_TEMPORARY_DIRECTORY}/tree)
 file(MAKE_DIRECTORY ${Usr}/bin ${Usr}/lib/cmake ${Usr}/share/doc)
 file(CHMOD_RECURSE ${Usr} DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE
   OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
-file(RENAME ${CPACK_TEMPORARY_DIRECTORY}/tree ${Usr}/lib/cudasan)
 
 file(GLOB Commands RELATIVE ${Usr}/lib/cudasan ${Usr}/lib/cudasan/bin/*)
 foreach(Command ${Commands})

@@ -29,9 +29,9 @@ file(CONFIGURE OUTPUT driver/CopiedFiles.inc CONTENT "\"${Copied}\"\n")
 target_sources(cudasan PRIVATE ${PROJECT_SOURCE_DIR}/driver/Trial.cpp)
 
 # The wrappers pass their include/ as -isystem, and doing that to /usr/include
-# hides it from the C++ library's #include_next. The .deb moves its tree.
+# hides it from the C++ library's #include_next.
 install(CODE [[
-  if(CMAKE_INSTALL_PREFIX MATCHES "^/usr/*$" AND NOT CPACK_GENERATOR)
+  if(CMAKE_INSTALL_PREFIX MATCHES "^/usr/*$")
     message(FATAL_ERROR "cudasan cannot share /usr/include. Use /usr/local, "
       "another prefix, or the .deb.")
   endif()]])
