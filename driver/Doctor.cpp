@@ -44,8 +44,8 @@ static Expected<std::string> checkParts(const Layout &Parts,
                                         const std::string &Clang) {
   for (const std::string &Path :
        {Parts.Wrapper, Parts.Plugin, Parts.Runtime, Parts.CpuDevice,
-        Parts.WrapArchive, Parts.Shim, Parts.BinDir + "/cudasan-nvcc",
-        Parts.ShimDir + "/nvcc"})
+        Parts.WrapArchive, Parts.PlainArchive, Parts.Shim, Parts.Nvcc,
+        Parts.NvccShim})
     if (Error E = requirePart(Path))
       return E;
   for (const char *File : {
@@ -138,8 +138,7 @@ bool runDoctor(const Layout &Parts, raw_ostream &Out) {
   if (CanBuild)
     TrialPassed = report(
         Out, "trial",
-        runTrial(NvccWorks ? Parts.BinDir + "/cudasan-nvcc" : Parts.Wrapper,
-                 CanRun, CanBuild));
+        runTrial(NvccWorks ? Parts.Nvcc : Parts.Wrapper, CanRun, CanBuild));
   else
     printLine(Out, "note", "trial", "not run; fix the failures above first");
   // The trial knows better than the probes.

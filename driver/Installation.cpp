@@ -50,6 +50,7 @@ Layout layoutAt(StringRef Root) {
   L.Runtime = joinPath(L.LibDir, "libcudasan.so");
   L.CpuDevice = joinPath(L.LibDir, "libcudasan_cpu.so");
   L.WrapArchive = joinPath(L.LibDir, "libcudasan_wrap.a");
+  L.PlainArchive = joinPath(L.LibDir, "libcudasan_plain.a");
   L.ShimDir = joinPath(L.LibDir, config::ShimDir);
   L.Shim = joinPath(L.ShimDir, "clang++");
   L.NvccShim = joinPath(L.ShimDir, "nvcc");

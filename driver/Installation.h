@@ -44,6 +44,7 @@ struct Layout {
   std::string Runtime;
   std::string CpuDevice;
   std::string WrapArchive;
+  std::string PlainArchive;
   std::string ShimDir;
   std::string Shim;
   std::string NvccShim;

@@ -26,6 +26,7 @@ config.substitutions += [
     ("%device-ir", "%sanitize --cuda-device-only --offload-arch=sm_90 -S -emit-llvm -o -"),
     ("%sanitize", "%cudasan-clang -fsanitize=cuda-address"),
     ("%cudasan-clang", "%build/bin/cudasan-clang++"),
+    ("%cudasan-nvcc", "%build/bin/cudasan-nvcc"),
     ("%cudasan-tool", "%build/bin/cudasan"),
     ("%plugin", f"%build/lib/{config.plugin_name}.so"),
     ("%build", config.build_root),

@@ -5,6 +5,7 @@
 #include "driver/Tools.h"
 #include "driver/nvcc/Architectures.h"
 #include "driver/nvcc/Dependencies.h"
+#include "driver/nvcc/PlainObject.h"
 #include "driver/nvcc/Translate.h"
 
 #include "llvm/ADT/SmallString.h"
@@ -168,11 +169,27 @@ static Expected<int> fallBack(const Session &S, const std::string &Source,
     return Nvcc->ExitCode;
   if (S.Asked.IsStrict)
     errs() << Clang.Printed;
-  if (Error E = S.allowUnchecked(
-          "only nvcc can compile " + quote(Source) +
-          (S.Asked.IsStrict ? "" : ". Clang says:\n  " + firstError(Clang))))
+  std::string Problem = "only nvcc can compile " + quote(Source);
+  if (S.Asked.Checks.UsesCpuDevice)
+    Problem += ", and the CPU device stops at a kernel of nvcc's";
+  if (!S.Asked.IsStrict)
+    Problem += ". Clang says:\n  " + firstError(Clang);
+  if (Error E = S.allowUnchecked(Problem))
     return E;
+  if (S.Asked.Checks.Sanitizes)
+    if (Error E = attachRuntime(S, Object))
+      return E;
   return 0;
+}
+
+/// Clang's OpenMP code does not run on GCC's library.
+static void warnOfOpenMp(const Session &S, const std::string &Source,
+                         const std::string &Object) {
+  if (S.Asked.Phase == Action::Compile && usesOpenMp(S.Asked) &&
+      StringRef(contentsOf(Object)).contains("__kmpc_"))
+    printWarning(ToolName, quote(Source) +
+                               " uses OpenMP; unless cudasan-nvcc links it, "
+                               "add -l:libomp.so.5 before -fopenmp or -lgomp");
 }
 
 Expected<int> compileSource(const Session &S, const std::string &Source,
@@ -194,6 +211,7 @@ Expected<int> compileSource(const Session &S, const std::string &Source,
   if (Clang->ExitCode != 0)
     return Outputs.finish(fallBack(S, Source, Object, *Clang));
   errs() << Clang->Printed;
+  warnOfOpenMp(S, Source, Object);
   if (Rule && !S.isDryRun())
     if (Error E = writeFile(Rule->File, Rule->format(contentsOf(Log))))
       return E;

@@ -10,6 +10,8 @@ using namespace llvm;
 namespace cudasan::driver::nvcc {
 
 Expected<Words> forLink(const Invocation &I, const Parsed &A) {
+  if (I.Checks.UsesCpuDevice && A.Meaning == Action::Runtime)
+    return Words();
   if (!I.Checks.UsesCpuDevice ||
       (A.Meaning != Action::Library && A.Meaning != Action::Input))
     return Invocation::forNvcc(A);
@@ -20,6 +22,22 @@ Expected<Words> forLink(const Invocation &I, const Parsed &A) {
     return E;
   erase_if(Linked, isCudaRuntime);
   return Linked;
+}
+
+/// Clang's code needs LLVM's library, which serves GCC's code too. Without the
+/// library there is no omp.h either, so nvcc has compiled those sources.
+static Error addOpenMp(Words &Out, const Session &S) {
+  Expected<std::string> Clang = findClang(S.Parts);
+  if (!Clang)
+    return Clang.takeError();
+  Expected<std::string> Found =
+      capture({*Clang, "-print-file-name=libomp.so.5"});
+  if (!Found)
+    return Found.takeError();
+  if (const StringRef Path = StringRef(*Found).trim(); Path.starts_with("/"))
+    append_range(Out, Words{"-Wl,--push-state,--no-as-needed", "-Xlinker",
+                            Path.str(), "-Wl,--pop-state"});
+  return Error::success();
 }
 
 Expected<Words> linkOptions(const Session &S) {
@@ -43,6 +61,9 @@ Expected<Words> linkOptions(const Session &S) {
     append_range(Out, Words{"--cudart=none", "-lcudasan_cpu"});
   }
   Out.emplace_back("-ldl");
+  if (usesOpenMp(S.Asked))
+    if (Error E = addOpenMp(ForHost, S))
+      return E;
 
   // nvcc would paste the paths into a shell command.
   const std::string File = S.Work.pathOf("link-options");

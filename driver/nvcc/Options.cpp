@@ -59,8 +59,7 @@ static Match findRow(StringRef Word) {
   for (const Row &R : Table)
     if (Name == (IsLong ? R.Long : R.Short))
       return {&R, Name == Word ? std::nullopt : std::optional(Value)};
-  // The one long name that is a short name with its value.
-  if (IsLong && Word != "m64")
+  if (IsLong)
     return {};
   for (const Row &R : Table)
     if (StringRef Rest = Word;

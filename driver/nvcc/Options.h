@@ -41,6 +41,7 @@ enum class Action : uint8_t {
   OutputDirectory,
   OptionsFile,
   Library,
+  Runtime,
   AllDependencies,
   UserDependencies,
   DependencyFile,

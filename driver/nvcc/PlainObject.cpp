@@ -1,29 +1,40 @@
 #include "driver/nvcc/PlainObject.h"
 
+#include "driver/Diagnostics.h"
+
 using namespace llvm;
 
 namespace cudasan::driver::nvcc {
 
-std::vector<Words> planAttachRuntime(const Layout &Parts, StringRef PlainObject,
-                                     StringRef Output, StringRef ScratchDir) {
-  const std::string Path = ScratchDir.str() + "/runtime-path";
-  const std::string Stubs = ScratchDir.str() + "/stubs.a";
-  const std::string Joined = ScratchDir.str() + "/joined.o";
+Error attachRuntime(const Session &S, const std::string &Object) {
+  const std::string Path = S.Work.pathOf("runtime-path");
+  const std::string Stubs = S.Work.pathOf("stubs.a");
+  const std::string Joined = S.Work.pathOf("joined.o");
+  if (Error E = requirePart(S.Parts.PlainArchive))
+    return E;
+  if (Error E = writeFile(Path, S.Parts.Runtime + '\0'))
+    return E;
 
-  Words Join = {"ld", "-r", "-o", Joined, PlainObject.str()};
-  Join.insert(Join.end(), {"--whole-archive", Stubs});
+  Words Join = {"ld", "-r", "-o", Joined, Object, "--whole-archive", Stubs};
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
   Join.emplace_back("--wrap=" #Symbol);
 #include "runtime/abi/Intercepted.def"
 
-  return {
-      {"sh", "-c", R"(printf '%s\0' "$1" > "$2")", "sh", Parts.Runtime, Path},
-      {"objcopy", "--update-section", ".rodata.cudasan_path=" + Path,
-       Parts.LibDir + "/libcudasan_plain.a", Stubs},
-      Join,
-      // Other such objects, and the program's own --wrap, use the same names.
-      {"objcopy", "--wildcard", "--localize-symbol=__wrap_cuda*",
-       "--localize-symbol=__wrap___cuda*", Joined, Output.str()}};
+  for (const Words &Step :
+       {Words{"objcopy", "--update-section", ".rodata.cudasan_path=" + Path,
+              S.Parts.PlainArchive, Stubs},
+        Join,
+        // Other such objects, and the program's own --wrap, use the same names.
+        Words{"objcopy", "--wildcard", "--localize-symbol=__wrap_cuda*",
+              "--localize-symbol=__wrap___cuda*", Joined, Object}}) {
+    Expected<Outcome> Result = S.attempt(Step);
+    if (!Result)
+      return Result.takeError();
+    if (Result->ExitCode != 0)
+      return createStringError("cannot join the runtime to " + quote(Object) +
+                               ": " + StringRef(Result->Printed).trim());
+  }
+  return Error::success();
 }
 
 } // namespace cudasan::driver::nvcc

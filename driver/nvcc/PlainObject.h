@@ -4,17 +4,12 @@
 #ifndef CUDASAN_DRIVER_NVCC_PLAINOBJECT_H
 #define CUDASAN_DRIVER_NVCC_PLAINOBJECT_H
 
-#include "driver/Installation.h"
-#include "driver/Options.h"
+#include "driver/nvcc/Session.h"
 
 namespace cudasan::driver::nvcc {
 
-/// The commands that copy \p PlainObject to \p Output with its CUDA calls going
-/// through libcudasan.so. \p ScratchDir must exist, and be this call's alone.
-std::vector<Words> planAttachRuntime(const Layout &Parts,
-                                     llvm::StringRef PlainObject,
-                                     llvm::StringRef Output,
-                                     llvm::StringRef ScratchDir);
+/// Rewrites \p Object so that its CUDA calls go through libcudasan.so.
+llvm::Error attachRuntime(const Session &S, const std::string &Object);
 
 } // namespace cudasan::driver::nvcc
 

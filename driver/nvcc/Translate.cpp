@@ -51,6 +51,12 @@ Words hostOptions(const Invocation &I) {
   return Out;
 }
 
+bool usesOpenMp(const Invocation &I) {
+  const Words Options = hostOptions(I);
+  return is_contained(Options, "-fopenmp") || is_contained(Options, "-lgomp") ||
+         is_contained(I.all(Action::Library), "gomp");
+}
+
 static Error addHostOptions(Words &Out, const Invocation &I) {
   Expected<std::vector<Argument>> Options = readArguments(hostOptions(I));
   if (!Options)

@@ -13,6 +13,9 @@ llvm::Expected<Words> translateOptions(const Invocation &I);
 /// The words that nvcc would hand to the host compiler unread.
 Words hostOptions(const Invocation &I);
 
+/// Whether the command asks for OpenMP, or for its library.
+bool usesOpenMp(const Invocation &I);
+
 } // namespace cudasan::driver::nvcc
 
 #endif // CUDASAN_DRIVER_NVCC_TRANSLATE_H

@@ -10,7 +10,7 @@ import lit.formats
 import lit.Test
 import lit.TestRunner
 
-COMPILER = re.compile(r"%(compile|sanitize|cudasan-clang|clang|host-cxx|nvcc)\b")
+COMPILER = re.compile(r"%(compile|sanitize|(cudasan-)?(clang|nvcc)|host-cxx)\b")
 LEVEL = "%level"
 
 

@@ -208,35 +208,30 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *Config,
 }
 
 namespace {
-// A launch's arguments may themselves launch kernels. This has no destructor,
-// so that a static destructor can still launch.
-struct ConfigurationStack {
-  static constexpr unsigned Capacity = 32;
-  cudaLaunchConfig_t Entries[Capacity];
-  unsigned Size;
+// A launch's arguments may themselves launch kernels.
+struct PushedConfiguration {
+  cudaLaunchConfig_t Config;
+  PushedConfiguration *Outer;
 };
 } // namespace
 
-static ConfigurationStack &pushedConfigurations() {
-  static thread_local ConfigurationStack Stack;
-  return Stack;
-}
+// It has no destructor, so that a static destructor can still launch. It is
+// small, since a library that dlopen loads gets little static TLS.
+static thread_local PushedConfiguration *Innermost = nullptr;
 
 unsigned __cudaPushCallConfiguration(dim3 Grid, dim3 Block, size_t Shared,
                                      cudaStream_t S) {
-  ConfigurationStack &Stack = pushedConfigurations();
-  // An argument that throws leaves its entry behind, so the oldest may go.
-  Stack.Entries[Stack.Size++ % Stack.Capacity] = {Grid, Block,   Shared,
-                                                  S,    nullptr, 0};
+  Innermost =
+      new PushedConfiguration{{Grid, Block, Shared, S, nullptr, 0}, Innermost};
   return 0;
 }
 
 cudaError_t __cudaPopCallConfiguration(dim3 *Grid, dim3 *Block, size_t *Shared,
                                        cudaStream_t *S) {
-  ConfigurationStack &Stack = pushedConfigurations();
-  if (Stack.Size == 0)
+  if (!Innermost)
     return callingThread().LastError = cudaErrorMissingConfiguration;
-  const cudaLaunchConfig_t &Top = Stack.Entries[--Stack.Size % Stack.Capacity];
+  const cudaLaunchConfig_t Top = Innermost->Config;
+  delete std::exchange(Innermost, Innermost->Outer);
   *Grid = Top.gridDim;
   *Block = Top.blockDim;
   *Shared = Top.dynamicSmemBytes;

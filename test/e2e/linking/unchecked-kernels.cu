@@ -7,16 +7,14 @@
 // RUN: %t.wrapped 2>&1 | FileCheck %s --implicit-check-not=Sanitizer
 // RUN: not %t.wrapped checkedHandle 2>&1 | FileCheck %s --check-prefix=BUG
 
-// RUN: %S/Inputs/attach %build/lib %t.plain.o %t.attached.o && \
-// RUN:   %host-cxx %t.o %t.attached.o %cudart -o %t.attached
+// RUN: %cudasan-nvcc -c %S/Inputs/Unchecked.cu -DNVCC_ONLY -o %t.attached.o
+// RUN: %host-cxx %t.o %t.attached.o %cudart -o %t.attached
 // RUN: %t.attached 2>&1 | FileCheck %s --implicit-check-not=Sanitizer
 // RUN: %compile %t.o %t.attached.o -o %t.both
 // RUN: %t.both 2>&1 | FileCheck %s --implicit-check-not=Sanitizer
 
-// RUN: %nvcc -ccbin %host-cxx -DALONE -dc -arch=all-major --default-stream per-thread \
-// RUN:   %S/Inputs/Unchecked.cu -o %t.rdc.o
-// RUN: %S/Inputs/attach %build/lib %t.rdc.o %t.alone.o && \
-// RUN:   %nvcc -ccbin %host-cxx -arch=all-major %t.alone.o -o %t.alone
+// RUN: %cudasan-nvcc -DNVCC_ONLY -DALONE -rdc=true -arch=sm_90 --default-stream per-thread \
+// RUN:   %S/Inputs/Unchecked.cu -o %t.alone
 // RUN: %t.alone 2>&1 | FileCheck %s --check-prefixes=CHECK,ALONE
 
 // CHECK: CudaSanitizer: warning: these kernels ran unchecked:

@@ -1,3 +1,4 @@
 cudasan_unit_test(cudasan-driver-tests
-  SOURCES OptionsTest.cpp PlanTest.cpp RequestTest.cpp ShellEnvironmentTest.cpp
-  LIBRARIES cudasan_driver)
+  SOURCES NvccTest.cpp OptionsTest.cpp PlanTest.cpp RequestTest.cpp
+    ShellEnvironmentTest.cpp
+  LIBRARIES cudasan_nvcc_driver)

@@ -3,6 +3,10 @@
 #include <cstdio>
 #include <cuda_runtime.h>
 
+#if defined(NVCC_ONLY) && defined(__clang__)
+#error This makes cudasan-nvcc fall back.
+#endif
+
 __global__ void byChevrons(int *Out) { Out[threadIdx.x] = 1; }
 __global__ void byHandle(int *Out) { Out[threadIdx.x] += 1; }
 

@@ -1,0 +1,2 @@
+project('user', 'cpp', 'cuda')
+executable('app', 'main.cpp', 'fill.cu', dependencies: dependency('cuda'))

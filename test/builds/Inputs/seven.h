@@ -1,0 +1,6 @@
+#ifndef SEVEN_H
+#define SEVEN_H
+
+constexpr int Seven = 7;
+
+#endif

@@ -1,0 +1,3 @@
+#include "seven.h"
+
+__device__ int value() { return Seven; }
