@@ -45,6 +45,7 @@ add_library(cudasan_nvcc_driver STATIC
   nvcc/Link.cpp
   nvcc/Options.cpp
   nvcc/PlainObject.cpp
+  nvcc/Repairs.cpp
   nvcc/Session.cpp
   nvcc/Translate.cpp)
 target_link_libraries(cudasan_nvcc_driver PUBLIC cudasan_driver)

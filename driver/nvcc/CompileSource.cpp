@@ -6,6 +6,7 @@
 #include "driver/nvcc/Architectures.h"
 #include "driver/nvcc/Dependencies.h"
 #include "driver/nvcc/PlainObject.h"
+#include "driver/nvcc/Repairs.h"
 #include "driver/nvcc/Translate.h"
 
 #include "llvm/ADT/SmallString.h"
@@ -111,6 +112,18 @@ static bool dropRefusedOptions(Words &Arguments, const Invocation &I,
   return Dropped;
 }
 
+static Error addCopies(Words &Out, const Session &S,
+                       const RepairedFiles &Repaired) {
+  for (const auto &[Path, Text] : Repaired) {
+    const std::string Copy = S.Work.pathOf("copy-" + digestOf({Path}));
+    if (Error E = writeFile(Copy, Text))
+      return E;
+    append_range(Out, Words{"-Xclang", "-remap-file", "-Xclang",
+                            (Path + Twine(';') + Copy).str()});
+  }
+  return Error::success();
+}
+
 static Expected<Outcome> tryClang(const Session &S, const std::string &Source,
                                   const Words &More) {
   Expected<Words> Arguments = clangArguments(S, Source);
@@ -122,13 +135,25 @@ static Expected<Outcome> tryClang(const Session &S, const std::string &Source,
     return createFileError(".", EC);
   Arguments->push_back("-cuid=" +
                        digestOf({digestOf(*Arguments), Directory.str().str()}));
+  // Errors are read by this program, whatever the build would like to see.
+  append_range(*Arguments, Words{"-fno-color-diagnostics", "-fmessage-length=0",
+                                 "-ferror-limit=0", "-fmacro-backtrace-limit=0",
+                                 "-fno-crash-diagnostics"});
   append_range(*Arguments, More);
 
-  Expected<Outcome> Result = runClang(S, *Arguments);
-  if (Result && Result->ExitCode != 0 &&
-      dropRefusedOptions(*Arguments, S.Asked, Result->Printed))
-    return runClang(S, *Arguments);
-  return Result;
+  // Each side and each architecture can bring new errors.
+  constexpr unsigned MaxAttempts = 8;
+  RepairedFiles Repaired;
+  for (unsigned Attempt = 1;; ++Attempt) {
+    Words Command = *Arguments;
+    if (Error E = addCopies(Command, S, Repaired))
+      return E;
+    Expected<Outcome> Result = runClang(S, Command);
+    if (!Result || Result->ExitCode == 0 || Attempt == MaxAttempts ||
+        (!dropRefusedOptions(*Arguments, S.Asked, Result->Printed) &&
+         !repair(Repaired, Result->Printed)))
+      return Result;
+  }
 }
 
 static bool namesFiles(const Parsed &A) {

@@ -44,6 +44,26 @@ static inline __device__ float __tanhf(float __x) {
   return __result;
 }
 
+// The toolkit's headers call these, which nvcc builds in.
+extern "C" {
+inline __device__ unsigned __nv_isGridConstant_impl(const void *__p) {
+  unsigned __result;
+  asm("{ .reg .pred p; isspacep.param p, %1; selp.u32 %0, 1, 0, p; }"
+      : "=r"(__result)
+      : "l"(__p));
+  return __result;
+}
+inline __device__ unsigned short __nv_bswap16_impl(unsigned short __x) {
+  return __builtin_bswap16(__x);
+}
+inline __device__ unsigned __nv_bswap32_impl(unsigned __x) {
+  return __builtin_bswap32(__x);
+}
+inline __device__ unsigned long long __nv_bswap64_impl(unsigned long long __x) {
+  return __builtin_bswap64(__x);
+}
+}
+
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
 // Without it, the sum of signed values would be unsigned.
 static inline __device__ int __reduce_add_sync(unsigned __mask, int __value) {

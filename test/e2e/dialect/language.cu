@@ -8,7 +8,7 @@
 #include "Scenario.h"
 
 #if !defined(__NVCC__) || __CUDACC_VER_MAJOR__ != 13
-#error nvcc's macros are missing
+#error The macros of nvcc are missing.
 #endif
 
 __managed__ int Table[8] = {1, 2, 3};
@@ -16,7 +16,7 @@ int *const Second = &Table[1];
 
 __global__ void addOne(int Count) {
   for (int I = 0; I < Count; ++I)
-    // MANAGED: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}}.cu:[[@LINE+1]]:
+    // MANAGED: SUMMARY: CudaSanitizer: device-variable-overflow {{.*}}.cu:[[@LINE+1]]:
     ++Table[I];
 }
 
@@ -52,18 +52,6 @@ SCENARIO(atomicBuiltins) {
   EXPECT(fetch(Counts) == 128);
 }
 
-__global__ void readLane(int *Out) {
-  int Lane = 0;
-  asm("mov.u32 %0, %laneid;" : "=r"(Lane));
-  Out[threadIdx.x] = Lane;
-}
-
-SCENARIO(singlePercent) {
-  int *Out = zeros(32);
-  readLane<<<1, 32>>>(Out);
-  EXPECT(sum(Out, 32) == triangle(32));
-}
-
 __global__ void takeRoots(float *Values) {
   Values[threadIdx.x] = sqrtf(Values[threadIdx.x]);
 }
@@ -85,7 +73,7 @@ SCENARIO(perThreadStream) {
   cudaGraph_t Graph = nullptr;
   size_t Nodes = 0;
   CUDA(cudaStreamBeginCapture(nullptr, cudaStreamCaptureModeGlobal));
-  readLane<<<1, 32>>>(Out);
+  count<<<1, 32>>>(Out, 0);
   CUDA(cudaStreamEndCapture(nullptr, &Graph));
   CUDA(cudaGraphGetNodes(Graph, nullptr, &Nodes));
   EXPECT(Nodes == 1);

@@ -22,6 +22,15 @@
 #define __ldcs __clang_ldcs
 #define __ldcv __clang_ldcv
 #define __stwt __clang_stwt
+// Clang's fast math leaves these precise.
+#ifdef __CLANG_GPU_APPROX_TRANSCENDENTALS__
+#define __nv_exp10f __nv_fast_exp10f
+#define __nv_expf __nv_fast_expf
+#define __nv_log10f __nv_fast_log10f
+#define __nv_powf __nv_fast_powf
+#define __nv_tanf __nv_fast_tanf
+#define __nv_tanhf __nv_fast_tanhf
+#endif
 // Clang would include this with macros that suit only its own threadIdx.
 #define CURAND_MTGP32_KERNEL_H
 #include_next <__clang_cuda_runtime_wrapper.h>
@@ -41,6 +50,7 @@ extern const __device__ dim3 blockDim, gridDim;
 #define __funnelshift_lc __toolkit_funnelshift_lc
 #define __funnelshift_r __toolkit_funnelshift_r
 #define __funnelshift_rc __toolkit_funnelshift_rc
+#undef __SM_32_INTRINSICS_HPP__
 #include <sm_32_intrinsics.hpp>
 #undef __ldg
 #undef __funnelshift_l
