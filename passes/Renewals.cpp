@@ -9,6 +9,7 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -66,7 +67,7 @@ static bool mayPointToHeap(Value &V) {
       V.getType()->getPointerAddressSpace() > NVPTXAS::ADDRESS_SPACE_GLOBAL)
     return false;
   Value *Root = getUnderlyingObject(&V);
-  return !isa<Constant>(Root) && !StaticObject::of(Root);
+  return !isa<Constant, InlineAsm>(Root) && !StaticObject::of(Root);
 }
 
 // After a barrier, a thread must see what the others have freed.

@@ -149,7 +149,36 @@ static void applyAnnotations(Module &M) {
     }
 }
 
+// Clang declares another file's kernel as a plain function, which nvlink
+// refuses. It lists those that the host launches.
+static void markExternalKernels(Module &M) {
+  const GlobalVariable *List = M.getNamedGlobal("__clang_gpu_used_external");
+  const auto IsLaunch = [List](const Use &U) {
+    const auto *Call = dyn_cast<CallInst>(U.getUser());
+    if (!Call)
+      return List && U.getUser() == List->getInitializer();
+    return Call->isArgOperand(&U) &&
+           Call->getCalledOperand()->getName().contains("cudaLaunchDevice");
+  };
+  for (Function &F : M)
+    if (F.isDeclaration() && any_of(F.uses(), IsLaunch))
+      F.setCallingConv(CallingConv::PTX_Kernel);
+}
+
+// Clang renames a static variable once it sees the host use it, and device code
+// that came earlier is left with the old name.
+static void joinRenamedVariables(Module &M) {
+  for (GlobalVariable &GV : M.globals())
+    if (const auto [Name, Hash] = GV.getName().rsplit("__static__");
+        !Hash.empty())
+      if (GlobalVariable *Old = M.getNamedGlobal(Name);
+          Old && Old->isDeclaration())
+        Old->replaceAllUsesWith(&GV);
+}
+
 void dialect::adaptDeviceSide(Module &M) {
+  markExternalKernels(M);
+  joinRenamedVariables(M);
   for (const IndexVariable &Index : IndexVariables)
     lowerIndexVariable(M, Index);
   defineVirtualTraps(M);

@@ -51,3 +51,11 @@ __global__ void unusedBlock() {
   *Block = 1;
   free(Block);
 }
+
+// CHECK-LABEL: define {{.*}}asmAfterFree
+// CHECK: call {{.*}}@__cudasan_free(
+// CHECK: call void asm sideeffect "pmevent 0;"
+__global__ void asmAfterFree(int *Block) {
+  free(Block);
+  asm volatile("pmevent 0;");
+}

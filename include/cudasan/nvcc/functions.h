@@ -44,6 +44,9 @@ static inline __device__ float __tanhf(float __x) {
   return __result;
 }
 
+static inline __device__ double nan(const char *) { return __builtin_nan(""); }
+static inline __device__ float nanf(const char *) { return __builtin_nanf(""); }
+
 // The toolkit's headers call these, which nvcc builds in.
 extern "C" {
 inline __device__ unsigned __nv_isGridConstant_impl(const void *__p) {

@@ -67,6 +67,14 @@ SCENARIO(preciseRoots) {
     EXPECT(Values[I] == std::sqrt(float(I) / 7));
 }
 
+__global__ void makeNans(int *Out) { *Out = isnan(nan("")) + isnan(nanf("")); }
+
+SCENARIO(notANumber) {
+  int *Out = zeros(1);
+  makeNans<<<1, 1>>>(Out);
+  EXPECT(fetch(Out) == 2);
+}
+
 // The legacy stream cannot be captured.
 SCENARIO(perThreadStream) {
   int *Out = zeros(32);
