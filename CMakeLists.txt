@@ -29,6 +29,7 @@ include(cmake/Toolchain.cmake)
 include(CTest)
 
 set(CUDASAN_DEVICE_BITCODE ${PROJECT_BINARY_DIR}/runtime/device.bc)
+set(CUDASAN_THREAD_BITCODE ${PROJECT_BINARY_DIR}/runtime/thread.bc)
 set(CUDASAN_SHIM_BITCODE ${PROJECT_BINARY_DIR}/runtime/shim.bc)
 set(CUDASAN_INTRINSICS_BITCODE ${PROJECT_BINARY_DIR}/runtime/intrinsics.bc)
 

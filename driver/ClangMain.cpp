@@ -33,8 +33,6 @@ static Expected<int> run(const char *Argv0, const Words &CommandLine) {
   Expected<Request> R = parseRequest(CommandLine, std::getenv("CUDASAN_FLAGS"));
   if (!R)
     return R.takeError();
-  for (const std::string &Warning : R->Warnings)
-    printWarning(ToolName, Warning);
   Expected<Tools> T = findTools(*R, findLayout(Argv0));
   if (!T)
     return T.takeError();

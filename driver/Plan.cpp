@@ -81,6 +81,12 @@ static void describeChecks(Words &Out, const Request &R) {
   }
   if (R.Uninit == CheckMode::Recovers)
     addPluginOption(Out, "recover-uninit", "true");
+  if (R.Races != CheckMode::Off)
+    addPluginOption(Out, "race", "true");
+  if (R.Races == CheckMode::Recovers)
+    addPluginOption(Out, "recover-race", "true");
+  if (R.ChecksSync)
+    addPluginOption(Out, "sync", "true");
   if (R.Rdc)
     addPluginOption(Out, "rdc", "true");
 }

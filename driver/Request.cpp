@@ -186,16 +186,14 @@ Error Parser::forwardArguments() {
 }
 
 Expected<Request> Parser::finish() {
-  Expected<Words> Warnings = Sanitizers.diagnoseUnavailable();
-  if (!Warnings)
-    return Warnings.takeError();
-  R.Warnings = std::move(*Warnings);
   R.BuildsCuda = (Sanitizers.namedCuda() || NamedDevice || R.UsesNvccDialect) &&
                  (R.HasSource || HasLinkerInput);
   R.Sanitizes = R.BuildsCuda && Sanitizers.checksCuda();
   if (R.Sanitizes) {
     R.Bounds = Sanitizers.modeOf("cuda-bounds");
     R.Uninit = Sanitizers.modeOf("cuda-uninit");
+    R.Races = Sanitizers.modeOf("cuda-race");
+    R.ChecksSync = Sanitizers.modeOf("cuda-sync") != CheckMode::Off;
   }
   R.Links = HasLinkerInput && R.MakesHostCode && !StopsBeforeLink;
   R.UsesCpuDevice &= R.BuildsCuda;

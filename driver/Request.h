@@ -17,7 +17,6 @@ namespace cudasan::driver {
 struct Request {
   /// The user's arguments in their order, less those that only cudasan knows.
   Words ClangArguments;
-  Words Warnings;
 
   /// The command starts with -cc1 or the like, and so is not for Clang's
   /// driver.
@@ -29,6 +28,8 @@ struct Request {
   bool Sanitizes = false;
   CheckMode Bounds = CheckMode::Off;
   CheckMode Uninit = CheckMode::Off;
+  CheckMode Races = CheckMode::Off;
+  bool ChecksSync = false;
   /// For kernels that launch kernels.
   bool LinksDeviceRuntime = false;
   /// Kernels are to run on the host. Architectures then has one entry.

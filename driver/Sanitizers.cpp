@@ -5,7 +5,6 @@
 #include "driver/Diagnostics.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -19,16 +18,15 @@ namespace {
 struct Check {
   StringLiteral Name;
   StringLiteral Group;
-  bool Available;
 };
 
 } // namespace
 
 static constexpr std::array Checks = {
-    Check{"cuda-bounds", "cuda-address", true},
-    Check{"cuda-uninit", "cuda-address", true},
-    Check{"cuda-race", "cuda-thread", false},
-    Check{"cuda-sync", "cuda-thread", false},
+    Check{"cuda-bounds", "cuda-address"},
+    Check{"cuda-uninit", "cuda-address"},
+    Check{"cuda-race", "cuda-thread"},
+    Check{"cuda-sync", "cuda-thread"},
 };
 
 static SmallVector<StringRef> allNames() {
@@ -40,12 +38,6 @@ static SmallVector<StringRef> allNames() {
 
 static bool selects(StringRef Name, const Check &C) {
   return Name == C.Name || Name == C.Group;
-}
-
-static bool selectsAnyAvailable(StringRef Name) {
-  return any_of(Checks, [Name](const Check &C) {
-    return C.Available && selects(Name, C);
-  });
 }
 
 bool isCudaSanitizer(StringRef Name) {
@@ -73,11 +65,8 @@ Error SanitizerSelection::applyCuda(const Argument &A, StringRef Name) {
     applyRecovery(A.Meaning, C.Name);
     if (A.Meaning == Role::NoSanitize)
       Requested.erase(C.Name);
-    // Naming a check outranks naming its group, which may be silent about it.
-    else if (A.Meaning == Role::Sanitize && Name == C.Name)
-      Requested[C.Name] = Name;
     else if (A.Meaning == Role::Sanitize)
-      Requested.try_emplace(C.Name, Name);
+      Requested.insert(C.Name);
   }
   return Error::success();
 }
@@ -130,33 +119,10 @@ Expected<Words> SanitizerSelection::apply(const Argument &A) {
   return Text;
 }
 
-bool SanitizerSelection::checksCuda() const {
-  return any_of(Requested, [](const auto &Entry) {
-    return selectsAnyAvailable(Entry.first);
-  });
-}
-
 CheckMode SanitizerSelection::modeOf(StringRef CheckName) const {
   if (!Requested.count(CheckName))
     return CheckMode::Off;
   return Recovering.count(CheckName) ? CheckMode::Recovers : CheckMode::Halts;
-}
-
-Expected<Words> SanitizerSelection::diagnoseUnavailable() const {
-  SmallSetVector<StringRef, Checks.size()> Missing;
-  for (const auto &[Name, RequestedAs] : Requested)
-    if (!selectsAnyAvailable(Name))
-      Missing.insert(RequestedAs);
-
-  if (!Missing.empty() && !checksCuda())
-    return createStringError(
-        "nothing would be checked: " + quote(join(Missing, ",")) +
-        " is not available in this version; use '-fsanitize=cuda-address'");
-  Words Warnings;
-  for (StringRef Name : Missing)
-    Warnings.push_back(quote(Name) +
-                       " is not available in this version and checks nothing");
-  return Warnings;
 }
 
 } // namespace cudasan::driver

@@ -9,7 +9,6 @@
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
-#include <map>
 #include <set>
 #include <string>
 
@@ -27,13 +26,9 @@ public:
   /// Applies the list in \p A. Returns the words to give Clang in its place.
   llvm::Expected<Words> apply(const Argument &A);
 
-  /// After the last list: warnings about checks that were asked for and do not
-  /// exist, or an error if that leaves nothing to check.
-  [[nodiscard]] llvm::Expected<Words> diagnoseUnavailable() const;
-
   /// Whether any list named a CUDA check, if only to turn it off.
   [[nodiscard]] bool namedCuda() const { return NamedCuda; }
-  [[nodiscard]] bool checksCuda() const;
+  [[nodiscard]] bool checksCuda() const { return !Requested.empty(); }
   [[nodiscard]] CheckMode modeOf(llvm::StringRef CheckName) const;
   [[nodiscard]] bool checksHost() const { return !Host.empty(); }
 
@@ -42,8 +37,7 @@ private:
   void applyRecovery(Role Meaning, llvm::StringRef CheckName);
   void applyHost(Role Meaning, llvm::StringRef Name);
 
-  /// Each requested check, with the name that requested it.
-  std::map<llvm::StringRef, std::string> Requested;
+  std::set<llvm::StringRef> Requested;
   std::set<llvm::StringRef> Recovering;
   std::set<std::string> Host;
   bool NamedCuda = false;

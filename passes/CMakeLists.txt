@@ -44,13 +44,16 @@ target_compile_options(cudasan-plugin PRIVATE -fno-exceptions)
 target_compile_definitions(cudasan-plugin PRIVATE
   CUDASAN_VERSION="${PROJECT_VERSION}"
   CUDASAN_DEVICE_BITCODE="${CUDASAN_DEVICE_BITCODE}"
+  CUDASAN_THREAD_BITCODE="${CUDASAN_THREAD_BITCODE}"
   CUDASAN_SHIM_BITCODE="${CUDASAN_SHIM_BITCODE}"
   CUDASAN_INTRINSICS_BITCODE="${CUDASAN_INTRINSICS_BITCODE}")
 
 add_dependencies(cudasan-plugin cudasan-bitcode cudasan-intrinsics)
+# A unity file would drop these dependencies.
 set_source_files_properties(EmbeddedBitcode.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON
   OBJECT_DEPENDS
-  "${CUDASAN_DEVICE_BITCODE};${CUDASAN_SHIM_BITCODE};${CUDASAN_INTRINSICS_BITCODE}")
+  "${CUDASAN_DEVICE_BITCODE};${CUDASAN_THREAD_BITCODE};${CUDASAN_SHIM_BITCODE};${CUDASAN_INTRINSICS_BITCODE}")
 
 set_source_files_properties(HostCalls.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/runtime/cpu/api)
@@ -59,3 +62,4 @@ add_subdirectory(ptx)
 add_subdirectory(cpu)
 add_subdirectory(uninit)
 add_subdirectory(dialect)
+add_subdirectory(thread)

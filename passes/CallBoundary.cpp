@@ -1,5 +1,6 @@
 #include "passes/CallBoundary.h"
 
+#include "passes/Options.h"
 #include "passes/Target.h"
 #include "runtime/abi/Version.h"
 
@@ -113,8 +114,11 @@ static Function *createCompanion(Function &F) {
   if (F.hasExternalLinkage())
     Linkage = F.isDeclaration() ? GlobalValue::WeakAnyLinkage
                                 : GlobalValue::ExternalLinkage;
+  // Code that follows barriers must not take other code for its own kind.
   Function *Companion = Function::Create(
-      companionType(F), Linkage, CompanionPrefix + F.getName(), F.getParent());
+      companionType(F), Linkage,
+      CompanionPrefix + Twine(checksThreads() ? "threads_" : "") + F.getName(),
+      F.getParent());
   Companion->setCallingConv(F.getCallingConv());
   Companion->setAttributes(companionAttributes(F.getAttributes(), F));
   if (F.isDeclaration())

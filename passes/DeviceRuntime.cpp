@@ -1,6 +1,7 @@
 #include "passes/DeviceRuntime.h"
 
 #include "passes/EmbeddedBitcode.h"
+#include "passes/Options.h"
 #include "passes/Target.h"
 #include "runtime/abi/Device.h"
 
@@ -54,7 +55,7 @@ void cudasan::listVariables(Module &M, DescriptorTable &Descriptors) {
   for (GlobalVariable &GV : M.globals()) {
     const std::optional<StaticObject> Object = StaticObject::of(&GV);
     if (!Object || !isUserVariable(GV) ||
-        (GV.hasLocalLinkage() && !addressEscapes(GV)))
+        (GV.hasLocalLinkage() && !addressEscapes(GV) && !ChecksRaces))
       continue;
     Constant *Begin = ConstantExpr::getPointerCast(&GV, B.getPtrTy());
     Constant *Size = cast<Constant>(Object->emitSize(B));
@@ -112,6 +113,8 @@ static void inlineCallsTo(Function *F) {
 
 void cudasan::linkDeviceRuntime(Module &M) {
   StringSet<> Private = linkBitcode(M, deviceRuntimeBitcode());
+  if (checksThreads())
+    Private.insert_range(linkBitcode(M, threadRuntimeBitcode()).keys());
   Private.insert(abi::VariablesName);
   Private.insert(abi::VariableCountName);
   Private.erase(abi::ModuleStateName);
@@ -125,4 +128,6 @@ void cudasan::linkDeviceRuntime(Module &M) {
   placeModuleState(M);
   inlineCallsTo(M.getFunction(abi::FindBoundsName));
   inlineCallsTo(M.getFunction(abi::RefineBoundsName));
+  if (checksThreads())
+    inlineCallsTo(M.getFunction(abi::IsSampledName));
 }

@@ -12,11 +12,16 @@ using namespace llvm;
       Name##End[];
 
 EMBED(DeviceRuntime, CUDASAN_DEVICE_BITCODE)
+EMBED(ThreadRuntime, CUDASAN_THREAD_BITCODE)
 EMBED(HostShim, CUDASAN_SHIM_BITCODE)
 EMBED(Intrinsics, CUDASAN_INTRINSICS_BITCODE)
 
 StringRef cudasan::deviceRuntimeBitcode() {
   return {DeviceRuntimeBegin, size_t(DeviceRuntimeEnd - DeviceRuntimeBegin)};
+}
+
+StringRef cudasan::threadRuntimeBitcode() {
+  return {ThreadRuntimeBegin, size_t(ThreadRuntimeEnd - ThreadRuntimeBegin)};
 }
 
 StringRef cudasan::hostShimBitcode() {

@@ -10,6 +10,7 @@
 namespace cudasan {
 
 llvm::StringRef deviceRuntimeBitcode();
+llvm::StringRef threadRuntimeBitcode();
 llvm::StringRef hostShimBitcode();
 llvm::StringRef intrinsicsBitcode();
 

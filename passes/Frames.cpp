@@ -72,10 +72,10 @@ static Value *emitLowWord(IRBuilderBase &B, Argument &Parameter) {
 }
 
 // Parameters sit in the constant bank, so a cold path can read them afresh.
-static Value *emitLaunchContext(IRBuilderBase &B, Function &Kernel) {
-  const DataLayout &DL = Kernel.getDataLayout();
-  Value *Digest = B.getInt32(abi::digestSymbol(Kernel.getName()));
-  for (Argument &Parameter : Kernel.args()) {
+Value *FunctionFrame::emitLaunchContext(IRBuilderBase &B) const {
+  const DataLayout &DL = F.getDataLayout();
+  Value *Digest = B.getInt32(abi::digestSymbol(F.getName()));
+  for (Argument &Parameter : F.args()) {
     Type *Ty = Parameter.hasByValAttr() ? Parameter.getParamByValType()
                                         : Parameter.getType();
     if (Parameter.getArgNo() < abi::DigestedParameters &&
@@ -92,7 +92,7 @@ static Value *emitLaunchContext(IRBuilderBase &B, Function &Kernel) {
 
 Value *FunctionFrame::emitCallerContext(IRBuilderBase &B) const {
   if (isKernel(F))
-    return emitLaunchContext(B, F);
+    return emitLaunchContext(B);
   if (Boundary.Context)
     return Boundary.Context;
   return B.getInt64(0);
@@ -110,6 +110,11 @@ Value *FunctionFrame::emitSearchContext(IRBuilderBase &B) const {
 
 void FunctionFrame::store(IRBuilderBase &B, Value *Word, size_t Offset) const {
   B.CreateStore(Word, B.CreatePtrAdd(Frame, B.getInt64(Offset)));
+}
+
+void FunctionFrame::setThreadState(IRBuilderBase &B, Value *State) const {
+  if (Frame)
+    store(B, State, offsetof(abi::Frame, ThreadState));
 }
 
 static SmallVector<LifetimeIntrinsic *> lifetimeMarkersOf(Value &Storage) {
@@ -143,7 +148,7 @@ void FunctionFrame::list(IRBuilderBase &B, const StaticObject &Object,
 void FunctionFrame::build(bool ChecksSearchObjects) {
   const bool HasObjects = !Objects.empty() || HasUnlistedObjects;
   // Recovery keeps its state in the outermost frame.
-  if (Recovers || RecoversUninit || !Boundary.Calls.empty() ||
+  if (Recovers || RecoversUninit || RecoversRaces || !Boundary.Calls.empty() ||
       (HasObjects && ChecksSearchObjects))
     emitFrame();
 }

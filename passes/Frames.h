@@ -46,6 +46,11 @@ public:
   llvm::Value *emitContext(llvm::IRBuilderBase &B) const;
   // The same for its look-ups, which have no use for a launch digest.
   llvm::Value *emitSearchContext(llvm::IRBuilderBase &B) const;
+  // For a kernel only.
+  llvm::Value *emitLaunchContext(llvm::IRBuilderBase &B) const;
+
+  // After build: hands the functions that it calls the thread's state.
+  void setThreadState(llvm::IRBuilderBase &B, llvm::Value *State) const;
 
 private:
   void emitFrame();

@@ -13,9 +13,12 @@
 #include "passes/Scopes.h"
 #include "passes/StackDepth.h"
 #include "passes/Target.h"
+#include "passes/thread/CheckedCopy.h"
+#include "passes/thread/Roles.h"
 #include "passes/uninit/Copies.h"
 #include "passes/uninit/Locals.h"
 #include "passes/uninit/Tracker.h"
+#include "runtime/abi/Threads.h"
 
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/InstIterator.h"
@@ -131,6 +134,10 @@ static void instrumentFunction(Function &F, FunctionBoundary &Boundary,
   Frame.separateStackSlots();
   uninit::eraseRegisterReads(F);
   versionLoops(F, Loops);
+  if (checksThreads()) {
+    gatherAllocas(F);
+    thread::addCheckedCopy(F, Boundary, Frame, Parts.Descriptors);
+  }
 }
 
 static void eraseRangeRequests(Module &M) {
@@ -159,6 +166,10 @@ void cudasan::instrumentModule(Module &M, FunctionAnalysisManager &FAM) {
   markRebasingOffsets(M);
   FAM.clear();
   CallBoundaries Boundaries = addCompanions(M);
+  if (checksThreads()) {
+    thread::assignRoles(M, Boundaries);
+    defineModuleMark(M, abi::ChecksThreadsName);
+  }
 
   const EscapingShared Shared(M);
   const FreeingCalls Freeing(M);

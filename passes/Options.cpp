@@ -35,6 +35,15 @@ cl::opt<bool> cudasan::RecoversUninit(
     "cudasan-recover-uninit",
     cl::desc("Go on after reporting an uninitialized read"));
 
+cl::opt<bool> cudasan::ChecksRaces("cudasan-race",
+                                   cl::desc("Check for data races"));
+
+cl::opt<bool> cudasan::RecoversRaces("cudasan-recover-race",
+                                     cl::desc("Go on after reporting a race"));
+
+cl::opt<bool> cudasan::ChecksSync("cudasan-sync",
+                                  cl::desc("Check barriers and warp masks"));
+
 cl::opt<bool> cudasan::HasRelocatableCode(
     "cudasan-rdc", cl::desc("Other files may call the device code"));
 

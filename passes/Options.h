@@ -15,11 +15,16 @@ extern llvm::cl::opt<bool> ChecksBounds;
 extern llvm::cl::opt<bool> ChecksUninit;
 extern llvm::cl::opt<bool> Recovers;
 extern llvm::cl::opt<bool> RecoversUninit;
+extern llvm::cl::opt<bool> ChecksRaces;
+extern llvm::cl::opt<bool> RecoversRaces;
+extern llvm::cl::opt<bool> ChecksSync;
 extern llvm::cl::opt<bool> HasRelocatableCode;
 extern llvm::cl::opt<bool> Sanitizes;
 extern llvm::cl::opt<bool> UsesCpuDevice;
 extern llvm::cl::opt<bool> UsesNvccDialect;
 extern llvm::cl::list<std::string> CompilationIds;
+
+inline bool checksThreads() { return ChecksRaces || ChecksSync; }
 
 // Whether the file at Path is not the user's code.
 bool isInSystemDirectory(llvm::StringRef Path);

@@ -5,6 +5,7 @@
 #include "passes/Options.h"
 #include "passes/SourceLines.h"
 #include "passes/Target.h"
+#include "passes/thread/Roles.h"
 #include "passes/uninit/Authors.h"
 #include "passes/uninit/Locals.h"
 
@@ -111,4 +112,6 @@ void cudasan::prepareModule(Module &M) {
   }
   if (ChecksBounds)
     markMemberAccesses(M, Known);
+  if (checksThreads())
+    thread::prepare(M);
 }

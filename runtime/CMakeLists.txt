@@ -13,13 +13,16 @@ endfunction()
 set(DEVICE_FLAGS --target=nvptx64-nvidia-cuda -march=sm_75 --cuda-feature=+ptx80
   -ffreestanding -Wno-unknown-cuda-version)
 cudasan_add_bitcode(${CUDASAN_DEVICE_BITCODE} device/Runtime.cpp ${DEVICE_FLAGS})
+cudasan_add_bitcode(${CUDASAN_THREAD_BITCODE} device/thread/Runtime.cpp
+  ${DEVICE_FLAGS} -fconvergent-functions)
 cudasan_add_bitcode(${CUDASAN_SHIM_BITCODE} shim/Stubs.cpp
   -fPIC -fvisibility-inlines-hidden -isystem ${CUDASAN_CUDA_PATH}/include)
 set(CUDASAN_BRIDGE_BITCODE ${CMAKE_CURRENT_BINARY_DIR}/bridge.bc)
 cudasan_add_bitcode(${CUDASAN_BRIDGE_BITCODE} shim/CpuBridge.cpp
   -fPIC -I${CMAKE_CURRENT_BINARY_DIR}/cpu/api)
 add_custom_target(cudasan-bitcode DEPENDS
-  ${CUDASAN_DEVICE_BITCODE} ${CUDASAN_SHIM_BITCODE} ${CUDASAN_BRIDGE_BITCODE})
+  ${CUDASAN_DEVICE_BITCODE} ${CUDASAN_THREAD_BITCODE} ${CUDASAN_SHIM_BITCODE}
+  ${CUDASAN_BRIDGE_BITCODE})
 
 # The kernel that libcudasan.so embeds, with PTX for newer GPUs.
 set(MARK_KERNEL ${CMAKE_CURRENT_BINARY_DIR}/marks)
@@ -85,6 +88,7 @@ add_library(cudasan-host STATIC
   host/StackTrace.cpp
   host/StreamClocks.cpp
   host/StreamOrder.cpp
+  host/BlockTally.cpp
   host/UncheckedKernels.cpp
   host/UnusedMemory.cpp
   host/UnwrittenBytes.cpp)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import process
-from .suite import BENCHMARKS, KERNELS, Folder, SetupError, Variant
+from .suite import BENCHMARKS, KERNELS, RACE_FINDER, Folder, SetupError, Variant, deleted_barriers
 
 _RUNTIME = "libcudasan.so"
 
@@ -86,17 +86,18 @@ def _compiler(variant: Variant, toolchain: Toolchain) -> _Compiler:
     return _Compiler(command, description, _digest([*command, description], inputs))
 
 
-def _compile(folder: Folder, compiler: _Compiler, variant: Variant, kernel: str) -> bool:
+def _compile(folder: Folder, compiler: _Compiler, variant: Variant, kernel: str,
+             source: Path) -> bool:
     program = folder.program(variant, kernel)
     stamp = folder.stamp(variant, kernel)
     record = json.dumps({"compiler": compiler.description,
-                         "key": _digest([compiler.fingerprint], [KERNELS[kernel]])})
+                         "key": _digest([compiler.fingerprint], [source])})
     if program.exists() and stamp.exists() and stamp.read_text() == record:
         return True
 
     stamp.unlink(missing_ok=True)
     program.parent.mkdir(parents=True, exist_ok=True)
-    command = [*compiler.command, str(KERNELS[kernel]), "-o", str(program)]
+    command = [*compiler.command, f"-I{BENCHMARKS / 'kernels'}", str(source), "-o", str(program)]
     finished = process.run(command)
     if finished.status != 0:
         sys.stderr.write(f"failed: {shlex.join(command)}\n{finished.output}")
@@ -115,7 +116,14 @@ def build(folder: Folder, variants: Sequence[Variant], kernels: Sequence[str],
     if any(variant.is_cudasan for variant in variants):
         shutil.copy(_cudasan_file(toolchain, f"lib/{_RUNTIME}"), folder.libraries)
 
-    work = [(compilers[variant], variant, kernel) for kernel in kernels for variant in variants]
+    work = [(compilers[variant], variant, kernel, KERNELS[kernel])
+            for kernel in kernels for variant in variants]
+    if (variant := RACE_FINDER.variant) in variants:
+        for deleted in deleted_barriers(kernels):
+            source = folder.program(variant, deleted.name).with_suffix(".cu")
+            source.parent.mkdir(exist_ok=True)
+            source.write_text(deleted.source())
+            work.append((compilers[variant], variant, deleted.name, source))
     with ThreadPoolExecutor(jobs) as pool:
         failures = list(pool.map(lambda job: _compile(folder, *job), work)).count(False)
     if failures:

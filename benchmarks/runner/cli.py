@@ -14,7 +14,8 @@ from .suite import BASELINE, BENCHMARKS, KERNELS, TOOLS, Folder, SetupError, Too
 
 _DESCRIPTION = """Builds the benchmark kernels, times them under each tool, and prints Markdown
 tables. Each program also checks its result, and is run again with its output array one element
-short, and with the end of an input unwritten, to show that the tools catch those bugs."""
+short, with the end of an input unwritten, and with each barrier deleted, to show that the tools
+catch those bugs."""
 
 _EPILOG = f"""The exit status is 1 if a program fails or gives a wrong result, a kernel takes under
 {MINIMUM_MS} ms, cudasan misses a planted bug, or Clang or cudasan times out. It is 2 if
@@ -81,7 +82,8 @@ def _describe_tools(folder: Folder, tools: Sequence[Tool], kernels: Sequence[str
         # More than one means that only some kernels were rebuilt, which the reader must see.
         compilers = sorted({build.describe(folder, tool.variant, kernel) for kernel in kernels})
         launcher = f"{process.version_of(tool.launcher[0])}, on " if tool.launcher else ""
-        lines.append(f"{tool.title}: {launcher}{' and '.join(compilers)}")
+        extra = f"; `{tool.options}`" if tool.options else ""
+        lines.append(f"{tool.title}: {launcher}{' and '.join(compilers)}{extra}")
     if options := os.environ.get("CUDASAN_OPTIONS"):
         lines.append(f"`CUDASAN_OPTIONS={options}`")
     return lines

@@ -11,7 +11,16 @@ from dataclasses import dataclass
 from enum import Enum
 
 from . import process
-from .suite import BLIND_SPOTS, Folder, Plant, Tool
+from .suite import (
+    BLIND_SPOTS,
+    RACE_FINDER,
+    RACE_REPORT,
+    DeletedBarrier,
+    Folder,
+    Plant,
+    Tool,
+    deleted_barriers,
+)
 
 # Below this, a ratio says more about launch overhead than about the kernel.
 MINIMUM_MS = 0.1
@@ -52,6 +61,7 @@ class Results:
     kernels: Sequence[str]
     timed: dict[tuple[Tool, str], Measurement | Outcome]
     planted: dict[tuple[Tool, str, Plant], Outcome]
+    races: dict[DeletedBarrier, Outcome]
 
     def problems(self) -> list[str]:
         """Lists what makes the table unfit to publish."""
@@ -67,7 +77,8 @@ class Results:
             is_blind_spot = planted is Outcome.MISSED and (kernel, plant) in BLIND_SPOTS
             if planted is not Outcome.CAUGHT and not tool.is_peer and not is_blind_spot:
                 found.append(f"{tool.name}/{kernel} {plant.flag}: {planted.value}")
-        return found
+        return found + [f"{deleted.name}: {outcome.value}"
+                        for deleted, outcome in self.races.items() if outcome is not Outcome.CAUGHT]
 
 
 def _run(folder: Folder, tool: Tool, kernel: str, arguments: Sequence[str],
@@ -75,6 +86,8 @@ def _run(folder: Folder, tool: Tool, kernel: str, arguments: Sequence[str],
     """Returns None if the program timed out."""
     search_path = filter(None, [str(folder.libraries), os.environ.get("LD_LIBRARY_PATH")])
     environment = {**os.environ, "LD_LIBRARY_PATH": os.pathsep.join(search_path)}
+    if tool.options:
+        environment["CUDASAN_OPTIONS"] = f"{os.environ.get('CUDASAN_OPTIONS', '')}:{tool.options}"
     command = [*tool.launcher, str(folder.program(tool.variant, kernel)), *arguments]
     try:
         return process.run(command, timeout, environment)
@@ -106,16 +119,24 @@ def _time(folder: Folder, timeout: float, tool: Tool, kernel: str) -> Measuremen
     return result
 
 
-def _plant(folder: Folder, timeout: float, tool: Tool, kernel: str, plant: Plant) -> Outcome:
-    finished = _run(folder, tool, kernel, [plant.flag], timeout)
+def _judge(label: str, finished: process.Finished | None, report: str) -> Outcome:
     if finished is None:
         return Outcome.TIMED_OUT
     if finished.status == 0:
         return Outcome.MISSED
-    if re.search(tool.reports[plant], finished.output, re.MULTILINE):
+    if re.search(report, finished.output, re.MULTILINE):
         return Outcome.CAUGHT
-    _show_failure(f"{tool.name}/{kernel} {plant.flag}", finished)
+    _show_failure(label, finished)
     return Outcome.FAILED
+
+
+def _plant(folder: Folder, timeout: float, tool: Tool, kernel: str, plant: Plant) -> Outcome:
+    return _judge(f"{tool.name}/{kernel} {plant.flag}",
+                  _run(folder, tool, kernel, [plant.flag], timeout), tool.reports[plant])
+
+
+def _race(folder: Folder, timeout: float, deleted: DeletedBarrier) -> Outcome:
+    return _judge(deleted.name, _run(folder, RACE_FINDER, deleted.name, [], timeout), RACE_REPORT)
 
 
 def measure(folder: Folder, tools: Sequence[Tool], kernels: Sequence[str], timeout: float,
@@ -130,4 +151,7 @@ def measure(folder: Folder, tools: Sequence[Tool], kernels: Sequence[str], timeo
         # These share the GPU, so each may take as long as all that run beside it.
         outcomes = pool.map(lambda job: _plant(folder, timeout * workers, *job), checked)
         planted = dict(zip(checked, outcomes))
-    return Results(tools, kernels, timed, planted)
+        broken = deleted_barriers(kernels) if RACE_FINDER in tools else []
+        races = dict(zip(broken, pool.map(lambda job: _race(folder, timeout * workers, job),
+                                          broken)))
+    return Results(tools, kernels, timed, planted, races)

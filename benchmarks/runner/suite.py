@@ -1,6 +1,6 @@
 """What is compared: the kernels, the ways to build them and the tools that run them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
@@ -20,12 +20,14 @@ class Variant(Enum):
     NVCC = "nvcc"
     CUDA_BOUNDS = "cuda-bounds"
     CUDA_ADDRESS = "cuda-address"
+    CUDA_THREAD = "cuda-thread"
+    BOTH = "cuda-address,cuda-thread"
     NVCC_SANITIZE = "nvcc-sanitize"
 
     @property
     def is_cudasan(self) -> bool:
         """If so, the value is also the argument of -fsanitize=."""
-        return self in (Variant.CUDA_BOUNDS, Variant.CUDA_ADDRESS)
+        return self.value.startswith("cuda-")
 
 
 class Plant(Enum):
@@ -52,30 +54,69 @@ class Tool:
     reports: Mapping[Plant, str] = field(default_factory=dict)
     # A peer may time out or miss a plant without failing the run.
     is_peer: bool = False
+    # Added to CUDASAN_OPTIONS.
+    options: str = ""
+
+
+@dataclass(frozen=True)
+class DeletedBarrier:
+    """A kernel less one of its barriers, all of which are needed."""
+
+    kernel: str
+    line: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.kernel}-without-line-{self.line}"
+
+    def source(self) -> str:
+        lines = KERNELS[self.kernel].read_text().split("\n")
+        lines[self.line - 1] = ""
+        return "\n".join(lines)
+
+
+def deleted_barriers(kernels: Iterable[str]) -> list[DeletedBarrier]:
+    return [DeletedBarrier(kernel, number) for kernel in kernels
+            for number, line in enumerate(KERNELS[kernel].read_text().split("\n"), 1)
+            if line.strip() == "__syncthreads();"]
 
 
 # The table counts these as missed, but the run does not fail. CUB's scan only adds its input up,
 # as it also does with the unwritten tail of a tile.
 BLIND_SPOTS = {("cub-scan", Plant.UNINIT)}
 
-_MEMCHECK = ("compute-sanitizer", "--tool", "memcheck", "--error-exitcode", "1")
-_INITCHECK = ("compute-sanitizer", "--tool", "initcheck", "--error-exitcode", "1")
+
+def _compute_sanitizer(tool: str) -> tuple[str, ...]:
+    return ("compute-sanitizer", "--tool", tool, "--error-exitcode", "1")
+
+
+_MEMCHECK = _compute_sanitizer("memcheck")
 _MEMCHECK_REPORTS = {Plant.OVERFLOW: r"^=+ Invalid .*\b(write|atomic|access)\b"}
 _INITCHECK_REPORTS = {Plant.UNINIT: r"^=+ Uninitialized __global__ memory read\b"}
 _BOUNDS_REPORTS = {Plant.OVERFLOW: r"^SUMMARY: CudaSanitizer: global-buffer-overflow "}
 _UNINIT_REPORTS = {Plant.UNINIT: r"^SUMMARY: CudaSanitizer: uninitialized-read "}
+RACE_REPORT = r"^SUMMARY: CudaSanitizer: shared-race "
 
 BASELINE = Tool("clang", "Clang", Variant.CLANG)
+RACE_FINDER = Tool("cuda-thread", "`cuda-thread`", Variant.CUDA_THREAD)
 TOOLS = (
     BASELINE,
     Tool("nvcc", "nvcc", Variant.NVCC, is_peer=True),
     Tool("cuda-bounds", "`cuda-bounds`", Variant.CUDA_BOUNDS, reports=_BOUNDS_REPORTS),
     Tool("cuda-address", "`cuda-address`", Variant.CUDA_ADDRESS,
          reports=_BOUNDS_REPORTS | _UNINIT_REPORTS),
+    RACE_FINDER,
+    Tool("every-block", "`cuda-thread`, every block", Variant.CUDA_THREAD,
+         options="sample_blocks=1"),
+    Tool("both", "`cuda-address,cuda-thread`", Variant.BOTH,
+         reports=_BOUNDS_REPORTS | _UNINIT_REPORTS),
     Tool("memcheck", "memcheck", Variant.NVCC, _MEMCHECK, _MEMCHECK_REPORTS, is_peer=True),
     Tool("memcheck-compiled", "memcheck, `--sanitize` build", Variant.NVCC_SANITIZE,
          _MEMCHECK, _MEMCHECK_REPORTS, is_peer=True),
-    Tool("initcheck", "initcheck", Variant.NVCC, _INITCHECK, _INITCHECK_REPORTS, is_peer=True),
+    Tool("initcheck", "initcheck", Variant.NVCC, _compute_sanitizer("initcheck"),
+         _INITCHECK_REPORTS, is_peer=True),
+    Tool("racecheck", "racecheck", Variant.NVCC, _compute_sanitizer("racecheck"), is_peer=True),
+    Tool("synccheck", "synccheck", Variant.NVCC, _compute_sanitizer("synccheck"), is_peer=True),
 )
 
 

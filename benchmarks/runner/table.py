@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Sequence
 
 from .measure import Measurement, Outcome, Results
-from .suite import BASELINE, Plant, Tool
+from .suite import BASELINE, RACE_FINDER, Plant, Tool
 
 _PLANT_ROWS = {Plant.OVERFLOW: "**Planted overflows caught**",
                Plant.UNINIT: "**Planted uninitialized reads caught**"}
@@ -76,6 +76,14 @@ def _resource_cell(results: Results, tool: Tool, kernel: str) -> str:
     return cell
 
 
+def _describe_races(results: Results) -> list[str]:
+    outcomes = list(results.races.values())
+    if not outcomes:
+        return []
+    return [f"With each barrier deleted in turn, {RACE_FINDER.title} reports a race in "
+            f"{outcomes.count(Outcome.CAUGHT)} of {len(outcomes)} programs."]
+
+
 def render(results: Results, setup: Sequence[str]) -> str:
     tools = results.tools
     header = ["Kernel", *(tool.title for tool in tools)]
@@ -90,6 +98,7 @@ def render(results: Results, setup: Sequence[str]) -> str:
     return "\n\n".join([
         "Median kernel time, as a multiple of plain Clang's, ± half the interquartile range:",
         _markdown([header, *times, *summary, *caught]),
+        *_describe_races(results),
         "Registers per thread as compiled / MiB of device memory in use, context included "
         "(the excess over plain Clang, as a share of the program's own allocations):",
         _markdown([header, *resources]),

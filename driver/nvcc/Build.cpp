@@ -114,8 +114,6 @@ Expected<int> build(const Session &S) {
     return E;
   if (Error E = chooseArchitectures(I.Arguments, [] { return ""; }).takeError())
     return E;
-  for (const std::string &Warning : I.Checks.Warnings)
-    printWarning(ToolName, Warning);
 
   switch (I.Phase) {
   case Action::Preprocess:

@@ -19,7 +19,8 @@ static constexpr StringLiteral Help = R"(
 Options of cudasan-nvcc, which compiles CUDA sources with Clang and checks them.
 ================================================================================
 
--fsanitize=<check>,...        cuda-address (the default), cuda-bounds or cuda-uninit.
+-fsanitize=<check>,...        cuda-address (the default), cuda-thread, or their parts:
+                              cuda-bounds, cuda-uninit, cuda-race and cuda-sync.
 -fno-sanitize=<check>,...     Turn checks off.
 -fsanitize-recover=<check>    Go on after a report.
 -fcudasan-device={gpu|cpu}    Where kernels run.

@@ -1,6 +1,7 @@
 // Describes a module's kernels and variables to the CPU device. The fields here
 // follow the structs of runtime/abi/Cpu.h.
 
+#include "passes/Options.h"
 #include "passes/Target.h"
 #include "passes/cpu/Retarget.h"
 #include "runtime/abi/Cpu.h"
@@ -12,7 +13,7 @@
 using namespace llvm;
 using namespace cudasan;
 
-static_assert(sizeof(abi::CpuKernel) == 40 && sizeof(abi::CpuVariable) == 32 &&
+static_assert(sizeof(abi::CpuKernel) == 48 && sizeof(abi::CpuVariable) == 32 &&
                   sizeof(abi::CpuModule) == 56,
               "the tables below must change with these structs");
 
@@ -92,7 +93,8 @@ static Constant *describeKernel(Function &Kernel, Function &Entry,
   return ConstantStruct::getAnon(
       {createText(M, Kernel.getName()), &Entry, createArray(M, Sizes),
        B.getInt32(Sizes.size()), B.getInt32(Shared.KernelSizes.lookup(&Kernel)),
-       B.getInt32(maxThreads(Kernel)), B.getInt32(architectureOf(Kernel))});
+       B.getInt32(maxThreads(Kernel)), B.getInt32(architectureOf(Kernel)),
+       B.getInt32(checksThreads())});
 }
 
 static Constant *describeVariable(GlobalVariable &GV) {

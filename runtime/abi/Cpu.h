@@ -51,6 +51,8 @@ struct CpuKernel {
   uint32_t MaxThreads;
   // 90 for sm_90. Libraries such as CUB pick their host code by it.
   uint32_t Architecture;
+  // Set if it is checked for races, whose verdict must not depend on timing.
+  uint32_t RunsBlocksInOrder;
 };
 
 // Every global of the device code, string literals too: kernels may read them.

@@ -99,6 +99,8 @@ struct Frame {
   uint64_t RecoveredSites;
   // The address of the function's Exchange, or zero.
   uint64_t Exchange;
+  // Set only by code with cuda-race or cuda-sync; null in an unchecked block.
+  void *ThreadState;
 };
 
 // Carries cuda-uninit's flags through a call: a word for each lane of a value,

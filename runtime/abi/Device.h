@@ -6,6 +6,7 @@
 
 #include "runtime/abi/Contents.h"
 #include "runtime/abi/Heap.h"
+#include "runtime/abi/Threads.h"
 #include "runtime/abi/Version.h"
 
 namespace cudasan::abi {
@@ -27,6 +28,11 @@ enum class Fault : uint32_t {
   Watched,
   // The frames of the access are those of the value's use.
   UninitializedRead,
+  // These have a second party.
+  SharedRace,
+  GlobalRace,
+  BarrierDivergence,
+  InvalidWarpMask,
 };
 
 // No device maps its first page.
@@ -43,6 +49,19 @@ constexpr uint32_t MaxHeapFrames = 8;
 constexpr uint32_t MaxReadFrames = 32;
 constexpr uint32_t RecordFrameCount =
     MaxRecordedFrames + 2 * MaxHeapFrames + 2 * MaxReadFrames;
+
+// A thread's part in a race, or in a barrier or a warp operation.
+struct Party {
+  // Linear indices.
+  uint32_t Thread;
+  uint32_t Block;
+  // Zero if it was known only at run time.
+  uint32_t Size;
+  // Zero at a barrier.
+  uint32_t Mask;
+  AccessType Type;
+  AccessKind Kind;
+};
 
 // A failed access. It holds its own text, because a fault can leave device
 // memory unreadable.
@@ -70,9 +89,12 @@ struct FaultRecord {
   uint32_t IsEstimate;
   // The offset in that read of the bytes at fault.
   uint32_t FirstUnwritten;
+  // Of Own, only Mask and Kind are set.
+  Party Own;
+  Party Other;
   // The frames of the access, then those of a heap block's malloc and free,
-  // then those of an uninitialized read. If the read's record was overwritten,
-  // it has no frames and Size is zero.
+  // then those of an uninitialized read or the other party. If the read's
+  // record was overwritten, it has no frames and Size is zero.
   uint32_t FrameCount;
   uint32_t AllocationFrameCount;
   uint32_t FreeFrameCount;
@@ -130,6 +152,7 @@ struct ModuleState {
   Scratch *DeviceScratch;
   Mailbox *HostMailbox;
   ContentsState Contents;
+  ThreadsState Threads;
 };
 
 constexpr char ModuleStateName[] = CUDASAN_SYMBOL_NAME(state);

@@ -13,7 +13,8 @@ static const ShadowEntry NoEntry = {};
 static const ShadowEntry *const NoRegion = &NoEntry;
 
 extern "C" {
-ModuleState CUDASAN_SYMBOL(state) = {{&NoRegion, 0, 0}, nullptr, nullptr, {}};
+ModuleState CUDASAN_SYMBOL(state) = {
+    {&NoRegion, 0, 0}, nullptr, nullptr, {}, {}};
 }
 
 CUDASAN_COLD static BoundsPair findFreshEntry(int64_t Address) {

@@ -46,6 +46,7 @@ struct KernelInfo {
   uint64_t StateAddress = 0;
   bool HasUnboundedStack = false;
   bool UsesHeap = false;
+  bool ChecksThreads = false;
   // Of its abi::KernelStores, if it has one.
   uint64_t StoresAddress = 0, StoresSize = 0;
   // What is there. The backend leaves these empty.
@@ -87,6 +88,8 @@ public:
   // Returns the device's address for the host memory, or 0.
   virtual uint64_t mapHostMemory(void *Memory, size_t Size) = 0;
   virtual KernelInfo describe(void *Kernel) = 0;
+  // Whether cuda-race and cuda-sync may leave out blocks, to save time.
+  virtual bool samplesBlocks() { return true; }
   virtual bool reachesPageableMemory() { return false; }
   // Whether the host may touch managed memory while a kernel runs.
   virtual bool sharesManagedMemory() { return true; }

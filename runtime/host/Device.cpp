@@ -1,5 +1,6 @@
 #include "runtime/host/Device.h"
 
+#include "runtime/host/Options.h"
 #include "runtime/host/Output.h"
 
 #include <utility>
@@ -94,6 +95,24 @@ void Device::widenStack() {
   WidenedStack = Context->limit(cudaLimitStackSize);
 }
 
+void Device::setUpThreadChecks() {
+  const uint64_t Address = Context->allocate(abi::ThreadScratchBytes);
+  if (!Address)
+    fatal("CUDA refused the memory that cuda-race and cuda-sync need");
+  State.Threads = {reinterpret_cast<abi::ThreadCounts *>(Address),
+                   Context->samplesBlocks() ? options().SampleBlocks.Value : 1,
+                   options().ReportSameValue};
+}
+
+abi::ThreadCounts Device::countBlocks() {
+  const std::lock_guard Lock(CudaMutex);
+  abi::ThreadCounts Counts = {};
+  if (State.Threads.Scratch)
+    Context->read(reinterpret_cast<uint64_t>(State.Threads.Scratch), &Counts,
+                  sizeof Counts);
+  return Counts;
+}
+
 void Device::readStores(KernelInfo &Info) {
   abi::KernelStores Stores = {abi::Grain::Byte, 0};
   std::vector<abi::Grain> Grains(Info.ParameterSizes.size());
@@ -112,6 +131,8 @@ const KernelInfo &Device::prepare(const void *HostFunction, void *Kernel) {
   KernelInfo &Info = Position->second;
   if (IsNew)
     Info = Context->describe(Kernel);
+  if (Info.ChecksThreads && !State.Threads.Scratch)
+    setUpThreadChecks();
   if (IsNew && Info.StateAddress) {
     Context->write(Info.StateAddress, &State, sizeof State);
     Context->finishWrites();
@@ -163,5 +184,6 @@ bool Device::sawUntrackedMemory() const {
 size_t Device::deviceBytes() {
   const std::lock_guard Lock(CudaMutex);
   return Shadow.deviceBytes() + Heap.deviceBytes() + sizeof(abi::Scratch) +
-         (Marks ? Marks->deviceBytes() : 0);
+         (Marks ? Marks->deviceBytes() : 0) +
+         (State.Threads.Scratch ? abi::ThreadScratchBytes : 0);
 }

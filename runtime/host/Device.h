@@ -51,6 +51,7 @@ public:
   void emptyMailbox();
 
   std::vector<uint64_t> countRecoveredThreads() const;
+  abi::ThreadCounts countBlocks();
   std::vector<Report> findHeapLeaks();
   bool sawUntrackedMemory() const;
   size_t deviceBytes();
@@ -58,6 +59,7 @@ public:
 private:
   struct alignas(4096) MailboxPages : abi::Mailbox {};
 
+  void setUpThreadChecks();
   void readStores(KernelInfo &Info);
   void widenStack();
   void mark(uint64_t Begin, uint64_t Footprint, unsigned Byte, uint8_t Value,

@@ -218,6 +218,59 @@ static void explainUnwritten(const abi::FaultRecord &Record,
   }
 }
 
+static Dimensions coordinates(uint32_t Index, const uint32_t (&Size)[3]) {
+  return {Index % Size[0], Index / Size[0] % Size[1],
+          Index / Size[0] / Size[1]};
+}
+
+static OtherThread otherThreadOf(const abi::FaultRecord &Record,
+                                 const RecordReader &Texts) {
+  OtherThread Other;
+  Other.Block = coordinates(Record.Other.Block, Record.GridSize);
+  Other.Thread = coordinates(Record.Other.Thread, Record.BlockSize);
+  Other.Where = continueRead(Texts.Read, Texts.Access);
+  return Other;
+}
+
+static void explainRace(const abi::FaultRecord &Record,
+                        const RecordReader &Texts,
+                        const AllocationMap &Allocations, Report &R) {
+  if (Record.Object != ObjectKind::None)
+    explainByObject(Record, Texts, R);
+  else if (const Allocation *A = Allocations.find(Record.Address))
+    R.Nearest.emplace(regionOf(*A)).Freed.reset();
+  R.Kind = Record.Kind == Fault::SharedRace ? ErrorKind::SharedRace
+                                            : ErrorKind::GlobalRace;
+  R.Access = {Record.Type, Record.Size, Record.Alignment, Record.Own.Kind};
+  R.Other.emplace(otherThreadOf(Record, Texts)).Access = {
+      Record.Other.Type, Record.Other.Size, 1, Record.Other.Kind};
+}
+
+static void explainMeeting(const abi::FaultRecord &Record,
+                           const RecordReader &Texts, Report &R) {
+  R.Kind = Record.Kind == Fault::BarrierDivergence
+               ? ErrorKind::BarrierDivergence
+               : ErrorKind::InvalidWarpMask;
+  R.Access.reset();
+  if (Texts.Read.empty()) {
+    R.WarpMask = Record.Own.Mask;
+    R.Explanation = "the mask leaves out the caller, which is lane " +
+                    std::to_string(Record.Other.Thread % 32);
+    return;
+  }
+  OtherThread &Other = R.Other.emplace(otherThreadOf(Record, Texts));
+  if (Record.Own.Mask)
+    R.WarpMask = Record.Own.Mask;
+  if (Record.Other.Mask)
+    Other.WarpMask = Record.Other.Mask;
+  // The mask is at fault, and not the barrier that found it out.
+  if (!R.WarpMask && Other.WarpMask && R.By) {
+    std::swap(R.By->Thread, Other.Thread);
+    std::swap(R.Where, Other.Where);
+    std::swap(R.WarpMask, Other.WarpMask);
+  }
+}
+
 Report cudasan::describeAccess(const abi::FaultRecord &Record) {
   const RecordReader Texts(Record);
   Report R;
@@ -244,6 +297,11 @@ Report cudasan::diagnoseFault(const abi::FaultRecord &Record,
       R.By->Places.push_back(symbolize(Place));
   if (Record.Kind == Fault::UninitializedRead)
     explainUnwritten(Record, Texts, Allocations, R);
+  else if (Record.Kind == Fault::SharedRace || Record.Kind == Fault::GlobalRace)
+    explainRace(Record, Texts, Allocations, R);
+  else if (Record.Kind == Fault::BarrierDivergence ||
+           Record.Kind == Fault::InvalidWarpMask)
+    explainMeeting(Record, Texts, R);
   else if (Record.Object == ObjectKind::None)
     explainByAllocations(Record, Allocations, R);
   else

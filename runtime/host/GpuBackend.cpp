@@ -222,6 +222,7 @@ public:
     Info.StateAddress = findVariable(Module, abi::ModuleStateName);
     Info.HasUnboundedStack = findVariable(Module, abi::UnboundedStackName) != 0;
     Info.UsesHeap = findVariable(Module, abi::UsesHeapName) != 0;
+    Info.ChecksThreads = findVariable(Module, abi::ChecksThreadsName) != 0;
     size_t Offset = 0, Size = 0;
     Info.StoresAddress = findVariable(
         Module, (abi::KernelStoresPrefix + Info.Symbol).c_str(), &Size);

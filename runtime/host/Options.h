@@ -20,6 +20,7 @@ constexpr unsigned MaxStackDepth = 256;
 
 using ExitStatus = Bounded<0, 255>;
 using RedzoneSize = Bounded<16, 1U << 30>;
+using SamplePeriod = Bounded<1, 1U << 30>;
 using StackLimit = Bounded<0, MaxStackDepth>;
 
 struct Options {

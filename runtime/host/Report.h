@@ -4,7 +4,7 @@
 #ifndef CUDASAN_HOST_REPORT_H
 #define CUDASAN_HOST_REPORT_H
 
-#include "runtime/abi/Descriptors.h"
+#include "runtime/abi/Threads.h"
 
 #include <array>
 #include <optional>
@@ -53,6 +53,7 @@ struct BadAccess {
   abi::AccessType Type = abi::AccessType::Read;
   uint64_t Size = 0;
   unsigned Alignment = 1;
+  abi::AccessKind Kind = abi::AccessKind::Plain;
 };
 
 struct Launch {
@@ -63,6 +64,16 @@ struct Launch {
   Dimensions Thread;
   // More than one if they launched the kernel with the same arguments.
   std::vector<Stack> Places;
+};
+
+// The second thread of a race, or one that the first would wait for in vain.
+struct OtherThread {
+  Dimensions Block;
+  Dimensions Thread;
+  // In a race. Its size is zero if unknown.
+  std::optional<BadAccess> Access;
+  std::optional<uint32_t> WarpMask;
+  Stack Where;
 };
 
 struct Report {
@@ -78,6 +89,9 @@ struct Report {
   // For an uninitialized read: where its value mattered. The access has no size
   // if its place in memory is unknown.
   Stack UsedAt;
+  // Empty unless the thread is in a warp operation.
+  std::optional<uint32_t> WarpMask;
+  std::optional<OtherThread> Other;
   std::optional<Region> Nearest;
   // In the region; zero if they were not counted.
   uint64_t UnwrittenBytes = 0;

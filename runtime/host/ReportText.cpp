@@ -29,6 +29,22 @@ static std::string triple(const Dimensions &D) {
          std::to_string(D[2]) + ")";
 }
 
+static std::string nameThread(const Dimensions &Thread,
+                              const Dimensions &Block) {
+  return "thread " + triple(Thread) + " of block " + triple(Block);
+}
+
+static std::string nameAccess(const BadAccess &A) {
+  constexpr const char *Kinds[] = {"", "volatile ", "atomic ", "asynchronous "};
+  return Kinds[size_t(A.Kind)] +
+         std::string(A.Type == abi::AccessType::Read ? "READ" : "WRITE");
+}
+
+static std::string nameWait(std::optional<uint32_t> WarpMask) {
+  return WarpMask ? "a warp operation with mask " + hex(*WarpMask)
+                  : "a barrier";
+}
+
 static std::string counted(uint64_t Count, const std::string &Noun) {
   return std::to_string(Count) + " " + Noun + (Count == 1 ? "" : "s");
 }
@@ -87,12 +103,10 @@ public:
   std::string write(const std::string &Prefix) {
     Out << Prefix << "ERROR: CudaSanitizer: " << nameOf(R.Kind) << '\n';
     writeWhatHappened();
-    writeStack(R.Where);
-    const StackFrame *Blamed = blamedFrame(R.Where);
-    if (Blamed && !Blamed->SourceLine.empty())
-      Out << std::setw(6) << Blamed->Line << " | "
-          << printable(Blamed->SourceLine) << '\n';
+    writeStackAndLine(R.Where);
     writeUse();
+    if (R.Other)
+      writeOther(*R.Other);
     writeExplanation();
     if (R.Nearest)
       writeRegion(*R.Nearest);
@@ -132,9 +146,7 @@ private:
   }
 
   std::string thread() const {
-    return R.By ? "thread " + triple(R.By->Thread) + " of block " +
-                      triple(R.By->Block)
-                : R.Call;
+    return R.By ? nameThread(R.By->Thread, R.By->Block) : R.Call;
   }
 
   std::string place(const StackFrame &F) const {
@@ -155,6 +167,27 @@ private:
           << '\n';
   }
 
+  void writeStackAndLine(const Stack &Frames) {
+    writeStack(Frames);
+    if (const StackFrame *Blamed = blamedFrame(Frames);
+        Blamed && !Blamed->SourceLine.empty())
+      Out << std::setw(6) << Blamed->Line << " | "
+          << printable(Blamed->SourceLine) << '\n';
+  }
+
+  void writeOther(const OtherThread &Other) {
+    const std::string Thread = nameThread(Other.Thread, Other.Block);
+    if (!Other.Access)
+      Out << "but " << Thread << " waits in " << nameWait(Other.WarpMask);
+    else if (!Other.Access->Size)
+      Out << "races with the " << nameAccess(*Other.Access) << " by " << Thread;
+    else
+      Out << "races with the " << nameAccess(*Other.Access) << " of size "
+          << Other.Access->Size << " by " << Thread;
+    Out << " here:\n";
+    writeStackAndLine(Other.Where);
+  }
+
   void writeWhatHappened() {
     if (R.Kind == ErrorKind::MemoryLeak) {
       Out << counted(R.LeakedBytes, "byte") << " in "
@@ -162,15 +195,17 @@ private:
           << " never freed, allocated by " << R.Call << " here:\n";
     } else if (R.Kind == ErrorKind::ApiError) {
       Out << R.Call << " failed\n";
+    } else if (R.Kind == ErrorKind::BarrierDivergence ||
+               R.Kind == ErrorKind::InvalidWarpMask) {
+      Out << thread() << " is in " << nameWait(R.WarpMask) << '\n';
     } else if (!isPlaceKnown()) {
       Out << "READ by " << thread() << '\n';
     } else if (!R.Access) {
       Out << R.Call << " of " << address() << (R.By ? " by " + thread() : "")
           << '\n';
     } else {
-      Out << (R.Access->Type == abi::AccessType::Read ? "READ" : "WRITE")
-          << " of size " << R.Access->Size << " at " << address() << " by "
-          << thread() << '\n';
+      Out << nameAccess(*R.Access) << " of size " << R.Access->Size << " at "
+          << address() << " by " << thread() << '\n';
     }
   }
 

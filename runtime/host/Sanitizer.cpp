@@ -162,6 +162,7 @@ cudaError_t Sanitizer::resetDevice(const RealCall &Real) {
   if (Current) {
     awaitKernels();
     Unused.measureAllOf(Current->id().Serial);
+    Blocks.add(Current->countBlocks());
     // A reset does not free the memory of pools.
     Pooled.drain(/*Waits=*/false);
     finishAllStreams();
@@ -271,6 +272,7 @@ void Sanitizer::finishKernels() {
     Foreign.dropAllStale();
   for (const std::shared_ptr<Device> &D : Known.allDevices()) {
     Unused.measureAllOf(D->id().Serial);
+    Blocks.add(D->countBlocks());
     if (options().DetectLeaks)
       for (Report &Leak : D->findHeapLeaks())
         HeapLeaks.push_back(std::move(Leak));
@@ -287,6 +289,7 @@ void Sanitizer::finishProcess() {
   }
   if (const std::string Text = Unchecked.describe(); !Text.empty())
     warn(Text);
+  Blocks.print();
   if (CheckedLaunches == 0)
     warn("no checked kernel ran");
   if (SawUntracked && (Known.addedCount() == 0 || options().Verbosity))

@@ -5,6 +5,7 @@
 #ifndef CUDASAN_HOST_SANITIZER_H
 #define CUDASAN_HOST_SANITIZER_H
 
+#include "runtime/host/BlockTally.h"
 #include "runtime/host/Contents.h"
 #include "runtime/host/ForeignMemory.h"
 #include "runtime/host/LaunchLog.h"
@@ -102,6 +103,7 @@ private:
   Contents Tracked{Known};
   UnusedMemory Unused{Known, Tracked};
   UncheckedKernels Unchecked;
+  BlockTally Blocks;
 
   std::mutex MailboxMutex;
   // Guarded by the registry's lock.

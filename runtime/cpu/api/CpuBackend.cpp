@@ -104,6 +104,7 @@ public:
   }
 
   void finishWrites() override {}
+  bool samplesBlocks() override { return false; }
 
   uint64_t mapHostMemory(void *Memory, size_t) override {
     return addressOf(Memory);
@@ -122,6 +123,8 @@ public:
       Info.HasUnboundedStack =
           findVariable(*K->Module, cudasan::abi::UnboundedStackName);
       Info.UsesHeap = findVariable(*K->Module, cudasan::abi::UsesHeapName);
+      Info.ChecksThreads =
+          findVariable(*K->Module, cudasan::abi::ChecksThreadsName);
       if (const auto *Stores = findVariable(
               *K->Module, cudasan::abi::KernelStoresPrefix + Info.Symbol)) {
         Info.StoresAddress = addressOf(Stores->Address);

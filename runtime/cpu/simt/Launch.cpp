@@ -136,7 +136,8 @@ GridOutcome Launch::run() {
     fatal("a block of " + describe(*G.Kernel) + " has too many threads");
   if (G.IsCooperative)
     Workspace = takeWorkspace();
-  const uint64_t Width = G.IsCooperative ? BlockCount : usableCores();
+  const uint64_t Cores = G.Kernel->RunsBlocksInOrder ? 1 : usableCores();
+  const uint64_t Width = G.IsCooperative ? BlockCount : Cores;
   addWorkers(std::min(Width, BlockCount) - 1);
   work();
 

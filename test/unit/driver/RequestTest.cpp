@@ -7,7 +7,6 @@
 using namespace cudasan::driver;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::IsEmpty;
 
 static Request parse(llvm::StringRef Text, llvm::StringRef Extra = "") {
   llvm::Expected<Request> R = parseRequest(splitWords(Text), Extra);
@@ -58,17 +57,14 @@ TEST(Request, ClangsOwnSanitizersAreNotTakenForTypos) {
   EXPECT_THAT(parse(Flag).ClangArguments, ElementsAre(Flag));
 }
 
-TEST(Request, ChecksThatDoNotExistAreNeverSilent) {
-  EXPECT_THAT(parse("-fsanitize=cuda-address a.cu").Warnings, IsEmpty());
-  EXPECT_THAT(parse("-fsanitize=cuda-address,cuda-thread a.cu").Warnings,
-              ElementsAre(HasSubstr("'cuda-thread'")));
-  EXPECT_THAT(parse("-fsanitize=cuda-race,cuda-address a.cu").Warnings,
-              ElementsAre(HasSubstr("'cuda-race'")));
-  EXPECT_THAT(error("-fsanitize=cuda-thread,address a.cu"),
-              HasSubstr("nothing would be checked: 'cuda-thread'"));
-  EXPECT_THAT(
-      error("-fsanitize=cuda-bounds,cuda-sync -fno-sanitize=cuda-address a.cu"),
-      HasSubstr("nothing would be checked: 'cuda-sync'"));
+TEST(Request, TheThreadGroupHasTwoChecks) {
+  const Request Both = parse("-fsanitize=cuda-thread a.cu");
+  EXPECT_EQ(Both.Races, CheckMode::Halts);
+  EXPECT_TRUE(Both.ChecksSync);
+  EXPECT_EQ(Both.Bounds, CheckMode::Off);
+  EXPECT_FALSE(
+      parse("-fsanitize=cuda-thread -fno-sanitize=cuda-sync a.cu").ChecksSync);
+  EXPECT_EQ(parse("-fsanitize=cuda-address a.cu").Races, CheckMode::Off);
 }
 
 TEST(Request, AMisspeltNameGetsTheNearest) {

@@ -1,0 +1,5 @@
+target_sources(cudasan-plugin PRIVATE
+  CheckedCopy.cpp
+  Hooks.cpp
+  Operations.cpp
+  Roles.cpp)

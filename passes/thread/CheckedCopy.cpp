@@ -1,0 +1,132 @@
+#include "passes/thread/CheckedCopy.h"
+
+#include "passes/Options.h"
+#include "passes/Target.h"
+#include "passes/thread/Hooks.h"
+#include "passes/thread/Roles.h"
+#include "runtime/abi/Threads.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+using namespace cudasan;
+using namespace cudasan::thread;
+
+// Copies all but the entry block.
+static SmallVector<BasicBlock *> copyBody(Function &F) {
+  ValueToValueMapTy Copies;
+  SmallVector<BasicBlock *> Blocks(make_pointer_range(drop_begin(F)));
+  for (BasicBlock *&Block : Blocks) {
+    BasicBlock *Copy = CloneBasicBlock(Block, Copies, ".checked", &F);
+    Copies[Block] = Copy;
+    Block = Copy;
+  }
+  remapInstructionsInBlocks(Blocks, Copies);
+  return Blocks;
+}
+
+static SmallVector<StaticObject> sharedVariablesOf(Function &Kernel) {
+  SmallSetVector<Value *, 16> Constants;
+  for (Function *F : reachedFrom(Kernel))
+    for (Instruction &I : instructions(*F))
+      Constants.insert_range(make_filter_range(
+          I.operand_values(), IsaPred<ConstantExpr, GlobalVariable>));
+  SmallVector<StaticObject> Variables;
+  for (size_t Next = 0; Next < Constants.size(); ++Next)
+    if (auto *Expression = dyn_cast<ConstantExpr>(Constants[Next]))
+      Constants.insert_range(Expression->operand_values());
+    else if (const auto Object = StaticObject::of(Constants[Next]);
+             Object && (Object->Kind == abi::ObjectKind::Shared ||
+                        Object->Kind == abi::ObjectKind::DynamicShared))
+      Variables.push_back(*Object);
+  return Variables;
+}
+
+static AllocaInst *createWords(Function &F, uint64_t Bytes) {
+  IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().begin());
+  AllocaInst *Words =
+      B.CreateAlloca(ArrayType::get(B.getInt64Ty(), Bytes / sizeof(uint64_t)));
+  Words->setAlignment(Align(16));
+  return Words;
+}
+
+// Returns whether the runtime has taken the block on.
+static Value *emitBegin(IRBuilderBase &B, const HookEmitter &Hooks) {
+  Function &Kernel = *B.GetInsertBlock()->getParent();
+  const SmallVector<StaticObject> Variables = sharedVariablesOf(Kernel);
+  AllocaInst *List =
+      createWords(Kernel, Variables.size() * sizeof(abi::ListedObject));
+  unsigned Next = 0;
+  for (const StaticObject &Variable : Variables) {
+    Value *Begin = emitAddress(B, Variable.Storage);
+    for (Value *Field : std::initializer_list<Value *>{
+             Begin, B.CreateAdd(Begin, Variable.emitSize(B)),
+             Hooks.Descriptors.object(Variable, true)})
+      B.CreateStore(Field, B.CreateConstGEP1_32(B.getInt64Ty(), List, Next++));
+  }
+  const unsigned Checks = (ChecksRaces ? abi::ReportsRaces : 0) |
+                          (RecoversRaces ? abi::RecoversFromRaces : 0) |
+                          (ChecksSync ? abi::ReportsSync : 0);
+  return B.CreateIsNotNull(
+      Hooks.call(B, abi::BeginThreadName,
+                 {B.getInt32(Checks), Hooks.Frame.emitLaunchContext(B), List,
+                  B.getInt32(Variables.size())},
+                 B.getInt32Ty()));
+}
+
+void thread::addCheckedCopy(Function &F, const FunctionBoundary &Boundary,
+                            const FunctionFrame &Frame,
+                            DescriptorTable &Descriptors) {
+  BasicBlock &Entry = F.getEntryBlock();
+  IRBuilder<> B(&Entry, afterAllocas(F));
+  // A caller's frame has the state, or null.
+  Value *State = Constant::getNullValue(B.getPtrTy());
+  if (Boundary.Context)
+    State = B.CreateLoad(
+        B.getPtrTy(),
+        B.CreateConstGEP1_32(B.getInt8Ty(),
+                             B.CreateIntToPtr(Boundary.Context, B.getPtrTy()),
+                             offsetof(abi::Frame, ThreadState)));
+  Frame.setThreadState(B, State);
+  const bool Hooks = any_of(instructions(F), needsHooks);
+  if (isKernel(F) ? !Hooks && Boundary.Calls.empty()
+                  : !Hooks || !Boundary.Context)
+    return;
+
+  BasicBlock *Plain = Entry.splitBasicBlock(B.GetInsertPoint());
+  const SmallVector<BasicBlock *> Checked = copyBody(F);
+  SmallVector<Instruction *> Hooked;
+  for (BasicBlock *Block : Checked)
+    for (Instruction &I : *Block)
+      if (needsHooks(I) || (isKernel(F) && isa<ReturnInst>(I)))
+        Hooked.push_back(&I);
+
+  Entry.getTerminator()->eraseFromParent();
+  B.SetInsertPoint(&Entry);
+  MDNode *Rarely = MDBuilder(F.getContext()).createBranchWeights(1, 7);
+  HookEmitter Emitter{isKernel(F) ? createWords(F, abi::ThreadStateBytes)
+                                  : State,
+                      Frame, Descriptors};
+  if (isKernel(F)) {
+    BasicBlock *Begin = BasicBlock::Create(F.getContext(), "", &F, Checked[0]);
+    Value *IsSampled = B.CreateCall(
+        F.getParent()->getOrInsertFunction(abi::IsSampledName, B.getInt32Ty()));
+    B.CreateCondBr(B.CreateIsNotNull(IsSampled), Begin, Plain, Rarely);
+    B.SetInsertPoint(Begin);
+    B.CreateCondBr(emitBegin(B, Emitter), Checked[0], Plain);
+    B.SetInsertPoint(Checked[0]->begin());
+    Frame.setThreadState(B, Emitter.State);
+  } else {
+    B.CreateCondBr(B.CreateIsNotNull(State), Checked[0], Plain, Rarely);
+  }
+
+  for (Instruction *I : Hooked) {
+    B.SetInsertPoint(I);
+    if (isa<ReturnInst>(I))
+      Emitter.call(B, abi::EndThreadName);
+    else
+      Emitter.emitAround(*I);
+  }
+}

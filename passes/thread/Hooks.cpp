@@ -1,0 +1,239 @@
+#include "passes/thread/Hooks.h"
+
+#include "passes/Options.h"
+#include "passes/SourceLines.h"
+#include "passes/Target.h"
+#include "passes/thread/Operations.h"
+#include "passes/thread/Roles.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+using namespace cudasan;
+using namespace cudasan::thread;
+using abi::AccessKind;
+
+bool thread::needsHooks(const Instruction &I) {
+  const Operation Op = operationOf(I);
+  if (Op.Block || Op.Lanes || Op.Exits)
+    return true;
+  const Role R = roleOf(I);
+  return R.IsOpaque ||
+         (ChecksRaces &&
+          (R.IsRecorded || R.Releases || R.Acquires || R.AcquiresIfGlobal ||
+           Op.Arrives || Op.Departs || Op.CommitsCopies || Op.AwaitsCopies));
+}
+
+CallInst *HookEmitter::call(IRBuilderBase &B, StringRef Name,
+                            ArrayRef<Value *> Arguments, Type *Result) const {
+  SmallVector<Value *> All = {State};
+  append_range(All, Arguments);
+  CallInst *Call = B.CreateCall(
+      B.GetInsertBlock()->getModule()->getOrInsertFunction(
+          Name, FunctionType::get(
+                    Result ? Result : B.getVoidTy(),
+                    map_to_vector(All, [](Value *V) { return V->getType(); }),
+                    false)),
+      All);
+  Call->setConvergent();
+  return Call;
+}
+
+namespace {
+// The hooks of one instruction.
+class Surrounder {
+public:
+  Surrounder(HookEmitter &Hooks, Instruction &I)
+      : Hooks(Hooks), I(I), Op(operationOf(I)), R(roleOf(I)),
+        Accesses(accessesOf(I)), Next(*I.getNextNode()) {}
+
+  void meet();
+  void recordAccesses();
+  void order();
+  void followCopies();
+
+private:
+  // Each of these places the builder, for a call that runs only if Condition.
+  IRBuilderBase &before(Value *Condition = nullptr) { return at(I, Condition); }
+  IRBuilderBase &after(Value *Condition = nullptr) {
+    return at(Next, Condition);
+  }
+  IRBuilderBase &at(Instruction &Where, Value *Condition);
+
+  Value *location() {
+    return Hooks.Descriptors.location(bestLocation(I), *I.getFunction());
+  }
+  Value *context() { return Hooks.Frame.emitSearchContext(B); }
+  Value *word(Value *V) { return B.CreateZExtOrTrunc(V, B.getInt32Ty()); }
+  Value *firstAddress();
+  Value *writtenBytes(const Access &A);
+  AccessKind kindOf(const Access &A) const;
+  void meetLanes(abi::WarpOperation Kind, Value *Mask);
+  void record(const Access &A);
+
+  HookEmitter &Hooks;
+  Instruction &I;
+  const Operation Op;
+  const Role R;
+  const SmallVector<Access, 2> Accesses;
+  Instruction &Next;
+  IRBuilder<> B{I.getContext()};
+};
+} // namespace
+
+IRBuilderBase &Surrounder::at(Instruction &Where, Value *Condition) {
+  B.SetInsertPoint(Condition ? SplitBlockAndInsertIfThen(
+                                   Condition, Where.getIterator(), false)
+                             : &Where);
+  B.SetCurrentDebugLocation(I.getDebugLoc());
+  return B;
+}
+
+void Surrounder::meetLanes(abi::WarpOperation Kind, Value *Mask) {
+  Hooks.call(B, abi::MeetLanesName,
+             {Mask ? word(Mask) : B.getInt32(~0U), B.getInt32(uint8_t(Kind)),
+              location(), context()});
+}
+
+void Surrounder::meet() {
+  if (R.IsOpaque)
+    Hooks.call(before(), abi::GiveUpName);
+  if (Op.Exits)
+    Hooks.call(before(), abi::EndThreadName);
+  if (Op.Lanes) {
+    before();
+    meetLanes(Op.Lanes->Kind, Op.Lanes->Mask);
+  }
+  if (!Op.Block)
+    return;
+  before();
+  Value *Id = word(Op.Block->Id);
+  Value *Count = Op.Block->Count ? word(Op.Block->Count) : B.getInt32(0);
+  // PTX lets threads meet from different places, but CUDA C++ does not.
+  Value *Place =
+      isa<IntrinsicInst>(I) ? location() : Constant::getNullValue(B.getPtrTy());
+  Hooks.call(B, abi::ReachBarrierName, {Id, Count, Place, context()});
+  if (Op.Block->Waits)
+    Hooks.call(after(), abi::LeaveBarrierName, {Id, Count});
+}
+
+AccessKind Surrounder::kindOf(const Access &A) const {
+  if (Op.Copies && A.Type == abi::AccessType::Write)
+    return AccessKind::Async;
+  if (Op.IsAtomic)
+    return AccessKind::Atomic;
+  return Op.IsVolatile ? AccessKind::Volatile : AccessKind::Plain;
+}
+
+// Null if they can only be read back afterwards.
+Value *Surrounder::writtenBytes(const Access &A) {
+  constexpr uint64_t LargestValue = 32;
+  if (auto *Copy = dyn_cast<MemTransferInst>(&I))
+    return Copy->getRawSource();
+  auto *Store = dyn_cast<StoreInst>(&I);
+  if (!Store || A.constantSize() > LargestValue)
+    return Op.Copies ? A.Pointer : nullptr;
+  if (!Hooks.Stored) {
+    IRBuilder<> AtEntry(&I.getFunction()->getEntryBlock().front());
+    Hooks.Stored =
+        AtEntry.CreateAlloca(ArrayType::get(B.getInt8Ty(), LargestValue));
+    Hooks.Stored->setAlignment(Align(16));
+  }
+  before().CreateAlignedStore(Store->getValueOperand(), Hooks.Stored,
+                              Align(16));
+  return Hooks.Stored;
+}
+
+void Surrounder::record(const Access &A) {
+  const AccessKind Kind = kindOf(A);
+  const bool IsRead =
+      A.Type == abi::AccessType::Read || Kind == AccessKind::Atomic;
+  Value *Bytes = IsRead ? nullptr : writtenBytes(A);
+  if (IsRead || Bytes)
+    before(A.IsActive);
+  else
+    after(A.IsActive);
+  const Site Described = {bestLocation(I), 0,
+                          uint32_t(A.constantSize().value_or(0)), A.Alignment,
+                          A.Type};
+  SmallVector<Value *> Arguments = {
+      emitAddress(B, A.Pointer), word(A.Size), B.getInt32(uint8_t(Kind)),
+      Hooks.Descriptors.sites(Described, *I.getFunction()), context()};
+  if (!IsRead)
+    Arguments.push_back(
+        B.CreateAddrSpaceCast(Bytes ? Bytes : A.Pointer, B.getPtrTy()));
+  Hooks.call(B, IsRead ? abi::NoteReadName : abi::NoteWriteName, Arguments);
+}
+
+void Surrounder::recordAccesses() {
+  if (!R.IsRecorded)
+    return;
+  if (Op.IsCollective) {
+    before();
+    meetLanes(abi::WarpOperation::Sync, nullptr);
+  }
+  for (const Access &A : Accesses)
+    if (isCheckable(A) && !A.IsMapped && !isPrivate(A) &&
+        // Read back, a release's own value might already be gone.
+        !(R.Releases && isa<CallInst>(I) && kindOf(A) != AccessKind::Atomic))
+      record(A);
+  if (Op.IsCollective) {
+    after();
+    meetLanes(abi::WarpOperation::Sync, nullptr);
+  }
+}
+
+// Zero if it is unknown, or in another block.
+Value *Surrounder::firstAddress() {
+  if (Accesses.size() != 1 || !isCheckable(Accesses[0]) || Accesses[0].IsMapped)
+    return B.getInt64(0);
+  return emitAddress(B, Accesses[0].Pointer);
+}
+
+void Surrounder::order() {
+  if (R.IsGridBarrier) {
+    // Of its steps, one changes the barrier's word and one polls it.
+    if (!Accesses.empty() && Accesses[0].Type == abi::AccessType::Write)
+      Hooks.call(before(), abi::ArriveInGridName);
+    else
+      Hooks.call(after(), abi::DepartInGridName);
+    return;
+  }
+  if (R.Releases || Op.Arrives) {
+    before();
+    Hooks.call(B, R.Releases ? abi::ReleaseName : abi::ArriveName,
+               firstAddress());
+  }
+  if (R.Acquires) {
+    Hooks.call(after(), abi::AcquireName);
+  } else if (Op.Departs) {
+    after(I.getType()->isVoidTy() ? nullptr : after().CreateIsNotNull(&I));
+    Hooks.call(B, abi::DepartName, firstAddress());
+  } else if (R.AcquiresIfGlobal) {
+    after();
+    Value *IsShared =
+        B.CreateIntrinsic(Intrinsic::nvvm_isspacep_shared,
+                          B.CreateIntToPtr(firstAddress(), B.getPtrTy()));
+    Hooks.call(after(B.CreateNot(IsShared)), abi::AcquireName);
+  }
+}
+
+void Surrounder::followCopies() {
+  if (Op.CommitsCopies)
+    Hooks.call(before(), abi::CommitCopiesName);
+  if (Op.AwaitsCopies)
+    Hooks.call(before(), abi::AwaitCopiesName, B.getInt32(*Op.AwaitsCopies));
+}
+
+void HookEmitter::emitAround(Instruction &I) {
+  Surrounder S(*this, I);
+  S.meet();
+  if (!ChecksRaces)
+    return;
+  S.recordAccesses();
+  S.followCopies();
+  S.order();
+}

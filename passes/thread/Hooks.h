@@ -1,0 +1,28 @@
+// Calls the runtime of runtime/abi/Threads.h around one instruction.
+
+#ifndef CUDASAN_PASSES_THREAD_HOOKS_H
+#define CUDASAN_PASSES_THREAD_HOOKS_H
+
+#include "passes/Frames.h"
+
+namespace cudasan::thread {
+
+bool needsHooks(const llvm::Instruction &I);
+
+struct HookEmitter {
+  llvm::Value *State;
+  const FunctionFrame &Frame;
+  DescriptorTable &Descriptors;
+  // Where a stored value is put for the runtime to read.
+  llvm::AllocaInst *Stored = nullptr;
+
+  void emitAround(llvm::Instruction &I);
+  // Passes the state first.
+  llvm::CallInst *call(llvm::IRBuilderBase &B, llvm::StringRef Name,
+                       llvm::ArrayRef<llvm::Value *> Arguments = {},
+                       llvm::Type *Result = nullptr) const;
+};
+
+} // namespace cudasan::thread
+
+#endif // CUDASAN_PASSES_THREAD_HOOKS_H

@@ -1,0 +1,217 @@
+// Keeps a history of accesses, and compares each new one with it.
+//
+// The history has a fixed size, and a new address pushes out an old one. A read
+// is recorded before it looks for a write, and a write before it looks for
+// reads, so of two at the same moment one sees the other.
+
+#ifndef CUDASAN_DEVICE_THREAD_ACCESSES_H
+#define CUDASAN_DEVICE_THREAD_ACCESSES_H
+
+#include "runtime/device/thread/Conflicts.h"
+
+namespace cudasan::device {
+
+using abi::AccessKind;
+
+struct NotedAccess {
+  int64_t Address;
+  uint32_t Size;
+  AccessKind Kind;
+  const abi::AccessSite *Site;
+  uint64_t Context;
+};
+
+// One cell of the history, and the record of an access to it.
+template <bool IsShared> class Cell {
+public:
+  CUDASAN_INLINE Cell(OwnState &T, const NotedAccess &A, int64_t Address,
+                      Span Covers)
+      : T(T), A(A) {
+    // Arrays a power of two apart must not share cells.
+    constexpr uint32_t Scatter = 648'064;
+    const uint64_t Place = Address + (IsShared ? T.SharedShift : 0);
+    const uint64_t Key = Covers == Byte ? Place : Place / sizeof(uint32_t);
+    const uint32_t Page = Key >> History::IndexBits;
+    Index = (uint32_t(Key) + Page * Scatter) % History::Cells;
+
+    using OwnBits = __attribute__((address_space(5))) abi::BoundsPair;
+    Own = __builtin_bit_cast(
+        Record,
+        abi::BoundsPair(*(OwnBits *)(IsShared ? &T.InShared : &T.InGlobal)));
+    Own.Tag += Page;
+    Own.Covers = Covers;
+    Own.Kind = uint8_t(A.Kind);
+    Own.Site = uint64_t(A.Site) / sizeof(uint32_t);
+  }
+
+  CUDASAN_INLINE void read() {
+    storeWhole<!IsShared>(history().LastReads[Index], Own);
+    asm volatile("" ::: "memory");
+    Record Write = load(history().Writes);
+    const Record First = load(history().FirstReads);
+    while (Write.IsLocked) {
+      sleepNanoseconds(50);
+      Write = loadWhole<true>(history().Writes[Index]);
+    }
+    // Each of the threads that wrote a value may read it back.
+    if (mayConflict(Write) &&
+        !(Write.IsRepeated && (!IsShared || T.MayKnowWriter)))
+      check(Write);
+
+    if (!mayConflict(First))
+      storeWhole<!IsShared>(history().FirstReads[Index], Own);
+    else if (IsShared && isAtomic(First) != isAtomic(Own))
+      check(First);
+  }
+
+  CUDASAN_INLINE void write(uint8_t Value) {
+    Own.Value = Value;
+    // Lanes that write the bytes of one word would queue for its lock.
+    if (Own.Covers != PartOfWord && !lock())
+      return;
+    const Record Last = loadWhole<true>(history().Writes[Index]);
+    const bool Meets =
+        mayConflict(Last) && !isOwnCopy(Last) && isConcurrent(T, bitsOf(Last));
+    Own.IsRepeated =
+        hasSameValue(Last) &&
+        (Meets || (Last.IsRepeated && Last.Tag == Own.Tag &&
+                   (Last.Serial != Own.Serial || Last.Epoch == Own.Epoch)));
+    // This unlocks it too.
+    storeWhole<true>(history().Writes[Index], Own);
+    if (Own.IsRepeated)
+      return;
+    const Record FirstRead = loadWhole<true>(history().FirstReads[Index]);
+    const Record LastRead = loadWhole<true>(history().LastReads[Index]);
+    if (Meets)
+      reportRace(T, A.Address, A.Size, A.Kind, A.Site, A.Context, bitsOf(Last));
+    if (mayConflict(FirstRead))
+      check(FirstRead);
+    if (mayConflict(LastRead))
+      check(LastRead);
+  }
+
+private:
+  static CUDASAN_GLOBAL History &history() {
+    return IsShared ? threadScratch().Shared : threadScratch().Global;
+  }
+  static abi::BoundsPair bitsOf(Record R) {
+    return __builtin_bit_cast(abi::BoundsPair, R);
+  }
+  static bool is(Record R, AccessKind Kind) { return R.Kind == uint8_t(Kind); }
+  static bool isAtomic(Record R) { return is(R, AccessKind::Atomic); }
+
+  Record load(CUDASAN_GLOBAL Record *Records) const {
+    return loadWhole<!IsShared>(Records[Index]);
+  }
+
+  // Parts of one word are compared in the cells of their bytes.
+  bool overlaps(Record R) const {
+    if (Own.Covers == Word)
+      return R.Covers == Word || R.Covers == PartOfWord;
+    return R.Covers == (Own.Covers == Byte ? Byte : Word);
+  }
+
+  // What can be told from the two records alone.
+  CUDASAN_INLINE bool mayConflict(Record R) const {
+    if (R.Tag != Own.Tag || !overlaps(R))
+      return false;
+    if (R.Serial != Own.Serial)
+      return !IsShared;
+    if (IsShared && is(R, AccessKind::Async))
+      return true;
+    return R.Epoch == Own.Epoch &&
+           (R.Thread ^ Own.Thread) >= (IsShared ? 1 : WarpSize);
+  }
+
+  bool isOwnCopy(Record R) const {
+    return is(R, AccessKind::Async) && is(Own, AccessKind::Async) &&
+           R.Thread == Own.Thread;
+  }
+
+  // What a copy writes is unknown, so it may be the same.
+  bool hasSameValue(Record R) const {
+    const bool AreCopies = is(R, AccessKind::Async);
+    return !state().Threads.ReportsSameValues && R.Covers == Own.Covers &&
+           AreCopies == is(Own, AccessKind::Async) &&
+           (AreCopies || R.Value == Own.Value);
+  }
+
+  // Returns false if a crowd is writing this value, and has said so already.
+  bool lock() {
+    auto &Head = *(CUDASAN_GLOBAL uint32_t *)&history().Writes[Index];
+    while (setBits(Head, 1U) & 1) {
+      const Record Last = loadWhole<true>(history().Writes[Index]);
+      if (Last.IsRepeated && mayConflict(Last) && hasSameValue(Last))
+        return false;
+      sleepNanoseconds(50);
+    }
+    return true;
+  }
+
+  CUDASAN_INLINE void check(Record R) {
+    // Old code has volatile where it means an atomic load or store.
+    if ((isAtomic(R) && is(Own, AccessKind::Volatile)) ||
+        (isAtomic(Own) && is(R, AccessKind::Volatile)))
+      return;
+    if (isConcurrent(T, bitsOf(R)))
+      reportRace(T, A.Address, A.Size, A.Kind, A.Site, A.Context, bitsOf(R));
+  }
+
+  OwnState &T;
+  const NotedAccess &A;
+  uint32_t Index;
+  Record Own;
+};
+
+// Words that differ by less than 144 get different hashes.
+inline uint8_t hashValue(const uint8_t *Bytes, Span Covers) {
+  if (Covers != Word)
+    return *Bytes;
+  uint32_t Value = 0;
+  if (uint64_t(Bytes) % sizeof Value == 0)
+    Value = *reinterpret_cast<const uint32_t *>(Bytes);
+  else
+    __builtin_memcpy(&Value, Bytes, sizeof Value);
+  return Value * 0x9E3779B1U >> 24;
+}
+
+template <bool IsShared, bool Writes>
+CUDASAN_INLINE inline void noteIn(OwnState &T, const NotedAccess &A,
+                                  const uint8_t *Bytes) {
+  bool IsInWord = false;
+#pragma nounroll
+  for (uint32_t Done = 0; Done < A.Size;) {
+    const int64_t Address = A.Address + Done;
+    const bool IsWhole = Address % 4 == 0 && A.Size - Done >= 4;
+    const Span Covers = IsWhole ? Word : IsInWord ? Byte : PartOfWord;
+    Cell<IsShared> Here(T, A, Address, Covers);
+    if constexpr (Writes)
+      Here.write(A.Kind == AccessKind::Async ? T.CopyGroups
+                                             : hashValue(Bytes + Done, Covers));
+    else
+      Here.read();
+    IsInWord = Covers == PartOfWord || (Covers == Byte && Address % 4 != 3);
+    Done += Covers == Word ? 4 : Covers == Byte;
+  }
+}
+
+template <bool Writes>
+CUDASAN_INLINE inline void note(OwnState &T, const NotedAccess &A,
+                                const uint8_t *Bytes) {
+  const auto *Pointer = reinterpret_cast<const void *>(A.Address);
+  if (__nvvm_isspacep_shared(Pointer)) {
+    if constexpr (Writes) {
+      if (A.Kind == AccessKind::Async && T.CopyGroups >= MaxCopyGroup)
+        return;
+      T.MayKnowWriter = true;
+    }
+    noteIn<true, Writes>(T, A, Bytes);
+  } else if (__nvvm_isspacep_global(Pointer) &&
+             A.Kind != AccessKind::Volatile) {
+    noteIn<false, Writes>(T, A, Bytes);
+  }
+}
+
+} // namespace cudasan::device
+
+#endif // CUDASAN_DEVICE_THREAD_ACCESSES_H

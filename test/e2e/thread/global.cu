@@ -1,0 +1,123 @@
+// Races in global memory, and the hand-overs that are none.
+// RUN: %compile-threads %level %s -o %t
+// RUN: %t 2>&1 | %passed
+// RUN: not %t betweenWarps 2>&1 | FileCheck %s --check-prefixes=RACE,WARPS
+// RUN: not %t betweenBlocks 2>&1 | FileCheck %s --check-prefixes=RACE,BLOCKS
+// RUN: not %t variable 2>&1 | FileCheck %s --check-prefixes=RACE,VARIABLE
+// RUN: not %t lastBlock 2>&1 | FileCheck %s --check-prefixes=RACE,LAST
+// RUN: not %t flag 2>&1 | FileCheck %s --check-prefixes=RACE,FLAG
+// RUN: not %t replays 2>&1 | FileCheck %s --check-prefix=RACE
+
+// RACE: ERROR: CudaSanitizer: global-race
+
+#include "Scenario.h"
+
+__global__ void viaGlobal(int *Scratch, int *Out, bool Bug) {
+  // WARPS-DAG: #0 viaGlobal({{.*}}global.cu:[[@LINE+1]]:
+  Scratch[threadIdx.x] = 1;
+  if (!Bug)
+    __syncthreads();
+  // WARPS-DAG: #0 viaGlobal({{.*}}global.cu:[[@LINE+2]]:
+  // WARPS: allocated by cudaMalloc
+  Out[threadIdx.x] = Scratch[threadIdx.x ^ 32];
+}
+
+SCENARIO(betweenWarps) {
+  int *Out = zeros(64);
+  viaGlobal<<<1, 64>>>(zeros(64), Out, Bug);
+  EXPECT(sum(Out, 64) == 64);
+}
+
+__global__ void shift(const int *In, int *Out) {
+  const int Index = blockIdx.y * blockDim.x + threadIdx.x;
+  // BLOCKS-DAG: of block (0,0,0)
+  // BLOCKS-DAG: of block (0,1,0)
+  Out[Index] = In[Index ^ 32] + 1;
+}
+
+SCENARIO(betweenBlocks) {
+  int *First = zeros(64), *Second = Bug ? First : zeros(64);
+  shift<<<dim3(1, 2), 32>>>(First, Second);
+  shift<<<dim3(1, 2), 32>>>(Second, First);
+  EXPECT(sum(First, 64) == 2 * 64);
+}
+
+// Each replay of a graph's kernel is a launch of its own.
+SCENARIO(replays) {
+  int *First = zeros(64), *Second = Bug ? First : zeros(64);
+  cudaStream_t Stream;
+  cudaGraph_t Graph;
+  cudaGraphExec_t Exec;
+  CUDA(cudaStreamCreate(&Stream));
+  CUDA(cudaStreamBeginCapture(Stream, cudaStreamCaptureModeGlobal));
+  shift<<<dim3(1, 2), 32, 0, Stream>>>(First, Second);
+  shift<<<dim3(1, 2), 32, 0, Stream>>>(Second, First);
+  CUDA(cudaStreamEndCapture(Stream, &Graph));
+  CUDA(cudaGraphInstantiate(&Exec, Graph));
+  for (int Replay = 0; Replay < 10; ++Replay)
+    CUDA(cudaGraphLaunch(Exec, Stream));
+  EXPECT(sum(First, 64) == 20 * 64);
+}
+
+// VARIABLE: 'Visits'
+__device__ int Visits;
+
+__global__ void visit(int *Found, bool Bug) {
+  if (Bug)
+    ++Visits;
+  else
+    atomicAdd(&Visits, 1);
+  // All write the same value.
+  *Found = 1;
+}
+
+SCENARIO(variable) {
+  int *Found = zeros(1), Total = 0;
+  visit<<<8, 64>>>(Found, Bug);
+  CUDA(cudaMemcpyFromSymbol(&Total, Visits, sizeof Total));
+  EXPECT(Total == 8 * 64 && fetch(Found) == 1);
+}
+
+__global__ void finishLast(int *Partial, int *Tickets, int *Out, bool Bug) {
+  __shared__ bool IsLast;
+  if (threadIdx.x == 0) {
+    if (!Bug)
+      Partial[blockIdx.x] = 1;
+    __threadfence();
+    IsLast = atomicAdd(Tickets, 1) == gridDim.x - 1;
+    // LAST: #0 finishLast({{.*}}global.cu:[[@LINE+2]]:
+    if (Bug)
+      Partial[blockIdx.x] = 1;
+  }
+  __syncthreads();
+  if (!IsLast)
+    return;
+  atomicAdd(Out, Partial[threadIdx.x]);
+  if (threadIdx.x == 0)
+    *Tickets = 0;
+}
+
+SCENARIO(lastBlock) {
+  int *Partial = zeros(64), *Tickets = zeros(1), *Out = zeros(1);
+  for (int Launch = 0; Launch < 3; ++Launch)
+    finishLast<<<64, 64>>>(Partial, Tickets, Out, Bug);
+  EXPECT(fetch(Out) == 3 * 64);
+}
+
+__global__ void chain(int *Sums, volatile int *Done, bool Bug) {
+  if (!Bug) {
+    while (*Done != blockIdx.x) {
+    }
+    __threadfence();
+  }
+  // FLAG-COUNT-2: #0 chain({{.*}}global.cu:[[@LINE+1]]:
+  Sums[blockIdx.x + 1] = Sums[blockIdx.x] + 1;
+  __threadfence();
+  *Done = blockIdx.x + 1;
+}
+
+SCENARIO(flag) {
+  int *Sums = zeros(17);
+  chain<<<16, 1>>>(Sums, zeros(1), Bug);
+  EXPECT(fetch(Sums + 16) == 16);
+}
