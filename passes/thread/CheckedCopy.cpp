@@ -115,7 +115,8 @@ void thread::addCheckedCopy(Function &F, const FunctionBoundary &Boundary,
         F.getParent()->getOrInsertFunction(abi::IsSampledName, B.getInt32Ty()));
     B.CreateCondBr(B.CreateIsNotNull(IsSampled), Begin, Plain, Rarely);
     B.SetInsertPoint(Begin);
-    B.CreateCondBr(emitBegin(B, Emitter), Checked[0], Plain);
+    Emitter.Inputs = std::make_unique<KernelInputs>(
+        F, *B.CreateCondBr(emitBegin(B, Emitter), Checked[0], Plain));
     B.SetInsertPoint(Checked[0]->begin());
     Frame.setThreadState(B, Emitter.State);
   } else {

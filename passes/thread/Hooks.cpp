@@ -152,10 +152,14 @@ void Surrounder::record(const Access &A) {
   const bool IsRead =
       A.Type == abi::AccessType::Read || Kind == AccessKind::Atomic;
   Value *Bytes = IsRead ? nullptr : writtenBytes(A);
+  Value *IsNeeded = A.IsActive;
+  if (IsRead && Hooks.Inputs)
+    if (Value *MayRace = Hooks.Inputs->emitMayBeWritten(before(), A.Pointer))
+      IsNeeded = IsNeeded ? B.CreateAnd(IsNeeded, MayRace) : MayRace;
   if (IsRead || Bytes)
-    before(A.IsActive);
+    before(IsNeeded);
   else
-    after(A.IsActive);
+    after(IsNeeded);
   const Site Described = {bestLocation(I), 0,
                           uint32_t(A.constantSize().value_or(0)), A.Alignment,
                           A.Type};

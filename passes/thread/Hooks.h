@@ -4,6 +4,7 @@
 #define CUDASAN_PASSES_THREAD_HOOKS_H
 
 #include "passes/Frames.h"
+#include "passes/thread/Inputs.h"
 
 namespace cudasan::thread {
 
@@ -13,6 +14,8 @@ struct HookEmitter {
   llvm::Value *State;
   const FunctionFrame &Frame;
   DescriptorTable &Descriptors;
+  // For a kernel.
+  std::unique_ptr<KernelInputs> Inputs = nullptr;
   // Where a stored value is put for the runtime to read.
   llvm::AllocaInst *Stored = nullptr;
 

@@ -46,12 +46,24 @@ SmallVector<Function *> thread::reachedFrom(Function &F) {
   return Reached.takeVector();
 }
 
-static bool isAtomicWrapper(const Function &F) {
+template <class Test> static bool anyIn(ArrayRef<Function *> All, Test Holds) {
+  return any_of(All,
+                [&](Function *F) { return any_of(instructions(*F), Holds); });
+}
+
+// The use of an atomic's result must be in sight, and a report has only the
+// inlined frames of the other thread.
+static bool isWrapperToInline(Function &F) {
   constexpr unsigned LargestWrapper = 40;
   const DISubprogram *Subprogram = F.getSubprogram();
-  return Subprogram && F.getName().contains("tomic") &&
-         F.getInstructionCount() <= LargestWrapper &&
-         !isUserCode(*Subprogram->getFile());
+  if (!Subprogram || F.getInstructionCount() > LargestWrapper ||
+      isUserCode(*Subprogram->getFile()))
+    return false;
+  return F.getName().contains("tomic") ||
+         (!isKernel(F) && anyIn(reachedFrom(F), [](const Instruction &I) {
+           return isa<IntrinsicInst>(I) &&
+                  (operationOf(I).Lanes || operationOf(I).Block);
+         }));
 }
 
 void thread::prepare(Module &M) {
@@ -60,8 +72,7 @@ void thread::prepare(Module &M) {
       continue;
     // Stops the optimizer from adding an access that could race.
     F.addFnAttr(Attribute::SanitizeThread);
-    // Even at -O0, the use of an atomic's result must be in sight.
-    if (isAtomicWrapper(F)) {
+    if (isWrapperToInline(F)) {
       F.removeFnAttr(Attribute::OptimizeNone);
       F.removeFnAttr(Attribute::NoInline);
       F.addFnAttr(Attribute::AlwaysInline);
@@ -171,11 +182,6 @@ static bool synchronizes(const Instruction &I) {
          Op.IsVolatile || Op.Releases || Op.Acquires || Op.Arrives ||
          Op.Departs || Op.CommitsCopies || Op.AwaitsCopies || Op.Exits ||
          Op.IsOpaque;
-}
-
-template <class Test> static bool anyIn(ArrayRef<Function *> All, Test Holds) {
-  return any_of(All,
-                [&](Function *F) { return any_of(instructions(*F), Holds); });
 }
 
 RoleAssigner::RoleAssigner(Module &M, const CallBoundaries &Boundaries) {

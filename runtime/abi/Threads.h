@@ -56,6 +56,8 @@ constexpr char ChecksThreadsName[] = CUDASAN_SYMBOL_NAME(checks_threads);
 
 // uint32_t (): whether this block is among those to check.
 constexpr char IsSampledName[] = "__cudasan_is_sampled";
+// BoundsPair (int64_t Address): its allocation, or all memory if it has none.
+constexpr char FindAllocationName[] = "__cudasan_find_allocation";
 
 // The rest take the address of the thread's state first. A Context of zero
 // stands for the kernel's own.

@@ -45,10 +45,13 @@ public:
   }
 
   CUDASAN_INLINE void read() {
+    const Record First = load(history().FirstReads);
+    // Whatever races with a third warp's read races with one of the first two.
+    if (IsShared && First.IsRepeated && isLikeOwn(First))
+      return;
     storeWhole<!IsShared>(history().LastReads[Index], Own);
     asm volatile("" ::: "memory");
     Record Write = load(history().Writes);
-    const Record First = load(history().FirstReads);
     while (Write.IsLocked) {
       sleepNanoseconds(50);
       Write = loadWhole<true>(history().Writes[Index]);
@@ -62,6 +65,9 @@ public:
       storeWhole<!IsShared>(history().FirstReads[Index], Own);
     else if (IsShared && isAtomic(First) != isAtomic(Own))
       check(First);
+    else if (IsShared && isLikeOwn(First) &&
+             (First.Thread ^ Own.Thread) >= WarpSize)
+      markRepeated(First);
   }
 
   CUDASAN_INLINE void write(uint8_t Value) {
@@ -102,6 +108,17 @@ private:
 
   Record load(CUDASAN_GLOBAL Record *Records) const {
     return loadWhole<!IsShared>(Records[Index]);
+  }
+
+  // Whether only the thread and the site tell it from this access.
+  CUDASAN_INLINE bool isLikeOwn(Record R) const {
+    return R.Tag == Own.Tag && R.Serial == Own.Serial && R.Epoch == Own.Epoch &&
+           R.Stamp == Own.Stamp && R.Covers == Own.Covers && R.Kind == Own.Kind;
+  }
+
+  void markRepeated(Record First) {
+    First.IsRepeated = true;
+    storeWhole(history().FirstReads[Index], First);
   }
 
   // Parts of one word are compared in the cells of their bytes.
@@ -176,21 +193,34 @@ inline uint8_t hashValue(const uint8_t *Bytes, Span Covers) {
 }
 
 template <bool IsShared, bool Writes>
+CUDASAN_INLINE inline void noteSpan(OwnState &T, const NotedAccess &A,
+                                    const uint8_t *Bytes, uint32_t Offset,
+                                    Span Covers) {
+  Cell<IsShared> Here(T, A, A.Address + Offset, Covers);
+  if constexpr (Writes)
+    Here.write(A.Kind == AccessKind::Async ? T.CopyGroups
+                                           : hashValue(Bytes + Offset, Covers));
+  else
+    Here.read();
+}
+
+template <bool IsShared, bool Writes>
 CUDASAN_INLINE inline void noteIn(OwnState &T, const NotedAccess &A,
                                   const uint8_t *Bytes) {
+  if ((uint32_t(A.Address) | A.Size) % 4 == 0) {
+#pragma nounroll
+    for (uint32_t Done = 0; Done < A.Size; Done += 4)
+      noteSpan<IsShared, Writes>(T, A, Bytes, Done, Word);
+    return;
+  }
   bool IsInWord = false;
 #pragma nounroll
   for (uint32_t Done = 0; Done < A.Size;) {
-    const int64_t Address = A.Address + Done;
-    const bool IsWhole = Address % 4 == 0 && A.Size - Done >= 4;
+    const uint32_t InWord = uint32_t(A.Address + Done) % 4;
+    const bool IsWhole = InWord == 0 && A.Size - Done >= 4;
     const Span Covers = IsWhole ? Word : IsInWord ? Byte : PartOfWord;
-    Cell<IsShared> Here(T, A, Address, Covers);
-    if constexpr (Writes)
-      Here.write(A.Kind == AccessKind::Async ? T.CopyGroups
-                                             : hashValue(Bytes + Done, Covers));
-    else
-      Here.read();
-    IsInWord = Covers == PartOfWord || (Covers == Byte && Address % 4 != 3);
+    noteSpan<IsShared, Writes>(T, A, Bytes, Done, Covers);
+    IsInWord = Covers == PartOfWord || (Covers == Byte && InWord != 3);
     Done += Covers == Word ? 4 : Covers == Byte;
   }
 }

@@ -21,6 +21,13 @@ extern "C" {
 
 CUDASAN_INLINE uint32_t __cudasan_is_sampled() { return isSampled(); }
 
+CUDASAN_HOOK BoundsPair __cudasan_find_allocation(int64_t Address) {
+  const ShadowEntry Entry =
+      findEntry<CachedReader>(state().Shadow, Address).unwatched();
+  return Entry.holds(Address, 1) ? BoundsPair{Entry.Begin, Entry.End}
+                                 : BoundsPair{0, INT64_MAX};
+}
+
 CUDASAN_HOOK uint32_t __cudasan_begin_thread(ThreadState *State,
                                              uint32_t Checks, uint64_t Context,
                                              const ListedObject *Shared,

@@ -17,7 +17,7 @@ enum Span : uint8_t { Nothing, Word, PartOfWord, Byte };
 // time that does not fit is cut down, which can only hide a race.
 struct alignas(16) Record {
   uint64_t IsLocked : 1;
-  // Other threads have written the same value.
+  // Other threads have written the same value, or another warp has read it.
   uint64_t IsRepeated : 1;
   uint64_t Kind : 2;
   uint64_t Covers : 2;

@@ -6,6 +6,7 @@
 // RUN: not %t variable 2>&1 | FileCheck %s --check-prefixes=RACE,VARIABLE
 // RUN: not %t lastBlock 2>&1 | FileCheck %s --check-prefixes=RACE,LAST
 // RUN: not %t flag 2>&1 | FileCheck %s --check-prefixes=RACE,FLAG
+// RUN: not %t overlappingArguments 2>&1 | FileCheck %s --check-prefix=RACE
 // RUN: not %t replays 2>&1 | FileCheck %s --check-prefix=RACE
 
 // RACE: ERROR: CudaSanitizer: global-race
@@ -40,6 +41,22 @@ SCENARIO(betweenBlocks) {
   shift<<<dim3(1, 2), 32>>>(First, Second);
   shift<<<dim3(1, 2), 32>>>(Second, First);
   EXPECT(sum(First, 64) == 2 * 64);
+}
+
+struct Arrays {
+  int Count;
+  const int *In;
+  int *Out;
+};
+
+__global__ void shiftInStruct(Arrays A) {
+  A.Out[threadIdx.x] = A.In[(threadIdx.x + 32) % A.Count] + 1;
+}
+
+SCENARIO(overlappingArguments) {
+  int *Both = zeros(128);
+  shiftInStruct<<<1, 64>>>({64, Both + 64, Both + Bug * 64});
+  EXPECT(sum(Both, 128) == 64);
 }
 
 // Each replay of a graph's kernel is a launch of its own.
