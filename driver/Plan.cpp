@@ -180,6 +180,12 @@ Words wrapFlags() {
   };
 }
 
+Words earlyLinkFlags(const Request &R, const Layout &Parts) {
+  if (!R.Sanitizes || !R.UsesCpuDevice)
+    return {};
+  return {"-Wl,--undefined=__wrap_cudaMalloc", "-Xlinker", Parts.WrapArchive};
+}
+
 static void addWrapping(Words &Out, const Layout &Parts) {
   append_range(Out, wrapFlags());
   addLinkerWords(Out, {Parts.WrapArchive, "-rpath", Parts.LibDir});
@@ -252,6 +258,8 @@ Words planCommand(const Request &R, const Tools &T) {
     return Command;
   }
   addWithoutWarnings(Command, defaults(R, T));
+  if (R.Links)
+    append_range(Command, earlyLinkFlags(R, T.Parts));
   append_range(Command, R.ClangArguments);
   addWithoutWarnings(Command, overrides(R, T));
   return Command;

@@ -27,6 +27,10 @@ Words planCommand(const Request &R, const Tools &T);
 /// plugin never saw to the runtime.
 Words wrapFlags();
 
+/// What goes before the objects. Those of the CPU device all define CUDA's
+/// functions, and ld searches no archive for a symbol in a copy that it drops.
+Words earlyLinkFlags(const Request &R, const Layout &Parts);
+
 /// Adds -cudasan-Name=Value. A plain -mllvm would also reach the assembler and
 /// the link-time optimizer, which have not loaded the plugin.
 void addPluginOption(Words &Out, llvm::StringRef Name, llvm::StringRef Value);

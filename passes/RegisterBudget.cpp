@@ -50,8 +50,11 @@ static unsigned launchLimit(const Function &Kernel, unsigned Used) {
 // at full occupancy keeps it; a larger one gains more from a few spare
 // registers.
 static unsigned occupancyLimit(unsigned Used, bool MustStayResident) {
-  const unsigned Spare =
-      MustStayResident || Used <= AtFullOccupancy ? 0 : Used / 4;
+  unsigned Spare = MustStayResident || Used <= AtFullOccupancy ? 0 : Used / 4;
+  // A checked block calls the runtime at most accesses, and would spill at
+  // each.
+  if (ChecksRaces && !MustStayResident)
+    Spare = AtFullOccupancy;
   return registersFor(warpsWith(std::max(Used + Spare, AtFullOccupancy)));
 }
 

@@ -53,6 +53,7 @@ Expected<Words> linkOptions(const Session &S) {
     if (Error E = requirePart(S.Parts.WrapArchive))
       return E;
     append_range(ForHost, wrapFlags());
+    append_range(ForHost, earlyLinkFlags(Checks, S.Parts));
     Out.emplace_back("-lcudasan_wrap");
   }
   if (Checks.UsesCpuDevice) {

@@ -92,9 +92,24 @@ IRBuilderBase &Surrounder::at(Instruction &Where, Value *Condition) {
   return B;
 }
 
+// The toolkit's own code counts on a shuffle to order memory, and its users
+// cannot change that. The intrinsics' wrappers have reserved names.
+static bool isInLibrary(const Instruction &I) {
+  for (const DILocation *Where = I.getDebugLoc(); Where;
+       Where = Where->getInlinedAt())
+    if (const DISubprogram &Function = *Where->getScope()->getSubprogram();
+        !isUserCode(*Function.getFile()) &&
+        !Function.getName().starts_with("__"))
+      return true;
+  return false;
+}
+
 void Surrounder::meetLanes(abi::WarpOperation Kind, Value *Mask) {
+  const bool Orders =
+      Kind == abi::WarpOperation::Sync || (ChecksRaces && isInLibrary(I));
   Hooks.call(B, abi::MeetLanesName,
-             {Mask ? word(Mask) : B.getInt32(~0U), B.getInt32(uint8_t(Kind)),
+             {Mask ? word(Mask) : B.getInt32(~0U),
+              B.getInt32(uint8_t(Kind) | (Orders ? abi::OrdersMemory : 0)),
               location(), context()});
 }
 

@@ -67,6 +67,11 @@ static bool isWrapperToInline(Function &F) {
 }
 
 void thread::prepare(Module &M) {
+  // It has every thread load a variable that only one of them updates in a
+  // loop.
+  if (ChecksRaces)
+    cl::getRegisteredOptions()["disable-licm-promotion"]->addOccurrence(0, "",
+                                                                        "true");
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;

@@ -25,6 +25,9 @@ enum class AccessKind : uint8_t {
 // Lanes that meet must agree on it.
 enum class WarpOperation : uint8_t { Sync = 1, Shuffle, Vote, Match, Reduce };
 
+// Added to a WarpOperation that orders memory.
+constexpr uint32_t OrdersMemory = 0x40;
+
 enum ThreadCheck : uint8_t {
   ReportsRaces = 1,
   RecoversFromRaces = 2,

@@ -79,10 +79,12 @@ uint32_t NVVM(read_ptx_sreg_globaltimer_lo)(const char *Site) {
   return nanoseconds(CLOCK_REALTIME, Site);
 }
 
-// A sleep stalls the whole block, and the OS adds some 50 us to each. PTX
-// allows any duration from zero up, so short ones only give way.
+// A sleep stalls the whole block, so a thread takes only its share. The OS adds
+// some 50 us to each, and PTX allows any duration from zero up, so short ones
+// only give way.
 void NVVM(nanosleep)(uint32_t Nanoseconds, const char *Site) {
   __cudasan_cpu_poll(Site);
+  Nanoseconds /= self().BlockSize.X * self().BlockSize.Y * self().BlockSize.Z;
   if (Nanoseconds < 10000)
     return;
   const timespec Duration = {0, Nanoseconds < LongestSleepNanoseconds

@@ -34,7 +34,7 @@ public:
     const uint32_t Page = Key >> History::IndexBits;
     Index = (uint32_t(Key) + Page * Scatter) % History::Cells;
 
-    using OwnBits = __attribute__((address_space(5))) abi::BoundsPair;
+    using OwnBits = CUDASAN_LOCAL abi::BoundsPair;
     Own = __builtin_bit_cast(
         Record,
         abi::BoundsPair(*(OwnBits *)(IsShared ? &T.InShared : &T.InGlobal)));

@@ -35,7 +35,9 @@ CUDASAN_HOOK uint32_t __cudasan_begin_thread(ThreadState *State,
   if (!__nvvm_bar0_or(threadIndex() == 0 && openBlock()))
     return 0;
   OwnState &T = own(State);
-  __builtin_memset(&T, 0, sizeof T);
+  // A memset would be done byte by byte.
+  for (uint32_t I = 0; I < sizeof T / sizeof(BoundsPair); ++I)
+    ((CUDASAN_LOCAL volatile BoundsPair *)&T)[I] = BoundsPair{0, 0};
   T.Checks = Checks;
   T.LaunchContext = Context;
   T.Variables = Shared;
@@ -117,7 +119,7 @@ CUDASAN_HOOK void __cudasan_meet_lanes(ThreadState *State, uint32_t Mask,
   }
   if ((T.Checks & ReportsSync) && !areLanesTogether(Mask & T.Lanes, Operation))
     awaitLanes(T, Mask, Operation, Where, Context);
-  if (WarpOperation(Operation) == WarpOperation::Sync)
+  if (Operation & OrdersMemory)
     syncLanes(T, Mask & T.Lanes);
 }
 

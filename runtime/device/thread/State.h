@@ -199,7 +199,8 @@ struct ThreadState {
 };
 static_assert(sizeof(ThreadState) <= abi::ThreadStateBytes);
 
-using OwnState = __attribute__((address_space(5))) ThreadState;
+#define CUDASAN_LOCAL __attribute__((address_space(5)))
+using OwnState = CUDASAN_LOCAL ThreadState;
 
 inline CUDASAN_GLOBAL ThreadScratch &threadScratch() {
   return *asGlobal(reinterpret_cast<ThreadScratch *>(state().Threads.Scratch));

@@ -41,7 +41,9 @@ __global__ void swapInLargeTile(int *Out) {
   const auto Tile = cg::tiled_partition<64>(cg::this_thread_block());
   Words[threadIdx.x] = 1;
   Tile.sync();
-  Out[threadIdx.x] = cg::reduce(Tile, Words[threadIdx.x ^ 32], cg::plus<int>());
+  for (int Round = 0; Round < 2; ++Round)
+    Out[threadIdx.x] =
+        cg::reduce(Tile, Words[threadIdx.x ^ 32], cg::plus<int>());
 }
 
 SCENARIO(largeTiles) {

@@ -8,6 +8,7 @@
 // RUN: not %t bytes 2>&1 | FileCheck %s --check-prefixes=RACE,BYTES
 // RUN: not %t wordAndByte 2>&1 | FileCheck %s --check-prefixes=RACE,MIXED
 // RUN: not %t plainAndAtomic 2>&1 | FileCheck %s --check-prefixes=RACE,ATOMIC
+// RUN: not %t oneAccumulates 2>&1 | FileCheck %s --check-prefixes=RACE,LEADER
 // RUN: not %t lockstep 2>&1 | FileCheck %s --check-prefixes=RACE,LOCKSTEP
 // RUN: not %t inCallee 2>&1 | FileCheck %s --check-prefixes=RACE,CALLEE
 // RUN: not %t wholeStructs 2>&1 | FileCheck %s --check-prefixes=RACE,STRUCTS
@@ -131,6 +132,30 @@ SCENARIO(plainAndAtomic) {
   int *Out = zeros(1);
   count<<<1, 128>>>(Out, Bug);
   EXPECT(fetch(Out) == 128);
+}
+
+// The optimizer would have every thread read Total before the loop.
+__global__ void accumulate(const int *In, int *Out, int Count, int Leaders) {
+  // LEADER: 'Total'
+  __shared__ int Total;
+  if (threadIdx.x == 0)
+    Total = 0;
+  __syncthreads();
+  for (int I = 0; I < Count; ++I) {
+    const int Value = In[I];
+    if (threadIdx.x < Leaders)
+      Total += Value;
+    if (Value < 0)
+      return;
+  }
+  __syncthreads();
+  Out[threadIdx.x] = Total;
+}
+
+SCENARIO(oneAccumulates) {
+  int *Out = zeros(64);
+  accumulate<<<1, 64>>>(iota(8), Out, 8, 1 + Bug);
+  EXPECT(sum(Out, 64) == 64 * triangle(8));
 }
 
 __global__ void reduceWarp(int *Out, bool Bug) {
