@@ -19,11 +19,14 @@ configure_file(cmake/package/replace-compiler ${PackageDir}/replace-compiler COP
 write_basic_package_version_file(${PackageDir}/cudasanConfigVersion.cmake
   COMPATIBILITY SameMinorVersion)
 
+set(LitHelper lib/cudasan/lit/cudasan_lit.py)
+configure_file(share/cudasan_lit.py.in ${LitHelper} @ONLY)
+
 # `cudasan doctor` looks for each of the files that no target makes.
 file(GLOB_RECURSE Copied RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/include/*)
 file(GLOB PackageFiles RELATIVE ${PROJECT_BINARY_DIR} ${PackageDir}/*)
-list(APPEND Copied ${PackageFiles})
+list(APPEND Copied ${PackageFiles} ${LitHelper})
 list(JOIN Copied "\",\n\"" Copied)
 file(CONFIGURE OUTPUT driver/CopiedFiles.inc CONTENT "\"${Copied}\"\n")
 target_sources(cudasan PRIVATE ${PROJECT_SOURCE_DIR}/driver/Trial.cpp)
@@ -41,6 +44,7 @@ set(Executable OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE
   WORLD_READ WORLD_EXECUTE)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/bin DESTINATION .
   FILE_PERMISSIONS ${Executable})
-install(DIRECTORY ${PROJECT_BINARY_DIR}/lib include DESTINATION .)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib include DESTINATION .
+  PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs examples DESTINATION share/doc/cudasan)
 install(FILES LICENSE README.md DESTINATION share/doc/cudasan)

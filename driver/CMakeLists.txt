@@ -53,8 +53,25 @@ target_link_libraries(cudasan_nvcc_driver PUBLIC cudasan_driver)
 add_executable(cudasan-nvcc nvcc/Main.cpp)
 target_link_libraries(cudasan-nvcc PRIVATE cudasan_nvcc_driver)
 
+add_library(cudasan_runs STATIC
+  runs/Commands.cpp
+  runs/Environment.cpp
+  runs/Html.cpp
+  runs/JUnit.cpp
+  runs/KernelFilter.cpp
+  runs/OutputFile.cpp
+  runs/Results.cpp
+  runs/Sarif.cpp
+  runs/SavedRun.cpp
+  runs/Settings.cpp
+  runs/SourceTree.cpp
+  runs/Summary.cpp
+  runs/Text.cpp)
+set_target_properties(cudasan_runs PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+target_link_libraries(cudasan_runs PUBLIC cudasan_driver)
+
 add_executable(cudasan Doctor.cpp GpuProbe.cpp ToolMain.cpp)
-target_link_libraries(cudasan PRIVATE cudasan_driver cudasan_cuda_headers)
+target_link_libraries(cudasan PRIVATE cudasan_runs cudasan_cuda_headers)
 
 # The directory that `cudasan env` puts on PATH. The links are relative so that
 # the tree can move.

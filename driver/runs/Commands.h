@@ -1,0 +1,20 @@
+// `cudasan run` and `cudasan report`. Each returns its exit status.
+
+#ifndef CUDASAN_DRIVER_RUNS_COMMANDS_H
+#define CUDASAN_DRIVER_RUNS_COMMANDS_H
+
+#include "driver/Installation.h"
+
+#include "llvm/ADT/ArrayRef.h"
+
+namespace cudasan::driver {
+
+llvm::Expected<int> runAndJudge(const Layout &Parts,
+                                llvm::ArrayRef<const char *> Arguments);
+
+llvm::Expected<int> mergeAndJudge(const Layout &Parts,
+                                  llvm::ArrayRef<const char *> Arguments);
+
+} // namespace cudasan::driver
+
+#endif // CUDASAN_DRIVER_RUNS_COMMANDS_H

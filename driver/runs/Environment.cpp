@@ -1,0 +1,122 @@
+// Paths are made absolute, because test runners change directory.
+
+#include "driver/runs/Environment.h"
+
+#include "driver/Diagnostics.h"
+#include "driver/runs/OutputFile.h"
+#include "driver/runs/SavedRun.h"
+
+#include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+
+#include <cstdlib>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace cudasan::driver {
+
+static std::string absolutePath(StringRef Path) {
+  SmallString<0> Absolute(Path);
+  consumeError(errorCodeToError(sys::fs::make_absolute(Absolute)));
+  return std::string(Absolute);
+}
+
+/// Lets each rank of `mpirun cudasan run` have a directory of its own.
+static std::string expandPattern(StringRef Pattern) {
+  std::string Path;
+  while (!Pattern.empty()) {
+    if (Pattern.consume_front("%p")) {
+      Path += itostr(getpid());
+    } else if (Pattern.contains('}') && Pattern.consume_front("%q{")) {
+      const auto [Variable, Rest] = Pattern.split('}');
+      Path += StringRef(std::getenv(Variable.str().c_str()));
+      Pattern = Rest;
+    } else {
+      Path += Pattern.front();
+      Pattern = Pattern.drop_front(Pattern.starts_with("%%") ? 2 : 1);
+    }
+  }
+  return Path;
+}
+
+Expected<std::string> prepareSaveDir(StringRef Pattern) {
+  std::string Directory = absolutePath(expandPattern(Pattern));
+  if (Error E = prepareOutput(Directory + "/run.jsonl"))
+    return E;
+  Expected<Words> Stale = listProcessFiles(Directory);
+  if (!Stale)
+    return Stale.takeError();
+  for (const std::string &File : *Stale)
+    if (const std::error_code EC = sys::fs::remove(File))
+      return createStringError("cannot remove " + quote(File) + ": " +
+                               EC.message());
+  return Directory;
+}
+
+/// The runtime will expand \p Pattern, but must not expand the directory.
+static std::string absolutePattern(StringRef Pattern) {
+  if (Pattern.starts_with("/"))
+    return Pattern.str();
+  const std::string Here = absolutePath("");
+  return join(split(StringRef(Here).rtrim('/'), '%'), "%%") + "/" +
+         Pattern.str();
+}
+
+/// The runtime appends, and scripts expect the log of a clean run to exist.
+static void startLog(const std::string &Path) {
+  if (StringRef(Path).contains('%'))
+    return;
+  // On failure, the runtime says why and prints to standard error.
+  consumeError(writeAtomically(Path, [](raw_ostream &) {}));
+}
+
+static Expected<std::string> runtimeOptions(const Settings &S) {
+  Words Options;
+  // Otherwise a known finding would fail its test, and so the command.
+  if (!S.Baselines.empty())
+    Options.emplace_back("exitcode=0");
+  else if (S.ErrorExitCode)
+    Options.push_back("exitcode=" + itostr(*S.ErrorExitCode));
+  if (const StringRef Own = std::getenv("CUDASAN_OPTIONS"); !Own.empty())
+    Options.emplace_back(Own);
+  append_range(Options, S.RuntimeOptions);
+
+  const std::pair<StringRef, std::string> Texts[] = {
+      {"suppressions",
+       S.Suppressions.empty() ? "" : absolutePath(S.Suppressions)},
+      {"log_path", S.LogFile.empty() ? "" : absolutePattern(S.LogFile)},
+      {"kernel_name", join(S.Kernels, "|")},
+      {"kernel_name_exclude", join(S.ExcludedKernels, "|")}};
+  for (const auto &[Name, Text] : Texts) {
+    const StringRef Mark = StringRef(Text).contains('"') ? "'" : "\"";
+    if (StringRef(Text).contains(Mark))
+      return createStringError("CUDASAN_OPTIONS cannot hold " + quote(Text) +
+                               ", which has both kinds of quotation mark");
+    if (!Text.empty())
+      Options.push_back((Name + "=" + Mark + Text + Mark).str());
+  }
+  if (!S.LogFile.empty())
+    Options.emplace_back("log_pid=0");
+  return join(Options, ":");
+}
+
+Error prepareEnvironment(const Settings &S, const Layout &Parts) {
+  if (!S.Suppressions.empty() && access(S.Suppressions.c_str(), R_OK) != 0)
+    return createStringError("cannot read " + quote(S.Suppressions) + ": " +
+                             errnoAsErrorCode().message());
+  Expected<std::string> Options = runtimeOptions(S);
+  if (!Options)
+    return Options.takeError();
+  if (!Options->empty())
+    setenv("CUDASAN_OPTIONS", Options->c_str(), /*replace=*/1);
+  // With its cache off, PyTorch makes each tensor an allocation of its own.
+  setenv("PYTORCH_NO_CUDA_MEMORY_CACHING", "1", /*replace=*/0);
+  setenv("NVTX_INJECTION64_PATH", Parts.Runtime.c_str(), /*replace=*/0);
+  if (!S.LogFile.empty())
+    startLog(absolutePath(S.LogFile));
+  return Error::success();
+}
+
+} // namespace cudasan::driver

@@ -1,0 +1,20 @@
+// What `cudasan run` sets up for the processes of its command.
+
+#ifndef CUDASAN_DRIVER_RUNS_ENVIRONMENT_H
+#define CUDASAN_DRIVER_RUNS_ENVIRONMENT_H
+
+#include "driver/Installation.h"
+#include "driver/runs/Settings.h"
+
+namespace cudasan::driver {
+
+/// Creates the directory of --save, removes what an earlier run saved there,
+/// and returns its absolute path.
+llvm::Expected<std::string> prepareSaveDir(llvm::StringRef Pattern);
+
+/// Sets all variables but CUDASAN_RUN_DIR in this process, and starts the log.
+llvm::Error prepareEnvironment(const Settings &S, const Layout &Parts);
+
+} // namespace cudasan::driver
+
+#endif // CUDASAN_DRIVER_RUNS_ENVIRONMENT_H

@@ -1,0 +1,80 @@
+// JUnit XML: a new finding is a failed test, and a known one a skipped test.
+
+#include "driver/runs/Formats.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace cudasan::driver {
+
+static void writeAttribute(raw_ostream &Out, StringRef Name, StringRef Value) {
+  Out << ' ' << Name << "=\"";
+  printHTMLEscaped(Value, Out);
+  Out << '"';
+}
+
+static void writeCase(raw_ostream &Out, const Results &R, const Finding &F) {
+  Out << "    <testcase";
+  writeAttribute(Out, "classname", ("cudasan." + F.Kind).str());
+  // Viewers merge tests of the same name.
+  const bool IsInCallee = !F.Kernel.empty() && !F.Site.Function.empty() &&
+                          !F.Site.Function.contains(F.Kernel);
+  writeAttribute(Out, "name",
+                 F.title() + (IsInCallee ? ", from " + F.Kernel.str() : ""));
+  if (F.Site.File) {
+    writeAttribute(Out, "file", F.Site.File->Path);
+    writeAttribute(Out, "line", utostr(F.Site.Line));
+  }
+  Out << ">\n      ";
+  if (F.IsNew) {
+    const std::string Access = F.describeAccess();
+    Out << "<failure";
+    writeAttribute(Out, "type", F.Kind);
+    writeAttribute(Out, "message", Access.empty() ? F.Kind : Access);
+    Out << '>';
+    printHTMLEscaped(F.Text, Out);
+    Out << "\n\n" << F.describeCount();
+    for (const unsigned Process : F.Processes)
+      printHTMLEscaped("\n  in " + R.Processes[Process], Out);
+    Out << "</failure>";
+  } else {
+    Out << "<skipped message=\"in the baseline\"/>";
+  }
+  Out << "\n    </testcase>\n";
+}
+
+/// Always there, since some CI systems reject a file with no tests.
+static void writeRunCase(raw_ostream &Out, const Results &R) {
+  Out << "    <testcase classname=\"cudasan\" name=\"the checks ran\">\n";
+  if (!R.Errors.empty()) {
+    Out << "      <error";
+    writeAttribute(Out, "message", R.Errors.begin()->first);
+    Out << '>';
+    for (const auto &[Text, Count] : R.Errors)
+      printHTMLEscaped(Text + "\n", Out);
+    Out << "</error>\n";
+  }
+  Out << "    </testcase>\n";
+}
+
+void writeJUnit(raw_ostream &Out, const Results &R) {
+  const size_t New = R.countNew();
+  const std::string Counts =
+      formatv(R"(name="cudasan" tests="{0}" failures="{1}" errors="{2}")",
+              R.Findings.size() + 1, New, R.Errors.empty() ? 0 : 1);
+  Out << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+      << "<testsuites " << Counts << ">\n"
+      << "  <testsuite " << Counts << " skipped=\"" << R.Findings.size() - New
+      << "\">\n";
+  writeRunCase(Out, R);
+  for (const Finding &F : R.Findings)
+    writeCase(Out, R, F);
+  Out << "    <system-err>";
+  for (const std::string &Note : R.notes())
+    printHTMLEscaped(Note + "\n", Out);
+  Out << "</system-err>\n  </testsuite>\n</testsuites>\n";
+}
+
+} // namespace cudasan::driver

@@ -1,0 +1,19 @@
+// compute-sanitizer's kernel filters, in the terms of the runtime's options.
+
+#ifndef CUDASAN_DRIVER_RUNS_KERNELFILTER_H
+#define CUDASAN_DRIVER_RUNS_KERNELFILTER_H
+
+#include "llvm/Support/Error.h"
+
+#include <string>
+
+namespace cudasan::driver {
+
+/// The POSIX extended regular expression for \p Filter, a list such as
+/// "kns=gemm,regex=f(16|32)" whose parts must all match. An error continues the
+/// sentence that the option's name begins.
+llvm::Expected<std::string> filterToRegex(llvm::StringRef Filter);
+
+} // namespace cudasan::driver
+
+#endif // CUDASAN_DRIVER_RUNS_KERNELFILTER_H

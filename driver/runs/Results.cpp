@@ -1,0 +1,136 @@
+#include "driver/runs/Results.h"
+
+#include "driver/runs/Text.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <set>
+#include <unordered_map>
+
+using namespace llvm;
+
+namespace cudasan::driver {
+
+std::string Frame::place() const {
+  if (!File)
+    return "";
+  std::string Place = File->Path;
+  if (Line)
+    Place += ":" + utostr(Line);
+  if (Line && Column)
+    Place += ":" + utostr(Column);
+  return Place;
+}
+
+std::string MemoryAccess::describe() const {
+  const std::string Verb = IsWrite ? "WRITE" : "READ";
+  return Size ? Verb + " of " + counted(Size, "byte") : Verb;
+}
+
+std::string MemoryObject::describe() const {
+  const std::string Name = "the " + utostr(Size) + "-byte " + Noun.str();
+  if (!Offset)
+    return "in " + Name;
+  const auto Distance = static_cast<uint64_t>(*Offset);
+  if (*Offset < 0)
+    return counted(-Distance, "byte") + " before " + Name;
+  if (Distance >= Size)
+    return counted(Distance - Size, "byte") + " after " + Name;
+  return counted(Distance, "byte") + " inside " + Name;
+}
+
+std::string Finding::title() const {
+  std::string Title = Kind.str();
+  if (Site.File)
+    Title += " at " + Site.place();
+  if (StringRef In = Site.Function.empty() ? Kernel : Site.Function;
+      !In.empty())
+    Title += " in " + In.str();
+  return Title;
+}
+
+std::string Finding::describeAccess() const {
+  return (Access ? Access->describe() : "") + (Access && Object ? ", " : "") +
+         (Object ? Object->describe() : "");
+}
+
+std::string Finding::describeCount() const {
+  return counted(Reports, "report") + " from " +
+         counted(ProcessCount, "process");
+}
+
+size_t Results::countNew() const {
+  return count_if(Findings, [](const Finding &F) { return F.IsNew; });
+}
+
+std::string Results::describe() const {
+  uint64_t Reports = 0;
+  for (const Finding &F : Findings)
+    Reports += F.Reports;
+  const size_t New = countNew();
+  std::string Line = counted(New, HasBaseline ? "new finding" : "finding");
+  if (HasBaseline)
+    Line += ", " + utostr(Findings.size() - New) + " known, " + utostr(Gone) +
+            " gone";
+  if (!Errors.empty())
+    Line += ", " + counted(Errors.size(), "error");
+  return Line + " (" + counted(Reports, "report") + ", " +
+         counted(Processes.size(), "process") + ")";
+}
+
+std::vector<std::string> Results::notes() const {
+  std::vector<std::string> Notes = Truncations;
+  for (const auto &[Rule, Use] : Suppressions)
+    if (!Use.IsUsed)
+      Notes.push_back(
+          ("unused suppression at " + Twine(Use.Place) + ": " + Rule).str());
+  for (const auto &[Text, Count] : Warnings)
+    Notes.push_back(Count == 1 ? Text
+                               : Text + " (" + counted(Count, "time") + ")");
+  return Notes;
+}
+
+static bool isListedBefore(const Finding &A, const Finding &B) {
+  const auto Order = [](const Finding &F) {
+    return std::tuple(!F.IsNew, F.Site.File ? StringRef(F.Site.File->Path) : "",
+                      F.Site.Line, F.Site.Column, F.Kind, F.Fingerprint);
+  };
+  return Order(A) < Order(B);
+}
+
+void Results::sort() {
+  llvm::sort(Findings, isListedBefore);
+  std::unordered_map<uint64_t, unsigned> Seen;
+  for (Finding &F : Findings)
+    F.Ordinal = ++Seen[F.Fingerprint];
+}
+
+// Each finding of the baseline excuses only one, so that a second copy of a
+// bad line is new. Those that have not moved are paired first, so that it is
+// the copy which gets the blame.
+void Results::compareWith(const Results &Baseline) {
+  const auto Position = [](const Finding &F) {
+    return std::tuple(F.Fingerprint, F.Site.Line, F.Site.Column);
+  };
+  std::unordered_map<uint64_t, unsigned> Unpaired;
+  std::set<std::tuple<uint64_t, unsigned, unsigned>> Positions;
+  for (const Finding &F : Baseline.Findings) {
+    ++Unpaired[F.Fingerprint];
+    Positions.insert(Position(F));
+  }
+
+  HasBaseline = true;
+  Gone = Baseline.Findings.size();
+  for (const bool MayHaveMoved : {false, true})
+    for (Finding &F : Findings)
+      if (unsigned &Left = Unpaired[F.Fingerprint];
+          F.IsNew && Left && (MayHaveMoved || Positions.count(Position(F)))) {
+        F.IsNew = false;
+        --Left;
+        --Gone;
+      }
+  llvm::sort(Findings, isListedBefore);
+}
+
+} // namespace cudasan::driver

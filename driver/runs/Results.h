@@ -1,0 +1,122 @@
+// What one or more saved runs found, with duplicates merged. All text in here
+// has been through printable(), so a format has only its own syntax to escape.
+
+#ifndef CUDASAN_DRIVER_RUNS_RESULTS_H
+#define CUDASAN_DRIVER_RUNS_RESULTS_H
+
+#include "driver/runs/SourceTree.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/Support/Allocator.h"
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cudasan::driver {
+
+struct Frame {
+  llvm::StringRef Function;
+  llvm::StringRef Source;
+  const SourceFile *File = nullptr; ///< Null if unknown.
+  unsigned Line = 0;
+  unsigned Column = 0;
+
+  /// "fill.cu:4:47", or as much of it as is known.
+  [[nodiscard]] std::string place() const;
+};
+
+struct MemoryAccess {
+  bool IsWrite;
+  uint64_t Size;
+
+  /// "WRITE of 4 bytes".
+  [[nodiscard]] std::string describe() const;
+};
+
+struct MemoryObject {
+  llvm::StringRef Noun;
+  uint64_t Size;
+  std::optional<int64_t> Offset; ///< Of the access.
+
+  /// "0 bytes after the 128-byte region".
+  [[nodiscard]] std::string describe() const;
+};
+
+/// One bug: the first of its reports, and a count of them all.
+struct Finding {
+  llvm::StringRef Kind;
+  llvm::StringRef Text;
+  llvm::StringRef Kernel;
+  llvm::StringRef Range;
+  Frame Site;
+  llvm::ArrayRef<Frame> Stack;
+  std::optional<MemoryAccess> Access;
+  std::optional<MemoryObject> Object;
+
+  /// Leaves out the line and column, so that edits elsewhere do not change it.
+  uint64_t Fingerprint = 0;
+  /// Tells apart, in source order, the findings that share a fingerprint.
+  unsigned Ordinal = 0;
+  bool IsNew = true;
+
+  uint64_t Reports = 0;
+  unsigned ProcessCount = 0;
+  /// Indices of the first few of those in Results::Processes.
+  llvm::SmallVector<unsigned, 4> Processes;
+
+  /// "global-buffer-overflow at fill.cu:4:47 in put(int*, int)".
+  [[nodiscard]] std::string title() const;
+  /// The access and its position in a phrase, or nothing.
+  [[nodiscard]] std::string describeAccess() const;
+  /// "3 reports from 2 processes".
+  [[nodiscard]] std::string describeCount() const;
+};
+
+struct SuppressionRule {
+  std::string Place;
+  bool IsUsed = false;
+};
+
+struct Results {
+  /// New findings first, then in source order.
+  std::vector<Finding> Findings;
+  /// Each as "./app x (host h, pid 12)".
+  std::vector<std::string> Processes;
+  std::map<std::string, SuppressionRule> Suppressions;
+  /// Each text, and how often it came.
+  std::map<std::string, unsigned> Warnings;
+  /// A sentence for each file that was cut short.
+  std::vector<std::string> Truncations;
+  /// What fails the run apart from findings.
+  std::map<std::string, unsigned> Errors;
+
+  bool RanChecked = false;
+  bool RanUninit = false;
+  bool RanThreads = false;
+
+  bool HasBaseline = false;
+  /// The findings of the baseline that did not recur.
+  size_t Gone = 0;
+
+  /// Holds what the findings point to.
+  llvm::BumpPtrAllocator Storage;
+
+  [[nodiscard]] size_t countNew() const;
+  [[nodiscard]] bool passed() const { return Errors.empty() && !countNew(); }
+  /// The counts behind the verdict, in a line.
+  [[nodiscard]] std::string describe() const;
+  /// The truncations, unused suppressions and warnings, as sentences.
+  [[nodiscard]] std::vector<std::string> notes() const;
+
+  /// Puts the findings in source order, and gives them their ordinals.
+  void sort();
+  /// Clears IsNew where \p Baseline has the finding. Both must be sorted.
+  void compareWith(const Results &Baseline);
+};
+
+} // namespace cudasan::driver
+
+#endif // CUDASAN_DRIVER_RUNS_RESULTS_H

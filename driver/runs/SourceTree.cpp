@@ -1,0 +1,85 @@
+#include "driver/runs/SourceTree.h"
+
+#include "driver/Diagnostics.h"
+#include "driver/runs/Text.h"
+
+#include "llvm/ADT/SmallString.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace cudasan::driver {
+
+StringRef SourceFile::identity() const {
+  return IsInTree ? StringRef(Path) : sys::path::filename(Path);
+}
+
+static StringRef enclosingCheckout(StringRef Directory) {
+  for (StringRef D = Directory; !D.empty(); D = sys::path::parent_path(D))
+    if (sys::fs::exists(D + "/.git"))
+      return D;
+  return Directory;
+}
+
+Expected<SourceTree> SourceTree::open(StringRef Root) {
+  const StringRef Start = Root.empty() ? "." : Root;
+  SmallString<0> Real;
+  if (sys::fs::real_path(Start, Real) || !sys::fs::is_directory(Real))
+    return createStringError("the source root " + quote(Start) +
+                             " is not a directory");
+  SourceTree Tree;
+  Tree.Root =
+      (Root.empty() ? enclosingCheckout(Real) : Real.str()).rtrim('/').str() +
+      "/";
+  return Tree;
+}
+
+const SourceFile &SourceTree::find(StringRef SavedPath, bool IsUsers) {
+  auto [Entry, IsFirst] = Files.try_emplace(SavedPath);
+  SourceFile &File = Entry->second;
+  if (!IsFirst)
+    return File;
+
+  SmallString<128> Clean(SavedPath);
+  sys::path::remove_dots(Clean, /*remove_dot_dot=*/true);
+  File.Path = printable(Clean);
+  // A library's util.h is not the checkout's.
+  if (!IsUsers && !Clean.starts_with(Root))
+    return File;
+  for (StringRef Tail = Clean.str().ltrim('/'); !Tail.empty();
+       Tail = Tail.split('/').second)
+    if (!Tail.starts_with("../") && sys::fs::is_regular_file(Root + Tail)) {
+      File = {printable(Tail), Clean.str().drop_back(Tail.size()).str(), true};
+      break;
+    }
+  return File;
+}
+
+std::vector<SourceLine> SourceTree::linesAround(const SourceFile &File,
+                                                unsigned Line,
+                                                StringRef Text) const {
+  constexpr unsigned Context = 3;
+  const std::string Path = File.IsInTree ? Root + File.Path : File.Path;
+  if (Text.trim().empty() || !sys::fs::is_regular_file(Path))
+    return {};
+  const auto Buffer = MemoryBuffer::getFile(Path);
+  if (!Buffer)
+    return {};
+
+  std::vector<SourceLine> Lines;
+  bool Matches = false;
+  StringRef Rest = (*Buffer)->getBuffer();
+  for (unsigned N = 1; !Rest.empty() && N <= Line + Context; ++N) {
+    StringRef Current;
+    std::tie(Current, Rest) = Rest.split('\n');
+    if (N + Context < Line)
+      continue;
+    Lines.push_back({N, printable(Current.rtrim())});
+    Matches |= N == Line && StringRef(Lines.back().Text).trim() == Text.trim();
+  }
+  return Matches ? Lines : std::vector<SourceLine>();
+}
+
+} // namespace cudasan::driver
