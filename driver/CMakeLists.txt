@@ -15,6 +15,7 @@ add_library(cudasan_driver STATIC
   Diagnostics.cpp
   Dialect.cpp
   Execute.cpp
+  Ignorelist.cpp
   Installation.cpp
   Options.cpp
   Plan.cpp

@@ -89,6 +89,10 @@ static void describeChecks(Words &Out, const Request &R) {
     addPluginOption(Out, "sync", "true");
   if (R.Rdc)
     addPluginOption(Out, "rdc", "true");
+  for (const std::string &Path : R.Ignorelists) {
+    addPluginOption(Out, "ignorelist", Path);
+    add(Out, {"-Xclang", "-fdepfile-entry=" + Path});
+  }
 }
 
 static void addPlugin(Words &Out, const Request &R, const Tools &T) {

@@ -5,6 +5,7 @@
 
 #include "driver/CpuDevice.h"
 #include "driver/Diagnostics.h"
+#include "driver/Ignorelist.h"
 #include "driver/Sanitizers.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -38,7 +39,6 @@ private:
   std::vector<Argument> Forwarded;
   SanitizerSelection Sanitizers;
   std::string Language = "none";
-  std::string IgnoreListFlag;
   std::string StaticFlag;
   bool NamedDevice = false;
   bool HasLinkerInput = false;
@@ -144,7 +144,7 @@ void Parser::note(const Argument &A) {
   case Role::DeviceOnly:            R.MakesHostCode = false; return;
   case Role::NoLink:                StopsBeforeLink = true; return;
   case Role::SeparatePreprocessing: R.PreprocessesSeparately = true; return;
-  case Role::IgnoreList:            IgnoreListFlag = A.Spelling; return;
+  case Role::IgnoreList:            R.Ignorelists.push_back(A.Value); return;
   case Role::StaticLink:            StaticFlag = A.Spelling; return;
   case Role::CudaPath:              R.CudaPath = A.Value; return;
   case Role::PtxasPath:             R.PtxasPath = A.Value; return;
@@ -181,7 +181,10 @@ Error Parser::forwardArguments() {
     if (Error E = adaptToCpuDevice(R, Forwarded))
       return E;
   for (const Argument &A : Forwarded)
-    append_range(R.ClangArguments, A.Text);
+    // Clang would warn that it has no use for the list.
+    if (A.Meaning != Role::IgnoreList || !R.BuildsCuda ||
+        Sanitizers.checksHost())
+      append_range(R.ClangArguments, A.Text);
   return Error::success();
 }
 
@@ -200,10 +203,10 @@ Expected<Request> Parser::finish() {
   if (Error E = forwardArguments())
     return E;
 
-  if (R.Sanitizes && !IgnoreListFlag.empty() && !Sanitizers.checksHost())
-    return createStringError(quote(IgnoreListFlag) +
-                             " is not available for CUDA checks in this "
-                             "version, and no host sanitizer is enabled");
+  if (R.Sanitizes && R.HasSource)
+    for (const std::string &Path : R.Ignorelists)
+      if (Error E = checkIgnorelist(Path))
+        return E;
   if (R.Sanitizes && R.Links && !StaticFlag.empty())
     return createStringError(quote(StaticFlag) +
                              " cannot be used with CUDA checks: the program "

@@ -30,6 +30,7 @@ struct Request {
   CheckMode Uninit = CheckMode::Off;
   CheckMode Races = CheckMode::Off;
   bool ChecksSync = false;
+  Words Ignorelists;
   /// For kernels that launch kernels.
   bool LinksDeviceRuntime = false;
   /// Kernels are to run on the host. Architectures then has one entry.

@@ -18,6 +18,7 @@ add_library(cudasan-plugin MODULE
   Frames.cpp
   HiddenAccesses.cpp
   HostCalls.cpp
+  Ignorelist.cpp
   Instrument.cpp
   LoopGuards.cpp
   LoopIntervals.cpp

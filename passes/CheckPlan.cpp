@@ -2,9 +2,11 @@
 
 #include "passes/Access.h"
 #include "passes/AccessMarkers.h"
+#include "passes/Ignorelist.h"
 #include "passes/Options.h"
 #include "passes/PointerDifferences.h"
 #include "passes/SourceLines.h"
+#include "passes/thread/Operations.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/InlineAsm.h"
@@ -190,8 +192,13 @@ void Planner::add(Instruction &I, CheckedRange R,
     ++Plan.Proven;
     return;
   }
-  ++Plan.Checked;
   R.Sites.front().Where = bestLocation(I);
+  if (ignoresBounds(R.Sites.front().Where))
+    return;
+  ++Plan.Checked;
+  R.Sites.front().IsAtomic = R.Sites.front().Type == abi::AccessType::Write &&
+                             thread::operationOf(I).IsAtomic &&
+                             !isa<StoreInst>(I);
   R.IsRebased = R.Pointer && Roots.isRebased(R.Pointer);
   if (!R.Object)
     R.Limits = Roots.boundsOf(R.Pointer);
@@ -251,6 +258,10 @@ Planner::findEarlierCheck(const Candidate &C,
     return std::nullopt;
   const auto &[Group, Done] = Found->second;
   const Site &Wanted = C.Range.Sites.front();
+  // A region of a pool may be read-only.
+  if (!C.Range.Object && Wanted.Type == abi::AccessType::Write &&
+      Done.Type == abi::AccessType::Read)
+    return std::nullopt;
   if (Done.Size >= Wanted.Size && Done.Alignment >= Wanted.Alignment &&
       DT.dominates(Plan.Groups[Group].Before->getParent(), C.Inst->getParent()))
     return Group;

@@ -1,5 +1,6 @@
 #include "passes/DescriptorTable.h"
 
+#include "passes/Ignorelist.h"
 #include "passes/Options.h"
 #include "passes/Target.h"
 
@@ -90,6 +91,7 @@ DescriptorTable::Position DescriptorTable::addLocation(const DILocation *Where,
     L.Line = Where->getLine();
     L.Column = Where->getColumn();
     L.IsUserCode = Source.IsUserCode;
+    L.IgnoredChecks = ignoredChecksAt(*Where);
     Name = addText(functionName(*Where, F, Source.IsUserCode));
     File = addText(Source.Path);
     if (L.Line != 0 && L.Line <= Source.Lines.size())
@@ -130,7 +132,8 @@ Constant *DescriptorTable::sites(ArrayRef<Site> Run, const Function &F) {
   for (const auto &[S, Place] : zip(Run, Places))
     append(abi::AccessSite{
         refer<abi::Location>(Place, offsetof(abi::AccessSite, Where)), S.Offset,
-        S.Size, uint8_t(S.Alignment.value()), S.Type, &S == &Run.back()});
+        S.Size, uint8_t(S.Alignment.value()), S.Type, &S == &Run.back(),
+        S.IsAtomic});
   return pointerTo(First);
 }
 

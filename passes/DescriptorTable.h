@@ -21,6 +21,7 @@ struct Site {
   llvm::Align Alignment;
   abi::AccessType Type;
   bool IsAlignmentExact = false;
+  bool IsAtomic = false;
 };
 
 // See abi::ValueSite.

@@ -44,6 +44,10 @@ cl::opt<bool> cudasan::RecoversRaces("cudasan-recover-race",
 cl::opt<bool> cudasan::ChecksSync("cudasan-sync",
                                   cl::desc("Check barriers and warp masks"));
 
+cl::list<std::string>
+    cudasan::Ignorelists("cudasan-ignorelist",
+                         cl::desc("A file of code to leave unchecked"));
+
 cl::opt<bool> cudasan::HasRelocatableCode(
     "cudasan-rdc", cl::desc("Other files may call the device code"));
 

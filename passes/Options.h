@@ -23,6 +23,7 @@ extern llvm::cl::opt<bool> Sanitizes;
 extern llvm::cl::opt<bool> UsesCpuDevice;
 extern llvm::cl::opt<bool> UsesNvccDialect;
 extern llvm::cl::list<std::string> CompilationIds;
+extern llvm::cl::list<std::string> Ignorelists;
 
 inline bool checksThreads() { return ChecksRaces || ChecksSync; }
 

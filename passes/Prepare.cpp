@@ -1,6 +1,7 @@
 #include "passes/Prepare.h"
 
 #include "passes/DeviceHeap.h"
+#include "passes/Ignorelist.h"
 #include "passes/MemberArrays.h"
 #include "passes/Options.h"
 #include "passes/SourceLines.h"
@@ -110,6 +111,7 @@ void cudasan::prepareModule(Module &M) {
     else
       promoteScalars(F);
   }
+  applyIgnorelists(M);
   if (ChecksBounds)
     markMemberAccesses(M, Known);
   if (checksThreads())

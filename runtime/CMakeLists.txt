@@ -67,6 +67,7 @@ configure_file(${BACKTRACE_HEADER} libbacktrace/backtrace.h COPYONLY)
 # Everything but the entry points, so that unit tests can link it.
 add_library(cudasan-host STATIC
   host/AllocationMap.cpp
+  host/BlockTally.cpp
   host/Contents.cpp
   host/ContentsCopies.cpp
   host/Device.cpp
@@ -74,41 +75,52 @@ add_library(cudasan-host STATIC
   host/ForeignMemory.cpp
   host/HeapShadow.cpp
   host/LaunchLog.cpp
+  host/LogPath.cpp
   host/MarkAllocator.cpp
   host/MarkStore.cpp
   host/Options.cpp
   host/Output.cpp
   host/Pools.cpp
+  host/ProgramPools.cpp
+  host/Ranges.cpp
+  host/RegionMap.cpp
   host/Registry.cpp
+  host/ReportFilter.cpp
   host/ReportText.cpp
   host/Reporter.cpp
   host/Sanitizer.cpp
   host/SanitizerMemory.cpp
+  host/SavedRun.cpp
   host/ShadowTable.cpp
   host/StackTrace.cpp
   host/StreamClocks.cpp
   host/StreamOrder.cpp
-  host/BlockTally.cpp
+  host/Suppressions.cpp
   host/UncheckedKernels.cpp
   host/UnusedMemory.cpp
   host/UnwrittenBytes.cpp)
 find_package(Threads REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
 target_include_directories(cudasan-host SYSTEM PRIVATE
   ${CMAKE_CURRENT_BINARY_DIR}/libbacktrace)
 target_link_libraries(cudasan-host
   PUBLIC cudasan_cuda_headers
-  PRIVATE ${BACKTRACE_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE ${BACKTRACE_LIBRARY} nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(cudasan-runtime SHARED
   host/ApiErrors.cpp
   host/ChooseBackend.cpp
   host/GpuBackend.cpp
   host/Hooks.cpp
+  host/Nvtx.cpp
+  host/PoolCalls.cpp
   host/Process.cpp
   ${MARK_KERNEL}.fatbin)
 set_source_files_properties(host/GpuBackend.cpp PROPERTIES
   COMPILE_DEFINITIONS CUDASAN_MARK_KERNEL="${MARK_KERNEL}.fatbin"
   OBJECT_DEPENDS ${MARK_KERNEL}.fatbin)
+# NVTX brings in the C++ overloads of CUDA's calls, which the hooks cannot name.
+set_source_files_properties(host/PoolCalls.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(cudasan-runtime PROPERTIES OUTPUT_NAME cudasan)
 set_target_properties(cudasan-host cudasan-runtime PROPERTIES
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

@@ -1,14 +1,19 @@
-/* Lets host and device code tell cuda-uninit about a range of memory. It is for
-   C and C++, and compiles to nothing in a build without that check.
-
-   On the host, a call is ordered like a cudaMemcpy in the legacy stream, and
-   waits. Memory that the check does not track is ignored. */
+/* Tells cudasan what it cannot see for itself. It is for C and C++, with any
+   compiler, and does nothing in a program without checks. */
 
 #ifndef CUDASAN_CUDASAN_H
 #define CUDASAN_CUDASAN_H
 
+#include <dlfcn.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/* Turns the checks off in a kernel or a device function. */
+#if defined(__clang__) && defined(__CUDA_ARCH__)
+#define CUDASAN_NO_SANITIZE __attribute__((disable_sanitizer_instrumentation))
+#else
+#define CUDASAN_NO_SANITIZE
+#endif
 
 #ifdef __CUDACC__
 #define CUDASAN_ANYWHERE_ __host__ __device__
@@ -32,6 +37,10 @@ extern "C"
   static __inline__                                                            \
       __attribute__((__always_inline__, __unused__)) CUDASAN_ANYWHERE_
 
+/* The next three are for cuda-uninit, and compile to nothing without it. On the
+   host, a call is ordered like a cudaMemcpy in the legacy stream, and waits.
+   Memory that the check does not track is ignored. */
+
 /* The bytes count as written, whatever they hold. */
 CUDASAN_FUNCTION_ void cudasan_mark_written(const void *Begin, size_t Size) {
   CUDASAN_RANGE_(0, Begin, Size);
@@ -45,6 +54,39 @@ CUDASAN_FUNCTION_ void cudasan_mark_unwritten(void *Begin, size_t Size) {
 /* Reports an uninitialized read at the first unwritten byte, if any. */
 CUDASAN_FUNCTION_ void cudasan_assert_written(const void *Begin, size_t Size) {
   CUDASAN_RANGE_(2, Begin, Size);
+}
+
+/* A pool's source is often not compiled by cudasan, so this looks at run time.
+ */
+static __inline__ __attribute__((__unused__)) void
+__cudasan_tell_pool(int IsLive, const void *Begin, size_t Size,
+                    const char *Name) {
+  void (*Tell)(int, const void *, size_t, const char *);
+  static void *Entry;
+  void *Found = __atomic_load_n(&Entry, __ATOMIC_RELAXED);
+  if (!Found) {
+    void *Runtime = dlopen("libcudasan.so", RTLD_NOW | RTLD_NOLOAD);
+    Found = Runtime ? dlsym(Runtime, "__cudasan_pool") : Runtime;
+    if (!Found)
+      Found = &Entry;
+    __atomic_store_n(&Entry, Found, __ATOMIC_RELAXED);
+  }
+  __builtin_memcpy(&Tell, &Found, sizeof Tell);
+  if (Found != &Entry)
+    Tell(IsLive, Begin, Size, Name);
+}
+
+/* Host code has handed out this part of a CUDA allocation. From the first call
+   on, only such parts of that allocation may be used. Name may be null. */
+static __inline__ __attribute__((__unused__)) void
+cudasan_pool_allocate(const void *Begin, size_t Size, const char *Name) {
+  __cudasan_tell_pool(1, Begin, Size, Name);
+}
+
+/* It has taken the part back. Kernels launched earlier may still use it. */
+static __inline__ __attribute__((__unused__)) void
+cudasan_pool_free(const void *Begin) {
+  __cudasan_tell_pool(0, Begin, 0, "");
 }
 
 #undef CUDASAN_FUNCTION_

@@ -22,6 +22,14 @@ template <class T> struct Ref {
 // Longer names, paths and source lines are cut to this many bytes.
 constexpr uint32_t MaxTextLength = 4000;
 
+// A bit for each check that an ignorelist can turn off.
+enum CheckBit : uint8_t {
+  BoundsBit = 1,
+  UninitBit = 2,
+  RaceBit = 4,
+  SyncBit = 8,
+};
+
 struct Location {
   Ref<char> Function;
   Ref<char> File;
@@ -29,7 +37,9 @@ struct Location {
   Ref<Location> InlinedAt;
   uint32_t Line;
   uint16_t Column;
-  uint16_t IsUserCode;
+  uint8_t IsUserCode;
+  // The CheckBits that are off in its function.
+  uint8_t IgnoredChecks;
 };
 static_assert(sizeof(Location) == 24);
 
@@ -43,7 +53,8 @@ struct AccessSite {
   uint32_t Size;
   uint8_t Alignment;
   AccessType Type;
-  uint16_t IsLast;
+  uint8_t IsLast;
+  uint8_t IsAtomic;
 };
 static_assert(sizeof(AccessSite) == 16);
 

@@ -6,6 +6,7 @@
 
 #include "runtime/abi/Contents.h"
 #include "runtime/abi/Heap.h"
+#include "runtime/abi/Regions.h"
 #include "runtime/abi/Threads.h"
 #include "runtime/abi/Version.h"
 
@@ -33,6 +34,8 @@ enum class Fault : uint32_t {
   GlobalRace,
   BarrierDivergence,
   InvalidWarpMask,
+  // By the permissions of a region.
+  Forbidden,
 };
 
 // No device maps its first page.
@@ -41,7 +44,8 @@ constexpr uint64_t NullPageSize = 4096;
 struct RecordedFrame {
   uint32_t Line;
   uint16_t Column;
-  uint16_t IsUserCode;
+  uint8_t IsUserCode;
+  uint8_t IgnoredChecks;
 };
 
 constexpr uint32_t MaxRecordedFrames = 64;
@@ -113,6 +117,8 @@ enum class MailboxState : uint32_t {
   Failed,
   // The thread has gone on. The host takes the record, and sets Idle again.
   Posted,
+  // The host's answer to Failed, if the thread may go on. It sets Idle again.
+  Suppressed,
 };
 
 // In host memory that the device maps, so that it outlives a fault.
@@ -131,16 +137,21 @@ struct Watch {
 constexpr uint32_t WatchCount = 256;
 constexpr uint32_t MaxRecoveredSites = 1024;
 
-// In device memory. The host writes only Heap and Watches.
+// In device memory. The host writes Watches, Heap and Regions, and may clear
+// what comes before them.
 struct Scratch {
   static constexpr uint32_t ProbedPageSlots = 1U << 16;
+  static constexpr uint32_t SuppressedSlots = 1U << 14;
 
   uint32_t MailboxLock;
   uint32_t RecoveredSiteCount;
   const Location *RecoveredSites[MaxRecoveredSites];
   uint64_t RecoveredThreads[MaxRecoveredSites];
+  // A hash set of the faults that the host has let pass.
+  uint64_t SuppressedFaults[SuppressedSlots];
   Watch Watches[WatchCount];
   HeapTable Heap;
+  RegionTable Regions;
   HeapQuarantine Quarantine;
   // Numbers, plus one, of untracked pages that the device was able to read.
   uint64_t ProbedPages[ProbedPageSlots];

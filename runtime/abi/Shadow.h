@@ -57,6 +57,10 @@ struct alignas(16) ShadowEntry {
     return {Begin & (LowestWatched - 1), End};
   }
 
+  // Set in Begin if the allocation has regions; see Regions.h.
+  static constexpr int64_t DividedMark = LowestWatched << 8;
+  constexpr bool isDivided() const { return isLive() && (Begin & DividedMark); }
+
   constexpr bool holds(int64_t Address, uint64_t Size) const {
     return Begin <= Address && Address <= End &&
            Size <= uint64_t(End - Address);

@@ -82,6 +82,7 @@ CUDASAN_COLD inline uint32_t recordCallChain(const abi::Location *Where,
       R.Frames[Used.Frames].Line = Where->Line;
       R.Frames[Used.Frames].Column = Where->Column;
       R.Frames[Used.Frames].IsUserCode = Where->IsUserCode;
+      R.Frames[Used.Frames].IgnoredChecks = Where->IgnoredChecks;
       Used.Frames = Used.Frames + 1;
       ++Count;
       Used.Text = appendText(Used.Text, Where->Function.get());
@@ -107,7 +108,7 @@ inline void post(uint32_t Index) {
 // The host ends the process. Waiting for that, instead of trapping at once,
 // keeps the program from running on with a dead context. The wait is bounded in
 // case the host is stuck behind this kernel; the record survives the trap.
-// It returns only if the host finds that the shadow was out of date.
+// It returns only if the shadow was out of date, or the fault is suppressed.
 inline void failAndWait() {
   publish(abi::MailboxState::Failed);
   constexpr uint64_t PatienceNanoseconds = 5'000'000'000;

@@ -6,6 +6,7 @@
 #include "runtime/device/Heap.h"
 #include "runtime/device/Mailbox.h"
 #include "runtime/device/Recovery.h"
+#include "runtime/device/Suppressed.h"
 #include "runtime/device/Verdict.h"
 
 namespace cudasan::device {
@@ -105,23 +106,40 @@ inline bool isInDoubt(const volatile Request &Q) {
           uint64_t(Q.Address) >= abi::NullPageSize);
 }
 
-// Returns only if the access must be judged again.
+// With the mailbox locked, it takes the host's answer to this fault too.
+CUDASAN_COLD inline bool isSuppressed(const volatile Request &Q,
+                                      bool TakesAnswer = false) {
+  const uint64_t Key = keyOfFault(Q.Kind, Q.Where, Q.Context);
+  CUDASAN_GLOBAL volatile uint64_t &Slot = slotOfFault(Key);
+  if (TakesAnswer && mailbox().State == abi::MailboxState::Suppressed) {
+    Slot = Key;
+    publish(abi::MailboxState::Idle);
+  }
+  return Slot == Key;
+}
+
+// Returns whether the fault is suppressed. If not, it must be judged again.
 template <Recorder Record = record>
-CUDASAN_INLINE inline void report(volatile Request &Q) {
+CUDASAN_INLINE inline bool report(volatile Request &Q) {
   if (!state().HostMailbox)
     __builtin_trap();
+  if (!isInDoubt(Q) && isSuppressed(Q))
+    return true;
   if (!tryLockMailbox())
-    return;
+    return false;
   Record(Q);
   if (!isInDoubt(Q)) {
     failAndWait();
+    isSuppressed(Q, /*TakesAnswer=*/true);
   } else if (Q.Kind == abi::Fault::Unmapped) {
     probe(Q.Address);
   } else if (const uint32_t Number = findWatch(Q)) {
     scratch().Watches[Number].IsArmed = 0;
-    return post(Number);
+    post(Number);
+    return false;
   }
   unlockMailbox();
+  return false;
 }
 
 // Only a site's first thread writes a record; the rest are counted.

@@ -4,6 +4,7 @@
 // A kernel is given the registers of the deepest call that it might make, so
 // the cold functions are written to be small, not quick.
 
+#include "runtime/device/Regions.h"
 #include "runtime/device/Values.h"
 
 using namespace cudasan::abi;
@@ -21,6 +22,8 @@ CUDASAN_COLD static BoundsPair findFreshEntry(int64_t Address) {
   ShadowEntry Entry = findEntry<FreshReader>(state().Shadow, Address);
   if (Entry.End == 0)
     Entry = findHeapEntry(Address);
+  else if (const RegionSpan *Region = regionIn(Entry, Address))
+    Entry = Region->Entry;
   return BoundsPair{Entry.Begin, Entry.End};
 }
 
@@ -72,10 +75,14 @@ CUDASAN_COLD static BoundsPair guessBounds(int64_t Root, uint64_t Context) {
   const ShadowEntry Entry = findEntry<CachedReader>(state().Shadow, Root);
   if (Entry.isFreed())
     return Nothing;
-  if (Entry.watch() && !scratch().Watches[Entry.watch()].IsArmed)
-    return BoundsPair{Entry.unwatched().Begin, Entry.End};
-  if (Entry.watch())
+  if (Entry.watch() && scratch().Watches[Entry.watch()].IsArmed)
     return Nothing;
+  if (const RegionSpan *Region = regionIn(Entry, Root))
+    return Region->Forbidden || Region->Entry.isFreed()
+               ? Nothing
+               : BoundsPair{Region->Entry.Begin, Region->Entry.End};
+  if (Entry.watch() || Entry.isDivided())
+    return BoundsPair{Entry.unwatched().Begin, Entry.End};
   if (const ShadowEntry Block = findHeapEntry(Root); Block.End != 0)
     return Block.isLive() ? BoundsPair{Block.Begin, Block.End} : Nothing;
   // A one-based pointer lies just before its allocation.
@@ -97,6 +104,8 @@ CUDASAN_COLD static Fault findFault(volatile Request &Q) {
     if (V.Kind != Fault::None &&
         (V.Kind != Fault::Unmapped || !isKnownReachable(Q.Address)))
       return V.Kind;
+    if (isForbidden(Q.Address, *Q.Site))
+      return Fault::Forbidden;
     if (findWatch(Q))
       return Fault::Watched;
   }
@@ -167,8 +176,8 @@ CUDASAN_COLD void __cudasan_check(int64_t Address, uint64_t Size,
   volatile Request Q;
   describe(Q, Address, Size, Site, Origin, Begin, End, Context);
   while (true) {
-    while (!isLegal(Q))
-      report(Q);
+    while (!isLegal(Q) && !report(Q)) {
+    }
     const AccessSite *Done = Q.Site;
     if (Done->IsLast)
       return;
@@ -203,8 +212,8 @@ CUDASAN_COLD void __cudasan_free(void *Pointer, const Location *Where,
                                  uint64_t Context) {
   volatile Request Q;
   if (!tryToFree(Q, Pointer, Where, Context))
-    while (true)
-      report(Q);
+    while (!report(Q)) {
+    }
 }
 
 CUDASAN_COLD void __cudasan_free_and_recover(void *Pointer,

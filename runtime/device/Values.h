@@ -90,6 +90,8 @@ CUDASAN_INLINE void useUnwritten(uint32_t Flags, const abi::ValueSite *Use,
     const abi::Location *Own = Q.Source.Site->Where.get();
     Q.Where = hasUserFrame(Own) || !Q.Source.Caller ? Own : Q.Source.Caller;
   }
+  if (!Recovers && isSuppressed(Q))
+    return;
   // A racing writer marks the pattern just after it stores it. And a thread
   // that has lost its record waits for one that can tell more.
   bool IsNew = true;
@@ -99,9 +101,8 @@ CUDASAN_INLINE void useUnwritten(uint32_t Flags, const abi::ValueSite *Use,
     sleepNanoseconds(Q.Reader == NoThread ? 1'000'000 : 50'000);
   if (Q.Reader == NoThread ? scratch().RecoveredSiteCount : !describeRead(Q))
     return;
-  while (!Recovers)
-    report<recordUse>(Q);
-  while (reportAndRecover<recordUse>(Q) == Outcome::AskAgain) {
+  while (Recovers ? reportAndRecover<recordUse>(Q) == Outcome::AskAgain
+                  : !report<recordUse>(Q)) {
   }
 }
 

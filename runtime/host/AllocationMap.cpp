@@ -66,6 +66,8 @@ ShadowUpdate AllocationMap::updateFor(Iterator Position) const {
     Entry = ShadowEntry::live(abi::NullPageSize, ShadowEntry::LowestWatched);
   else if (Last.isFreed() && !Last.IsFreePending)
     Entry = ShadowEntry::freed(Begin, End);
+  else if (Last.Divided == Division::Followed)
+    Entry.Begin |= ShadowEntry::DividedMark;
   return {Position->first, Last.Begin + Last.Footprint, Entry,
           Last.Kind == MemoryKind::Device ? Last.Owner : 0};
 }
@@ -83,6 +85,18 @@ void AllocationMap::retireMarks(Allocation &A) {
   if (A.Marks)
     MarkUpdates.push_back({{A.Begin, A.Begin + A.Footprint, {}, A.Owner},
                            std::exchange(A.Marks, nullptr)});
+}
+
+void AllocationMap::setDivision(uint64_t Begin, Division Divided) {
+  if (const auto Position = ByBegin.find(Begin); Position != ByBegin.end()) {
+    Position->second.Divided = Divided;
+    Updates.push_back(updateFor(Position));
+  }
+}
+
+void AllocationMap::rename(uint64_t Begin, const std::string &Name) {
+  if (const auto Position = ByBegin.find(Begin); Position != ByBegin.end())
+    Position->second.Name = Name;
 }
 
 void AllocationMap::raiseGrain(uint64_t Address, abi::Grain G) {

@@ -29,6 +29,9 @@ enum class MemoryKind : uint8_t {
 // Each has a quarantine, since only the host's frees may wait for the device.
 enum class FreeOrder : bool { Host, Stream };
 
+// By a pool of the program's own. See ProgramPools.h.
+enum class Division : uint8_t { None, Followed, Abandoned };
+
 struct PoolHistory;
 
 struct CallRecord {
@@ -63,6 +66,9 @@ struct Allocation {
   bool IsReleased = false;
   // Set while cuda-uninit tracks it.
   std::shared_ptr<AllocationMarks> Marks = nullptr;
+  Division Divided = Division::None;
+  // From NVTX.
+  std::string Name = {};
 
   uint64_t end() const { return Begin + Size; }
   bool isFreed() const { return Freed.Name != nullptr; }
@@ -103,6 +109,9 @@ public:
   // to it can still be explained.
   void remove(uint64_t Begin, CallRecord Freed = {});
   void removeAllOf(uint64_t Owner);
+
+  void setDivision(uint64_t Begin, Division Divided);
+  void rename(uint64_t Begin, const std::string &Name);
 
   // For the allocation that holds Address, if it has marks.
   void raiseGrain(uint64_t Address, abi::Grain G);

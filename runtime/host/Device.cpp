@@ -150,7 +150,7 @@ abi::MailboxState Device::readMailbox() const {
   const auto Read = [this] {
     MailboxState Current = MailboxState::Idle;
     __atomic_load(&Mailbox->State, &Current, __ATOMIC_ACQUIRE);
-    return Current;
+    return Current == MailboxState::Suppressed ? MailboxState::Idle : Current;
   };
   if (const MailboxState Current = Read(); Current != MailboxState::Probing)
     return Current;
@@ -163,6 +163,35 @@ abi::MailboxState Device::readMailbox() const {
 void Device::emptyMailbox() {
   abi::MailboxState Idle = abi::MailboxState::Idle;
   __atomic_store(&Mailbox->State, &Idle, __ATOMIC_RELEASE);
+}
+
+void Device::suppressFault() {
+  abi::MailboxState Answer = abi::MailboxState::Suppressed;
+  __atomic_store(&Mailbox->State, &Answer, __ATOMIC_RELEASE);
+}
+
+void Device::forgetFaults() {
+  const std::vector<char> Zeros(offsetof(abi::Scratch, Watches));
+  Context->write(Scratch, Zeros.data(), Zeros.size());
+  Context->finishWrites();
+}
+
+void Device::writeRegions(const std::vector<abi::RegionSpan> &Spans) {
+  const std::lock_guard Lock(CudaMutex);
+  const size_t Bytes = Spans.size() * sizeof(abi::RegionSpan);
+  if (Bytes > RegionBytes) {
+    RegionBytes = std::max<size_t>(2 * Bytes, abi::PageSize);
+    Regions = Context->allocate(RegionBytes);
+    if (!Regions)
+      fatal("CUDA refused the memory for the regions of the program's pools");
+  }
+  const abi::RegionTable Table = {
+      reinterpret_cast<const abi::RegionSpan *>(Regions), Spans.size()};
+  if (Bytes)
+    Context->write(Regions, Spans.data(), Bytes);
+  Context->write(Scratch + offsetof(abi::Scratch, Regions), &Table,
+                 sizeof Table);
+  Context->finishWrites();
 }
 
 std::vector<uint64_t> Device::countRecoveredThreads() const {
@@ -184,6 +213,6 @@ bool Device::sawUntrackedMemory() const {
 size_t Device::deviceBytes() {
   const std::lock_guard Lock(CudaMutex);
   return Shadow.deviceBytes() + Heap.deviceBytes() + sizeof(abi::Scratch) +
-         (Marks ? Marks->deviceBytes() : 0) +
+         RegionBytes + (Marks ? Marks->deviceBytes() : 0) +
          (State.Threads.Scratch ? abi::ThreadScratchBytes : 0);
 }

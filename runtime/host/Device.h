@@ -44,11 +44,17 @@ public:
   // as the device.
   const KernelInfo &prepare(const void *HostFunction, void *Kernel);
 
-  // Never Probing: a probe has either failed or says nothing. It asks CUDA only
-  // while a thread is probing.
+  // Never Probing or Suppressed: a probe has either failed or says nothing. It
+  // asks CUDA only while a thread is probing.
   abi::MailboxState readMailbox() const;
   const abi::FaultRecord &record() const { return Mailbox->Record; }
   void emptyMailbox();
+  // Lets the thread that has failed go on.
+  void suppressFault();
+
+  // These two are for an idle device.
+  void forgetFaults();
+  void writeRegions(const std::vector<abi::RegionSpan> &Spans);
 
   std::vector<uint64_t> countRecoveredThreads() const;
   abi::ThreadCounts countBlocks();
@@ -79,6 +85,8 @@ private:
   std::atomic<MarkStore *> PublishedMarks = nullptr;
   std::map<std::pair<const void *, void *>, KernelInfo> Kernels;
   size_t WidenedStack = 0;
+  uint64_t Regions = 0;
+  size_t RegionBytes = 0;
 
   std::mutex PostedMutex;
   std::vector<ShadowUpdate> Posted;

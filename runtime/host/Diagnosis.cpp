@@ -1,5 +1,7 @@
 #include "runtime/host/Diagnosis.h"
 
+#include "runtime/host/Ranges.h"
+
 #include <algorithm>
 #include <tuple>
 
@@ -11,6 +13,7 @@ Region cudasan::regionOf(const Allocation &A) {
   Region R;
   R.Begin = A.Begin;
   R.End = A.end();
+  R.Name = A.Name;
   R.Allocated = {A.Allocated.Name, symbolize(A.Allocated.Where)};
   if (A.isFreed())
     R.Freed = {A.Freed.Name, symbolize(A.Freed.Where)};
@@ -72,21 +75,6 @@ static void explainByAllocations(const abi::FaultRecord &Record,
     R.Nearest->Freed.reset();
 }
 
-// `fill`, from `void fill<int>(int*)` less its result and parameters.
-static std::string launchName(std::string Signature) {
-  if (Signature.compare(0, 5, "void ") == 0)
-    Signature.erase(0, 5);
-  if (Signature.empty() || Signature.back() != ')')
-    return Signature;
-  size_t Position = Signature.size();
-  for (int Depth = 0; Position-- > 0;) {
-    Depth += (Signature[Position] == ')') - (Signature[Position] == '(');
-    if (Depth == 0)
-      break;
-  }
-  return Signature.substr(0, Position);
-}
-
 static Dimensions dimensions(const uint32_t (&D)[3]) {
   return {D[0], D[1], D[2]};
 }
@@ -100,8 +88,10 @@ static Launch launchOf(const abi::FaultRecord &Record,
               dimensions(Record.Thread),
               {}};
   // Otherwise the call chain broke off before it reached the kernel.
-  if (Record.Launch & abi::ContextIsLaunch)
+  if (Record.Launch & abi::ContextIsLaunch) {
+    L.Symbol = Outermost;
     L.Kernel = launchName(demangle(Outermost));
+  }
   return L;
 }
 
@@ -136,7 +126,8 @@ private:
     for (; Count; --Count, ++Frame) {
       Symbol = nextText();
       Frames.push_back({demangle(Symbol), nextText(), Frame->Line,
-                        Frame->Column, Frame->IsUserCode != 0, nextText()});
+                        Frame->Column, Frame->IsUserCode != 0, nextText(),
+                        Frame->IgnoredChecks});
     }
     return Frames;
   }
@@ -290,11 +281,14 @@ Report cudasan::diagnoseFault(const abi::FaultRecord &Record,
                               const LaunchLog &Launches) {
   const RecordReader Texts(Record);
   Report R = describeAccess(Record);
-  if (R.By && (Record.Launch & abi::ContextIsLaunch))
-    for (const StackTrace Place : Launches.findPlaces(
-             Texts.Outermost, {R.By->GridSize, R.By->BlockSize},
-             uint32_t(Record.Launch >> abi::ContextDigestShift)))
+  if (R.By && (Record.Launch & abi::ContextIsLaunch)) {
+    const LaunchShape Shape = {R.By->GridSize, R.By->BlockSize};
+    const auto Digest = uint32_t(Record.Launch >> abi::ContextDigestShift);
+    for (const StackTrace Place :
+         Launches.findPlaces(Texts.Outermost, Shape, Digest))
       R.By->Places.push_back(symbolize(Place));
+    R.Range = Launches.findRange(Texts.Outermost, Shape, Digest);
+  }
   if (Record.Kind == Fault::UninitializedRead)
     explainUnwritten(Record, Texts, Allocations, R);
   else if (Record.Kind == Fault::SharedRace || Record.Kind == Fault::GlobalRace)
@@ -315,6 +309,8 @@ Report cudasan::diagnoseCall(ErrorKind Kind, const CallRecord &Call,
   R.Kind = Kind;
   R.Address = Address;
   R.Call = Call.Name;
+  if (Kind != ErrorKind::MemoryLeak)
+    R.Range = currentRange();
   R.Where = symbolize(Call.Where);
   if (Near)
     R.Nearest = regionOf(*Near);

@@ -73,7 +73,8 @@ void ForeignMemory::reviewAdopted() {
   for (size_t Left = Adopted.size(); Left; --Left) {
     const std::optional<Allocation> A = findCurrent(Adopted.front());
     Adopted.pop_front();
-    if (!A || A->Kind != MemoryKind::Foreign || A->isFreed())
+    if (!A || A->Kind != MemoryKind::Foreign || A->isFreed() ||
+        A->Divided != Division::None)
       continue;
     if (Left > MaxAdopted)
       Known.lock()->remove(A->Begin);

@@ -1,7 +1,8 @@
 // Sends each call in runtime/abi/Intercepted.def to its hook. This has the
-// library's one entry point.
+// entry point for checked objects.
 
 #include "runtime/host/ApiErrors.h"
+#include "runtime/host/Nvtx.h"
 #include "runtime/host/hooks/Graphs.h"
 #include "runtime/host/hooks/Streams.h"
 
@@ -69,6 +70,7 @@ __cudasan_attach(unsigned ObjectVersion) {
           "; rebuild it, or use the libcudasan.so that came with its compiler");
   requireSameDevice();
   sanitizer();
+  nvtx::offerToListen();
   static constexpr abi::Hooks Table = {
       observe,      discardLaunchResult, allowRecovery,
       enableUninit, noteUnseenWriter,    handleRange,

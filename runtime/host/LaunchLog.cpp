@@ -38,31 +38,47 @@ std::vector<uint64_t> cudasan::possiblePointers(const void *Argument,
 }
 
 void LaunchLog::add(const std::string &Kernel, const LaunchShape &Shape,
-                    uint32_t Digest, StackTrace Where) {
+                    uint32_t Digest, StackTrace Where, std::string Range) {
   std::deque<Entry> &Entries = ByKernel[Kernel];
   if (Entries.size() == EntriesPerKernel)
     Entries.pop_front();
-  Entries.push_back({++Count, Shape, Digest, Where});
+  Entries.push_back({++Count, Shape, Digest, Where, std::move(Range)});
 }
 
-std::vector<StackTrace>
-LaunchLog::findPlaces(const std::string &Kernel, const LaunchShape &Shape,
-                      std::optional<uint32_t> Digest) const {
-  std::vector<StackTrace> Places;
+std::vector<const LaunchLog::Entry *>
+LaunchLog::findBestFits(const std::string &Kernel, const LaunchShape &Shape,
+                        std::optional<uint32_t> Digest) const {
+  std::vector<const Entry *> Best;
   const auto Found = ByKernel.find(Kernel);
   if (Found == ByKernel.end())
-    return Places;
+    return Best;
   int BestFit = 0;
   for (const Entry &E : Found->second) {
     const int Fit = 2 * (E.Digest == Digest) + (E.Number > Finished);
     if (!(E.Shape == Shape) || Fit < BestFit)
       continue;
     if (Fit > BestFit)
-      Places.clear();
+      Best.clear();
     BestFit = Fit;
-    if (Places.size() < MaxPlaces &&
-        std::find(Places.begin(), Places.end(), E.Where) == Places.end())
-      Places.push_back(E.Where);
+    Best.push_back(&E);
   }
+  return Best;
+}
+
+std::vector<StackTrace>
+LaunchLog::findPlaces(const std::string &Kernel, const LaunchShape &Shape,
+                      std::optional<uint32_t> Digest) const {
+  std::vector<StackTrace> Places;
+  for (const Entry *E : findBestFits(Kernel, Shape, Digest))
+    if (Places.size() < MaxPlaces &&
+        std::find(Places.begin(), Places.end(), E->Where) == Places.end())
+      Places.push_back(E->Where);
   return Places;
+}
+
+std::string LaunchLog::findRange(const std::string &Kernel,
+                                 const LaunchShape &Shape,
+                                 uint32_t Digest) const {
+  const std::vector<const Entry *> Best = findBestFits(Kernel, Shape, Digest);
+  return Best.empty() ? "" : Best.front()->Range;
 }

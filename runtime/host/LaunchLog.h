@@ -31,7 +31,7 @@ std::vector<uint64_t> possiblePointers(const void *Argument, size_t Size);
 class LaunchLog {
 public:
   void add(const std::string &Kernel, const LaunchShape &Shape, uint32_t Digest,
-           StackTrace Where);
+           StackTrace Where, std::string Range = "");
 
   // Launches are numbered from 1.
   uint64_t count() const { return Count; }
@@ -43,6 +43,9 @@ public:
   std::vector<StackTrace> findPlaces(const std::string &Kernel,
                                      const LaunchShape &Shape,
                                      std::optional<uint32_t> Digest) const;
+  // The NVTX range of the first of them.
+  std::string findRange(const std::string &Kernel, const LaunchShape &Shape,
+                        uint32_t Digest) const;
 
 private:
   struct Entry {
@@ -50,7 +53,12 @@ private:
     LaunchShape Shape;
     uint32_t Digest;
     StackTrace Where;
+    std::string Range;
   };
+
+  std::vector<const Entry *> findBestFits(const std::string &Kernel,
+                                          const LaunchShape &Shape,
+                                          std::optional<uint32_t> Digest) const;
 
   std::unordered_map<std::string, std::deque<Entry>> ByKernel;
   uint64_t Count = 0;

@@ -48,7 +48,18 @@ static Expectation parseValue(std::string_view Text,
 static Expectation parseValue(std::string_view Text, std::string &Value) {
   const std::string Word = lowerCase(Text);
   Value = Word == "stdout" || Word == "stderr" ? Word : Text;
-  return Text.empty() ? Expectation("a path") : std::nullopt;
+  return Text.empty() ? Expectation("a path or a pattern") : std::nullopt;
+}
+
+constexpr std::string_view ColoringNames[] = {"auto", "always", "never"};
+
+static Expectation parseValue(std::string_view Text, Coloring &Value) {
+  const auto *Found = std::find(std::begin(ColoringNames),
+                                std::end(ColoringNames), lowerCase(Text));
+  if (Found == std::end(ColoringNames))
+    return "auto, always or never";
+  Value = Coloring(Found - ColoringNames);
+  return std::nullopt;
 }
 
 static size_t editDistance(std::string_view From, std::string_view To) {
@@ -134,6 +145,9 @@ std::optional<std::string> Options::parse(std::string_view Text) {
 
 static std::string show(const std::string &Value) { return Value; }
 static std::string show(unsigned Value) { return std::to_string(Value); }
+static std::string show(Coloring Value) {
+  return std::string(ColoringNames[size_t(Value)]);
+}
 
 std::string Options::describe() const {
   std::string Text = "Options for CudaSanitizer, set in CUDASAN_OPTIONS:\n";

@@ -3,6 +3,7 @@
 #ifndef CUDASAN_HOST_OPTIONS_H
 #define CUDASAN_HOST_OPTIONS_H
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,6 +23,8 @@ using ExitStatus = Bounded<0, 255>;
 using RedzoneSize = Bounded<16, 1U << 30>;
 using SamplePeriod = Bounded<1, 1U << 30>;
 using StackLimit = Bounded<0, MaxStackDepth>;
+
+enum class Coloring : uint8_t { Auto, Always, Never };
 
 struct Options {
 #define OPTION(Type, Field, Name, Default, Help) Type Field = Default;

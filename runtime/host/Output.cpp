@@ -1,5 +1,8 @@
 #include "runtime/host/Output.h"
 
+#include "runtime/host/LogPath.h"
+#include "runtime/host/SavedRun.h"
+
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -21,30 +24,51 @@ std::string cudasan::workingDirectory() {
 
 // Not stdio: another thread may hold a stream's lock while it waits for the
 // GPU.
-static void writeAll(int File, std::string_view Text) {
+static bool writeAll(int File, std::string_view Text) {
   while (!Text.empty()) {
     const ssize_t Written = write(File, Text.data(), Text.size());
     if (Written < 0 && errno != EINTR)
-      return;
+      return false;
     Text.remove_prefix(std::max<ssize_t>(Written, 0));
   }
+  return true;
+}
+
+bool cudasan::appendToFile(const std::string &Path, const std::string &Text) {
+  const int File =
+      open(Path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+  const bool IsWritten = File >= 0 && writeAll(File, Text);
+  const std::string Reason = std::strerror(errno);
+  if (File >= 0)
+    close(File);
+  if (!IsWritten)
+    writeAll(STDERR_FILENO, processPrefix() +
+                                "CudaSanitizer: warning: cannot write '" +
+                                Path + "': " + Reason + "\n");
+  return IsWritten;
+}
+
+static std::optional<int> logStream() {
+  if (options().LogPath == "stdout")
+    return STDOUT_FILENO;
+  if (options().LogPath == "stderr")
+    return STDERR_FILENO;
+  return std::nullopt;
 }
 
 static void print(const std::string &Text) {
-  const std::string &LogPath = options().LogPath;
-  if (LogPath == "stderr" || LogPath == "stdout")
-    return writeAll(LogPath == "stderr" ? STDERR_FILENO : STDOUT_FILENO, Text);
-  const std::string Path = LogPath + "." + std::to_string(getpid());
-  const int File =
-      open(Path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-  if (File < 0) {
-    const std::string Reason = std::strerror(errno);
-    return writeAll(STDERR_FILENO,
-                    processPrefix() + "CudaSanitizer: warning: cannot write '" +
-                        Path + "': " + Reason + "\n" + Text);
-  }
-  writeAll(File, Text);
-  close(File);
+  if (logStream() ||
+      !appendToFile(
+          expandLogPath(options().LogPath, getpid(), options().LogPid), Text))
+    writeAll(logStream().value_or(STDERR_FILENO), Text);
+}
+
+bool cudasan::usesColor() {
+  if (options().Color != Coloring::Auto)
+    return options().Color == Coloring::Always;
+  const char *Refusal = std::getenv("NO_COLOR"), *Term = std::getenv("TERM");
+  return isatty(logStream().value_or(-1)) && !(Refusal && *Refusal) &&
+         !(Term && std::string_view(Term) == "dumb");
 }
 
 // The program's buffered output helps to place the report.
@@ -73,9 +97,13 @@ void cudasan::note(const std::string &Message) {
   print(processPrefix() + "CudaSanitizer: " + Message + "\n");
 }
 
-void cudasan::warn(const std::string &Message) { note("warning: " + Message); }
+void cudasan::warn(const std::string &Message) {
+  saved::message("warning", Message);
+  note("warning: " + Message);
+}
 
 void cudasan::fatal(const std::string &Message) {
+  saved::message("fatal", Message);
   flushProgramOutput();
   writeAll(STDERR_FILENO,
            processPrefix() + "CudaSanitizer: fatal: " + Message + "\n");

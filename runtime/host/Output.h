@@ -23,6 +23,10 @@ void warn(const std::string &Message);
 // For a problem with the set-up, not a bug in the program.
 [[noreturn]] void fatal(const std::string &Message);
 
+// Says why on stderr if it cannot.
+bool appendToFile(const std::string &Path, const std::string &Text);
+
+bool usesColor();
 void printReport(const std::string &Text);
 [[noreturn]] void exitAfterReport();
 

@@ -28,6 +28,8 @@ struct StackFrame {
   unsigned Column = 0;
   bool IsUserCode = false;
   std::string SourceLine;
+  // A set of abi::CheckBit.
+  uint8_t IgnoredChecks = 0;
 };
 
 // Innermost first.
@@ -47,6 +49,8 @@ struct Region {
   std::string Name;
   std::optional<HostCall> Allocated;
   std::optional<HostCall> Freed;
+  // Of the program's pool that it comes from.
+  std::string PoolName = {};
 };
 
 struct BadAccess {
@@ -64,6 +68,8 @@ struct Launch {
   Dimensions Thread;
   // More than one if they launched the kernel with the same arguments.
   std::vector<Stack> Places;
+  // Empty if the kernel is unknown.
+  std::string Symbol = {};
 };
 
 // The second thread of a race, or one that the first would wait for in vain.
@@ -96,6 +102,8 @@ struct Report {
   // In the region; zero if they were not counted.
   uint64_t UnwrittenBytes = 0;
   bool IsEstimate = false;
+  // The NVTX ranges around the launch or the call, outermost first.
+  std::string Range;
   // What the kind alone does not say.
   std::string Explanation;
   // Zero unless the program went on, and the threads were counted.
@@ -105,9 +113,14 @@ struct Report {
   uint64_t LeakedBytes = 0;
 };
 
+const char *nameOf(ErrorKind Kind);
+std::string nounFor(const Region &R);
+// The frame that the last line names, if there is one.
+const StackFrame *siteOf(const Report &R);
+
 // The text that users read, with paths below Directory made relative.
 std::string formatReport(const Report &R, const std::string &Prefix,
-                         const std::string &Directory);
+                         const std::string &Directory, bool InColor = false);
 // As in a report, but for the last newline.
 std::string formatStack(const Stack &Frames, const std::string &Directory);
 // A report's last line, from the kind on.

@@ -9,7 +9,7 @@
 using namespace cudasan;
 using abi::ObjectKind;
 
-static const char *nameOf(ErrorKind Kind) {
+const char *cudasan::nameOf(ErrorKind Kind) {
   constexpr const char *Names[] = {
 #define ERROR_KIND(Enumerator, Name) Name,
 #include "runtime/host/ErrorKinds.def"
@@ -57,8 +57,12 @@ static std::string printable(std::string Text) {
   return Text;
 }
 
-static std::string nounFor(const Region &R) {
-  const std::string Name = R.Name.empty() ? "" : " '" + R.Name + "'";
+static std::string quotedName(const std::string &Name) {
+  return Name.empty() ? "" : " '" + printable(Name) + "'";
+}
+
+std::string cudasan::nounFor(const Region &R) {
+  const std::string Name = quotedName(R.Name);
   switch (R.Kind) {
   case ObjectKind::Local:
     return "local variable" + Name;
@@ -79,7 +83,8 @@ static std::string nounFor(const Region &R) {
   case ObjectKind::None:
     break;
   }
-  return "region";
+  return "region" + Name +
+         (R.PoolName.empty() ? "" : " of pool" + quotedName(R.PoolName));
 }
 
 static const StackFrame *blamedFrame(const Stack &Frames) {
@@ -91,6 +96,13 @@ static const StackFrame *blamedFrame(const Stack &Frames) {
   return Frames.empty() ? nullptr : &Frames.front();
 }
 
+const StackFrame *cudasan::siteOf(const Report &R) {
+  const StackFrame *Blamed = blamedFrame(R.Where);
+  const StackFrame *Use = blamedFrame(R.UsedAt);
+  return Use && Use->IsUserCode && !(Blamed && Blamed->IsUserCode) ? Use
+                                                                   : Blamed;
+}
+
 namespace {
 class ReportWriter {
 public:
@@ -100,9 +112,15 @@ public:
     Out.imbue(std::locale::classic());
   }
 
-  std::string write(const std::string &Prefix) {
-    Out << Prefix << "ERROR: CudaSanitizer: " << nameOf(R.Kind) << '\n';
+  std::string write(const std::string &Prefix, bool InColor) {
+    const auto Style = [InColor](const char *Code) {
+      return InColor ? std::string("\033[") + Code + 'm' : "";
+    };
+    Out << Style("1;31") << Prefix << "ERROR: CudaSanitizer: " << nameOf(R.Kind)
+        << Style("0") << '\n'
+        << Style("1;34");
     writeWhatHappened();
+    Out << Style("0");
     writeStackAndLine(R.Where);
     writeUse();
     if (R.Other)
@@ -112,18 +130,18 @@ public:
       writeRegion(*R.Nearest);
     if (R.By)
       writeLaunch(*R.By);
+    if (!R.Range.empty())
+      Out << "in the NVTX range" << quotedName(R.Range) << '\n';
     if (R.RecoveredThreads)
       Out << counted(R.RecoveredThreads, "thread")
           << " failed here, and the program went on\n";
-    Out << "SUMMARY: CudaSanitizer: " << summary() << '\n';
+    Out << Style("1") << "SUMMARY: CudaSanitizer: " << summary() << Style("0")
+        << '\n';
     return Out.str();
   }
 
   std::string summary() const {
-    const StackFrame *Blamed = blamedFrame(R.Where);
-    if (const StackFrame *Use = blamedFrame(R.UsedAt);
-        Use && Use->IsUserCode && !(Blamed && Blamed->IsUserCode))
-      Blamed = Use;
+    const StackFrame *Blamed = siteOf(R);
     return nameOf(R.Kind) +
            (Blamed ? " " + place(*Blamed) + " in " + Blamed->Function : "");
   }
@@ -301,8 +319,8 @@ private:
 } // namespace
 
 std::string cudasan::formatReport(const Report &R, const std::string &Prefix,
-                                  const std::string &Directory) {
-  return ReportWriter(R, Directory).write(Prefix);
+                                  const std::string &Directory, bool InColor) {
+  return ReportWriter(R, Directory).write(Prefix, InColor);
 }
 
 std::string cudasan::summarize(const Report &R, const std::string &Directory) {

@@ -2,14 +2,20 @@
 
 #include "runtime/abi/Device.h"
 #include "runtime/host/Output.h"
+#include "runtime/host/SavedRun.h"
 
 #include <algorithm>
 #include <cstdio>
 
 using namespace cudasan;
 
-static void showReport(const Report &R) {
-  printReport(formatReport(R, processPrefix(), workingDirectory()));
+void Reporter::show(const Report &R) {
+  const unsigned Limit = options().PrintLimit;
+  if (++Shown <= Limit || Limit == 0)
+    printReport(
+        formatReport(R, processPrefix(), workingDirectory(), usesColor()));
+  else if (Shown == uint64_t(Limit) + 1)
+    note("print_limit is reached, so no more reports are printed");
 }
 
 void Reporter::allowRecovery() {
@@ -20,7 +26,7 @@ void Reporter::allowRecovery() {
 void Reporter::printOlderThan(Clock::time_point Limit) {
   for (RecoveredSite &S : Sites)
     if (!S.IsPrinted && S.Since <= Limit) {
-      showReport(S.What);
+      show(S.What);
       S.IsPrinted = true;
     }
 }
@@ -29,23 +35,43 @@ void Reporter::printOlderThan(Clock::time_point Limit) {
 void Reporter::die(const std::vector<Report> &Reports) {
   Mutex.lock();
   printOlderThan(Clock::time_point::max());
-  std::for_each(Reports.begin(), Reports.end(), showReport);
+  for (const Report &R : Reports) {
+    saved::report(R);
+    show(R);
+  }
   exitAfterReport();
 }
 
-void Reporter::report(const Report &R) {
+void Reporter::dieUnlessHidden(std::vector<Report> Reports) {
+  Reports.erase(
+      std::remove_if(Reports.begin(), Reports.end(),
+                     [&](const Report &R) { return Filter.hides(R); }),
+      Reports.end());
+  if (!Reports.empty())
+    die(Reports);
+}
+
+bool Reporter::report(const Report &R) {
+  if (Filter.hides(R))
+    return false;
   std::unique_lock Lock(Mutex);
   if (!Recovers) {
     Lock.unlock();
     die({R});
   }
-  if (ReportedPlaces.insert(summarize(R, "")).second)
-    showReport(R);
+  if (ReportedPlaces.insert(summarize(R, "")).second) {
+    saved::report(R);
+    show(R);
+  }
+  return true;
 }
 
 void Reporter::addRecovered(uint64_t Device, uint32_t Site, Report R) {
+  if (Filter.hides(R))
+    return;
   if (options().HaltOnError)
     die({R});
+  saved::report(R);
   if (Site + 1 == abi::MaxRecoveredSites)
     warn(std::to_string(abi::MaxRecoveredSites) +
          " sites have failed; any more are skipped without a report");
@@ -69,7 +95,7 @@ void Reporter::printRecovered(uint64_t Device,
     if (S.IsPrinted)
       continue;
     S.What.RecoveredThreads = S.Threads;
-    showReport(S.What);
+    show(S.What);
     S.IsPrinted = true;
   }
 }

@@ -7,7 +7,7 @@
 #ifndef CUDASAN_HOST_REPORTER_H
 #define CUDASAN_HOST_REPORTER_H
 
-#include "runtime/host/Report.h"
+#include "runtime/host/ReportFilter.h"
 
 #include <chrono>
 #include <mutex>
@@ -20,9 +20,13 @@ public:
   // Some of the program was built with -fsanitize-recover.
   void allowRecovery();
 
-  [[noreturn]] void die(const std::vector<Report> &Reports);
-  // Returns only if the program recovers. A place is reported once.
-  void report(const Report &R);
+  ReportFilter &filter() { return Filter; }
+
+  // Returns only if the filter hides them all.
+  void dieUnlessHidden(std::vector<Report> Reports);
+  // Returns false if the filter hides it, and else only if the program
+  // recovers. A place is reported once.
+  bool report(const Report &R);
 
   // For site number Site of the device with that serial.
   void addRecovered(uint64_t Device, uint32_t Site, Report R);
@@ -46,10 +50,14 @@ private:
     uint64_t Threads = 0;
   };
 
+  [[noreturn]] void die(const std::vector<Report> &Reports);
+  void show(const Report &R);
   void printOlderThan(Clock::time_point Limit);
 
+  ReportFilter Filter;
   std::mutex Mutex;
   bool Recovers = false;
+  uint64_t Shown = 0;
   std::vector<RecoveredSite> Sites;
   std::set<std::string> ReportedPlaces;
 };

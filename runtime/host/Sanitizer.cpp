@@ -4,6 +4,8 @@
 
 #include "runtime/host/Diagnosis.h"
 #include "runtime/host/Output.h"
+#include "runtime/host/Ranges.h"
+#include "runtime/host/SavedRun.h"
 #include "runtime/host/UnwrittenBytes.h"
 
 #include <future>
@@ -52,6 +54,47 @@ const void *Sanitizer::hostFunctionOf(const void *FunctionOrHandle) {
   return Found == HostFunctions.end() ? FunctionOrHandle : Found->second;
 }
 
+void Sanitizer::countCheckedLaunch(const KernelInfo &Info) {
+  if (!Reports.filter().IsListening ||
+      !Reports.filter().selectsKernel(Info.Symbol))
+    return;
+  ++CheckedLaunches;
+  saved::checkedLaunch(Tracked.isEnabled(), Info.ChecksThreads);
+}
+
+// A graph's node counts.
+bool Sanitizer::isCapturing(cudaStream_t Stream) {
+  const std::optional<StreamInfo> S =
+      Stream ? Known.backend().describeStream(Stream) : std::nullopt;
+  return !S || S->Capture;
+}
+
+// A fault does not say which launch it is from, so those on either side of the
+// chosen ones must not overlap them.
+void Sanitizer::selectLaunch(const KernelInfo &Info, cudaStream_t Stream) {
+  ReportFilter &Filter = Reports.filter();
+  if (!ReportFilter::countsLaunches() || !Filter.selectsKernel(Info.Symbol) ||
+      isCapturing(Stream))
+    return;
+  const bool IsChosen = Filter.countLaunch();
+  if (IsChosen == Filter.IsListening)
+    return;
+  if (awaitKernels() && IsChosen)
+    for (const std::shared_ptr<Device> &D : Known.allDevices())
+      D->forgetFaults();
+  Filter.IsListening = IsChosen;
+}
+
+std::unique_lock<std::mutex>
+Sanitizer::publishRegions(Device &D, cudaStream_t Stream,
+                          const std::vector<uint64_t> &Pointers) {
+  if (Divided.isActive() && isCapturing(Stream)) {
+    Divided.noteCaptured(Pointers);
+    return {};
+  }
+  return Divided.prepareLaunch(D, [this] { return awaitKernels(); });
+}
+
 cudaError_t Sanitizer::launch(const abi::CudaRuntime &Runtime,
                               const LaunchRequest &L,
                               const std::function<cudaError_t(bool)> &Real) {
@@ -72,10 +115,10 @@ cudaError_t Sanitizer::launch(const abi::CudaRuntime &Runtime,
     if (Result != cudaSuccess)
       return Result;
     Tracked.afterLaunch(Info, countThreads(L.Shape), L.Stream);
-    if (IsChecked && !L.IsFromNvcc)
-      ++CheckedLaunches;
-    else
+    if (!IsChecked || L.IsFromNvcc)
       Unchecked.add(Info ? Info->Symbol : "");
+    else
+      countCheckedLaunch(*Info);
     return Result;
   };
   if (!Info || !Info->StateAddress) {
@@ -84,9 +127,12 @@ cudaError_t Sanitizer::launch(const abi::CudaRuntime &Runtime,
     return Start(false);
   }
 
+  selectLaunch(*Info, L.Stream);
   Pooled.catchUp();
-  const std::vector<Allocation> Given =
-      Foreign.resolve(pointersAmong(*Info, L.Arguments));
+  const std::vector<uint64_t> Pointers = pointersAmong(*Info, L.Arguments);
+  const std::vector<Allocation> Given = Foreign.resolve(Pointers);
+  const std::unique_lock Launching =
+      publishRegions(*Current, L.Stream, Pointers);
   Tracked.beforeLaunch(Info, L.Arguments);
   Current->flush();
   const CallRecord Call = {"launch", captureStack()};
@@ -95,7 +141,8 @@ cudaError_t Sanitizer::launch(const abi::CudaRuntime &Runtime,
                           digestArguments(Info->ParameterSizes, L.Arguments);
   {
     const Registry::Locked Guard = Known.lock();
-    Launches[Current->id().Serial].add(Symbol, L.Shape, Digest, Call.Where);
+    Launches[Current->id().Serial].add(Symbol, L.Shape, Digest, Call.Where,
+                                       currentRange());
   }
   std::vector<Allocation> Watched;
   if (S && S->Context == Current->id().Handle)
@@ -106,7 +153,12 @@ cudaError_t Sanitizer::launch(const abi::CudaRuntime &Runtime,
   return Result;
 }
 
-void Sanitizer::prepareGraphLaunch() {
+std::unique_lock<std::mutex>
+Sanitizer::prepareGraphLaunch(cudaStream_t Stream) {
+  std::unique_lock<std::mutex> Launching;
+  if (const std::shared_ptr<Device> Current =
+          Divided.isActive() ? Known.currentDevice() : nullptr)
+    Launching = publishRegions(*Current, Stream, {});
   Pooled.catchUp();
   Pooled.reviveGraphMemory();
   Foreign.resolve({});
@@ -114,6 +166,7 @@ void Sanitizer::prepareGraphLaunch() {
   Known.flushShadow();
   // Its nodes may record and wait for any event.
   finishAllStreams();
+  return Launching;
 }
 
 void Sanitizer::followStream(
@@ -160,7 +213,7 @@ cudaError_t Sanitizer::resetDevice(const RealCall &Real) {
   const std::shared_ptr<Device> Current =
       Id ? Known.findDevice(Id->Serial) : nullptr;
   if (Current) {
-    awaitKernels();
+    awaitLastKernels();
     Unused.measureAllOf(Current->id().Serial);
     Blocks.add(Current->countBlocks());
     // A reset does not free the memory of pools.
@@ -232,13 +285,16 @@ void Sanitizer::readMailbox(Device &D) {
     const Registry::Locked All = Known.lock();
     R = diagnoseFault(Record, *All, Launches[D.id().Serial]);
   }
+  Divided.refine(D, Record, R);
   Order.refine(Record, R);
   if (const uint64_t Exact = R.IsEstimate ? countUnwritten(R.Address) : 0) {
     R.UnwrittenBytes = Exact;
     R.IsEstimate = false;
   }
-  if (State == abi::MailboxState::Failed)
-    Reports.die({R});
+  if (State == abi::MailboxState::Failed) {
+    Reports.dieUnlessHidden({R});
+    return D.suppressFault();
+  }
   Reports.addRecovered(D.id().Serial, Record.Index, R);
   D.emptyMailbox();
 }
@@ -256,18 +312,24 @@ void Sanitizer::reportAfterWait() {
       Reports.printRecovered(D->id().Serial, D->countRecoveredThreads());
 }
 
-void Sanitizer::awaitKernels() {
-  // A kernel that never ends does not keep a plain program from exiting.
-  if (!finishesWithin(std::chrono::seconds(10), [All = Known.allDevices()] {
+bool Sanitizer::awaitKernels() {
+  // A kernel may be waiting for the host, or never end.
+  const bool AreIdle =
+      finishesWithin(std::chrono::seconds(10), [All = Known.allDevices()] {
         for (const std::shared_ptr<Device> &D : All)
           D->context().waitUntilIdle();
-      }))
-    warn("a kernel is still running, and the rest of it goes unchecked");
+      });
   reportAfterWait();
+  return AreIdle;
+}
+
+void Sanitizer::awaitLastKernels() {
+  if (!awaitKernels())
+    warn("a kernel is still running, and the rest of it goes unchecked");
 }
 
 void Sanitizer::finishKernels() {
-  awaitKernels();
+  awaitLastKernels();
   if (options().DetectLeaks || options().TrackUnusedMemory)
     Foreign.dropAllStale();
   for (const std::shared_ptr<Device> &D : Known.allDevices()) {
@@ -304,8 +366,8 @@ void Sanitizer::finishProcess() {
   if (options().DetectLeaks) {
     std::vector<Report> Leaks = diagnoseLeaks(*Known.lock());
     Leaks.insert(Leaks.end(), HeapLeaks.begin(), HeapLeaks.end());
-    if (!Leaks.empty())
-      Reports.die(Leaks);
+    Reports.dieUnlessHidden(Leaks);
   }
+  Reports.filter().listUnusedSuppressions();
   Reports.finish();
 }

@@ -10,6 +10,7 @@
 #include "runtime/host/ForeignMemory.h"
 #include "runtime/host/LaunchLog.h"
 #include "runtime/host/Pools.h"
+#include "runtime/host/ProgramPools.h"
 #include "runtime/host/StreamOrder.h"
 #include "runtime/host/UncheckedKernels.h"
 #include "runtime/host/UnusedMemory.h"
@@ -36,6 +37,7 @@ public:
   ForeignMemory &foreignMemory() { return Foreign; }
   Contents &contents() { return Tracked; }
   Pools &pools() { return Pooled; }
+  ProgramPools &programPools() { return Divided; }
   StreamOrder &streamOrder() { return Order; }
 
   // Gives the quarantines back to CUDA; false if they were empty.
@@ -60,7 +62,8 @@ public:
   // Makes the kernel ready to run, and passes Real whether it has checks.
   cudaError_t launch(const abi::CudaRuntime &Runtime, const LaunchRequest &L,
                      const std::function<cudaError_t(bool)> &Real);
-  void prepareGraphLaunch();
+  // Keep the lock until the graph has been launched.
+  std::unique_lock<std::mutex> prepareGraphLaunch(cudaStream_t Stream);
   // Tells the stream clocks of a call, once they matter.
   void followStream(
       cudaStream_t Stream,
@@ -83,7 +86,15 @@ private:
   const void *hostFunctionOf(const void *FunctionOrHandle);
   // Makes the call, and if it succeeds counts Owner's launches as finished.
   bool awaitLaunches(uint64_t Owner, const std::function<bool()> &Wait);
-  void awaitKernels();
+  // Returns false if they have not finished after a bounded time.
+  bool awaitKernels();
+  void awaitLastKernels();
+  void countCheckedLaunch(const KernelInfo &Info);
+  bool isCapturing(cudaStream_t Stream);
+  void selectLaunch(const KernelInfo &Info, cudaStream_t Stream);
+  std::unique_lock<std::mutex>
+  publishRegions(Device &D, cudaStream_t Stream,
+                 const std::vector<uint64_t> &Pointers);
   bool canFree(const std::optional<Allocation> &A, uint64_t Address,
                const CallRecord &Call);
   cudaError_t freeForReal(uint64_t Address, MemoryKind Kind,
@@ -99,6 +110,7 @@ private:
   Reporter Reports;
   ForeignMemory Foreign{Known};
   Pools Pooled{Known};
+  ProgramPools Divided{Known, Foreign, Reports};
   StreamOrder Order{Reports};
   Contents Tracked{Known};
   UnusedMemory Unused{Known, Tracked};

@@ -151,6 +151,8 @@ bool Sanitizer::checkRange(uint64_t Address, BadAccess Access, const char *Name,
   if (!A || A->Kind == MemoryKind::Registered)
     return true;
   const bool Fits = fits(*A, Address, Access.Size);
+  if (Fits && !A->isFreed() && !Divided.checkRange(*A, Address, Access, Name))
+    return false;
   if (A->History && Fits) {
     const std::optional<StreamInfo> S =
         Stream ? Known.backend().describeStream(Stream) : std::nullopt;
@@ -162,8 +164,7 @@ bool Sanitizer::checkRange(uint64_t Address, BadAccess Access, const char *Name,
                                        : ErrorKind::ApiOutOfBounds,
                           {Name, captureStack()}, Address, &*A);
   R.Access = Access;
-  Reports.report(R);
-  return false;
+  return !Reports.report(R);
 }
 
 void Sanitizer::assertWritten(Device &Owner, const Allocation &A, Span Range,

@@ -41,6 +41,20 @@ std::string cudasan::demangle(const std::string &Name) {
   return Plain ? Plain.get() : Name;
 }
 
+std::string cudasan::launchName(std::string Signature) {
+  if (Signature.compare(0, 5, "void ") == 0)
+    Signature.erase(0, 5);
+  if (Signature.empty() || Signature.back() != ')')
+    return Signature;
+  size_t Position = Signature.size();
+  for (int Depth = 0; Position-- > 0;) {
+    Depth += (Signature[Position] == ')') - (Signature[Position] == '(');
+    if (Depth == 0)
+      break;
+  }
+  return Signature.substr(0, Position);
+}
+
 static bool containsAny(const std::string &Text,
                         std::initializer_list<const char *> Parts) {
   return std::any_of(Parts.begin(), Parts.end(), [&](const char *Part) {
@@ -52,7 +66,10 @@ static bool containsAny(const std::string &Text,
 static bool isPlumbing(const StackFrame &F) {
   return containsAny(F.Function,
                      {"__cudasan_", "__wrap_", "__device_stub__"}) ||
-         containsAny(F.File, {"/cuda_runtime.h", "/cudasan/cudasan.h"});
+         containsAny(F.File,
+                     {"/cuda_runtime.h", "/cudasan/cudasan.h", "/nvtx3/"}) ||
+         F.Function.rfind("nvtxMem", 0) == 0 ||
+         F.Function.rfind("cudasan_pool_", 0) == 0;
 }
 
 static bool isLibraryHeader(const std::string &File) {

@@ -19,6 +19,9 @@ Stack symbolize(StackTrace Trace);
 // Returns Name itself if it is not a mangled name.
 std::string demangle(const std::string &Name);
 
+// `fill<int>`, from `void fill<int>(int*)`.
+std::string launchName(std::string Signature);
+
 } // namespace cudasan
 
 #endif // CUDASAN_HOST_STACKTRACE_H

@@ -65,8 +65,7 @@ bool StreamOrder::reportIfProven(PoolUse &Use) {
     R.By->Places = {symbolize(Use.By.Where)};
   else
     R.Where = symbolize(Use.By.Where);
-  Reports.report(R);
-  return true;
+  return Reports.report(R);
 }
 
 std::shared_ptr<PoolUse>

@@ -53,6 +53,7 @@ set_source_files_properties(Bind.cpp Unsupported.cpp PROPERTIES
 target_compile_options(cudasan-cpu PRIVATE -O1 -Werror=missing-declarations)
 target_link_libraries(cudasan-cpu PRIVATE
   cudasan-simt cudasan_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
-# It has threads of its own, so it must never be unloaded.
+# It has threads of its own, so it must never be unloaded. Its calls must not go
+# to a program's bridge, and -Bsymbolic-functions would miss the indirect ones.
 target_link_options(cudasan-cpu PRIVATE LINKER:-z,defs LINKER:-z,nodelete
-  LINKER:-Bsymbolic-functions LINKER:--exclude-libs,ALL)
+  LINKER:-Bsymbolic LINKER:--exclude-libs,ALL)

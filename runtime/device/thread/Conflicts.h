@@ -37,8 +37,8 @@ CUDASAN_COLD inline void recordConflict(volatile Request &Q) {
 }
 
 CUDASAN_COLD inline void fail(volatile Conflict &C) {
-  while (true)
-    report<recordConflict>(C);
+  while (!report<recordConflict>(C)) {
+  }
 }
 
 CUDASAN_COLD inline void reportRace(const OwnState &T, int64_t Address,
@@ -75,7 +75,7 @@ CUDASAN_COLD inline void reportRace(const OwnState &T, int64_t Address,
     blame(C, *Variable);
 
   if (!(T.Checks & abi::RecoversFromRaces))
-    fail(C);
+    return fail(C);
   while (reportAndRecover<recordConflict>(C) == Outcome::AskAgain) {
   }
 }

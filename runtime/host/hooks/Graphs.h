@@ -132,7 +132,7 @@ HOOK(cudaGraphAddMemcpyNode1D, cudaGraphNode_t *Node, cudaGraph_t Graph,
 }
 
 HOOK(cudaGraphLaunch, cudaGraphExec_t Exec, cudaStream_t S) {
-  sanitizer().prepareGraphLaunch();
+  const std::unique_lock Launching = sanitizer().prepareGraphLaunch(resolve(S));
   return then(C.Real(Exec, S),
               [&] { sanitizer().contents().afterGraphLaunch(resolve(S)); });
 }

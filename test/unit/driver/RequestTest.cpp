@@ -5,8 +5,10 @@
 #include "gmock/gmock.h"
 
 using namespace cudasan::driver;
+using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::Not;
 
 static Request parse(llvm::StringRef Text, llvm::StringRef Extra = "") {
   llvm::Expected<Request> R = parseRequest(splitWords(Text), Extra);
@@ -83,12 +85,12 @@ TEST(Request, ASpaceInAListIsNamed) {
   EXPECT_TRUE(parse("-fsanitize=cuda-address, cuda.cu").Sanitizes);
 }
 
-TEST(Request, AnIgnoreListNeedsAHostSanitizer) {
-  std::string Flags = "a.cu -fsanitize-ignorelist=l -fsanitize=cuda-address";
-  EXPECT_THAT(error(Flags), HasSubstr("no host sanitizer"));
-  EXPECT_THAT(error(Flags + ",leak -fno-sanitize=leak"),
-              HasSubstr("no host sanitizer"));
-  EXPECT_TRUE(parse(Flags + ",leak").Sanitizes);
+TEST(Request, ClangGetsAnIgnorelistOnlyForAHostSanitizer) {
+  const std::string List = "-fsanitize-ignorelist=/dev/null";
+  const std::string Flags = "a.cu " + List + " -fsanitize=cuda-address";
+  EXPECT_THAT(parse(Flags).Ignorelists, ElementsAre("/dev/null"));
+  EXPECT_THAT(parse(Flags).ClangArguments, Not(Contains(List)));
+  EXPECT_THAT(parse(Flags + ",leak").ClangArguments, Contains(List));
 }
 
 TEST(Request, ExtraFlagsComeLast) {

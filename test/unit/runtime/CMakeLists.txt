@@ -7,9 +7,11 @@ cudasan_unit_test(cudasan-runtime-tests
     MarkAllocatorTest.cpp
     MarksTest.cpp
     OptionsTest.cpp
+    RegionMapTest.cpp
     ReportTextTest.cpp
     SanitizerTest.cpp
     ShadowTableTest.cpp
     StreamClocksTest.cpp
+    SuppressionsTest.cpp
     VerdictTest.cpp
   LIBRARIES cudasan-host)

@@ -150,8 +150,8 @@ TEST_F(Diagnosis, AnObjectsKindNamesItsOverflow) {
 TEST_F(Diagnosis, UnpacksTheFrames) {
   setText({"", "_Z3putPii", "put.h", "", "fill", "fill.cu", "put(out, i);"});
   Record->FrameCount = 2;
-  Record->Frames[0] = {4, 44, false};
-  Record->Frames[1] = {7, 3, true};
+  Record->Frames[0] = {4, 44, false, 0};
+  Record->Frames[1] = {7, 3, true, 0};
   const Stack Frames = diagnose().Where;
   const auto Fields = [](const StackFrame &F) {
     return std::tuple(F.Function, F.File, F.Line, F.Column, F.IsUserCode,

@@ -1,0 +1,78 @@
+#include "passes/Ignorelist.h"
+
+#include "passes/Options.h"
+#include "passes/SourceLines.h"
+#include "runtime/abi/Descriptors.h"
+
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/SpecialCaseList.h"
+#include "llvm/Support/VirtualFileSystem.h"
+
+using namespace llvm;
+using namespace cudasan;
+
+// By linkage name, which outlasts inlining and cloning.
+static StringMap<uint8_t> &ignoredFunctions() {
+  static StringMap<uint8_t> Functions;
+  return Functions;
+}
+
+static bool isListed(const SpecialCaseList &List, StringRef Section,
+                     const DISubprogram &Function) {
+  SmallString<256> Path(Function.getFilename());
+  sys::path::make_absolute(Function.getDirectory(), Path);
+  sys::path::remove_dots(Path, /*remove_dot_dot=*/true);
+  return List.inSection(Section, "fun", Function.getLinkageName()) ||
+         List.inSection(Section, "fun", demangle(Function.getLinkageName())) ||
+         List.inSection(Section, "fun", Function.getName()) ||
+         List.inSection(Section, "src", Function.getFilename()) ||
+         List.inSection(Section, "src", Path);
+}
+
+static uint8_t listedChecks(const SpecialCaseList &List,
+                            const DISubprogram &Function) {
+  constexpr std::pair<StringLiteral, uint8_t> Sections[] = {
+      {"cuda-address", abi::BoundsBit | abi::UninitBit},
+      {"cuda-bounds", abi::BoundsBit},
+      {"cuda-uninit", abi::UninitBit},
+      {"cuda-thread", abi::RaceBit | abi::SyncBit},
+      {"cuda-race", abi::RaceBit},
+      {"cuda-sync", abi::SyncBit}};
+  uint8_t Checks = 0;
+  for (const auto &[Section, Bits] : Sections)
+    if (isListed(List, Section, Function))
+      Checks |= Bits;
+  return Checks;
+}
+
+void cudasan::applyIgnorelists(Module &M) {
+  ignoredFunctions().clear();
+  const std::unique_ptr<SpecialCaseList> List = SpecialCaseList::createOrDie(
+      {Ignorelists.begin(), Ignorelists.end()}, *vfs::getRealFileSystem());
+  for (const Function &F : M) {
+    const DISubprogram *Subprogram = F.getSubprogram();
+    if (!Subprogram || F.isDeclaration())
+      continue;
+    uint8_t Checks = Ignorelists.empty() ? 0 : listedChecks(*List, *Subprogram);
+    if (F.hasFnAttribute(Attribute::DisableSanitizerInstrumentation))
+      Checks = UINT8_MAX;
+    if (Checks)
+      ignoredFunctions()[Subprogram->getLinkageName()] = Checks;
+  }
+}
+
+uint8_t cudasan::ignoredChecksAt(const DILocation &Where) {
+  return ignoredFunctions().lookup(
+      Where.getScope()->getSubprogram()->getLinkageName());
+}
+
+bool cudasan::ignoresBounds(const DILocation *Where) {
+  for (; Where && !ignoredFunctions().empty(); Where = Where->getInlinedAt()) {
+    if (ignoredChecksAt(*Where) & abi::BoundsBit)
+      return true;
+    if (isUserCode(*Where->getFile()))
+      break;
+  }
+  return false;
+}

@@ -1,0 +1,47 @@
+// Code whose checks are turned off when it is compiled.
+// RUN: %compile -fsanitize=cuda-thread -fsanitize-ignorelist=%S/Inputs/ignorelist.txt -Werror %level %s -o %t
+// RUN: %t 2>&1 | %passed
+// RUN: %t ignored 2>&1 | %passed
+// RUN: not %t caller 2>&1 | FileCheck %s -DNAME=around
+// RUN: not %t otherCheck 2>&1 | FileCheck %s -DNAME=onlyUninit
+
+// CHECK: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}} in [[NAME]](
+
+#include "Scenario.h"
+
+#include <cudasan/cudasan.h>
+
+__device__ void byName(int *Out, int Index) { atomicAdd(&Out[Index], 1); }
+
+__device__ CUDASAN_NO_SANITIZE void marked(int *Out, int Index) {
+  Out[Index] += 1;
+}
+
+__global__ void around(int *Out, int Inner, int Own) {
+  byName(Out, Inner);
+  marked(Out, Inner);
+  Out[Own] = threadIdx.x;
+}
+
+__global__ void onlyUninit(int *Words, int Index) { Words[Index] *= 2; }
+
+SCENARIO(ignored) {
+  int *Fresh = zeros(4);
+  around<<<1, Bug ? 64 : 1>>>(Fresh, 3 + Bug, 0);
+  if (Bug)
+    CUDA(cudaMalloc(&Fresh, 4 * sizeof(int)));
+  onlyUninit<<<1, 1>>>(Fresh, 3);
+  CUDA(cudaDeviceSynchronize());
+}
+
+SCENARIO(caller) {
+  int *Out = zeros(4);
+  around<<<1, 1>>>(Out, 0, 3 + Bug);
+  EXPECT(sum(Out, 4) == 2);
+}
+
+SCENARIO(otherCheck) {
+  int *Out = iota(4);
+  onlyUninit<<<1, 1>>>(Out, 3 + Bug);
+  EXPECT(sum(Out, 4) == 9);
+}
