@@ -40,6 +40,8 @@ TEST(RuntimeOptions, EachRowSetsItsOwnFieldAndNoOther) {
     const std::string Old =
         Defaults.substr(Begin, Defaults.find('\n', Begin) - Begin);
     const char *New = Old == "0" ? "1" : Old == "1" ? "0" : "77";
+    if (Old == "auto")
+      New = "never";
     EXPECT_EQ(parsed(Name + "=" + New).describe(),
               std::string(Defaults).replace(Begin, Old.size(), New));
   }
