@@ -1,6 +1,7 @@
 #include "driver/Ignorelist.h"
 
 #include "driver/Diagnostics.h"
+#include "driver/Sanitizers.h"
 
 #include "llvm/Support/LineIterator.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -15,6 +16,8 @@ static std::string findProblem(StringRef Line) {
   if (Line.starts_with("\xEF\xBB\xBF") || Line.starts_with("\xFF\xFE") ||
       Line.starts_with("\xFE\xFF"))
     return "save the file as UTF-8 with no byte order mark";
+  if (Line.contains('\r'))
+    return "lines must end in LF or CRLF, not CR";
   if (Line.empty() || Line.starts_with('#'))
     return "";
   const auto [Prefix, Pattern] = Line.split(':');
@@ -25,6 +28,11 @@ static std::string findProblem(StringRef Line) {
     if (Pattern != Pattern.ltrim())
       return "remove the space after " + quote(Prefix.str() + ":");
   }
+  if (const StringRef Section = Line.trim("[]");
+      Line.starts_with('[') && Section.starts_with_insensitive("cuda") &&
+      Section.find_first_of("*?[{|") == StringRef::npos &&
+      !is_contained(cudaSanitizerNames(), Section))
+    return toString(unknownName("check", Section, cudaSanitizerNames()));
   std::string Problem;
   SpecialCaseList::create(MemoryBuffer::getMemBufferCopy(Line).get(), Problem);
   return Problem.empty() ? "" : quote(Line) + " is not a valid pattern";

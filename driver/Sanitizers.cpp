@@ -29,7 +29,7 @@ static constexpr std::array Checks = {
     Check{"cuda-sync", "cuda-thread"},
 };
 
-static SmallVector<StringRef> allNames() {
+SmallVector<StringRef> cudaSanitizerNames() {
   SmallVector<StringRef> Names;
   for (const Check &C : Checks)
     Names.append({C.Group, C.Name});
@@ -44,12 +44,13 @@ bool isCudaSanitizer(StringRef Name) {
   // No name of Clang's is this close to one of ours.
   constexpr unsigned MaxTypos = 2;
   return Name.contains_insensitive("cuda") ||
-         Name.edit_distance_insensitive(nearest(Name, allNames())) <= MaxTypos;
+         Name.edit_distance_insensitive(nearest(Name, cudaSanitizerNames())) <=
+             MaxTypos;
 }
 
 Error SanitizerSelection::applyCuda(const Argument &A, StringRef Name) {
-  if (!is_contained(allNames(), Name))
-    return unknownName("sanitizer", Name, allNames());
+  if (!is_contained(cudaSanitizerNames(), Name))
+    return unknownName("sanitizer", Name, cudaSanitizerNames());
   if (A.AppliesTo == Side::Host)
     return createStringError(quote(Name) +
                              " checks device code; remove '-Xarch_host'");

@@ -14,6 +14,9 @@
 
 namespace cudasan::driver {
 
+/// The checks and their groups.
+llvm::SmallVector<llvm::StringRef> cudaSanitizerNames();
+
 /// Whether \p Name is one of cudasan's checks or groups, or a misspelling of
 /// one.
 bool isCudaSanitizer(llvm::StringRef Name);

@@ -103,6 +103,7 @@ int Workspace::await(pid_t Child, Job Kind) {
   while (waitpid(Child, &Status, WNOHANG) == 0)
     if (int Signal = 0; sigwait(&Held, &Signal) == 0 && Signal != SIGCHLD) {
       kill(Target, Signal);
+      WasSignalled = true;
       // A foreground child may handle the signal, and then decides.
       if (Kind == Job::Contained)
         Interruption = Signal;

@@ -39,6 +39,9 @@ public:
   llvm::Expected<int> run(const Words &Command, Job Kind,
                           const std::string &Log = "");
 
+  /// Whether a signal was passed on to a child.
+  [[nodiscard]] bool wasSignalled() const { return WasSignalled; }
+
   /// Makes this process end by the signal that ended the last child, if any.
   void shareLastSignal();
 
@@ -51,6 +54,7 @@ private:
   sigset_t Before;
   int Interruption = 0;
   int LastSignal = 0;
+  bool WasSignalled = false;
 };
 
 } // namespace cudasan::driver

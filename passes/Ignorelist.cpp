@@ -18,14 +18,32 @@ static StringMap<uint8_t> &ignoredFunctions() {
   return Functions;
 }
 
+// With its scope, and with template arguments and without.
+static SmallVector<std::string> namesOf(const DISubprogram &Function) {
+  const std::string Symbol = Function.getLinkageName().str();
+  SmallVector<std::string> Names = {Symbol, demangle(Symbol),
+                                    Function.getName().str()};
+  if (ItaniumPartialDemangler Parts; !Parts.partialDemangle(Symbol.c_str()))
+    if (const std::unique_ptr<char, decltype(&free)> Name(
+            Parts.getFunctionName(nullptr, nullptr), free);
+        Name) {
+      Names.emplace_back(Name.get());
+      Names.emplace_back(StringRef(Name.get()).split('<').first);
+    }
+  Names.emplace_back(Function.getName().split('<').first);
+  return Names;
+}
+
 static bool isListed(const SpecialCaseList &List, StringRef Section,
-                     const DISubprogram &Function) {
+                     const DISubprogram &Function,
+                     ArrayRef<std::string> Names) {
   SmallString<256> Path(Function.getFilename());
   sys::path::make_absolute(Function.getDirectory(), Path);
   sys::path::remove_dots(Path, /*remove_dot_dot=*/true);
-  return List.inSection(Section, "fun", Function.getLinkageName()) ||
-         List.inSection(Section, "fun", demangle(Function.getLinkageName())) ||
-         List.inSection(Section, "fun", Function.getName()) ||
+  return any_of(Names,
+                [&](StringRef Name) {
+                  return List.inSection(Section, "fun", Name);
+                }) ||
          List.inSection(Section, "src", Function.getFilename()) ||
          List.inSection(Section, "src", Path);
 }
@@ -39,9 +57,10 @@ static uint8_t listedChecks(const SpecialCaseList &List,
       {"cuda-thread", abi::RaceBit | abi::SyncBit},
       {"cuda-race", abi::RaceBit},
       {"cuda-sync", abi::SyncBit}};
+  const SmallVector<std::string> Names = namesOf(Function);
   uint8_t Checks = 0;
   for (const auto &[Section, Bits] : Sections)
-    if (isListed(List, Section, Function))
+    if (isListed(List, Section, Function, Names))
       Checks |= Bits;
   return Checks;
 }

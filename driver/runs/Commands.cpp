@@ -114,9 +114,14 @@ static Expected<int> runCommand(const Settings &S, Workspace &Space,
     return E;
   }
   setenv("CUDASAN_RUN_DIR", Directory.c_str(), /*replace=*/1);
+  // A run that is killed must not pass for clean.
+  const std::string Progress = progressFileIn(Directory);
+  if (Error E = saveProgress(Progress, S.Operands, std::nullopt, false))
+    return E;
   Expected<int> Status = Space.run(S.Operands, Workspace::Job::Foreground);
   if (Status)
-    if (Error E = saveEnding(Directory, S.Operands, *Status))
+    if (Error E =
+            saveProgress(Progress, S.Operands, *Status, !Space.wasSignalled()))
       return E;
   return Status;
 }

@@ -217,6 +217,8 @@ Error RunReader::addRecord(const json::Value &Record) {
     ++Merged.Warnings[Text()];
   } else if (Type == "fatal") {
     ++Merged.Errors[Text()];
+  } else if (Type == "unfinished") {
+    ++Merged.Errors["the run of " + quote(commandIn(*O)) + " did not finish"];
   } else if (Type == "end") {
     if (const int64_t Status = O->getInteger("status").value_or(0))
       ++Merged.Warnings[describeEnding(commandIn(*O), Status)];
@@ -317,21 +319,31 @@ Expected<Results> readSavedRuns(ArrayRef<std::string> Paths,
   return Merged;
 }
 
-Error saveEnding(StringRef Directory, ArrayRef<std::string> Command,
-                 int Status) {
+std::string progressFileIn(StringRef Directory) {
+  const std::chrono::nanoseconds Now =
+      std::chrono::system_clock::now().time_since_epoch();
+  return (Directory + "/run-" + Twine(getpid()) + "-" + Twine(Now.count()) +
+          ".jsonl")
+      .str();
+}
+
+Error saveProgress(const std::string &File, ArrayRef<std::string> Command,
+                   std::optional<int> Status, bool IsFinished) {
   json::Array Arguments;
   for (const std::string &Word : Command)
     Arguments.push_back(printable(Word));
-  const json::Value Record = json::Object{{"format", SavedFormat},
-                                          {"type", "end"},
-                                          {"command", std::move(Arguments)},
-                                          {"status", Status}};
-  const std::chrono::nanoseconds Now =
-      std::chrono::system_clock::now().time_since_epoch();
-  return writeAtomically((Directory + "/run-" + Twine(getpid()) + "-" +
-                          Twine(Now.count()) + ".jsonl")
-                             .str(),
-                         [&](raw_ostream &Out) { Out << Record << '\n'; });
+  json::Object Record{{"format", SavedFormat},
+                      {"type", "unfinished"},
+                      {"command", std::move(Arguments)}};
+  return writeAtomically(File, [&](raw_ostream &Out) {
+    if (!IsFinished)
+      Out << json::Value(json::Object(Record)) << '\n';
+    if (!Status)
+      return;
+    Record["type"] = "end";
+    Record["status"] = *Status;
+    Out << json::Value(std::move(Record)) << '\n';
+  });
 }
 
 } // namespace cudasan::driver

@@ -23,10 +23,13 @@ llvm::Expected<Results> readSavedRuns(llvm::ArrayRef<std::string> Paths,
 llvm::Expected<std::vector<std::string>>
 listProcessFiles(llvm::StringRef Directory);
 
-/// Records how the command of a run ended. It also makes a saved run of a
-/// directory in which no process wrote.
-llvm::Error saveEnding(llvm::StringRef Directory,
-                       llvm::ArrayRef<std::string> Command, int Status);
+/// Where `cudasan run` keeps its own records.
+std::string progressFileIn(llvm::StringRef Directory);
+
+/// Replaces those records. The status is empty until the command has ended.
+llvm::Error saveProgress(const std::string &File,
+                         llvm::ArrayRef<std::string> Command,
+                         std::optional<int> Status, bool IsFinished);
 
 /// "'ctest -j2' exited with status 8".
 std::string describeEnding(llvm::StringRef Command, int64_t Status);

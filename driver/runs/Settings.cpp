@@ -95,6 +95,13 @@ static Error setPadding(Settings &S, StringRef Value) {
   return Bytes > DefaultRedzone ? pass(S, "redzone", Bytes) : Error::success();
 }
 
+static Error setSuppressions(Settings &S, StringRef Value) {
+  if (!S.Suppressions.empty())
+    return createStringError("can be given only once; join the files");
+  S.Suppressions = Value;
+  return Error::success();
+}
+
 static Error setLeakCheck(Settings &S, StringRef Value) {
   return pass(S, "detect_leaks", Value != "no");
 }

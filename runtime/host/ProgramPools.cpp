@@ -99,8 +99,7 @@ void ProgramPools::allocate(Span Range, const std::string &Name,
   if (Range.Size == 0)
     EmptyRegions.insert(Begin);
   else if (!Regions.add({Begin, Begin + Range.Size, 0, Name, Allocated}))
-    warnOnce(std::string(Call) + " was given a region that overlaps a live "
-                                 "one, which it replaces");
+    abandon(Begin, "a new region overlaps a live one");
 }
 
 void ProgramPools::ignore(uint64_t Begin) {
@@ -132,7 +131,7 @@ void ProgramPools::resize(Span Range) {
   if (Range.Size == 0)
     EmptyRegions.insert(Begin);
   else if (!Regions.add(std::move(R)))
-    warnOnce("a region has grown over a live one, which it replaces");
+    abandon(Begin, "a region has grown over a live one");
 }
 
 static Region describeRegion(const RegionMap &Regions, const PoolRegion &R) {
@@ -257,7 +256,7 @@ ProgramPools::prepareLaunch(Device &D,
   Lock.lock();
   if (!IsIdle)
     for (const auto &[Begin, End] : Divided)
-      abandon(Begin, "a kernel kept running while a pool's regions changed");
+      abandon(Begin, "the device stayed busy while a pool's regions changed");
   forgetFreedAllocations();
   Last = {Version, BindingNumber, Regions};
   Lock.unlock();
@@ -309,9 +308,13 @@ bool ProgramPools::checkRange(const Allocation &A, uint64_t Address,
   const PoolRegion *Holder = Regions.find(Address);
   if (!Holder || (!Holder->isFreed() && Access.Size <= Holder->End - Address))
     return true;
-  // A pool may clear or save a whole heap.
-  if (const PoolHeap *Heap = Regions.heapAt(Address);
-      Heap && Address == Heap->Begin && Access.Size >= Heap->End - Address)
+  // A pool may clear or save its heap from the start, or several whole regions.
+  const uint64_t End = Address + Access.Size;
+  const PoolHeap *Heap = Regions.heapAt(Address);
+  const PoolRegion *Last = Regions.find(End - 1);
+  if ((Heap && Address == Heap->Begin &&
+       (End >= Heap->End || (Holder->isFreed() && End > Holder->End))) ||
+      (Last && Last != Holder && Address == Holder->Begin && End == Last->End))
     return true;
   Report R = diagnoseCall(Holder->isFreed() ? ErrorKind::UseAfterFree
                                             : ErrorKind::ApiOutOfBounds,

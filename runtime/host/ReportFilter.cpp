@@ -4,6 +4,7 @@
 #include "runtime/host/SavedRun.h"
 #include "runtime/host/StackTrace.h"
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 #include <utility>
@@ -46,9 +47,12 @@ void ReportFilter::readSuppressions() {
 bool ReportFilter::selectsKernel(const std::string &Symbol) const {
   const auto Matches = [&Symbol](const regex_t &Pattern) {
     const std::string Signature = demangle(Symbol);
-    return regexec(&Pattern, Symbol.c_str(), 0, nullptr, 0) == 0 ||
-           regexec(&Pattern, Signature.c_str(), 0, nullptr, 0) == 0 ||
-           regexec(&Pattern, launchName(Signature).c_str(), 0, nullptr, 0) == 0;
+    const std::string Name = launchName(Signature);
+    const std::array Forms = {Symbol, Signature, Name,
+                              Name.substr(0, Name.find('<'))};
+    return std::any_of(Forms.begin(), Forms.end(), [&](const auto &Form) {
+      return regexec(&Pattern, Form.c_str(), 0, nullptr, 0) == 0;
+    });
   };
   return (!Included || Matches(*Included)) && !(Excluded && Matches(*Excluded));
 }

@@ -56,8 +56,10 @@ const void *Sanitizer::hostFunctionOf(const void *FunctionOrHandle) {
 
 void Sanitizer::countCheckedLaunch(const KernelInfo &Info) {
   if (!Reports.filter().IsListening ||
-      !Reports.filter().selectsKernel(Info.Symbol))
+      !Reports.filter().selectsKernel(Info.Symbol)) {
+    ++FilteredLaunches;
     return;
+  }
   ++CheckedLaunches;
   saved::checkedLaunch(Tracked.isEnabled(), Info.ChecksThreads);
 }
@@ -352,7 +354,10 @@ void Sanitizer::finishProcess() {
   if (const std::string Text = Unchecked.describe(); !Text.empty())
     warn(Text);
   Blocks.print();
-  if (CheckedLaunches == 0)
+  if (CheckedLaunches == 0 && FilteredLaunches != 0)
+    warn("the kernel and launch filters left out every checked launch");
+  // Under `cudasan run`, only the whole run is judged by this.
+  else if (CheckedLaunches == 0 && !saved::isEnabled())
     warn("no checked kernel ran");
   if (SawUntracked && (Known.addedCount() == 0 || options().Verbosity))
     warn("kernels used memory whose bounds are unknown, such as another "

@@ -122,7 +122,7 @@ private:
   std::map<uint64_t, LaunchLog> Launches;
   std::map<const void *, const void *> HostFunctions;
   std::vector<Report> HeapLeaks;
-  std::atomic<uint64_t> CheckedLaunches = 0;
+  std::atomic<uint64_t> CheckedLaunches = 0, FilteredLaunches = 0;
 };
 
 } // namespace cudasan

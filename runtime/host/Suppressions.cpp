@@ -74,6 +74,8 @@ cudasan::parseSuppressions(std::istream &In, std::vector<Suppression> &Rules) {
     if (++Number == 1 && Line.rfind(ByteOrderMark, 0) == 0)
       Line.erase(0, ByteOrderMark.size());
     Suppression Rule = {std::nullopt, "", trimmed(Line), Number};
+    if (Rule.Text.find('\r') != std::string::npos)
+      return std::to_string(Number) + ": lines must end in LF or CRLF, not CR";
     if (Rule.Text.empty() || Rule.Text.front() == '#')
       continue;
     if (const std::optional<std::string> Problem = parseRule(Rule))

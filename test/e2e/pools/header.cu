@@ -5,6 +5,7 @@
 // RUN: not %t neighbours 2>&1 | FileCheck %s --check-prefix=NEIGHBOURS
 // RUN: not %t reused 2>&1 | FileCheck %s --check-prefix=REUSED
 // RUN: not %t replayed 2>&1 | FileCheck %s --check-prefix=REPLAYED
+// RUN: %t nested 2>&1 | FileCheck %s --check-prefix=NESTED --implicit-check-not=ERROR
 // RUN: %t releasedUnderGraph 2>&1 | FileCheck %s --check-prefix=GRAPH --implicit-check-not=ERROR
 
 #include "Scenario.h"
@@ -42,6 +43,18 @@ SCENARIO(reused) {
   if (Bug)
     fill<<<1, 1>>>(Base);
   EXPECT(sum(Base, 64) == 64);
+}
+
+// NESTED: warning: a new region overlaps a live one
+SCENARIO(nested) {
+  int *Next = zeros(64), *Outer = takeFrom(Next, 32, "outer");
+  int *Inside = Bug ? Outer : Next;
+  giveBack(takeFrom(Inside, 8, "inner"));
+  fill<<<1, 32>>>(Outer);
+  EXPECT(sum(Outer, 32) == 32);
+  giveBack(Outer);
+  // The pool clears what it has used.
+  CUDA(cudaMemset(Outer, 0, 48 * sizeof(int)));
 }
 
 static cudaGraphExec_t captureFill(int *Out, int Count) {

@@ -11,14 +11,18 @@
 
 #include <cudasan/cudasan.h>
 
-__device__ void byName(int *Out, int Index) { atomicAdd(&Out[Index], 1); }
+namespace scope {
+template <class T> __device__ void byName(T *Out, int Index) {
+  atomicAdd(&Out[Index], 1);
+}
+} // namespace scope
 
 __device__ CUDASAN_NO_SANITIZE void marked(int *Out, int Index) {
   Out[Index] += 1;
 }
 
 __global__ void around(int *Out, int Inner, int Own) {
-  byName(Out, Inner);
+  scope::byName(Out, Inner);
   marked(Out, Inner);
   Out[Own] = threadIdx.x;
 }

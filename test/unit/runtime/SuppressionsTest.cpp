@@ -44,6 +44,7 @@ TEST(Suppressions, TakesFilesAsPeopleTypeThem) {
 TEST(Suppressions, NamesTheLineAndTheCause) {
   EXPECT_THAT(problemIn("\n#\nTile"), HasSubstr("3: expected KIND:PATTERN"));
   EXPECT_THAT(problemIn("shared-race: "), HasSubstr("1: expected"));
+  EXPECT_THAT(problemIn("#\r*:f\r"), HasSubstr("1: lines must end in LF"));
   EXPECT_THAT(problemIn("race:f"), HasSubstr("1: unknown kind 'race'"));
   EXPECT_THAT(problemIn({"*\0:\0", 4}), HasSubstr("1: this is not text"));
 }
