@@ -179,7 +179,7 @@ static void addLinkerWords(Words &Out,
 Words wrapFlags() {
   return {
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
-  "-Wl,--wrap=" #Symbol,
+  std::string("-Wl,--wrap=") + #Symbol,
 #include "runtime/abi/Intercepted.def"
   };
 }

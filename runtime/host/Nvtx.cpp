@@ -71,8 +71,8 @@ static int pushEvent(const nvtxEventAttributes_t *Event) {
 
 static int popRange() { return leaveRange(nullptr); }
 
-// NOLINTNEXTLINE(readability-identifier-naming): the name is NVTX's.
 extern "C" __attribute__((visibility("default"))) int
+// NOLINTNEXTLINE(readability-identifier-naming): the name is NVTX's.
 InitializeInjectionNvtx2(NvtxGetExportTableFunc_t GetTable) {
   const auto *Callbacks = static_cast<const NvtxExportTableCallbacks *>(
       GetTable(NVTX_ETID_CALLBACKS));

@@ -71,7 +71,9 @@ CUDASAN_COLD inline void reportRace(const OwnState &T, int64_t Address,
   C.Other.Kind = abi::AccessKind(Other.Kind);
   const abi::ListedObject *Variable =
       findIn(T.Variables, T.VariableCount, Address, Scope::Live);
-  if (Variable || (Variable = findObject(Address, C.Context)))
+  if (!Variable)
+    Variable = findObject(Address, C.Context);
+  if (Variable)
     blame(C, *Variable);
 
   if (!(T.Checks & abi::RecoversFromRaces))

@@ -39,6 +39,7 @@ SCENARIO(checkedHandle) {
   cudaKernel_t Handle;
   CUDA(cudaGetKernel(&Handle, increment));
   void *Arguments[] = {&Array};
-  CUDA(cudaLaunchKernel((const void *)Handle, 1, 32 + Bug, Arguments, 0, 0));
+  CUDA(cudaLaunchKernel((const void *)Handle, 1, 32 + Bug, Arguments, 0,
+                        nullptr));
   EXPECT(sum(Array, 32) == 96);
 }

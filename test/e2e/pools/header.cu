@@ -80,7 +80,7 @@ SCENARIO(replayed) {
 // GRAPH: warning: a graph uses a region that has been released
 SCENARIO(releasedUnderGraph) {
   int *Next = zeros(64), *Temporary = takeFrom(Next, 4, nullptr);
-  const cudaGraphExec_t Exec = captureFill(Temporary, 4);
+  cudaGraphExec_t Exec = captureFill(Temporary, 4);
   if (Bug)
     giveBack(Temporary);
   CUDA(cudaGraphLaunch(Exec, nullptr));

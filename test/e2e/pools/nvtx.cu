@@ -142,7 +142,7 @@ SCENARIO(atomicsOnly) {
 SCENARIO(boundPermissions) {
   Arena Pool("pool");
   int *Input = Pool.take(4, "input"), *Output = Pool.take(4, "output");
-  const nvtxMemPermissionsHandle_t Set = nvtxMemPermissionsCreate(
+  nvtxMemPermissionsHandle_t Set = nvtxMemPermissionsCreate(
       Arena::domain(), NVTX_MEM_PERMISSIONS_CREATE_FLAGS_EXCLUDE_GLOBAL_WRITE);
   Arena::permit(Output,
                 NVTX_MEM_PERMISSIONS_REGION_FLAGS_READ |

@@ -67,6 +67,7 @@ __global__ void inPhases(int *Out, bool Bug) {
     auto Token = Bar.arrive();
     if (Bug)
       Phased[threadIdx.x] = Round;
+    // NOLINTNEXTLINE(performance-move-const-arg): wait takes an rvalue.
     Bar.wait(std::move(Token));
     Out[threadIdx.x] += Phased[threadIdx.x ^ 32];
     Bar.arrive_and_wait();

@@ -15,7 +15,7 @@ entryAt(const std::vector<cudasan::abi::RegionSpan> &Spans, int64_t Address) {
 }
 
 TEST(RegionMap, TheDevicesTableAgreesWithTheMap) {
-  std::mt19937 Random(1);
+  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
   for (int Round = 0; Round < 200; ++Round) {
     RegionMap Map;
     for (int Step = 0; Step < 12; ++Step) {
