@@ -71,6 +71,7 @@ static void describePtxas(Words &Out, const Request &R, const Toolkit &Cuda) {
 }
 
 static void describeChecks(Words &Out, const Request &R) {
+  Out.emplace_back("-D__CUDASAN__");
   if (R.Bounds == CheckMode::Off)
     addPluginOption(Out, "bounds", "false");
   if (R.Bounds == CheckMode::Recovers)

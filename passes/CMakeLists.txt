@@ -4,6 +4,7 @@ add_library(cudasan-plugin MODULE
   AccessNotes.cpp
   Address.cpp
   AddressTracer.cpp
+  Annotations.cpp
   BlockFrequencies.cpp
   CallBoundary.cpp
   CheckPlan.cpp

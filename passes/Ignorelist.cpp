@@ -1,5 +1,6 @@
 #include "passes/Ignorelist.h"
 
+#include "passes/Annotations.h"
 #include "passes/Options.h"
 #include "passes/SourceLines.h"
 #include "runtime/abi/Descriptors.h"
@@ -11,6 +12,14 @@
 
 using namespace llvm;
 using namespace cudasan;
+
+constexpr std::pair<StringLiteral, uint8_t> NamedChecks[] = {
+    {"cuda-address", abi::BoundsBit | abi::UninitBit},
+    {"cuda-bounds", abi::BoundsBit},
+    {"cuda-uninit", abi::UninitBit},
+    {"cuda-thread", abi::RaceBit | abi::SyncBit},
+    {"cuda-race", abi::RaceBit},
+    {"cuda-sync", abi::SyncBit}};
 
 // By linkage name, which outlasts inlining and cloning.
 static StringMap<uint8_t> &ignoredFunctions() {
@@ -50,23 +59,38 @@ static bool isListed(const SpecialCaseList &List, StringRef Section,
 
 static uint8_t listedChecks(const SpecialCaseList &List,
                             const DISubprogram &Function) {
-  constexpr std::pair<StringLiteral, uint8_t> Sections[] = {
-      {"cuda-address", abi::BoundsBit | abi::UninitBit},
-      {"cuda-bounds", abi::BoundsBit},
-      {"cuda-uninit", abi::UninitBit},
-      {"cuda-thread", abi::RaceBit | abi::SyncBit},
-      {"cuda-race", abi::RaceBit},
-      {"cuda-sync", abi::SyncBit}};
   const SmallVector<std::string> Names = namesOf(Function);
   uint8_t Checks = 0;
-  for (const auto &[Section, Bits] : Sections)
+  for (const auto &[Section, Bits] : NamedChecks)
     if (isListed(List, Section, Function, Names))
       Checks |= Bits;
   return Checks;
 }
 
+// Names is the macro's arguments, as they were typed.
+static uint8_t markedChecks(const Function &F, StringRef Names) {
+  uint8_t Checks = 0;
+  for (StringRef Name : split(Names, ',')) {
+    Name = Name.trim("\" ");
+    const auto *Known = find_if(
+        NamedChecks, [Name](const auto &Row) { return Row.first == Name; });
+    if (Known != std::end(NamedChecks))
+      Checks |= Known->second;
+    else
+      F.getContext().emitError("cudasan: CUDASAN_NO_SANITIZE on '" +
+                               demangle(F.getName()) + "' names no check: '" +
+                               Name + "'; the checks are " +
+                               join(make_first_range(NamedChecks), ", "));
+  }
+  return Checks;
+}
+
 void cudasan::applyIgnorelists(Module &M) {
   ignoredFunctions().clear();
+  constexpr StringLiteral Prefix = "cudasan.no_sanitize:";
+  for (const Annotation &Mark : takeAnnotations(M, Prefix))
+    ignoredFunctions()[Mark.Subject->getName()] |= markedChecks(
+        *Mark.Subject, StringRef(Mark.Text).drop_front(Prefix.size()));
   const std::unique_ptr<SpecialCaseList> List = SpecialCaseList::createOrDie(
       {Ignorelists.begin(), Ignorelists.end()}, *vfs::getRealFileSystem());
   for (const Function &F : M) {
@@ -77,7 +101,7 @@ void cudasan::applyIgnorelists(Module &M) {
     if (F.hasFnAttribute(Attribute::DisableSanitizerInstrumentation))
       Checks = UINT8_MAX;
     if (Checks)
-      ignoredFunctions()[Subprogram->getLinkageName()] = Checks;
+      ignoredFunctions()[Subprogram->getLinkageName()] |= Checks;
   }
 }
 

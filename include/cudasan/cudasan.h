@@ -8,11 +8,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Turns the checks off in a kernel or a device function. */
-#if defined(__clang__) && defined(__CUDA_ARCH__)
-#define CUDASAN_NO_SANITIZE __attribute__((disable_sanitizer_instrumentation))
+/* Turns the named checks off in a kernel or a device function, as in
+   CUDASAN_NO_SANITIZE("cuda-uninit", "cuda-race"). */
+#if defined(__CUDASAN__) && defined(__CUDA_ARCH__)
+#define CUDASAN_NO_SANITIZE(...) __CUDASAN_NO_SANITIZE(__VA_ARGS__)
+#define __CUDASAN_NO_SANITIZE(...)                                             \
+  __attribute__((annotate("cudasan.no_sanitize:" #__VA_ARGS__)))
 #else
-#define CUDASAN_NO_SANITIZE
+#define CUDASAN_NO_SANITIZE(...)
 #endif
 
 #ifdef __CUDACC__

@@ -1,11 +1,11 @@
 // Lowers what nvcc builds into device code and Clang does not.
 
+#include "passes/Annotations.h"
 #include "passes/Target.h"
 #include "passes/dialect/Dialect.h"
 #include "passes/dialect/Managed.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/ReplaceConstant.h"
 
@@ -103,50 +103,19 @@ static void defineVirtualTraps(Module &M) {
 }
 
 // An annotation whose text starts with "nvvm." names an attribute, and its
-// arguments are the value. Says whether Entry is one.
-static bool applyAnnotation(const Constant &Entry) {
-  enum : uint8_t { Subject = 0, Text = 1, Arguments = 4 };
-  auto *F = dyn_cast<Function>(Entry.getOperand(Subject)->stripPointerCasts());
-  StringRef Name;
-  if (!F || !getConstantStringInfo(Entry.getOperand(Text), Name) ||
-      !Name.starts_with("nvvm."))
-    return false;
-  if (!isKernel(*F))
-    return true;
-
-  SmallVector<std::string> Values;
-  if (const auto *List = dyn_cast<GlobalVariable>(
-          Entry.getOperand(Arguments)->stripPointerCasts()))
-    for (unsigned I = 0;
-         const Constant *Value = List->getInitializer()->getAggregateElement(I);
-         ++I)
-      Values.push_back(utostr(Value->getUniqueInteger().getZExtValue()));
-  // Zeros leave the size of a cluster to the launch.
-  if (Name == "nvvm.cluster_dim")
-    Values.resize(3, Values.empty() ? "0" : "1");
-  F->addFnAttr(Name, join(Values, ","));
-  return true;
-}
-
+// arguments are the value.
 static void applyAnnotations(Module &M) {
-  GlobalVariable *List = M.getNamedGlobal("llvm.global.annotations");
-  if (!List)
-    return;
-  SmallVector<Constant *> Others;
-  for (Value *Entry : List->getInitializer()->operand_values())
-    if (!applyAnnotation(*cast<Constant>(Entry)))
-      Others.push_back(cast<Constant>(Entry));
-  if (Others.empty())
-    List->eraseFromParent();
-  else
-    List->replaceInitializer(ConstantArray::get(
-        ArrayType::get(Others.front()->getType(), Others.size()), Others));
-  for (GlobalVariable &GV : make_early_inc_range(M.globals()))
-    if (GV.hasPrivateLinkage() && GV.getSection() == "llvm.metadata") {
-      GV.removeDeadConstantUsers();
-      if (GV.use_empty())
-        GV.eraseFromParent();
-    }
+  for (const Annotation &Each : takeAnnotations(M, "nvvm.")) {
+    if (!isKernel(*Each.Subject))
+      continue;
+    SmallVector<std::string> Values;
+    for (const uint64_t Value : Each.Arguments)
+      Values.push_back(utostr(Value));
+    // Zeros leave the size of a cluster to the launch.
+    if (Each.Text == "nvvm.cluster_dim")
+      Values.resize(3, Values.empty() ? "0" : "1");
+    Each.Subject->addFnAttr(Each.Text, join(Values, ","));
+  }
 }
 
 // Clang declares another file's kernel as a plain function, which nvlink
