@@ -70,6 +70,7 @@ add_library(cudasan-host STATIC
   host/BlockTally.cpp
   host/Contents.cpp
   host/ContentsCopies.cpp
+  host/Debugger.cpp
   host/Device.cpp
   host/Diagnosis.cpp
   host/ForeignMemory.cpp
@@ -110,6 +111,7 @@ target_link_libraries(cudasan-host
 add_library(cudasan-runtime SHARED
   host/ApiErrors.cpp
   host/ChooseBackend.cpp
+  host/Describe.cpp
   host/GpuBackend.cpp
   host/Hooks.cpp
   host/Nvtx.cpp

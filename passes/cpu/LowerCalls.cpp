@@ -182,7 +182,7 @@ void CallLowering::lower(CallInst &Call) {
     replaceWithRefusal(Call, Call.getArgOperand(0));
   } else if (isSystemCall(Name)) {
     replaceWithRefusal(Call, createText(M, Name));
-  } else if (isTrap(*Callee)) {
+  } else if (isTrap(*Callee) && !Call.hasFnAttr(RuntimeAttribute)) {
     IRBuilder<> B(&Call);
     replace(Call,
             callLibrary(B, "__cudasan_cpu_trap", B.getVoidTy(), site(Call)));

@@ -119,6 +119,11 @@ enum class MailboxState : uint32_t {
   Posted,
   // The host's answer to Failed, if the thread may go on. It sets Idle again.
   Suppressed,
+  // Its answers if the thread is to stop, for a debugger or for a core dump.
+  Break,
+  Trap,
+  // The debugger has let the thread go on, and the host may end the process.
+  Resumed,
 };
 
 // In host memory that the device maps, so that it outlives a fault.
@@ -164,6 +169,8 @@ struct ModuleState {
   Mailbox *HostMailbox;
   ContentsState Contents;
   ThreadsState Threads;
+  // The host may answer Break or Trap, so even a check that recovers waits.
+  uint32_t MayStop;
 };
 
 constexpr char ModuleStateName[] = CUDASAN_SYMBOL_NAME(state);
@@ -178,6 +185,12 @@ constexpr char KernelStoresPrefix[] = CUDASAN_SYMBOL_NAME(stores_);
 // their number.
 constexpr char VariablesName[] = "__cudasan_variables";
 constexpr char VariableCountName[] = "__cudasan_variable_count";
+
+// A uint32_t that it also defines. If it is not zero, each call that can report
+// is followed by one to StopName, a void (), so that a debugger finds itself in
+// the user's frame.
+constexpr char StopsInCallersName[] = "__cudasan_stops_in_callers";
+constexpr char StopName[] = "__cudasan_stop_if_asked";
 
 // Two words, Begin and End, that are passed in registers.
 using BoundsPair = int64_t __attribute__((vector_size(16)));

@@ -6,6 +6,7 @@
 #include "runtime/device/Heap.h"
 #include "runtime/device/Mailbox.h"
 #include "runtime/device/Recovery.h"
+#include "runtime/device/Stop.h"
 #include "runtime/device/Suppressed.h"
 #include "runtime/device/Verdict.h"
 
@@ -118,7 +119,8 @@ CUDASAN_COLD inline bool isSuppressed(const volatile Request &Q,
   return Slot == Key;
 }
 
-// Returns whether the fault is suppressed. If not, it must be judged again.
+// Returns true if the fault is suppressed, or the caller is to stop the thread.
+// If not, it must be judged again.
 template <Recorder Record = record>
 CUDASAN_INLINE inline bool report(volatile Request &Q) {
   if (!state().HostMailbox)
@@ -126,10 +128,15 @@ CUDASAN_INLINE inline bool report(volatile Request &Q) {
   if (!isInDoubt(Q) && isSuppressed(Q))
     return true;
   if (!tryLockMailbox())
-    return false;
+    return __cudasan_stops_in_callers && isAskedToStop();
   Record(Q);
   if (!isInDoubt(Q)) {
     failAndWait();
+    if (mailbox().State >= abi::MailboxState::Break) {
+      if (!__cudasan_stops_in_callers)
+        stop();
+      return true;
+    }
     isSuppressed(Q, /*TakesAnswer=*/true);
   } else if (Q.Kind == abi::Fault::Unmapped) {
     probe(Q.Address);
@@ -145,10 +152,8 @@ CUDASAN_INLINE inline bool report(volatile Request &Q) {
 // Only a site's first thread writes a record; the rest are counted.
 template <Recorder Record = record>
 Outcome reportAndRecover(volatile Request &Q) {
-  if (isInDoubt(Q) || !state().HostMailbox) {
-    report<Record>(Q);
-    return Outcome::AskAgain;
-  }
+  if (isInDoubt(Q) || !state().HostMailbox || state().MayStop)
+    return report<Record>(Q) ? Outcome::Skipped : Outcome::AskAgain;
   bool IsNew = false;
   const uint32_t Index = findRecoveredSite(Q.Where, IsNew);
   if (Index == abi::MaxRecoveredSites)

@@ -15,7 +15,7 @@ static const ShadowEntry *const NoRegion = &NoEntry;
 
 extern "C" {
 ModuleState CUDASAN_SYMBOL(state) = {
-    {&NoRegion, 0, 0}, nullptr, nullptr, {}, {}};
+    {&NoRegion, 0, 0}, nullptr, nullptr, {}, {}, 0};
 }
 
 CUDASAN_COLD static BoundsPair findFreshEntry(int64_t Address) {
@@ -195,6 +195,11 @@ CUDASAN_COLD uint32_t __cudasan_check_and_recover(
     if (reportAndRecover(Q) == Outcome::Skipped)
       return 0;
   return 1;
+}
+
+CUDASAN_INLINE void __cudasan_stop_if_asked() {
+  if (isAskedToStop())
+    stop();
 }
 
 CUDASAN_COLD void *__cudasan_malloc(uint64_t Size, const Location *Where) {

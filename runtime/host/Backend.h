@@ -127,6 +127,9 @@ public:
   virtual void runMarkTask(const abi::MarkTask &Task, cudaStream_t Stream) = 0;
   virtual std::unique_ptr<Milestone> recordMilestone(cudaStream_t Stream) = 0;
 
+  // For when a kernel traps or faults. Returns false if the device cannot.
+  virtual bool enableCoreDump(const std::string & /*Path*/) { return false; }
+
   // Whether a kernel has touched a bad address, and so ended the context.
   virtual bool hasFaulted() = 0;
 };

@@ -1,5 +1,6 @@
 #include "runtime/host/Device.h"
 
+#include "runtime/host/Debugger.h"
 #include "runtime/host/Options.h"
 #include "runtime/host/Output.h"
 
@@ -18,6 +19,8 @@ Device::Device(ContextId Id, std::unique_ptr<BackendContext> Opened)
       Context->mapHostMemory(Mailbox.get(), sizeof(MailboxPages)));
   if (!State.DeviceScratch || !State.HostMailbox)
     fatal("CUDA refused the memory that reports need");
+  CoreDumpPath = arrangeCoreDump(*Context);
+  State.MayStop = options().BreakOnError || !CoreDumpPath.empty();
 }
 
 MarkStore &Device::setUpMarks() {
@@ -150,6 +153,9 @@ abi::MailboxState Device::readMailbox() const {
   const auto Read = [this] {
     MailboxState Current = MailboxState::Idle;
     __atomic_load(&Mailbox->State, &Current, __ATOMIC_ACQUIRE);
+    // Whoever asks during a stop must wait for it to end the process.
+    if (Current >= MailboxState::Break)
+      return MailboxState::Failed;
     return Current == MailboxState::Suppressed ? MailboxState::Idle : Current;
   };
   if (const MailboxState Current = Read(); Current != MailboxState::Probing)
@@ -160,14 +166,14 @@ abi::MailboxState Device::readMailbox() const {
   return Read() == MailboxState::Probing ? MailboxState::Failed : Read();
 }
 
-void Device::emptyMailbox() {
-  abi::MailboxState Idle = abi::MailboxState::Idle;
-  __atomic_store(&Mailbox->State, &Idle, __ATOMIC_RELEASE);
+void Device::answer(abi::MailboxState Answer) {
+  __atomic_store(&Mailbox->State, &Answer, __ATOMIC_RELEASE);
 }
 
-void Device::suppressFault() {
-  abi::MailboxState Answer = abi::MailboxState::Suppressed;
-  __atomic_store(&Mailbox->State, &Answer, __ATOMIC_RELEASE);
+bool Device::hasResumed() const {
+  abi::MailboxState Current = abi::MailboxState::Idle;
+  __atomic_load(&Mailbox->State, &Current, __ATOMIC_ACQUIRE);
+  return Current == abi::MailboxState::Resumed;
 }
 
 void Device::forgetFaults() {

@@ -44,13 +44,14 @@ public:
   // as the device.
   const KernelInfo &prepare(const void *HostFunction, void *Kernel);
 
-  // Never Probing or Suppressed: a probe has either failed or says nothing. It
+  // Idle, Failed or Posted: a probe has either failed or says nothing. It
   // asks CUDA only while a thread is probing.
   abi::MailboxState readMailbox() const;
   const abi::FaultRecord &record() const { return Mailbox->Record; }
-  void emptyMailbox();
-  // Lets the thread that has failed go on.
-  void suppressFault();
+  void answer(abi::MailboxState Answer);
+  bool hasResumed() const;
+  // Empty unless a trap writes a core dump.
+  const std::string &coreDumpPath() const { return CoreDumpPath; }
 
   // These two are for an idle device.
   void forgetFaults();
@@ -75,6 +76,7 @@ private:
   const std::unique_ptr<BackendContext> Context;
   const std::unique_ptr<MailboxPages> Mailbox;
   abi::ModuleState State = {};
+  std::string CoreDumpPath;
 
   // Held across calls to CUDA, so reporting must never need it.
   std::mutex CudaMutex;

@@ -1,16 +1,13 @@
 // The backend for a real GPU. It uses the driver API, whose errors the
-// program's cudaGetLastError does not see, and loads it late, so that a machine
-// with no driver gets a message in place of a loader error.
+// program's cudaGetLastError does not see.
 
 #include "runtime/abi/Device.h"
 #include "runtime/device/MarkTask.h"
 #include "runtime/host/Backend.h"
-#include "runtime/host/Output.h"
+#include "runtime/host/GpuDriver.h"
 
 #include <atomic>
 #include <cstring>
-#include <cuda.h>
-#include <dlfcn.h>
 #include <mutex>
 
 using namespace cudasan;
@@ -20,95 +17,6 @@ asm(".pushsection .rodata\n.balign 16\n"
 extern "C" __attribute__((visibility("hidden"))) const char MarkKernelImage[];
 
 namespace {
-struct Driver {
-  void *Library = dlopen("libcuda.so.1", RTLD_NOW);
-
-  void *find(const char *Name) const {
-    void *Address = Library ? dlsym(Library, Name) : nullptr;
-    if (Library && !Address)
-      fatal(std::string("the NVIDIA driver has no ") + Name +
-            "; install one that supports CUDA 13");
-    return Address;
-  }
-
-// cuda.h's macros turn each name into that of its current version.
-#define DRIVER_CALL(Name)                                                      \
-  decltype(&::Name) Name = decltype(&::Name)(find(CUDASAN_QUOTE(Name)));
-  DRIVER_CALL(cuCtxGetCurrent)
-  DRIVER_CALL(cuCtxGetDevice)
-  DRIVER_CALL(cuCtxGetId)
-  DRIVER_CALL(cuCtxGetLimit)
-  DRIVER_CALL(cuCtxPopCurrent)
-  DRIVER_CALL(cuCtxPushCurrent)
-  DRIVER_CALL(cuCtxSetLimit)
-  DRIVER_CALL(cuCtxSynchronize)
-  DRIVER_CALL(cuDeviceGetAttribute)
-  DRIVER_CALL(cuEventCreate)
-  DRIVER_CALL(cuEventQuery)
-  DRIVER_CALL(cuEventRecord)
-  DRIVER_CALL(cuEventSynchronize)
-  DRIVER_CALL(cuFuncGetModule)
-  DRIVER_CALL(cuFuncGetName)
-  DRIVER_CALL(cuFuncGetParamInfo)
-  DRIVER_CALL(cuLaunchKernel)
-  DRIVER_CALL(cuMemAlloc)
-  DRIVER_CALL(cuMemFree)
-  DRIVER_CALL(cuMemFreeAsync)
-  DRIVER_CALL(cuMemFreeHost)
-  DRIVER_CALL(cuMemGetInfo)
-  DRIVER_CALL(cuMemHostAlloc)
-  DRIVER_CALL(cuMemHostGetDevicePointer)
-  DRIVER_CALL(cuMemHostRegister)
-  DRIVER_CALL(cuMemcpyDtoHAsync)
-  DRIVER_CALL(cuMemcpyHtoDAsync)
-  DRIVER_CALL(cuMemsetD2D8Async)
-  DRIVER_CALL(cuMemsetD32Async)
-  DRIVER_CALL(cuMemsetD8Async)
-  DRIVER_CALL(cuModuleGetFunction)
-  DRIVER_CALL(cuModuleGetGlobal)
-  DRIVER_CALL(cuModuleLoadData)
-  DRIVER_CALL(cuPointerGetAttributes)
-  DRIVER_CALL(cuStreamCreate)
-  DRIVER_CALL(cuStreamGetCaptureInfo)
-  DRIVER_CALL(cuStreamGetCtx)
-  DRIVER_CALL(cuStreamGetFlags)
-  DRIVER_CALL(cuStreamGetId)
-  DRIVER_CALL(cuStreamQuery)
-  DRIVER_CALL(cuStreamSynchronize)
-  DRIVER_CALL(cuThreadExchangeStreamCaptureMode)
-#undef DRIVER_CALL
-};
-
-class ContextScope {
-public:
-  ContextScope(const Driver &D, CUcontext Context)
-      : D(D), IsPushed(D.cuCtxPushCurrent(Context) == CUDA_SUCCESS) {}
-  ContextScope(const ContextScope &) = delete;
-  ~ContextScope() {
-    if (IsPushed)
-      D.cuCtxPopCurrent(nullptr);
-  }
-
-private:
-  const Driver &D;
-  const bool IsPushed;
-};
-
-// Allows the calls that would otherwise invalidate a capture in progress.
-class QuietScope {
-public:
-  QuietScope(const Driver &D, CUcontext Context) : D(D), Current(D, Context) {
-    D.cuThreadExchangeStreamCaptureMode(&Mode);
-  }
-  QuietScope(const QuietScope &) = delete;
-  ~QuietScope() { D.cuThreadExchangeStreamCaptureMode(&Mode); }
-
-private:
-  const Driver &D;
-  const ContextScope Current;
-  CUstreamCaptureMode Mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-};
-
 // Events are used again, and end with their context.
 struct SpareEvents {
   std::mutex Mutex;
@@ -231,6 +139,20 @@ public:
                                 &Size) == CUDA_SUCCESS)
       Info.ParameterSizes.push_back(Size);
     return Info;
+  }
+
+  bool enableCoreDump(const std::string &Path) override {
+    const QuietScope Scope(D, Context);
+    const auto Set = [this](CUcoredumpSettings Which, void *Value,
+                            size_t Size) {
+      return D.cuCoredumpSetAttribute(Which, Value, &Size) == CUDA_SUCCESS;
+    };
+    std::string File = Path;
+    unsigned Flags = CU_COREDUMP_SKIP_ABORT;
+    bool IsEnabled = true;
+    return Set(CU_COREDUMP_FILE, File.data(), File.size() + 1) &&
+           Set(CU_COREDUMP_GENERATION_FLAGS, &Flags, sizeof Flags) &&
+           Set(CU_COREDUMP_ENABLE_ON_EXCEPTION, &IsEnabled, sizeof IsEnabled);
   }
 
   bool reachesPageableMemory() override {

@@ -300,6 +300,13 @@ void ProgramPools::refine(const Device &D, const abi::FaultRecord &Record,
   }
 }
 
+std::optional<Region> ProgramPools::findRegion(uint64_t Address) {
+  const std::lock_guard Lock(Mutex);
+  const PoolRegion *Holder = Regions.find(Address);
+  return Holder ? std::optional(describeRegion(Regions, *Holder))
+                : std::nullopt;
+}
+
 bool ProgramPools::checkRange(const Allocation &A, uint64_t Address,
                               BadAccess Access, const char *Call) {
   if (A.Divided != Division::Followed)

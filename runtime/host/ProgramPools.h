@@ -60,6 +60,7 @@ public:
 
   // Puts the region in place of the allocation, as that device last knew it.
   void refine(const Device &D, const abi::FaultRecord &Record, Report &R);
+  std::optional<Region> findRegion(uint64_t Address);
   // For a copy or a fill in A. Returns false if it must be skipped.
   bool checkRange(const Allocation &A, uint64_t Address, BadAccess Access,
                   const char *Call);

@@ -123,6 +123,8 @@ std::string formatReport(const Report &R, const std::string &Prefix,
                          const std::string &Directory, bool InColor = false);
 // As in a report, but for the last newline.
 std::string formatStack(const Stack &Frames, const std::string &Directory);
+// The lines that say where R's address lies.
+std::string formatAddress(const Report &R, const std::string &Directory);
 // A report's last line, from the kind on.
 std::string summarize(const Report &R, const std::string &Directory);
 

@@ -152,6 +152,13 @@ public:
     return Text.substr(0, Text.rfind('\n'));
   }
 
+  std::string position() {
+    if (!R.Nearest)
+      return address() + " is in no memory that cudasan knows of\n";
+    writeRegion(*R.Nearest);
+    return Out.str() + R.Explanation + (R.Explanation.empty() ? "" : "\n");
+  }
+
 private:
   std::string address() const {
     return R.HasAddress ? hex(R.Address)
@@ -321,6 +328,11 @@ private:
 std::string cudasan::formatReport(const Report &R, const std::string &Prefix,
                                   const std::string &Directory, bool InColor) {
   return ReportWriter(R, Directory).write(Prefix, InColor);
+}
+
+std::string cudasan::formatAddress(const Report &R,
+                                   const std::string &Directory) {
+  return ReportWriter(R, Directory).position();
 }
 
 std::string cudasan::summarize(const Report &R, const std::string &Directory) {

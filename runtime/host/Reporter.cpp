@@ -1,6 +1,7 @@
 #include "runtime/host/Reporter.h"
 
 #include "runtime/abi/Device.h"
+#include "runtime/host/Debugger.h"
 #include "runtime/host/Output.h"
 #include "runtime/host/SavedRun.h"
 
@@ -20,7 +21,7 @@ void Reporter::show(const Report &R) {
 
 void Reporter::allowRecovery() {
   const std::lock_guard Lock(Mutex);
-  Recovers = !options().HaltOnError;
+  Recovers = !options().HaltOnError && !options().BreakOnError;
 }
 
 void Reporter::printOlderThan(Clock::time_point Limit) {
@@ -32,23 +33,24 @@ void Reporter::printOlderThan(Clock::time_point Limit) {
 }
 
 // The mutex stays locked, so only the first thread to get here is heard.
-void Reporter::die(const std::vector<Report> &Reports) {
+void Reporter::die(const std::vector<Report> &Reports, Device *Failed) {
   Mutex.lock();
   printOlderThan(Clock::time_point::max());
   for (const Report &R : Reports) {
     saved::report(R);
     show(R);
   }
+  stopAfterReport(Reports.front(), Failed);
   exitAfterReport();
 }
 
-void Reporter::dieUnlessHidden(std::vector<Report> Reports) {
+void Reporter::dieUnlessHidden(std::vector<Report> Reports, Device *Failed) {
   Reports.erase(
       std::remove_if(Reports.begin(), Reports.end(),
                      [&](const Report &R) { return Filter.hides(R); }),
       Reports.end());
   if (!Reports.empty())
-    die(Reports);
+    die(Reports, Failed);
 }
 
 bool Reporter::report(const Report &R) {

@@ -15,6 +15,8 @@
 
 namespace cudasan {
 
+class Device;
+
 class Reporter {
 public:
   // Some of the program was built with -fsanitize-recover.
@@ -22,8 +24,8 @@ public:
 
   ReportFilter &filter() { return Filter; }
 
-  // Returns only if the filter hides them all.
-  void dieUnlessHidden(std::vector<Report> Reports);
+  // Returns only if the filter hides them all. A thread of Failed awaits this.
+  void dieUnlessHidden(std::vector<Report> Reports, Device *Failed = nullptr);
   // Returns false if the filter hides it, and else only if the program
   // recovers. A place is reported once.
   bool report(const Report &R);
@@ -50,7 +52,8 @@ private:
     uint64_t Threads = 0;
   };
 
-  [[noreturn]] void die(const std::vector<Report> &Reports);
+  [[noreturn]] void die(const std::vector<Report> &Reports,
+                        Device *Failed = nullptr);
   void show(const Report &R);
   void printOlderThan(Clock::time_point Limit);
 

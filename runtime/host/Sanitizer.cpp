@@ -277,10 +277,10 @@ void Sanitizer::readMailbox(Device &D) {
     return;
   if (Record.Kind == abi::Fault::Watched) {
     Order.witness(Record);
-    return D.emptyMailbox();
+    return D.answer(abi::MailboxState::Idle);
   }
   if (State == abi::MailboxState::Failed && wasShadowStale(Record))
-    return D.emptyMailbox();
+    return D.answer(abi::MailboxState::Idle);
 
   Report R;
   {
@@ -294,11 +294,11 @@ void Sanitizer::readMailbox(Device &D) {
     R.IsEstimate = false;
   }
   if (State == abi::MailboxState::Failed) {
-    Reports.dieUnlessHidden({R});
-    return D.suppressFault();
+    Reports.dieUnlessHidden({R}, &D);
+    return D.answer(abi::MailboxState::Suppressed);
   }
   Reports.addRecovered(D.id().Serial, Record.Index, R);
-  D.emptyMailbox();
+  D.answer(abi::MailboxState::Idle);
 }
 
 void Sanitizer::reportDeviceFaults() {

@@ -41,20 +41,22 @@ class EndToEndTest(lit.formats.ShTest):
         script = lit.TestRunner.parseIntegratedTestScript(test)
         if isinstance(script, lit.Test.Result):
             return script
-        build = [line for line in script if COMPILER.search(line.command)]
-        run = [line for line in script if line not in build]
+        commands = [line for line in script if isinstance(line, lit.TestRunner.CommandDirective)]
+        defines = [line for line in script if line not in commands]
+        build = [line for line in commands if COMPILER.search(line.command)]
+        run = [line for line in commands if line not in build]
         if not build or not run:
             return lit.Test.Result(lit.Test.UNRESOLVED, "The test must compile and run a program.")
 
         if "build" in self.phases:
-            result = execute_lines(test, lit_config, build)
+            result = execute_lines(test, lit_config, defines + build)
             if result.code.isFailure or "run" not in self.phases:
                 return result
         if test.config.needs_gpu and "gpu" not in test.config.available_features:
             return lit.Test.Result(lit.Test.UNSUPPORTED, "There is no GPU to run on.")
 
         # A failed line does not stop the rest: one trip to a GPU machine should show every failure.
-        results = [execute_lines(test, lit_config, [line]) for line in run]
+        results = [execute_lines(test, lit_config, [*defines, line]) for line in run]
         failures = [result.output for result in results if result.code.isFailure]
         return lit.Test.Result(lit.Test.FAIL if failures else lit.Test.PASS, "\n".join(failures))
 

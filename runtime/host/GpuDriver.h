@@ -1,0 +1,107 @@
+// NVIDIA's driver API. It is loaded late, so that a machine with no driver gets
+// a message in place of a loader error.
+
+#ifndef CUDASAN_HOST_GPUDRIVER_H
+#define CUDASAN_HOST_GPUDRIVER_H
+
+#include "runtime/abi/Version.h"
+#include "runtime/host/Output.h"
+
+#include <cuda.h>
+#include <dlfcn.h>
+
+namespace cudasan {
+
+struct Driver {
+  void *Library = dlopen("libcuda.so.1", RTLD_NOW);
+
+  void *find(const char *Name) const {
+    void *Address = Library ? dlsym(Library, Name) : nullptr;
+    if (Library && !Address)
+      fatal(std::string("the NVIDIA driver has no ") + Name +
+            "; install one that supports CUDA 13");
+    return Address;
+  }
+
+// cuda.h's macros turn each name into that of its current version.
+#define DRIVER_CALL(Name)                                                      \
+  decltype(&::Name) Name = decltype(&::Name)(find(CUDASAN_QUOTE(Name)));
+  DRIVER_CALL(cuCoredumpSetAttribute)
+  DRIVER_CALL(cuCtxGetCurrent)
+  DRIVER_CALL(cuCtxGetDevice)
+  DRIVER_CALL(cuCtxGetId)
+  DRIVER_CALL(cuCtxGetLimit)
+  DRIVER_CALL(cuCtxPopCurrent)
+  DRIVER_CALL(cuCtxPushCurrent)
+  DRIVER_CALL(cuCtxSetLimit)
+  DRIVER_CALL(cuCtxSynchronize)
+  DRIVER_CALL(cuDeviceGetAttribute)
+  DRIVER_CALL(cuEventCreate)
+  DRIVER_CALL(cuEventQuery)
+  DRIVER_CALL(cuEventRecord)
+  DRIVER_CALL(cuEventSynchronize)
+  DRIVER_CALL(cuFuncGetModule)
+  DRIVER_CALL(cuFuncGetName)
+  DRIVER_CALL(cuFuncGetParamInfo)
+  DRIVER_CALL(cuLaunchKernel)
+  DRIVER_CALL(cuMemAlloc)
+  DRIVER_CALL(cuMemFree)
+  DRIVER_CALL(cuMemFreeAsync)
+  DRIVER_CALL(cuMemFreeHost)
+  DRIVER_CALL(cuMemGetInfo)
+  DRIVER_CALL(cuMemHostAlloc)
+  DRIVER_CALL(cuMemHostGetDevicePointer)
+  DRIVER_CALL(cuMemHostRegister)
+  DRIVER_CALL(cuMemcpyDtoHAsync)
+  DRIVER_CALL(cuMemcpyHtoDAsync)
+  DRIVER_CALL(cuMemsetD2D8Async)
+  DRIVER_CALL(cuMemsetD32Async)
+  DRIVER_CALL(cuMemsetD8Async)
+  DRIVER_CALL(cuModuleGetFunction)
+  DRIVER_CALL(cuModuleGetGlobal)
+  DRIVER_CALL(cuModuleLoadData)
+  DRIVER_CALL(cuPointerGetAttributes)
+  DRIVER_CALL(cuStreamCreate)
+  DRIVER_CALL(cuStreamGetCaptureInfo)
+  DRIVER_CALL(cuStreamGetCtx)
+  DRIVER_CALL(cuStreamGetFlags)
+  DRIVER_CALL(cuStreamGetId)
+  DRIVER_CALL(cuStreamQuery)
+  DRIVER_CALL(cuStreamSynchronize)
+  DRIVER_CALL(cuThreadExchangeStreamCaptureMode)
+#undef DRIVER_CALL
+};
+
+class ContextScope {
+public:
+  ContextScope(const Driver &D, CUcontext Context)
+      : D(D), IsPushed(D.cuCtxPushCurrent(Context) == CUDA_SUCCESS) {}
+  ContextScope(const ContextScope &) = delete;
+  ~ContextScope() {
+    if (IsPushed)
+      D.cuCtxPopCurrent(nullptr);
+  }
+
+private:
+  const Driver &D;
+  const bool IsPushed;
+};
+
+// Allows the calls that would otherwise invalidate a capture in progress.
+class QuietScope {
+public:
+  QuietScope(const Driver &D, CUcontext Context) : D(D), Current(D, Context) {
+    D.cuThreadExchangeStreamCaptureMode(&Mode);
+  }
+  QuietScope(const QuietScope &) = delete;
+  ~QuietScope() { D.cuThreadExchangeStreamCaptureMode(&Mode); }
+
+private:
+  const Driver &D;
+  const ContextScope Current;
+  CUstreamCaptureMode Mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_GPUDRIVER_H

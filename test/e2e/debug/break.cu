@@ -1,0 +1,62 @@
+// break_on_error stops cuda-gdb, or gdb on the CPU device, before the access.
+// RUN: %compile -fsanitize=cuda-thread -g -O0 %S/Inputs/faults.cu -o %t
+// RUN: %compile -fsanitize-recover=all -O2 %S/Inputs/faults.cu -o %t.optimized
+// DEFINE: %{debug} = env CUDASAN_OPTIONS=break_on_error=1:exitcode=7 %debugger
+// DEFINE: %{check} = 2>&1 | FileCheck %s --check-prefix
+
+// RUN: %{debug} %t -ex run %{check}=CORRECT
+// CORRECT-NOT: CudaSanitizer
+// CORRECT:     exited normally
+
+// RUN: %{debug} %t -ex 'run overflow' -ex 'backtrace 2' -ex 'print threadIdx' \
+// RUN:   -ex 'print blockIdx' -ex 'print Doubled' -ex 'print Out[96]' \
+// RUN:   -ex 'set $address = (long)(Out + Index)' -ex 'thread 1' \
+// RUN:   -ex 'call (void)cudasan_describe($address)' \
+// RUN:   -ex 'call (void)cudasan_describe(4096L)' -ex continue %{check}=OVERFLOW
+// OVERFLOW:      SUMMARY: CudaSanitizer: global-buffer-overflow
+// OVERFLOW:      #0 {{.*}}put{{.*}}Index=96) at {{.*}}faults.cu:9
+// OVERFLOW-NEXT: #1 {{.*}}fill{{.*}}Extra=26) at {{.*}}faults.cu:14
+// OVERFLOW:      = {x = 6, y = 0, z = 0}
+// OVERFLOW-NEXT: = {x = 2, y = 0, z = 0}
+// OVERFLOW-NEXT: = 192
+// OVERFLOW-NOT:  = 192
+// OVERFLOW:      0x{{.*}} is 0 bytes after the 384-byte region
+// OVERFLOW-NEXT: allocated by cudaMalloc here:
+// OVERFLOW:      0x1000 is in no memory that cudasan knows of
+// OVERFLOW:      exited with code 07
+
+// RUN: %{debug} %t -ex 'run tile' -ex frame -ex 'print Slot' %{check}=TILE
+// TILE:      SIGTRAP
+// TILE:      #0 {{.*}}stage
+// TILE-NEXT: // tile
+// TILE-NEXT: = 32
+
+// RUN: %{debug} %t -ex 'run unwritten' -ex frame -ex 'print Lane' %{check}=UNWRITTEN
+// UNWRITTEN:      SIGTRAP
+// UNWRITTEN:      #0 {{.*}}branch
+// UNWRITTEN-NEXT: // unwritten
+// UNWRITTEN-NEXT: = 3
+
+// RUN: %{debug} %t -ex 'run race' -ex frame %{check}=RACE
+// RACE:      SIGTRAP
+// RACE:      #0 {{.*}}clash{{.*}}Writers=2)
+// RACE-NEXT: // race
+
+// RUN: %{debug} %t -ex 'run barrier' -ex frame %{check}=BARRIER
+// BARRIER:      SIGTRAP
+// BARRIER:      #0 {{.*}}diverge{{.*}}Split=32)
+// BARRIER-NEXT: // barrier
+
+// RUN: %{debug} %t -ex 'run copy' -ex backtrace %{check}=COPY
+// COPY: SIGTRAP
+// COPY: in copy (Bug=true)
+
+// Without -g it stops in the runtime, even if it was built to go on.
+// RUN: %{debug} %t.optimized -ex 'run overflow' -ex backtrace %{check}=OPTIMIZED
+// OPTIMIZED: SUMMARY: CudaSanitizer: global-buffer-overflow
+// OPTIMIZED: SIGTRAP
+// OPTIMIZED: #{{[1-9].*}} in {{.*}}{{put|fill}}{{.*}}faults.cu:
+
+// RUN: env CUDASAN_OPTIONS=break_on_error=1 not %t overflow %{check}=ALONE
+// ALONE:      SUMMARY: CudaSanitizer: global-buffer-overflow
+// ALONE-NEXT: break_on_error is set, but no debugger is attached
