@@ -34,6 +34,7 @@ set(CUDASAN_SHIM_BITCODE ${PROJECT_BINARY_DIR}/runtime/shim.bc)
 set(CUDASAN_INTRINSICS_BITCODE ${PROJECT_BINARY_DIR}/runtime/intrinsics.bc)
 
 add_subdirectory(runtime)
+add_subdirectory(frontend)
 add_subdirectory(passes)
 add_subdirectory(driver)
 include(cmake/Install.cmake)

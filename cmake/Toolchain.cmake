@@ -3,6 +3,7 @@
 
 set(CUDASAN_LLVM_VERSION 22)
 set(CUDASAN_PLUGIN_NAME cudasan-llvm${CUDASAN_LLVM_VERSION})
+set(CUDASAN_FRONTEND_NAME cudasan-clang${CUDASAN_LLVM_VERSION})
 
 find_package(LLVM ${CUDASAN_LLVM_VERSION}.1 CONFIG QUIET
   HINTS /usr/lib/llvm-${CUDASAN_LLVM_VERSION})
@@ -15,6 +16,11 @@ find_program(CUDASAN_CLANG clang++ PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PAT
 if(NOT CUDASAN_CLANG)
   message(FATAL_ERROR "There is no clang++ in ${LLVM_TOOLS_BINARY_DIR}. "
     "Install clang-${CUDASAN_LLVM_VERSION}.")
+endif()
+
+if(NOT EXISTS ${LLVM_INCLUDE_DIR}/clang/AST/AST.h)
+  message(FATAL_ERROR "Clang's headers are not in ${LLVM_INCLUDE_DIR}. "
+    "Install libclang-${CUDASAN_LLVM_VERSION}-dev.")
 endif()
 
 find_path(CUDASAN_CUDA_PATH include/cuda_runtime_api.h

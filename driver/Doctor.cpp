@@ -43,9 +43,9 @@ static Expected<std::string> checkToolkit(std::string &Root) {
 static Expected<std::string> checkParts(const Layout &Parts,
                                         const std::string &Clang) {
   for (const std::string &Path :
-       {Parts.Wrapper, Parts.Plugin, Parts.Runtime, Parts.CpuDevice,
-        Parts.WrapArchive, Parts.PlainArchive, Parts.Shim, Parts.Nvcc,
-        Parts.NvccShim})
+       {Parts.Wrapper, Parts.Plugin, Parts.Frontend, Parts.Runtime,
+        Parts.CpuDevice, Parts.WrapArchive, Parts.PlainArchive, Parts.Shim,
+        Parts.Nvcc, Parts.NvccShim})
     if (Error E = requirePart(Path))
       return E;
   for (const char *File : {
@@ -57,7 +57,8 @@ static Expected<std::string> checkParts(const Layout &Parts,
 
   if (!Clang.empty())
     if (Error E = capture({Clang, "-fpass-plugin=" + Parts.Plugin,
-                           "-fsyntax-only", "-x", "c++", "/dev/null"})
+                           "-fplugin=" + Parts.Frontend, "-fsyntax-only", "-x",
+                           "c++", "/dev/null"})
                       .takeError())
       return createStringError("Clang cannot load the plugin (" +
                                toString(std::move(E)) +

@@ -47,6 +47,7 @@ Layout layoutAt(StringRef Root) {
   L.Header = joinPath(L.IncludeDir, "cudasan/cudasan.h");
   L.LibDir = joinPath(Root, "lib");
   L.Plugin = joinPath(L.LibDir, config::PluginFile);
+  L.Frontend = joinPath(L.LibDir, config::FrontendFile);
   L.Runtime = joinPath(L.LibDir, "libcudasan.so");
   L.CpuDevice = joinPath(L.LibDir, "libcudasan_cpu.so");
   L.WrapArchive = joinPath(L.LibDir, "libcudasan_wrap.a");

@@ -41,6 +41,7 @@ struct Layout {
   std::string Header;
   std::string LibDir;
   std::string Plugin;
+  std::string Frontend;
   std::string Runtime;
   std::string CpuDevice;
   std::string WrapArchive;

@@ -99,6 +99,7 @@ static void describeChecks(Words &Out, const Request &R) {
 static void addPlugin(Words &Out, const Request &R, const Tools &T) {
   Out.push_back("-fpass-plugin=" + T.Parts.Plugin);
   if (R.Sanitizes) {
+    Out.push_back("-fplugin=" + T.Parts.Frontend);
     addPluginOption(Out, "runtime", T.Parts.Runtime);
     describeChecks(Out, R);
   } else {

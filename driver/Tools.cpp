@@ -10,6 +10,8 @@ static Error requireParts(const Request &R, const Layout &Parts) {
     Needed.push_back(Parts.Runtime);
   if (R.needsPlugin())
     Needed.push_back(Parts.Plugin);
+  if (R.Sanitizes && R.HasSource)
+    Needed.push_back(Parts.Frontend);
   if (R.Links && R.Sanitizes)
     Needed.push_back(Parts.WrapArchive);
   if (R.Links && R.UsesCpuDevice)

@@ -37,7 +37,8 @@ add_library(cudasan-plugin MODULE
   Scopes.cpp
   SourceLines.cpp
   StackDepth.cpp
-  StaticObject.cpp)
+  StaticObject.cpp
+  TypeTables.cpp)
 set_target_properties(cudasan-plugin PROPERTIES
   PREFIX "" OUTPUT_NAME ${CUDASAN_PLUGIN_NAME} VISIBILITY_INLINES_HIDDEN ON)
 # LLVM's symbols come from the Clang that loads the plugin.

@@ -160,7 +160,11 @@ Constant *DescriptorTable::object(const StaticObject &Object, bool HasAddress) {
 
 DescriptorTable::Position DescriptorTable::addObject(const StaticObject &Object,
                                                      bool HasAddress) {
-  const Position Name = addText(Object.sourceName());
+  std::string Text = Object.sourceName();
+  if (!Text.empty())
+    for (const uint64_t Stride : Object.strides())
+      Text += '\t' + std::to_string(Stride);
+  const Position Name = addText(Text);
   Position &P = Objects[{Name, unsigned(Object.Kind) * 2 + HasAddress}];
   if (!P)
     P = append(abi::Object{refer<char>(Name, offsetof(abi::Object, Name)),

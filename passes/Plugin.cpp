@@ -13,6 +13,7 @@
 #include "passes/Scopes.h"
 #include "passes/SourceLines.h"
 #include "passes/Target.h"
+#include "passes/TypeTables.h"
 #include "passes/cpu/CpuDevice.h"
 #include "passes/dialect/Dialect.h"
 
@@ -72,6 +73,7 @@ struct EarlyPass : PassInfoMixin<EarlyPass>, RequiredPass {
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
     if (!Sanitizes || !isPending(M))
       return PreservedAnalyses::all();
+    takeTypeTables(M);
     if (isDeviceModule(M)) {
       if (!UsesCpuDevice)
         capRegisters(M, Level);
@@ -165,6 +167,7 @@ struct LatePass : PassInfoMixin<LatePass>, RequiredPass {
     FunctionAnalysisManager &FAM =
         MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
     instrumentModule(M, FAM);
+    defineKernelTypes(M);
     // Clang runs no verifier, and a broken module would fail far from here.
     if (verifyModule(M, &errs()))
       reportFatalInternalError("cudasan: instrumentation broke the module");

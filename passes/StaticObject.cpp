@@ -74,6 +74,21 @@ std::string StaticObject::sourceName() const {
                                                     : Name;
 }
 
+SmallVector<uint64_t, 2> StaticObject::strides() const {
+  SmallVector<uint64_t, 2> Strides;
+  const auto Add = [&Strides](Type *Ty, const DataLayout &DL) {
+    while (Ty->isArrayTy()) {
+      Ty = Ty->getArrayElementType();
+      Strides.push_back(DL.getTypeAllocSize(Ty));
+    }
+  };
+  if (const auto *GV = dyn_cast_or_null<GlobalVariable>(Storage))
+    Add(GV->getValueType(), GV->getDataLayout());
+  else if (const auto *Local = dyn_cast_or_null<AllocaInst>(Storage))
+    Add(Local->getAllocatedType(), Local->getDataLayout());
+  return Strides;
+}
+
 Value *StaticObject::emitSize(IRBuilderBase &B) const {
   if (Size)
     return B.getInt64(*Size);

@@ -67,6 +67,7 @@ configure_file(${BACKTRACE_HEADER} libbacktrace/backtrace.h COPYONLY)
 # Everything but the entry points, so that unit tests can link it.
 add_library(cudasan-host STATIC
   host/AllocationMap.cpp
+  host/Arguments.cpp
   host/BlockTally.cpp
   host/Contents.cpp
   host/ContentsCopies.cpp
@@ -99,7 +100,8 @@ add_library(cudasan-host STATIC
   host/Suppressions.cpp
   host/UncheckedKernels.cpp
   host/UnusedMemory.cpp
-  host/UnwrittenBytes.cpp)
+  host/UnwrittenBytes.cpp
+  host/Values.cpp)
 find_package(Threads REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 target_include_directories(cudasan-host SYSTEM PRIVATE

@@ -250,7 +250,8 @@ Expected<std::string> digestCompile(const Session &S,
   append_range(Pieces, S.Asked.CudasanFlags);
   append_range(Pieces, S.Asked.all(Action::ClangOption));
   // Objects name the runtime's place.
-  append_range(Pieces, Words{S.Parts.Runtime, contentsOf(S.Parts.Plugin)});
+  append_range(Pieces, Words{S.Parts.Runtime, contentsOf(S.Parts.Plugin),
+                             contentsOf(S.Parts.Frontend)});
 
   // Without line markers, since their paths may differ between equal builds.
   Expected<Outcome> Clang = tryClang(S, Source, {"-E", "-P", "-w"});

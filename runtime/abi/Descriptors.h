@@ -74,6 +74,8 @@ enum class ObjectKind : uint16_t {
 
 // An object whose bounds the compiler knows.
 struct Object {
+  // An array's is followed, for each dimension, by a tab and its stride in
+  // bytes.
   Ref<char> Name;
   ObjectKind Kind;
   // Zero if taking the address would force the object into memory, or it has

@@ -39,6 +39,11 @@ public:
   virtual void finishWrites() = 0;
 };
 
+// All zeros if there is none.
+struct ModuleVariable {
+  uint64_t Address = 0, Size = 0;
+};
+
 struct KernelInfo {
   std::string Symbol;
   std::vector<size_t> ParameterSizes;
@@ -47,11 +52,12 @@ struct KernelInfo {
   bool HasUnboundedStack = false;
   bool UsesHeap = false;
   bool ChecksThreads = false;
-  // Of its abi::KernelStores, if it has one.
-  uint64_t StoresAddress = 0, StoresSize = 0;
+  // Its abi::KernelStores, and the type table of its parameters.
+  ModuleVariable StoresVariable = {}, TypesVariable = {};
   // What is there. The backend leaves these empty.
   std::optional<abi::KernelStores> Stores = {};
   std::vector<abi::Grain> ParameterGrains = {};
+  std::string Types = {};
 };
 
 struct StreamInfo {

@@ -1,27 +1,16 @@
 // cudasan_describe, which a person calls from a debugger.
 
 #include "runtime/host/Debugger.h"
-#include "runtime/host/Diagnosis.h"
 #include "runtime/host/Output.h"
 #include "runtime/host/Process.h"
 
 using namespace cudasan;
 
-static std::optional<Region> findAllocation(uint64_t Address) {
-  if (std::optional<Region> InPool =
-          sanitizer().programPools().findRegion(Address))
-    return InPool;
-  const Registry::Locked All = sanitizer().registry().lock();
-  const Allocation *A = All->find(Address);
-  A = A ? A : All->findReleased(Address);
-  return A ? std::optional(regionOf(*A)) : std::nullopt;
-}
-
 static std::string describe(uint64_t Address,
                             const std::optional<Region> &Reported) {
   Report R;
   R.Address = Address;
-  R.Nearest = findAllocation(Address);
+  R.Nearest = sanitizer().findRegion(Address);
   // Only the failing thread knew its shared and local variables.
   if (Reported && Reported->Kind != abi::ObjectKind::None &&
       Reported->Begin <= Address && Address <= Reported->End)

@@ -119,10 +119,11 @@ abi::ThreadCounts Device::countBlocks() {
 void Device::readStores(KernelInfo &Info) {
   abi::KernelStores Stores = {abi::Grain::Byte, 0};
   std::vector<abi::Grain> Grains(Info.ParameterSizes.size());
-  if (!Info.StoresAddress || Info.StoresSize != sizeof Stores + Grains.size() ||
-      !Context->read(Info.StoresAddress, &Stores, sizeof Stores) ||
-      (!Grains.empty() && !Context->read(Info.StoresAddress + sizeof Stores,
-                                         Grains.data(), Grains.size())))
+  const auto [Address, Size] = Info.StoresVariable;
+  if (Size != sizeof Stores + Grains.size() ||
+      !Context->read(Address, &Stores, sizeof Stores) ||
+      (!Grains.empty() &&
+       !Context->read(Address + sizeof Stores, Grains.data(), Grains.size())))
     return;
   Info.Stores = Stores;
   Info.ParameterGrains = std::move(Grains);
@@ -140,6 +141,12 @@ const KernelInfo &Device::prepare(const void *HostFunction, void *Kernel) {
     Context->write(Info.StateAddress, &State, sizeof State);
     Context->finishWrites();
     readStores(Info);
+    // Now, since a kernel that has failed can keep the device from being read.
+    Info.Types.resize(Info.TypesVariable.Size);
+    if (!Info.Types.empty() &&
+        !Context->read(Info.TypesVariable.Address, Info.Types.data(),
+                       Info.Types.size()))
+      Info.Types.clear();
   }
   if (Info.HasUnboundedStack)
     widenStack();

@@ -3,6 +3,7 @@
 #include "runtime/host/Ranges.h"
 
 #include <algorithm>
+#include <sstream>
 #include <tuple>
 
 using namespace cudasan;
@@ -164,7 +165,10 @@ static void explainByObject(const abi::FaultRecord &Record,
   Near.Begin = Record.ObjectBegin;
   Near.End = std::abs(Record.ObjectEnd);
   Near.Kind = Record.Object;
-  Near.Name = Texts.ObjectName;
+  std::istringstream Name(Texts.ObjectName);
+  std::getline(Name, Near.Name, '\t');
+  for (uint64_t Stride = 0; Name >> Stride && Stride;)
+    Near.Strides.push_back(Stride);
   if (!Texts.Allocation.empty())
     Near.Allocated = {"device malloc", Texts.Allocation};
   if (!Texts.Free.empty())

@@ -5,6 +5,7 @@
 #include "runtime/device/MarkTask.h"
 #include "runtime/host/Backend.h"
 #include "runtime/host/GpuDriver.h"
+#include "runtime/host/KernelVariables.h"
 
 #include <atomic>
 #include <cstring>
@@ -127,14 +128,15 @@ public:
         D.cuFuncGetModule(&Module, Function) != CUDA_SUCCESS)
       return Info;
     Info.Symbol = Name;
-    Info.StateAddress = findVariable(Module, abi::ModuleStateName);
-    Info.HasUnboundedStack = findVariable(Module, abi::UnboundedStackName) != 0;
-    Info.UsesHeap = findVariable(Module, abi::UsesHeapName) != 0;
-    Info.ChecksThreads = findVariable(Module, abi::ChecksThreadsName) != 0;
+    findKernelVariables(Info, [&](const std::string &Variable) {
+      CUdeviceptr Address = 0;
+      size_t Bytes = 0;
+      return D.cuModuleGetGlobal(&Address, &Bytes, Module, Variable.c_str()) ==
+                     CUDA_SUCCESS
+                 ? ModuleVariable{Address, Bytes}
+                 : ModuleVariable();
+    });
     size_t Offset = 0, Size = 0;
-    Info.StoresAddress = findVariable(
-        Module, (abi::KernelStoresPrefix + Info.Symbol).c_str(), &Size);
-    Info.StoresSize = Size;
     while (D.cuFuncGetParamInfo(Function, Info.ParameterSizes.size(), &Offset,
                                 &Size) == CUDA_SUCCESS)
       Info.ParameterSizes.push_back(Size);
@@ -264,13 +266,6 @@ private:
       warn("the device is full, so part of the shadow is in host memory, and "
            "checks are slower");
     return reinterpret_cast<uint64_t>(std::memset(Memory, 0, Size));
-  }
-
-  uint64_t findVariable(CUmodule Module, const char *Name,
-                        size_t *Size = nullptr) const {
-    CUdeviceptr Address = 0;
-    const CUresult Status = D.cuModuleGetGlobal(&Address, Size, Module, Name);
-    return Status == CUDA_SUCCESS ? Address : 0;
   }
 
   const Driver &D;

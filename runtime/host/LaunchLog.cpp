@@ -37,12 +37,21 @@ std::vector<uint64_t> cudasan::possiblePointers(const void *Argument,
   return Words;
 }
 
+LaunchArguments::LaunchArguments(const KernelInfo &Info, void *const *Arguments)
+    : Kernel(Arguments ? &Info : nullptr) {
+  for (size_t I = 0; Arguments && I < Info.ParameterSizes.size(); ++I)
+    Bytes.append(static_cast<const char *>(Arguments[I]),
+                 std::min(Info.ParameterSizes[I], MaxBytes - Bytes.size()));
+}
+
 void LaunchLog::add(const std::string &Kernel, const LaunchShape &Shape,
-                    uint32_t Digest, StackTrace Where, std::string Range) {
+                    uint32_t Digest, StackTrace Where, std::string Range,
+                    LaunchArguments Given) {
   std::deque<Entry> &Entries = ByKernel[Kernel];
   if (Entries.size() == EntriesPerKernel)
     Entries.pop_front();
-  Entries.push_back({++Count, Shape, Digest, Where, std::move(Range)});
+  Entries.push_back(
+      {++Count, Shape, Digest, Where, std::move(Range), std::move(Given)});
 }
 
 std::vector<const LaunchLog::Entry *>
@@ -81,4 +90,14 @@ std::string LaunchLog::findRange(const std::string &Kernel,
                                  uint32_t Digest) const {
   const std::vector<const Entry *> Best = findBestFits(Kernel, Shape, Digest);
   return Best.empty() ? "" : Best.front()->Range;
+}
+
+std::vector<LaunchArguments> LaunchLog::findArguments(const std::string &Kernel,
+                                                      const LaunchShape &Shape,
+                                                      uint32_t Digest) const {
+  std::vector<LaunchArguments> Found;
+  for (const Entry *E : findBestFits(Kernel, Shape, Digest))
+    if (E->Digest == Digest)
+      Found.push_back(E->Given);
+  return Found;
 }

@@ -5,6 +5,7 @@
 #ifndef CUDASAN_HOST_LAUNCHLOG_H
 #define CUDASAN_HOST_LAUNCHLOG_H
 
+#include "runtime/host/Backend.h"
 #include "runtime/host/StackTrace.h"
 
 #include <deque>
@@ -28,10 +29,23 @@ uint32_t digestArguments(const std::vector<size_t> &ParameterSizes,
 // The words of an argument that may be addresses. A struct is searched too.
 std::vector<uint64_t> possiblePointers(const void *Argument, size_t Size);
 
+struct LaunchArguments {
+  static constexpr size_t MaxBytes = 4096;
+
+  LaunchArguments() = default;
+  LaunchArguments(const KernelInfo &Info, void *const *Arguments);
+
+  // Null if the arguments are unknown.
+  const KernelInfo *Kernel = nullptr;
+  // One after the other, without padding.
+  std::string Bytes;
+};
+
 class LaunchLog {
 public:
   void add(const std::string &Kernel, const LaunchShape &Shape, uint32_t Digest,
-           StackTrace Where, std::string Range = "");
+           StackTrace Where, std::string Range = "",
+           LaunchArguments Given = {});
 
   // Launches are numbered from 1.
   uint64_t count() const { return Count; }
@@ -46,6 +60,10 @@ public:
   // The NVTX range of the first of them.
   std::string findRange(const std::string &Kernel, const LaunchShape &Shape,
                         uint32_t Digest) const;
+  // Those of each launch that fits best, if that means it has the digest.
+  std::vector<LaunchArguments> findArguments(const std::string &Kernel,
+                                             const LaunchShape &Shape,
+                                             uint32_t Digest) const;
 
 private:
   struct Entry {
@@ -54,6 +72,7 @@ private:
     uint32_t Digest;
     StackTrace Where;
     std::string Range;
+    LaunchArguments Given;
   };
 
   std::vector<const Entry *> findBestFits(const std::string &Kernel,

@@ -51,6 +51,8 @@ struct Region {
   std::optional<HostCall> Freed;
   // Of the program's pool that it comes from.
   std::string PoolName = {};
+  // In bytes, for each dimension of a variable that is an array.
+  std::vector<uint64_t> Strides = {};
 };
 
 struct BadAccess {
@@ -58,6 +60,14 @@ struct BadAccess {
   uint64_t Size = 0;
   unsigned Alignment = 1;
   abi::AccessKind Kind = abi::AccessKind::Plain;
+};
+
+// Or a field of one.
+struct KernelArgument {
+  // As in "float *Out = 0x7f00: 32 elements".
+  std::string Text;
+  // What a pointer points into.
+  std::optional<Region> Target = std::nullopt;
 };
 
 struct Launch {
@@ -70,6 +80,7 @@ struct Launch {
   std::vector<Stack> Places;
   // Empty if the kernel is unknown.
   std::string Symbol = {};
+  std::vector<KernelArgument> Arguments = {};
 };
 
 // The second thread of a race, or one that the first would wait for in vain.
@@ -99,6 +110,8 @@ struct Report {
   std::optional<uint32_t> WarpMask;
   std::optional<OtherThread> Other;
   std::optional<Region> Nearest;
+  // The element in the source's terms, as a sentence.
+  std::string Index;
   // In the region; zero if they were not counted.
   uint64_t UnwrittenBytes = 0;
   bool IsEstimate = false;

@@ -2,6 +2,8 @@
 
 #include "runtime/host/Report.h"
 
+#include "runtime/host/Text.h"
+
 #include <algorithm>
 #include <iomanip>
 #include <sstream>
@@ -17,23 +19,6 @@ const char *cudasan::nameOf(ErrorKind Kind) {
   return Names[size_t(Kind)];
 }
 
-static std::string hex(uint64_t Number) {
-  std::ostringstream Out;
-  Out.imbue(std::locale::classic());
-  Out << "0x" << std::hex << Number;
-  return Out.str();
-}
-
-static std::string triple(const Dimensions &D) {
-  return "(" + std::to_string(D[0]) + "," + std::to_string(D[1]) + "," +
-         std::to_string(D[2]) + ")";
-}
-
-static std::string nameThread(const Dimensions &Thread,
-                              const Dimensions &Block) {
-  return "thread " + triple(Thread) + " of block " + triple(Block);
-}
-
 static std::string nameAccess(const BadAccess &A) {
   constexpr const char *Kinds[] = {"", "volatile ", "atomic ", "asynchronous "};
   return Kinds[size_t(A.Kind)] +
@@ -43,18 +28,6 @@ static std::string nameAccess(const BadAccess &A) {
 static std::string nameWait(std::optional<uint32_t> WarpMask) {
   return WarpMask ? "a warp operation with mask " + hex(*WarpMask)
                   : "a barrier";
-}
-
-static std::string counted(uint64_t Count, const std::string &Noun) {
-  return std::to_string(Count) + " " + Noun + (Count == 1 ? "" : "s");
-}
-
-// A newline or an escape in a path or a source line must not forge output.
-static std::string printable(std::string Text) {
-  std::replace_if(
-      Text.begin(), Text.end(),
-      [](unsigned char C) { return (C < ' ' && C != '\t') || C == 0x7f; }, '?');
-  return Text;
 }
 
 static std::string quotedName(const std::string &Name) {
@@ -107,7 +80,7 @@ namespace {
 class ReportWriter {
 public:
   ReportWriter(const Report &R, const std::string &Directory)
-      : R(R), Directory(Directory + "/") {
+      : R(R), Directory(Directory) {
     // The program's locale could put separators in numbers.
     Out.imbue(std::locale::classic());
   }
@@ -175,9 +148,7 @@ private:
   }
 
   std::string place(const StackFrame &F) const {
-    std::string Text = F.File.empty() ? "<unknown>" : printable(F.File);
-    if (Directory != "/" && Text.compare(0, Directory.size(), Directory) == 0)
-      Text.erase(0, Directory.size());
+    std::string Text = shortPath(F.File, Directory);
     if (F.Line)
       Text += ":" + std::to_string(F.Line);
     if (F.Line && F.Column)
@@ -293,6 +264,8 @@ private:
     else
       Out << "the read is of the " << Extent << "-byte " << nounFor(Near)
           << '\n';
+    if (!R.Index.empty())
+      Out << printable(R.Index) << '\n';
     if (R.UnwrittenBytes)
       Out << (R.IsEstimate ? "about " : "") << R.UnwrittenBytes << " of its "
           << Extent << " bytes are unwritten\n";
@@ -317,6 +290,23 @@ private:
         Out << "or here:\n";
       writeStack(Place);
     }
+    if (!L.Arguments.empty())
+      Out << "with the arguments:\n";
+    for (const KernelArgument &A : L.Arguments)
+      writeArgument(A);
+  }
+
+  void writeArgument(const KernelArgument &A) {
+    Out << "    " << printable(A.Text);
+    const auto Write = [this](const char *Verb, const HostCall &Call) {
+      const StackFrame *Blamed = blamedFrame(Call.Where);
+      Out << Verb << Call.Name << (Blamed ? " at " + place(*Blamed) : "");
+    };
+    if (A.Target && A.Target->Allocated)
+      Write(", from ", *A.Target->Allocated);
+    if (A.Target && A.Target->Freed)
+      Write(", freed by ", *A.Target->Freed);
+    Out << '\n';
   }
 
   const Report &R;

@@ -2,6 +2,7 @@
 
 #include "runtime/host/Sanitizer.h"
 
+#include "runtime/host/Arguments.h"
 #include "runtime/host/Diagnosis.h"
 #include "runtime/host/Output.h"
 #include "runtime/host/Ranges.h"
@@ -144,7 +145,7 @@ cudaError_t Sanitizer::launch(const abi::CudaRuntime &Runtime,
   {
     const Registry::Locked Guard = Known.lock();
     Launches[Current->id().Serial].add(Symbol, L.Shape, Digest, Call.Where,
-                                       currentRange());
+                                       currentRange(), {*Info, L.Arguments});
   }
   std::vector<Allocation> Watched;
   if (S && S->Context == Current->id().Handle)
@@ -269,6 +270,44 @@ uint64_t Sanitizer::countUnwritten(uint64_t Address) {
   return *Count;
 }
 
+std::optional<Region> Sanitizer::findRegion(uint64_t Address) {
+  if (std::optional<Region> InPool = Divided.findRegion(Address))
+    return InPool;
+  const Registry::Locked All = Known.lock();
+  const Allocation *A = All->find(Address);
+  A = A ? A : All->findReleased(Address);
+  return A ? std::optional(regionOf(*A)) : std::nullopt;
+}
+
+Report Sanitizer::diagnose(Device &D, const abi::FaultRecord &Record) {
+  Report R;
+  std::vector<LaunchArguments> Candidates;
+  {
+    const Registry::Locked All = Known.lock();
+    const LaunchLog &Log = Launches[D.id().Serial];
+    R = diagnoseFault(Record, *All, Log);
+    if (R.By)
+      Candidates =
+          Log.findArguments(R.By->Symbol, {R.By->GridSize, R.By->BlockSize},
+                            Record.Launch >> abi::ContextDigestShift);
+  }
+  Divided.refine(D, Record, R);
+  Order.refine(Record, R);
+  addValues(R, Candidates, Record.Origin, [&](uint64_t Address) {
+    std::optional<Region> Found = findRegion(Address);
+    // The host may be ahead of the kernel, and have freed it since.
+    if (Found &&
+        !(R.Nearest && R.Nearest->Freed && R.Nearest->Begin == Found->Begin))
+      Found->Freed.reset();
+    return Found;
+  });
+  if (const uint64_t Exact = R.IsEstimate ? countUnwritten(R.Address) : 0) {
+    R.UnwrittenBytes = Exact;
+    R.IsEstimate = false;
+  }
+  return R;
+}
+
 void Sanitizer::readMailbox(Device &D) {
   const std::lock_guard Reading(MailboxMutex);
   const abi::MailboxState State = D.readMailbox();
@@ -282,17 +321,7 @@ void Sanitizer::readMailbox(Device &D) {
   if (State == abi::MailboxState::Failed && wasShadowStale(Record))
     return D.answer(abi::MailboxState::Idle);
 
-  Report R;
-  {
-    const Registry::Locked All = Known.lock();
-    R = diagnoseFault(Record, *All, Launches[D.id().Serial]);
-  }
-  Divided.refine(D, Record, R);
-  Order.refine(Record, R);
-  if (const uint64_t Exact = R.IsEstimate ? countUnwritten(R.Address) : 0) {
-    R.UnwrittenBytes = Exact;
-    R.IsEstimate = false;
-  }
+  const Report R = diagnose(D, Record);
   if (State == abi::MailboxState::Failed) {
     Reports.dieUnlessHidden({R}, &D);
     return D.answer(abi::MailboxState::Suppressed);

@@ -54,6 +54,9 @@ public:
   bool checkRange(uint64_t Address, BadAccess Access, const char *Name,
                   cudaStream_t Stream = nullptr);
 
+  // The pool's region or the allocation that holds Address, or last did.
+  std::optional<Region> findRegion(uint64_t Address);
+
   // For <cudasan/cudasan.h>.
   void handleRange(abi::RangeRequest Request, Span Range);
 
@@ -104,6 +107,7 @@ private:
   uint64_t countUnwritten(uint64_t Address);
   void assertWritten(Device &Owner, const Allocation &A, Span Range,
                      const char *Name);
+  Report diagnose(Device &D, const abi::FaultRecord &Record);
   void readMailbox(Device &D);
 
   Registry Known;

@@ -5,7 +5,7 @@
 
 #include "runtime/abi/Device.h"
 #include "runtime/device/MarkTask.h"
-#include "runtime/host/Backend.h"
+#include "runtime/host/KernelVariables.h"
 
 #include <algorithm>
 #include <cstring>
@@ -117,19 +117,12 @@ public:
       const uint32_t *Sizes = K->Code->ParameterSizes;
       Info.Symbol = K->Symbol;
       Info.ParameterSizes.assign(Sizes, Sizes + K->Code->ParameterCount);
-      if (const auto *State =
-              findVariable(*K->Module, cudasan::abi::ModuleStateName))
-        Info.StateAddress = addressOf(State->Address);
-      Info.HasUnboundedStack =
-          findVariable(*K->Module, cudasan::abi::UnboundedStackName);
-      Info.UsesHeap = findVariable(*K->Module, cudasan::abi::UsesHeapName);
-      Info.ChecksThreads =
-          findVariable(*K->Module, cudasan::abi::ChecksThreadsName);
-      if (const auto *Stores = findVariable(
-              *K->Module, cudasan::abi::KernelStoresPrefix + Info.Symbol)) {
-        Info.StoresAddress = addressOf(Stores->Address);
-        Info.StoresSize = Stores->Size;
-      }
+      findKernelVariables(Info, [&](const std::string &Name) {
+        const auto *Found = findVariable(*K->Module, Name);
+        return Found ? cudasan::ModuleVariable{addressOf(Found->Address),
+                                               Found->Size}
+                     : cudasan::ModuleVariable();
+      });
     });
     return Info;
   }

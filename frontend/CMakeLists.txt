@@ -1,0 +1,8 @@
+# Apart from the passes, which must also load into opt, where there is no Clang.
+add_library(cudasan-frontend MODULE Plugin.cpp TypeTable.cpp)
+set_target_properties(cudasan-frontend PROPERTIES
+  PREFIX "" OUTPUT_NAME ${CUDASAN_FRONTEND_NAME} VISIBILITY_INLINES_HIDDEN ON)
+target_link_libraries(cudasan-frontend PRIVATE cudasan_llvm_headers)
+# GCC sees null pointers in Clang's inline functions.
+target_compile_options(cudasan-frontend PRIVATE -fno-exceptions -fno-rtti
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)

@@ -1,0 +1,66 @@
+// Tells the passes what only Clang's front end knows: names and types.
+
+#include "frontend/TypeTable.h"
+#include "runtime/abi/Types.h"
+
+#include "clang/AST/ASTConsumer.h"
+#include "clang/AST/Attr.h"
+#include "clang/AST/DeclTemplate.h"
+#include "clang/Frontend/FrontendPluginRegistry.h"
+
+using namespace clang;
+using namespace cudasan;
+
+static void annotateTypes(FunctionDecl &F) {
+  ASTContext &Context = F.getASTContext();
+  if (!F.doesThisDeclarationHaveABody() || F.isDependentContext() ||
+      Context.getDiagnostics().hasErrorOccurred())
+    return;
+  TypeTable Table(Context);
+  if (F.hasAttr<CUDAGlobalAttr>() && Context.getLangOpts().CUDAIsDevice)
+    for (const ParmVarDecl *Parameter : F.parameters())
+      Table.addValue(Parameter->getName(), Parameter->getType());
+  else if (F.getIdentifier() && F.getName() == cudasan::abi::TypeOfName)
+    Table.addValue("", F.getTemplateSpecializationArgs()->get(0).getAsType());
+  else
+    return;
+  F.addAttr(AnnotateAttr::CreateImplicit(
+      Context, cudasan::abi::TypesAnnotation + std::move(Table).finish(),
+      nullptr, 0));
+}
+
+static void visit(Decl &D) {
+  if (auto *F = dyn_cast<FunctionDecl>(&D))
+    annotateTypes(*F);
+  else if (isa<NamespaceDecl, LinkageSpecDecl>(D))
+    for (Decl *Member : cast<DeclContext>(D).decls())
+      visit(*Member);
+}
+
+namespace {
+// Instantiations of templates arrive as top-level declarations too.
+struct Annotator : ASTConsumer {
+  bool HandleTopLevelDecl(DeclGroupRef Group) override {
+    for (Decl *D : Group)
+      visit(*D);
+    return true;
+  }
+
+  void HandleInlineFunctionDefinition(FunctionDecl *F) override { visit(*F); }
+};
+
+struct AnnotateAction : PluginASTAction {
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &,
+                                                 StringRef) override {
+    return std::make_unique<Annotator>();
+  }
+  bool ParseArgs(const CompilerInstance &,
+                 const std::vector<std::string> &) override {
+    return true;
+  }
+  ActionType getActionType() override { return AddBeforeMainAction; }
+};
+} // namespace
+
+static const FrontendPluginRegistry::Add<AnnotateAction>
+    Registration("cudasan", "Describes types to cudasan's runtime");

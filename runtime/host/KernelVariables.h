@@ -1,0 +1,25 @@
+// The variables by which a module tells the host about its kernels.
+
+#ifndef CUDASAN_HOST_KERNELVARIABLES_H
+#define CUDASAN_HOST_KERNELVARIABLES_H
+
+#include "runtime/abi/Device.h"
+#include "runtime/abi/Types.h"
+#include "runtime/host/Backend.h"
+
+namespace cudasan {
+
+// Find takes a name, and returns a ModuleVariable. Info has its symbol.
+template <class Finder>
+void findKernelVariables(KernelInfo &Info, Finder Find) {
+  Info.StateAddress = Find(abi::ModuleStateName).Address;
+  Info.HasUnboundedStack = Find(abi::UnboundedStackName).Address != 0;
+  Info.UsesHeap = Find(abi::UsesHeapName).Address != 0;
+  Info.ChecksThreads = Find(abi::ChecksThreadsName).Address != 0;
+  Info.StoresVariable = Find(abi::KernelStoresPrefix + Info.Symbol);
+  Info.TypesVariable = Find(abi::KernelTypesPrefix + Info.Symbol);
+}
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_KERNELVARIABLES_H
