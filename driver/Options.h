@@ -35,6 +35,7 @@ enum class Role : uint8_t {
   IgnoreList,
   Device,
   Dialect,
+  Tool,
   Strict,
   // Debug information.
   DebugInfo,

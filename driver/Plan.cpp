@@ -96,6 +96,23 @@ static void describeChecks(Words &Out, const Request &R) {
   }
 }
 
+/// The plugin runs this command, once it knows the side and the architecture.
+static void describeTool(Words &Out, const Request &R, const Tools &T) {
+  const std::string Headers = T.Parts.IncludeDir + "/cudasan";
+  Words Command = {T.Clang, "--driver-mode=g++",         "-x",
+                   "cuda",  Headers + "/tool/entries.h", "-include",
+                   R.Tool};
+  add(Command, {"-std=gnu++17", "-O2", "-fPIC", "-c", "-emit-llvm",
+                "-fno-c++-static-destructors", "-Wno-unknown-cuda-version",
+                "--cuda-feature=+ptx90", "-fplugin=" + T.Parts.Frontend,
+                "-fplugin-arg-cudasan-tool", "-isystem", T.Parts.IncludeDir});
+  addToolkit(Command, R, T.Cuda);
+  for (const std::string &Word : Command)
+    addPluginOption(Out, "tool-command", Word);
+  addPluginOption(Out, "tool", R.Tool);
+  add(Out, {"-Xclang", "-fdepfile-entry=" + R.Tool});
+}
+
 static void addPlugin(Words &Out, const Request &R, const Tools &T) {
   Out.push_back("-fpass-plugin=" + T.Parts.Plugin);
   if (R.Sanitizes) {
@@ -105,6 +122,8 @@ static void addPlugin(Words &Out, const Request &R, const Tools &T) {
   } else {
     addPluginOption(Out, "sanitize", "false");
   }
+  if (R.HasCudaSource && !R.Tool.empty())
+    describeTool(Out, R, T);
   if (R.UsesCpuDevice)
     addPluginOption(Out, "cpu", "true");
   else

@@ -11,6 +11,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -29,6 +30,7 @@ private:
   Error addSanitizerList(const Argument &A);
   Error addDevice(StringRef Name);
   Error addDialect(StringRef Name);
+  Error addTool(StringRef Path);
   void addInput(StringRef Path);
   void addLinkerInput(StringRef Word);
   void addDebugLevel(const Argument &A);
@@ -115,6 +117,29 @@ Error Parser::addDialect(StringRef Name) {
   return Error::success();
 }
 
+Error Parser::addTool(StringRef Path) {
+  if (Path.empty())
+    return createStringError("'-fcudasan-tool=' needs the tool's source file");
+  if (!R.Tool.empty() && R.Tool != Path)
+    return createStringError("a program can have one tool, not both " +
+                             quote(R.Tool) + " and " + quote(Path));
+  R.Tool = Path;
+  return Error::success();
+}
+
+/// The runtime tells tools apart by their paths.
+static Error resolveTool(std::string &Path) {
+  SmallString<0> Real;
+  std::error_code EC = sys::fs::real_path(Path, Real);
+  if (!EC && sys::fs::is_directory(Real))
+    EC = std::make_error_code(std::errc::is_a_directory);
+  if (EC)
+    return createStringError("cannot read the tool " + quote(Path) + ": " +
+                             EC.message());
+  Path = Real.str();
+  return Error::success();
+}
+
 Error Parser::addSanitizerList(const Argument &A) {
   Expected<Words> ForClang = Sanitizers.apply(A);
   if (!ForClang)
@@ -168,6 +193,8 @@ Error Parser::add(const Argument &A) {
     return addDevice(StringRef(A.Value).trim());
   if (A.Meaning == Role::Dialect)
     return addDialect(StringRef(A.Value).trim());
+  if (A.Meaning == Role::Tool)
+    return addTool(A.Value);
   // Only cudasan-nvcc has a fallback, but CUDASAN_FLAGS serves both wrappers.
   if (A.Meaning == Role::Strict)
     return Error::success();
@@ -189,9 +216,10 @@ Error Parser::forwardArguments() {
 }
 
 Expected<Request> Parser::finish() {
-  R.BuildsCuda = (Sanitizers.namedCuda() || NamedDevice || R.UsesNvccDialect) &&
+  R.BuildsCuda = (Sanitizers.namedCuda() || NamedDevice || R.UsesNvccDialect ||
+                  !R.Tool.empty()) &&
                  (R.HasSource || HasLinkerInput);
-  R.Sanitizes = R.BuildsCuda && Sanitizers.checksCuda();
+  R.Sanitizes = R.BuildsCuda && (Sanitizers.checksCuda() || !R.Tool.empty());
   if (R.Sanitizes) {
     R.Bounds = Sanitizers.modeOf("cuda-bounds");
     R.Uninit = Sanitizers.modeOf("cuda-uninit");
@@ -207,6 +235,9 @@ Expected<Request> Parser::finish() {
     for (const std::string &Path : R.Ignorelists)
       if (Error E = checkIgnorelist(Path))
         return E;
+  if (R.HasCudaSource && !R.Tool.empty())
+    if (Error E = resolveTool(R.Tool))
+      return E;
   if (R.Sanitizes && R.Links && !StaticFlag.empty())
     return createStringError(quote(StaticFlag) +
                              " cannot be used with CUDA checks: the program "

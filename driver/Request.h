@@ -24,13 +24,15 @@ struct Request {
   /// A cudasan flag was given and there are inputs, so the wrapper supplies
   /// what a CUDA build needs. If not, the command is plain Clang's.
   bool BuildsCuda = false;
-  /// At least one CUDA check is enabled.
+  /// At least one CUDA check is enabled, or there is a tool.
   bool Sanitizes = false;
   CheckMode Bounds = CheckMode::Off;
   CheckMode Uninit = CheckMode::Off;
   CheckMode Races = CheckMode::Off;
   bool ChecksSync = false;
   Words Ignorelists;
+  /// A custom tool's source, or nothing. For a CUDA source, its real path.
+  std::string Tool;
   /// For kernels that launch kernels.
   bool LinksDeviceRuntime = false;
   /// Kernels are to run on the host. Architectures then has one entry.
@@ -68,7 +70,7 @@ struct Request {
 
 /// Parses \p CommandLine, which lacks the program's name, and then the words of
 /// \p ExtraFlags (the value of CUDASAN_FLAGS). Reads no file but response
-/// files.
+/// files and ignorelists.
 llvm::Expected<Request> parseRequest(const Words &CommandLine,
                                      llvm::StringRef ExtraFlags = "");
 

@@ -1,5 +1,5 @@
 # Apart from the passes, which must also load into opt, where there is no Clang.
-add_library(cudasan-frontend MODULE Plugin.cpp TypeTable.cpp)
+add_library(cudasan-frontend MODULE Plugin.cpp ToolRules.cpp TypeTable.cpp)
 set_target_properties(cudasan-frontend PROPERTIES
   PREFIX "" OUTPUT_NAME ${CUDASAN_FRONTEND_NAME} VISIBILITY_INLINES_HIDDEN ON)
 target_link_libraries(cudasan-frontend PRIVATE cudasan_llvm_headers)

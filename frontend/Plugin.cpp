@@ -1,5 +1,7 @@
-// Tells the passes what only Clang's front end knows: names and types.
+// Tells the passes what only Clang's front end knows: names and types. With
+// the argument "tool", it checks a custom tool's source instead.
 
+#include "frontend/ToolRules.h"
 #include "frontend/TypeTable.h"
 #include "runtime/abi/Types.h"
 
@@ -49,18 +51,29 @@ struct Annotator : ASTConsumer {
   void HandleInlineFunctionDefinition(FunctionDecl *F) override { visit(*F); }
 };
 
-struct AnnotateAction : PluginASTAction {
+struct ToolChecker : ASTConsumer {
+  void HandleTranslationUnit(ASTContext &Context) override {
+    checkTool(Context);
+  }
+};
+
+struct Action : PluginASTAction {
+  bool IsTool = false;
+
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &,
                                                  StringRef) override {
+    if (IsTool)
+      return std::make_unique<ToolChecker>();
     return std::make_unique<Annotator>();
   }
   bool ParseArgs(const CompilerInstance &,
-                 const std::vector<std::string> &) override {
+                 const std::vector<std::string> &Arguments) override {
+    IsTool = llvm::is_contained(Arguments, "tool");
     return true;
   }
   ActionType getActionType() override { return AddBeforeMainAction; }
 };
 } // namespace
 
-static const FrontendPluginRegistry::Add<AnnotateAction>
+static const FrontendPluginRegistry::Add<Action>
     Registration("cudasan", "Describes types to cudasan's runtime");

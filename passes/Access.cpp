@@ -1,6 +1,7 @@
 #include "passes/Access.h"
 
 #include "passes/AccessNotes.h"
+#include "runtime/abi/Dumps.h"
 
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -65,6 +66,9 @@ static SmallVector<Access, 2> accessesOfCall(CallBase &Call) {
     return {{&Call, Call.getArgOperand(1), Call.getArgOperand(2), Align(1),
              Request == abi::RangeRequest::AssertWritten ? AccessType::Read
                                                          : AccessType::Write}};
+  if (Call.getCalledOperand()->getName() == abi::DumpName)
+    return {{&Call, Call.getArgOperand(0), Call.getArgOperand(1), Align(1),
+             AccessType::Read}};
   SmallVector<Access, 2> Accesses;
   for (unsigned Index = 0; Index < Call.arg_size(); ++Index)
     if (Call.isByValArgument(Index))

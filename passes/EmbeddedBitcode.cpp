@@ -33,8 +33,12 @@ StringRef cudasan::intrinsicsBitcode() {
 }
 
 StringSet<> cudasan::linkBitcode(Module &M, StringRef Bitcode) {
-  std::unique_ptr<Module> Runtime = cantFail(
-      parseBitcodeFile(MemoryBufferRef(Bitcode, "cudasan"), M.getContext()));
+  return linkModule(
+      M, cantFail(parseBitcodeFile(MemoryBufferRef(Bitcode, "cudasan"),
+                                   M.getContext())));
+}
+
+StringSet<> cudasan::linkModule(Module &M, std::unique_ptr<Module> Runtime) {
   Runtime->setTargetTriple(M.getTargetTriple());
   Runtime->setDataLayout(M.getDataLayout());
   // Module flags such as nvvm-reflect-ftz would clash with the user's.

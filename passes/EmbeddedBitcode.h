@@ -16,6 +16,8 @@ llvm::StringRef intrinsicsBitcode();
 
 // Links Bitcode into M on M's terms, and returns the names that it defines.
 llvm::StringSet<> linkBitcode(llvm::Module &M, llvm::StringRef Bitcode);
+llvm::StringSet<> linkModule(llvm::Module &M,
+                             std::unique_ptr<llvm::Module> Runtime);
 
 } // namespace cudasan
 

@@ -28,6 +28,10 @@ constexpr StringLiteral CudartFunctions[] = {
 #include "CudartFunctions.def"
 };
 
+// The shim defines these for cudasan's headers.
+constexpr StringLiteral HeaderCalls[] = {shim::RangeName, shim::DumpArrayName,
+                                         shim::AddToolName};
+
 bool cudasan::isCudartFunction(const Function &F) {
   return F.isDeclaration() && F.getName().ltrim('_').starts_with("cuda") &&
          is_contained(CudartFunctions, F.getName());
@@ -76,6 +80,8 @@ void cudasan::keepCallerFrames(Module &M) {
   for (Function &F : M)
     if (returnsCudaError(F) || F.getName() == shim::RangeName)
       keepFramesAbove(F, 1);
+  if (Function *Dump = M.getFunction(shim::DumpArrayName))
+    keepFramesAbove(*Dump, Levels);
 }
 
 // Makes the chosen calls of F hand their result to the shim's Listener.
@@ -114,7 +120,8 @@ static void define(Module &M, StringRef Name, Constant *Value) {
 }
 
 void cudasan::redirectHostCalls(Module &M) {
-  bool IsNeeded = M.getFunction(shim::RangeName);
+  bool IsNeeded =
+      any_of(HeaderCalls, [&M](StringRef Name) { return M.getFunction(Name); });
   std::string UnseenWriter;
   for (const Redirection &R : Redirections)
     if (Function *Real = findUsed(M, R)) {
@@ -142,8 +149,9 @@ void cudasan::redirectHostCalls(Module &M) {
   define(M, shim::RecoversName,
          ConstantInt::get(Byte, Recovers || RecoversUninit));
   define(M, shim::ChecksUninitName, ConstantInt::get(Byte, ChecksUninit));
-  for (const StringRef Name :
-       {shim::ObserveName, shim::DiscardName, shim::RangeName})
+  for (const StringRef Name : {shim::ObserveName, shim::DiscardName})
+    M.getFunction(Name)->setLinkage(GlobalValue::InternalLinkage);
+  for (const StringRef Name : HeaderCalls)
     M.getFunction(Name)->setLinkage(GlobalValue::InternalLinkage);
   // Unused stubs go, so that the object needs no more of CUDA than it did.
   for (const Redirection &R : Redirections) {

@@ -15,9 +15,11 @@
 #include "passes/Target.h"
 #include "passes/thread/CheckedCopy.h"
 #include "passes/thread/Roles.h"
+#include "passes/tool/Tool.h"
 #include "passes/uninit/Copies.h"
 #include "passes/uninit/Locals.h"
 #include "passes/uninit/Tracker.h"
+#include "runtime/abi/Dumps.h"
 #include "runtime/abi/Threads.h"
 
 #include "llvm/IR/AttributeMask.h"
@@ -147,7 +149,8 @@ static void eraseRangeRequests(Module &M) {
         cast<CallInst>(Call)->eraseFromParent();
 }
 
-void cudasan::instrumentModule(Module &M, FunctionAnalysisManager &FAM) {
+void cudasan::instrumentModule(Module &M, FunctionAnalysisManager &FAM,
+                               const Module *Tool) {
   unpinVariables(M);
   for (Function &F : M)
     if (!F.isDeclaration())
@@ -161,8 +164,13 @@ void cudasan::instrumentModule(Module &M, FunctionAnalysisManager &FAM) {
   }
   FAM.clear();
   exposeHiddenAccesses(M);
+  if (Tool)
+    tool::addEvents(M, *Tool);
   markUnboundedStack(M);
   markHeapUse(M);
+  if (const Function *Dump = M.getFunction(abi::DumpName);
+      Dump && !Dump->use_empty())
+    defineModuleMark(M, abi::UsesDumpsName);
   markRebasingOffsets(M);
   FAM.clear();
   CallBoundaries Boundaries = addCompanions(M);

@@ -8,7 +8,8 @@
 
 namespace cudasan {
 
-void instrumentModule(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
+void instrumentModule(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
+                      const llvm::Module *Tool);
 
 } // namespace cudasan
 

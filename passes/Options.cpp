@@ -48,6 +48,13 @@ cl::list<std::string>
     cudasan::Ignorelists("cudasan-ignorelist",
                          cl::desc("A file of code to leave unchecked"));
 
+cl::opt<std::string> cudasan::ToolPath("cudasan-tool",
+                                       cl::desc("The source of a custom tool"));
+
+cl::list<std::string> cudasan::ToolCommand(
+    "cudasan-tool-command",
+    cl::desc("A word of the command that compiles the tool, for either side"));
+
 cl::opt<bool> cudasan::HasRelocatableCode(
     "cudasan-rdc", cl::desc("Other files may call the device code"));
 

@@ -24,6 +24,8 @@ extern llvm::cl::opt<bool> UsesCpuDevice;
 extern llvm::cl::opt<bool> UsesNvccDialect;
 extern llvm::cl::list<std::string> CompilationIds;
 extern llvm::cl::list<std::string> Ignorelists;
+extern llvm::cl::opt<std::string> ToolPath;
+extern llvm::cl::list<std::string> ToolCommand;
 
 inline bool checksThreads() { return ChecksRaces || ChecksSync; }
 

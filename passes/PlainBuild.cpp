@@ -1,7 +1,10 @@
 #include "passes/PlainBuild.h"
 
+#include "passes/Access.h"
 #include "passes/Options.h"
 #include "passes/Target.h"
+#include "passes/TemporaryFile.h"
+#include "runtime/abi/Dumps.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/IR/DebugInfo.h"
@@ -9,10 +12,8 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Regex.h"
-#include "llvm/Support/Signals.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -23,21 +24,6 @@ namespace {
 // The real compile will show the same remarks, warnings and errors.
 struct Silence : DiagnosticHandler {
   bool handleDiagnostics(const DiagnosticInfo &) override { return true; }
-};
-
-class TemporaryFile {
-public:
-  explicit TemporaryFile(StringRef Suffix)
-      : Failure(sys::fs::createTemporaryFile("cudasan", Suffix, Path)),
-        Remover(Path) {
-    sys::RemoveFileOnSignal(Path);
-  }
-
-  SmallString<128> Path;
-  std::error_code Failure;
-
-private:
-  FileRemover Remover;
 };
 } // namespace
 
@@ -154,6 +140,11 @@ cudasan::measurePlainRegisters(const Module &M, ArrayRef<Function *> Kernels,
   ValueToValueMapTy Copies;
   const std::unique_ptr<Module> Copy = CloneModule(M, Copies);
   StripDebugInfo(*Copy);
+  // Without checks, <cudasan/cudasan.h> makes no calls.
+  for (const StringRef Name : {RangeRequestName, abi::DumpName})
+    if (Function *Request = Copy->getFunction(Name))
+      for (User *Call : make_early_inc_range(Request->users()))
+        cast<Instruction>(Call)->eraseFromParent();
   // Kernels that need no cap would only cost time.
   const SmallPtrSet<const Function *, 8> Wanted(from_range, Kernels);
   for (const Function &F : M)

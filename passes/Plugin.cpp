@@ -16,6 +16,7 @@
 #include "passes/TypeTables.h"
 #include "passes/cpu/CpuDevice.h"
 #include "passes/dialect/Dialect.h"
+#include "passes/tool/Tool.h"
 
 #include "llvm/IR/Verifier.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -155,6 +156,8 @@ struct LatePass : PassInfoMixin<LatePass>, RequiredPass {
         Retargeted.run(Device, MAM);
         MAM.clear(Device, Device.getName());
       });
+    if (std::unique_ptr<Module> Tool = tool::compile(M))
+      tool::link(M, std::move(Tool));
     if (Sanitizes)
       redirectHostCalls(M);
   }
@@ -166,13 +169,16 @@ struct LatePass : PassInfoMixin<LatePass>, RequiredPass {
       Lines->refresh(F);
     FunctionAnalysisManager &FAM =
         MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
-    instrumentModule(M, FAM);
+    std::unique_ptr<Module> Tool = tool::compile(M);
+    instrumentModule(M, FAM, Tool.get());
     defineKernelTypes(M);
     // Clang runs no verifier, and a broken module would fail far from here.
     if (verifyModule(M, &errs()))
       reportFatalInternalError("cudasan: instrumentation broke the module");
     MAM.invalidate(M, PreservedAnalyses::none());
     CleanUp.run(M, MAM);
+    if (Tool)
+      tool::link(M, std::move(Tool));
     linkDeviceRuntime(M);
     MAM.invalidate(M, PreservedAnalyses::none());
     GlobalDCEPass().run(M, MAM);

@@ -74,6 +74,7 @@ add_library(cudasan-host STATIC
   host/Debugger.cpp
   host/Device.cpp
   host/Diagnosis.cpp
+  host/Dumps.cpp
   host/ForeignMemory.cpp
   host/HeapShadow.cpp
   host/LaunchLog.cpp
@@ -91,6 +92,7 @@ add_library(cudasan-host STATIC
   host/ReportText.cpp
   host/Reporter.cpp
   host/Sanitizer.cpp
+  host/SanitizerDumps.cpp
   host/SanitizerMemory.cpp
   host/SavedRun.cpp
   host/ShadowTable.cpp
@@ -98,10 +100,13 @@ add_library(cudasan-host STATIC
   host/StreamClocks.cpp
   host/StreamOrder.cpp
   host/Suppressions.cpp
+  host/Tools.cpp
   host/UncheckedKernels.cpp
   host/UnusedMemory.cpp
   host/UnwrittenBytes.cpp
   host/Values.cpp)
+# <cxxabi.h> brings in another namespace abi.
+set_source_files_properties(host/StackTrace.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 find_package(Threads REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 target_include_directories(cudasan-host SYSTEM PRIVATE

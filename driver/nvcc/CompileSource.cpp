@@ -185,6 +185,13 @@ static std::string firstError(const Outcome &Failed) {
 
 static Expected<int> fallBack(const Session &S, const std::string &Source,
                               const std::string &Object, const Outcome &Clang) {
+  // These are faults in what the user asked of cudasan, which nvcc ignores.
+  if (StringRef(Clang.Printed).contains("error: cudasan: the tool ") ||
+      StringRef(Clang.Printed)
+          .contains("error: cudasan: CUDASAN_NO_SANITIZE")) {
+    errs() << Clang.Printed;
+    return Clang.ExitCode;
+  }
   Expected<Outcome> Nvcc = tryNvcc(S, Source, Object);
   if (!Nvcc)
     return Nvcc.takeError();
@@ -225,7 +232,7 @@ Expected<int> compileSource(const Session &S, const std::string &Source,
   Words More = {"-c", "-o", Object};
   if (Rule)
     append_range(More, Rule->clangFlags(Log));
-  if (Error E = writeFile(Log, ""))
+  if (Error E = writeFile(Log, S.Asked.Checks.Tool + "\n"))
     return E;
 
   PendingOutputs Outputs(S.isDryRun() ? Words()
@@ -251,7 +258,8 @@ Expected<std::string> digestCompile(const Session &S,
   append_range(Pieces, S.Asked.all(Action::ClangOption));
   // Objects name the runtime's place.
   append_range(Pieces, Words{S.Parts.Runtime, contentsOf(S.Parts.Plugin),
-                             contentsOf(S.Parts.Frontend)});
+                             contentsOf(S.Parts.Frontend),
+                             contentsOf(S.Asked.Checks.Tool)});
 
   // Without line markers, since their paths may differ between equal builds.
   Expected<Outcome> Clang = tryClang(S, Source, {"-E", "-P", "-w"});

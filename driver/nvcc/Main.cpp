@@ -25,6 +25,7 @@ Options of cudasan-nvcc, which compiles CUDA sources with Clang and checks them.
 -fsanitize-recover=<check>    Go on after a report.
 -fsanitize-ignorelist=<file>  Leave the functions and files that it lists unchecked.
 -fcudasan-device={gpu|cpu}    Where kernels run.
+-fcudasan-tool=FILE           Build a custom tool into the program.
 -fcudasan-strict              Fail where nvcc would have to compile a source unchecked.
 -Xcudasan <options>,...       Options for Clang alone.
 

@@ -245,7 +245,8 @@ Expected<std::vector<Parsed>> parseWords(const Words &CommandLine,
 }
 
 Error unknownOption(StringRef Word) {
-  Words Names = {"-fsanitize", "-fcudasan-device", "-fcudasan-strict"};
+  Words Names = {"-fsanitize", "-fcudasan-device", "-fcudasan-tool",
+                 "-fcudasan-strict"};
   for (const Row &R : Table)
     append_range(Names, Words{("--" + R.Long).str(), ("-" + R.Short).str()});
   constexpr size_t LongestName = 64;

@@ -1,5 +1,6 @@
-/* Tells cudasan what it cannot see for itself. It is for C and C++, with any
-   compiler, and does nothing in a program without checks. */
+/* Tells cudasan what it cannot see for itself, and has it print values. It is
+   for C and C++, with any compiler, and does nothing in a program without
+   checks. */
 
 #ifndef CUDASAN_CUDASAN_H
 #define CUDASAN_CUDASAN_H
@@ -91,6 +92,49 @@ static __inline__ __attribute__((__unused__)) void
 cudasan_pool_free(const void *Begin) {
   __cudasan_tell_pool(0, Begin, 0, "");
 }
+
+#if defined(__cplusplus) && defined(__CUDASAN__)
+/* cudasan makes it return a description of T. */
+template <class T> CUDASAN_ANYWHERE_ const char *__cudasan_type_of() {
+  return "";
+}
+extern "C" void __cudasan_dump_array(const char *Type, const void *Begin,
+                                     size_t Count);
+#endif
+
+/* In device code, prints the value of an expression of any type. */
+#if defined(__CUDASAN__) && defined(__CUDA_ARCH__)
+extern "C" __device__ void __cudasan_dump(const void *Begin, size_t Size,
+                                          const char *Type, const char *File,
+                                          uint32_t Line, const char *Text);
+template <class T>
+CUDASAN_FUNCTION_ void __cudasan_dump_value(const T &Value, const char *File,
+                                            uint32_t Line, const char *Text) {
+  __cudasan_dump((const void *)__builtin_addressof(Value), sizeof(T),
+                 __cudasan_type_of<T>(), File, Line, Text);
+}
+#define CUDASAN_DUMP(...)                                                      \
+  __cudasan_dump_value((__VA_ARGS__), __FILE__, __LINE__, #__VA_ARGS__)
+#else
+#define CUDASAN_DUMP(...) ((void)(__VA_ARGS__))
+#endif
+
+#ifdef __cplusplus
+namespace cudasan {
+/* In host code, waits for the device and prints elements of its memory. */
+template <class T> void dump(const T *Begin, size_t Count) {
+#if defined(__CUDASAN__) && !defined(__CUDA_ARCH__)
+  __cudasan_dump_array(__cudasan_type_of<T>(), (const void *)Begin, Count);
+#else
+  (void)Begin, (void)Count;
+#endif
+}
+
+inline void dump(const void *Begin, size_t Size) {
+  dump(static_cast<const unsigned char *>(Begin), Size);
+}
+} /* namespace cudasan */
+#endif
 
 #undef CUDASAN_FUNCTION_
 #undef CUDASAN_RANGE_

@@ -5,6 +5,7 @@
 #define CUDASAN_ABI_DEVICE_H
 
 #include "runtime/abi/Contents.h"
+#include "runtime/abi/Dumps.h"
 #include "runtime/abi/Heap.h"
 #include "runtime/abi/Regions.h"
 #include "runtime/abi/Threads.h"
@@ -169,6 +170,9 @@ struct ModuleState {
   Mailbox *HostMailbox;
   ContentsState Contents;
   ThreadsState Threads;
+  DumpsState Dumps;
+  // See <cudasan/tool.h>.
+  void *ToolState;
   // The host may answer Break or Trap, so even a check that recovers waits.
   uint32_t MayStop;
 };

@@ -22,6 +22,10 @@ cudaError_t __cudaLaunchKernel(cudaKernel_t, dim3, dim3, void **, size_t,
 #pragma GCC visibility pop
 // NOLINTEND(readability-identifier-naming)
 
+namespace cudasan::tool {
+struct Table;
+} // namespace cudasan::tool
+
 namespace cudasan::abi {
 
 // The object's own CUDA runtime. libcudasan.so links none, so it works with a
@@ -61,6 +65,8 @@ struct Hooks {
   void (*NoteUnseenWriter)(const char *Call);
   // For <cudasan/cudasan.h>. Request is a RangeRequest.
   void (*HandleRange)(uint32_t Request, const void *Begin, size_t Size);
+  void (*DumpArray)(const char *Type, const void *Begin, size_t Count);
+  void (*AddTool)(const tool::Table &);
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
   HookFor<decltype(::Name)>::Type Symbol;
 #include "runtime/abi/Intercepted.def"

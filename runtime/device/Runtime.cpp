@@ -4,6 +4,7 @@
 // A kernel is given the registers of the deepest call that it might make, so
 // the cold functions are written to be small, not quick.
 
+#include "runtime/device/Dump.h"
 #include "runtime/device/Regions.h"
 #include "runtime/device/Values.h"
 
@@ -15,7 +16,7 @@ static const ShadowEntry *const NoRegion = &NoEntry;
 
 extern "C" {
 ModuleState CUDASAN_SYMBOL(state) = {
-    {&NoRegion, 0, 0}, nullptr, nullptr, {}, {}, 0};
+    {&NoRegion, 0, 0}, nullptr, nullptr, {}, {}, {}, nullptr, 0};
 }
 
 CUDASAN_COLD static BoundsPair findFreshEntry(int64_t Address) {
@@ -201,6 +202,14 @@ CUDASAN_INLINE void __cudasan_stop_if_asked() {
   if (isAskedToStop())
     stop();
 }
+
+CUDASAN_COLD void __cudasan_dump(const void *Begin, uint64_t Size,
+                                 const char *Type, const char *File,
+                                 uint32_t Line, const char *Text) {
+  dump(Begin, Size, Type, File, Line, Text);
+}
+
+void *__cudasan_tool_state() { return state().ToolState; }
 
 CUDASAN_COLD void *__cudasan_malloc(uint64_t Size, const Location *Where) {
   return allocateFromHeap(Size, Where, malloc);

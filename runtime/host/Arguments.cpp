@@ -180,7 +180,7 @@ static std::string describeIndex(const Report &R, uint64_t Size,
                                  const Region &Near, const Indexed &Array) {
   const std::string First = Array.subscripts(R.Address);
   const std::string Last = Array.subscripts(R.Address + Size - 1);
-  const std::string Text = "that is " + Array.Name + First +
+  const std::string Text = "the access is to " + Array.Name + First +
                            (Last == First ? "" : " to " + Array.Name + Last);
   const bool IsInside = Near.Begin <= R.Address && R.Address <= Near.End &&
                         Size <= Near.End - R.Address;

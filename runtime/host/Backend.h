@@ -52,6 +52,7 @@ struct KernelInfo {
   bool HasUnboundedStack = false;
   bool UsesHeap = false;
   bool ChecksThreads = false;
+  bool UsesDumps = false;
   // Its abi::KernelStores, and the type table of its parameters.
   ModuleVariable StoresVariable = {}, TypesVariable = {};
   // What is there. The backend leaves these empty.

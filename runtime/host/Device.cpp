@@ -3,6 +3,7 @@
 #include "runtime/host/Debugger.h"
 #include "runtime/host/Options.h"
 #include "runtime/host/Output.h"
+#include "runtime/host/Tools.h"
 
 #include <utility>
 
@@ -107,6 +108,15 @@ void Device::setUpThreadChecks() {
                    options().ReportSameValue};
 }
 
+void Device::setUpTool() {
+  const uint64_t Address = Context->allocate(tools::stateSize());
+  if (!Address)
+    fatal("CUDA refused the " + std::to_string(tools::stateSize()) +
+          " bytes of the tool's state");
+  State.ToolState = reinterpret_cast<void *>(Address);
+  UnreadToolState = Address;
+}
+
 abi::ThreadCounts Device::countBlocks() {
   const std::lock_guard Lock(CudaMutex);
   abi::ThreadCounts Counts = {};
@@ -137,6 +147,12 @@ const KernelInfo &Device::prepare(const void *HostFunction, void *Kernel) {
     Info = Context->describe(Kernel);
   if (Info.ChecksThreads && !State.Threads.Scratch)
     setUpThreadChecks();
+  if (Info.UsesDumps && !Dumps) {
+    State.Dumps = Dumps.emplace(*Context).state();
+    PublishedDumps = &*Dumps;
+  }
+  if (IsNew && !State.ToolState && tools::stateSize())
+    setUpTool();
   if (IsNew && Info.StateAddress) {
     Context->write(Info.StateAddress, &State, sizeof State);
     Context->finishWrites();

@@ -5,6 +5,7 @@
 #define CUDASAN_HOST_DEVICE_H
 
 #include "runtime/abi/Device.h"
+#include "runtime/host/Dumps.h"
 #include "runtime/host/HeapShadow.h"
 #include "runtime/host/MarkStore.h"
 #include "runtime/host/ShadowTable.h"
@@ -26,6 +27,11 @@ public:
   MarkStore &setUpMarks();
   // Null until then.
   MarkStore *marks() const { return PublishedMarks; }
+
+  // Null until a kernel may dump.
+  DeviceDumps *dumps() const { return PublishedDumps; }
+  // The address of the tool's state, or 0. Only the first call gets it.
+  uint64_t takeToolState() { return UnreadToolState.exchange(0); }
 
   // Never waits for CUDA. Updates reach the device at the next flush.
   void post(const std::vector<ShadowUpdate> &Updates);
@@ -67,6 +73,7 @@ private:
   struct alignas(4096) MailboxPages : abi::Mailbox {};
 
   void setUpThreadChecks();
+  void setUpTool();
   void readStores(KernelInfo &Info);
   void widenStack();
   void mark(uint64_t Begin, uint64_t Footprint, unsigned Byte, uint8_t Value,
@@ -85,6 +92,9 @@ private:
   HeapShadow Heap;
   std::optional<MarkStore> Marks;
   std::atomic<MarkStore *> PublishedMarks = nullptr;
+  std::optional<DeviceDumps> Dumps;
+  std::atomic<DeviceDumps *> PublishedDumps = nullptr;
+  std::atomic<uint64_t> UnreadToolState = 0;
   std::map<std::pair<const void *, void *>, KernelInfo> Kernels;
   size_t WidenedStack = 0;
   uint64_t Regions = 0;

@@ -3,6 +3,7 @@
 
 #include "runtime/host/ApiErrors.h"
 #include "runtime/host/Nvtx.h"
+#include "runtime/host/Tools.h"
 #include "runtime/host/hooks/Graphs.h"
 #include "runtime/host/hooks/Streams.h"
 
@@ -53,6 +54,10 @@ static void handleRange(uint32_t Request, const void *Begin, size_t Size) {
   sanitizer().handleRange(abi::RangeRequest(Request), {Begin, Size});
 }
 
+static void dumpArray(const char *Type, const void *Begin, size_t Count) {
+  sanitizer().dumpArray(Type, reinterpret_cast<uint64_t>(Begin), Count);
+}
+
 // Under --wrap, the real function of a redirected call is itself a stub.
 static bool isNested(const abi::CudaRuntime &Runtime) {
   if (Runtime.IsWrapped)
@@ -72,8 +77,8 @@ __cudasan_attach(unsigned ObjectVersion) {
   sanitizer();
   nvtx::offerToListen();
   static constexpr abi::Hooks Table = {
-      observe,      discardLaunchResult, allowRecovery,
-      enableUninit, noteUnseenWriter,    handleRange,
+      observe,          discardLaunchResult, allowRecovery, enableUninit,
+      noteUnseenWriter, handleRange,         dumpArray,     tools::add,
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
   [](auto C, auto... Given) {                                                  \
     if (isNested(*C.Runtime))                                                  \

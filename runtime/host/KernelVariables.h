@@ -16,6 +16,7 @@ void findKernelVariables(KernelInfo &Info, Finder Find) {
   Info.HasUnboundedStack = Find(abi::UnboundedStackName).Address != 0;
   Info.UsesHeap = Find(abi::UsesHeapName).Address != 0;
   Info.ChecksThreads = Find(abi::ChecksThreadsName).Address != 0;
+  Info.UsesDumps = Find(abi::UsesDumpsName).Address != 0;
   Info.StoresVariable = Find(abi::KernelStoresPrefix + Info.Symbol);
   Info.TypesVariable = Find(abi::KernelTypesPrefix + Info.Symbol);
 }

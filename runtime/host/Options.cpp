@@ -1,5 +1,7 @@
 #include "runtime/host/Options.h"
 
+#include "runtime/host/Text.h"
+
 #include <algorithm>
 #include <charconv>
 #include <climits>
@@ -62,6 +64,31 @@ static Expectation parseValue(std::string_view Text, Coloring &Value) {
   return std::nullopt;
 }
 
+static std::string_view take(std::string_view &Text, size_t Length) {
+  const std::string_view Front = Text.substr(0, Length);
+  Text.remove_prefix(Front.size());
+  return Front;
+}
+
+static Expectation parseValue(std::string_view Text, Coordinates &Value) {
+  Value.reset();
+  if (lowerCase(Text) == "all")
+    return std::nullopt;
+  constexpr std::string_view Punctuation = "(), \t";
+  size_t Count = 0;
+  for (uint32_t &Index : Value.emplace()) {
+    take(Text, Text.find_first_not_of(Punctuation));
+    const auto [Stop, Error] = std::from_chars(Text.begin(), Text.end(), Index);
+    if (Error != std::errc() || Index > INT_MAX)
+      break;
+    take(Text, Stop - Text.begin());
+    ++Count;
+  }
+  if (Count && Text.find_first_not_of(Punctuation) == std::string_view::npos)
+    return std::nullopt;
+  return "all, or up to three whole numbers such as (3,1,0)";
+}
+
 static size_t editDistance(std::string_view From, std::string_view To) {
   std::vector<size_t> Row(To.size() + 1);
   std::iota(Row.begin(), Row.end(), 0);
@@ -110,10 +137,13 @@ static std::optional<std::string> assign(Options &O, std::string_view Given,
          "' in CUDASAN_OPTIONS; did you mean '" + nearestName(Key) + "'?";
 }
 
-static std::string_view take(std::string_view &Text, size_t Length) {
-  const std::string_view Front = Text.substr(0, Length);
-  Text.remove_prefix(Front.size());
-  return Front;
+// A comma between numbers is part of the value, as no name starts with a digit.
+static size_t lengthOfValue(std::string_view Text) {
+  const std::string_view Numbers =
+      Text.substr(0, Text.find_first_not_of("0123456789(), "));
+  const size_t Last = Numbers.find_last_of("0123456789");
+  return Text.find_first_of(Separators,
+                            Last == std::string_view::npos ? 0 : Last);
 }
 
 std::optional<std::string> Options::parse(std::string_view Text) {
@@ -136,7 +166,7 @@ std::optional<std::string> Options::parse(std::string_view Text) {
         return "the value of '" + std::string(Name) +
                "' in CUDASAN_OPTIONS has no closing quote";
     } else {
-      Value = take(Text, Text.find_first_of(Separators));
+      Value = take(Text, lengthOfValue(Text));
     }
     if (std::optional<std::string> Problem = assign(*this, Name, Value))
       return Problem;
@@ -147,6 +177,10 @@ static std::string show(const std::string &Value) { return Value; }
 static std::string show(unsigned Value) { return std::to_string(Value); }
 static std::string show(Coloring Value) {
   return std::string(ColoringNames[size_t(Value)]);
+}
+
+static std::string show(const Coordinates &Value) {
+  return Value ? triple(*Value) : "all";
 }
 
 std::string Options::describe() const {

@@ -3,6 +3,7 @@
 #ifndef CUDASAN_HOST_OPTIONS_H
 #define CUDASAN_HOST_OPTIONS_H
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -19,6 +20,9 @@ template <unsigned Min, unsigned Max> struct Bounded {
 
 constexpr unsigned MaxStackDepth = 256;
 
+// Empty for all.
+using Coordinates = std::optional<std::array<uint32_t, 3>>;
+using ElementLimit = Bounded<1, 1U << 20>;
 using ExitStatus = Bounded<0, 255>;
 using RedzoneSize = Bounded<16, 1U << 30>;
 using SamplePeriod = Bounded<1, 1U << 30>;

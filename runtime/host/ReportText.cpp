@@ -105,6 +105,8 @@ public:
       writeLaunch(*R.By);
     if (!R.Range.empty())
       Out << "in the NVTX range" << quotedName(R.Range) << '\n';
+    if (R.By)
+      writeValues(*R.By);
     if (R.RecoveredThreads)
       Out << counted(R.RecoveredThreads, "thread")
           << " failed here, and the program went on\n";
@@ -264,8 +266,6 @@ private:
     else
       Out << "the read is of the " << Extent << "-byte " << nounFor(Near)
           << '\n';
-    if (!R.Index.empty())
-      Out << printable(R.Index) << '\n';
     if (R.UnwrittenBytes)
       Out << (R.IsEstimate ? "about " : "") << R.UnwrittenBytes << " of its "
           << Extent << " bytes are unwritten\n";
@@ -290,10 +290,15 @@ private:
         Out << "or here:\n";
       writeStack(Place);
     }
+  }
+
+  void writeValues(const Launch &L) {
     if (!L.Arguments.empty())
-      Out << "with the arguments:\n";
+      Out << "the kernel's arguments were:\n";
     for (const KernelArgument &A : L.Arguments)
       writeArgument(A);
+    if (!R.Index.empty())
+      Out << printable(R.Index) << '\n';
   }
 
   void writeArgument(const KernelArgument &A) {

@@ -4,6 +4,7 @@
 #include "runtime/host/Debugger.h"
 #include "runtime/host/Output.h"
 #include "runtime/host/SavedRun.h"
+#include "runtime/host/Tools.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -11,6 +12,7 @@
 using namespace cudasan;
 
 void Reporter::show(const Report &R) {
+  tools::reported(R);
   const unsigned Limit = options().PrintLimit;
   if (++Shown <= Limit || Limit == 0)
     printReport(
@@ -41,6 +43,7 @@ void Reporter::die(const std::vector<Report> &Reports, Device *Failed) {
     show(R);
   }
   stopAfterReport(Reports.front(), Failed);
+  tools::exit(Failed);
   exitAfterReport();
 }
 
@@ -116,6 +119,7 @@ void Reporter::finish() {
     if (S.Threads > S.What.RecoveredThreads)
       note("threads that failed in all: " + std::to_string(S.Threads) +
            ", at " + summarize(S.What, workingDirectory()));
+  tools::exit();
   std::fflush(nullptr);
   exitAfterReport();
 }

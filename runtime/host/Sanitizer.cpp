@@ -5,23 +5,13 @@
 #include "runtime/host/Arguments.h"
 #include "runtime/host/Diagnosis.h"
 #include "runtime/host/Output.h"
+#include "runtime/host/Patience.h"
 #include "runtime/host/Ranges.h"
 #include "runtime/host/SavedRun.h"
+#include "runtime/host/Tools.h"
 #include "runtime/host/UnwrittenBytes.h"
 
-#include <future>
-#include <thread>
-
 using namespace cudasan;
-
-// For a call that may be stuck behind a kernel. Returns whether it finished.
-static bool finishesWithin(std::chrono::milliseconds Patience,
-                           std::function<void()> Call) {
-  std::packaged_task<void()> Task(std::move(Call));
-  const std::future<void> Done = Task.get_future();
-  std::thread(std::move(Task)).detach();
-  return Done.wait_for(Patience) == std::future_status::ready;
-}
 
 Sanitizer::Sanitizer(std::unique_ptr<Backend> Below)
     : Known(std::move(Below)) {}
@@ -117,6 +107,7 @@ cudaError_t Sanitizer::launch(const abi::CudaRuntime &Runtime,
     const cudaError_t Result = Real(IsChecked);
     if (Result != cudaSuccess)
       return Result;
+    tools::launched(Info, L.Shape);
     Tracked.afterLaunch(Info, countThreads(L.Shape), L.Stream);
     if (!IsChecked || L.IsFromNvcc)
       Unchecked.add(Info ? Info->Symbol : "");
@@ -210,6 +201,15 @@ cudaError_t Sanitizer::synchronizeDevice(const RealCall &Real) {
   return Result;
 }
 
+// Takes what the device has counted, before that is lost.
+void Sanitizer::finishDevice(Device &D) {
+  Unused.measureAllOf(D.id().Serial);
+  Blocks.add(D.countBlocks());
+  if (DeviceDumps *Dumps = D.dumps())
+    Dumps->printDroppedCount();
+  tools::finishDevice(D);
+}
+
 cudaError_t Sanitizer::resetDevice(const RealCall &Real) {
   const std::optional<ContextId> Id = Known.backend().currentContext();
   // This outlives the reset, which unmaps its mailbox.
@@ -217,8 +217,7 @@ cudaError_t Sanitizer::resetDevice(const RealCall &Real) {
       Id ? Known.findDevice(Id->Serial) : nullptr;
   if (Current) {
     awaitLastKernels();
-    Unused.measureAllOf(Current->id().Serial);
-    Blocks.add(Current->countBlocks());
+    finishDevice(*Current);
     // A reset does not free the memory of pools.
     Pooled.drain(/*Waits=*/false);
     finishAllStreams();
@@ -331,9 +330,14 @@ void Sanitizer::readMailbox(Device &D) {
 }
 
 void Sanitizer::reportDeviceFaults() {
-  for (const std::shared_ptr<Device> &D : Known.allDevices())
-    if (D->readMailbox() != abi::MailboxState::Idle)
+  for (const std::shared_ptr<Device> &D : Known.allDevices()) {
+    // In this order, a thread's dumps come before its report.
+    const bool HasMail = D->readMailbox() != abi::MailboxState::Idle;
+    if (DeviceDumps *Dumps = D->dumps())
+      Dumps->print(Tracked.isEnabled());
+    if (HasMail)
       readMailbox(*D);
+  }
 }
 
 void Sanitizer::reportAfterWait() {
@@ -364,8 +368,7 @@ void Sanitizer::finishKernels() {
   if (options().DetectLeaks || options().TrackUnusedMemory)
     Foreign.dropAllStale();
   for (const std::shared_ptr<Device> &D : Known.allDevices()) {
-    Unused.measureAllOf(D->id().Serial);
-    Blocks.add(D->countBlocks());
+    finishDevice(*D);
     if (options().DetectLeaks)
       for (Report &Leak : D->findHeapLeaks())
         HeapLeaks.push_back(std::move(Leak));
@@ -404,4 +407,5 @@ void Sanitizer::finishProcess() {
   }
   Reports.filter().listUnusedSuppressions();
   Reports.finish();
+  tools::exit();
 }

@@ -59,6 +59,7 @@ public:
 
   // For <cudasan/cudasan.h>.
   void handleRange(abi::RangeRequest Request, Span Range);
+  void dumpArray(const char *Type, uint64_t Address, uint64_t Count);
 
   // Launches may now give Handle in place of HostFunction.
   void nameKernel(cudaKernel_t Handle, const void *HostFunction);
@@ -102,6 +103,8 @@ private:
                const CallRecord &Call);
   cudaError_t freeForReal(uint64_t Address, MemoryKind Kind,
                           const CallRecord &Call, const RealCall &Real);
+  bool canDump(uint64_t Address, uint64_t Size);
+  void finishDevice(Device &D);
   bool trimQuarantine(Device &Owner, uint64_t Limit);
   bool wasShadowStale(const abi::FaultRecord &Record);
   uint64_t countUnwritten(uint64_t Address);

@@ -3,6 +3,7 @@
 #include "runtime/host/Diagnosis.h"
 #include "runtime/host/Output.h"
 #include "runtime/host/Sanitizer.h"
+#include "runtime/host/Tools.h"
 #include "runtime/host/UnwrittenBytes.h"
 
 using namespace cudasan;
@@ -54,6 +55,8 @@ cudaError_t Sanitizer::freeForReal(uint64_t Address, MemoryKind Kind,
   if (A && (Result == cudaErrorStreamCaptureUnsupported ||
             Result == cudaErrorInvalidValue))
     Known.lock()->add(*A);
+  if (A && Result == cudaSuccess)
+    tools::freed(*A, Call.Name);
   if (Result != cudaErrorInvalidValue || Kind == MemoryKind::Registered)
     return Result;
   if (const Registry::Locked All = Known.lock(); !A)
@@ -81,6 +84,7 @@ cudaError_t Sanitizer::deallocate(uint64_t Address, MemoryKind Kind,
   if (A->History) {
     Order.release(*A, Call, nullptr);
     Unused.measure(*A);
+    tools::freed(*A, Name);
     return Pooled.releaseAtOnce(*A, Call, Real);
   }
   // Kernels that were launched before the free may still use the memory.
@@ -92,6 +96,7 @@ cudaError_t Sanitizer::deallocate(uint64_t Address, MemoryKind Kind,
   if (!Known.lock()->quarantine(Address, Call) &&
       !canFree(Known.find(Address), Address, Call))
     return cudaErrorInvalidValue;
+  tools::freed(*A, Name);
   trimQuarantine(*Owner, uint64_t(options().QuarantineSizeMb) << 20);
   return cudaSuccess;
 }
@@ -100,6 +105,7 @@ void Sanitizer::add(Allocation A) {
   Tracked.track(A);
   Known.add(A);
   Tracked.publish(A);
+  tools::allocated(A);
 }
 
 void Sanitizer::addInStream(Allocation A, cudaStream_t Stream) {
@@ -113,6 +119,7 @@ void Sanitizer::addInStream(Allocation A, cudaStream_t Stream) {
     A.Marks = Added.Marks;
   });
   Tracked.publish(A);
+  tools::allocated(A);
 }
 
 cudaError_t Sanitizer::deallocateInStream(uint64_t Address, cudaStream_t Stream,
@@ -130,6 +137,7 @@ cudaError_t Sanitizer::deallocateInStream(uint64_t Address, cudaStream_t Stream,
   if (!A || A->freedAs() != MemoryKind::Device ||
       A->Kind == MemoryKind::Managed)
     return freeForReal(Address, MemoryKind::Device, Call, Real);
+  tools::freed(*A, Call.Name);
   if (S->Capture) {
     Pooled.releaseInGraph(*A, Call);
     return Real();

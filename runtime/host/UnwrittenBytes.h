@@ -16,6 +16,10 @@ struct UnwrittenBytes {
   uint64_t First = 0;
 };
 
+// A flag for each byte of the range, or none if it cannot be judged.
+std::vector<bool> listUnwrittenBytes(Device &Owner, const Allocation &A,
+                                     uint64_t Begin, uint64_t End);
+
 // In [Begin, End), which lies in A. Empty if A has no marks, the device cannot
 // be read, or the deadline passes. It takes none of the runtime's locks.
 std::optional<UnwrittenBytes>

@@ -23,6 +23,9 @@ constexpr char ObserveName[] = "__cudasan_observe";
 constexpr char DiscardName[] = "__cudasan_discard";
 // What <cudasan/cudasan.h> calls.
 constexpr char RangeName[] = "__cudasan_range";
+constexpr char DumpArrayName[] = "__cudasan_dump_array";
+// What a tool's host side calls.
+constexpr char AddToolName[] = "__cudasan_add_tool";
 
 } // namespace cudasan::shim
 

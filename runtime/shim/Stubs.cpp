@@ -29,6 +29,16 @@ extern "C" void __cudasan_range(uint32_t Request, const void *Begin,
       .HandleRange(Request, Begin, Size);
 }
 
+extern "C" void __cudasan_dump_array(const char *Type, const void *Begin,
+                                     size_t Count) {
+  cudasan::CUDASAN_SHIM::attach(__cudasan_runtime_path)
+      .DumpArray(Type, Begin, Count);
+}
+
+extern "C" void __cudasan_add_tool(const cudasan::tool::Table *Tool) {
+  cudasan::CUDASAN_SHIM::attach(__cudasan_runtime_path).AddTool(*Tool);
+}
+
 extern "C" void __cudasan_observe(cudaError_t Result, const char *Name) {
   if (Result != cudaSuccess)
     cudasan::CUDASAN_SHIM::attach(__cudasan_runtime_path)

@@ -64,6 +64,14 @@ __global__ void mayExit(int *A, int I) {
 // CHECK-LABEL: define {{.*}}checkedAlready
 // CHECK: call void @__cudasan_check(
 __global__ void checkedAlready(int *A, int I) {
+  if (__atomic_fetch_add(&A[I], 1, __ATOMIC_RELAXED) < 0)
+    A[I] = 0;
+}
+
+// The memory may be a pool's read-only region.
+// CHECK-LABEL: define {{.*}}onlyRead
+// CHECK-COUNT-2: call void @__cudasan_check(
+__global__ void onlyRead(int *A, int I) {
   if (A[I] < 0)
     A[I] = 0;
 }

@@ -259,6 +259,8 @@ public:
   std::optional<cudasan::MemoryRange> findRange(uint64_t Address) override {
     const std::lock_guard Lock(apiMutex());
     const Allocation *A = findAllocation(Address);
+    if (const auto *Variable = A ? nullptr : findVariableAt(Address))
+      return {{addressOf(Variable->Address), Variable->Size, false}};
     if (!A || !A->isClaimed())
       return std::nullopt;
     return {{A->Begin, A->Size, A->Kind == MemoryKind::Device}};

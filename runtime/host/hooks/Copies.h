@@ -5,6 +5,7 @@
 #define CUDASAN_HOST_HOOKS_COPIES_H
 
 #include "runtime/host/Diagnosis.h"
+#include "runtime/host/Tools.h"
 #include "runtime/host/hooks/Hook.h"
 
 namespace cudasan::hook {
@@ -57,11 +58,15 @@ struct CopyCall {
     return perform({To, {}, Transfer::Kind::Fill, Value});
   }
 
+  void follow(const Transfer &T) const {
+    sanitizer().contents().follow(T, Stream, Waits);
+    tools::copied(T, Name);
+  }
+
   cudaError_t perform(const Transfer &T) const {
     if (!allows(T.To, T.From))
       return cudaErrorInvalidValue;
-    const cudaError_t Result =
-        then(Real(), [&] { sanitizer().contents().follow(T, Stream, Waits); });
+    const cudaError_t Result = then(Real(), [&] { follow(T); });
     if (!Stream || Result != cudaSuccess)
       return Result;
     // A copy to pageable memory waits, whatever its name.
@@ -82,7 +87,7 @@ struct CopyCall {
     finishStream(Stream);
     return then(Real(), [&] {
       for (const Transfer &T : Batch)
-        sanitizer().contents().follow(T, Stream, Waits);
+        follow(T);
     });
   }
 

@@ -14,6 +14,7 @@
 // RUN:   -ex 'call (void)cudasan_describe($address)' \
 // RUN:   -ex 'call (void)cudasan_describe(4096L)' -ex continue %{check}=OVERFLOW
 // OVERFLOW:      SUMMARY: CudaSanitizer: global-buffer-overflow
+// OVERFLOW:      SIGTRAP
 // OVERFLOW:      #0 {{.*}}put{{.*}}Index=96) at {{.*}}faults.cu:9
 // OVERFLOW-NEXT: #1 {{.*}}fill{{.*}}Extra=26) at {{.*}}faults.cu:14
 // OVERFLOW:      = {x = 6, y = 0, z = 0}
@@ -27,25 +28,21 @@
 
 // RUN: %{debug} %t -ex 'run tile' -ex frame -ex 'print Slot' %{check}=TILE
 // TILE:      SIGTRAP
-// TILE:      #0 {{.*}}stage
-// TILE-NEXT: // tile
-// TILE-NEXT: = 32
+// TILE:      #0 {{.*}}stage{{.*}}faults.cu:20
+// TILE:      $1 = 32
 
 // RUN: %{debug} %t -ex 'run unwritten' -ex frame -ex 'print Lane' %{check}=UNWRITTEN
 // UNWRITTEN:      SIGTRAP
-// UNWRITTEN:      #0 {{.*}}branch
-// UNWRITTEN-NEXT: // unwritten
-// UNWRITTEN-NEXT: = 3
+// UNWRITTEN:      #0 {{.*}}branch{{.*}}faults.cu:27
+// UNWRITTEN:      $1 = 3
 
 // RUN: %{debug} %t -ex 'run race' -ex frame %{check}=RACE
 // RACE:      SIGTRAP
-// RACE:      #0 {{.*}}clash{{.*}}Writers=2)
-// RACE-NEXT: // race
+// RACE:      #0 {{.*}}clash{{.*}}Writers=2) at {{.*}}faults.cu:35
 
 // RUN: %{debug} %t -ex 'run barrier' -ex frame %{check}=BARRIER
 // BARRIER:      SIGTRAP
-// BARRIER:      #0 {{.*}}diverge{{.*}}Split=32)
-// BARRIER-NEXT: // barrier
+// BARRIER:      #0 {{.*}}diverge{{.*}}Split=32) at {{.*}}faults.cu:{{43|47}}
 
 // RUN: %{debug} %t -ex 'run copy' -ex backtrace %{check}=COPY
 // COPY: SIGTRAP

@@ -24,8 +24,7 @@ __global__ void mix(T *__restrict__ Out, int Index, float Scale, double Bias,
 }
 } // namespace blas
 
-// SCALARS:      that is Out[6]; the valid indices are [-2] to [5]
-// SCALARS:      with the arguments:
+// SCALARS:      the kernel's arguments were:
 // SCALARS-NEXT: int *Out = 0x{{.*}}: at element 2 of 8 elements, from cudaMalloc at {{.*}}Scenario.h:
 // SCALARS-NEXT: int Index = 6
 // SCALARS-NEXT: float Scale = 0.1{{$}}
@@ -37,6 +36,7 @@ __global__ void mix(T *__restrict__ Out, int Index, float Scale, double Bias,
 // SCALARS-NEXT: const void *Raw = 0x{{.*}}: 32 bytes, from cudaMalloc
 // SCALARS-NEXT: size_t #10 = 18446744073709551615
 // SCALARS-NEXT: const char *None = nullptr
+// SCALARS-NEXT: the access is to Out[6]; the valid indices are [-2] to [5]
 // SCALARS-NEXT: SUMMARY:
 SCENARIO(scalars) {
   int *Out = zeros(8);
@@ -60,7 +60,6 @@ struct Grid : Shape {
 
 extern "C" __global__ void nudge(Grid G) { G.Cells[G.Size.y].Y = G.Low; }
 
-// FIELDS:      that is G.Cells[4]; the valid indices are [0] to [3]
 // FIELDS:      Grid G:
 // FIELDS-NEXT:   int G.Size.x = -7
 // FIELDS-NEXT:   int G.Size.y = 4
@@ -68,6 +67,7 @@ extern "C" __global__ void nudge(Grid G) { G.Cells[G.Size.y].Y = G.Low; }
 // FIELDS-NEXT:   int G.Low = -2
 // FIELDS-NEXT:   unsigned int G.High = 300
 // FIELDS-NEXT:   short[10] G.Weights = {1, -2, 0, 0, 0, 0, 0, 0, <2 more dropped>}
+// FIELDS-NEXT: the access is to G.Cells[4]; the valid indices are [0] to [3]
 SCENARIO(fields) {
   int *Cells = zeros(12);
   nudge<<<1, 1>>>(
@@ -77,10 +77,10 @@ SCENARIO(fields) {
 
 template <class Body> __global__ void apply(Body Run) { Run(); }
 
-// CLOSURE:      that is Run.Out[4]
 // CLOSURE:      (lambda) Run:
 // CLOSURE-NEXT:   int *Run.Out = 0x{{.*}}: 4 elements
 // CLOSURE-NEXT:   int Run.Index = 4
+// CLOSURE-NEXT: the access is to Run.Out[4]
 SCENARIO(closure) {
   int *Out = zeros(4);
   int Index = 3 + Bug;
@@ -90,8 +90,8 @@ SCENARIO(closure) {
 
 static __global__ void touch(int *Old) { Old[1] = 1; }
 
-// FREED: that is Old[1]{{$}}
-// FREED: int *Old = 0x{{.*}}: 2 elements, from cudaMalloc at {{.*}}, freed by cudaFree at {{.*}}arguments.cu:[[@LINE+4]]
+// FREED: int *Old = 0x{{.*}}: 2 elements, from cudaMalloc at {{.*}}, freed by cudaFree at {{.*}}arguments.cu:[[@LINE+5]]
+// FREED-NEXT: the access is to Old[1]{{$}}
 SCENARIO(freed) {
   int *Old = zeros(2);
   if (Bug)
@@ -108,7 +108,7 @@ __global__ void stage(int *Out, int Row) {
 }
 
 // TILE: shared variable 'Tile' [
-// TILE-NEXT: that is Tile[4][0]; the valid indices are [0][0] to [3][4]
+// TILE: the access is to Tile[4][0]; the valid indices are [0][0] to [3][4]
 SCENARIO(tile) {
   int *Out = zeros(1);
   stage<<<1, 1>>>(Out, 3 + Bug);

@@ -31,7 +31,9 @@
 // RUN:   | FileCheck %s --check-prefix=NO-STACKS
 
 // NO-STACKS: launched here:
-// NO-STACKS-NEXT: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}} in fill(
+// NO-STACKS-NEXT: the kernel's arguments were:
+// NO-STACKS-NEXT: elements, from cudaMalloc{{$}}
+// NO-STACKS: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}} in fill(
 
 #include "Scenario.h"
 

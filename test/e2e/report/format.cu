@@ -31,4 +31,7 @@ int main(int Argc, char **) {
   puts(Last == 1 ? "passed" : "wrong result");
 }
 
+// CHECK-NEXT:the kernel's arguments were:
+// CHECK-NEXT:    int *Out = 0x[[#END-128]]: 32 elements, from cudaMalloc at {{.*}}format.cu:26
+// CHECK-NEXT:the access is to Out[32]; the valid indices are [0] to [31]
 // CHECK-NEXT:SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}}format.cu:[[#PUT]]:47 in put(int*, int)

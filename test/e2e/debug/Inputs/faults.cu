@@ -1,4 +1,4 @@
-// One fault of each family, for the debugger's tests.
+// One fault of each family, for the debugger's tests, which name its lines.
 
 #include "Scenario.h"
 
@@ -6,7 +6,7 @@ __device__ int Counters[8];
 
 __device__ void put(int *Out, int Index) {
   int Doubled = 2 * Index;
-  Out[Index] = Doubled; // overflow
+  Out[Index] = Doubled;
 }
 
 __global__ void fill(int *Out, int Extra) {
@@ -17,14 +17,14 @@ __global__ void fill(int *Out, int Extra) {
 __global__ void stage(int *Out, int Extra) {
   __shared__ int Tile[32];
   int Slot = threadIdx.x + Extra;
-  Tile[Slot] = Slot; // tile
+  Tile[Slot] = Slot;
   __syncthreads();
   Out[threadIdx.x] = Tile[threadIdx.x] + Counters[0];
 }
 
 __global__ void branch(const int *In, int *Out) {
   int Lane = threadIdx.x;
-  if (In[Lane] > 0) // unwritten
+  if (In[Lane] > 0)
     Out[Lane] = 1;
 }
 
@@ -32,7 +32,7 @@ __global__ void clash(int *Out, int Writers) {
   __shared__ int Winner;
   int Lane = threadIdx.x;
   if (Lane < Writers)
-    Winner = Lane; // race
+    Winner = Lane;
   __syncthreads();
   Out[Lane] = Winner;
 }
@@ -40,11 +40,11 @@ __global__ void clash(int *Out, int Writers) {
 __global__ void diverge(int *Out, int Split) {
   int Lane = threadIdx.x;
   if (Lane < Split) {
-    __syncthreads(); // barrier
+    __syncthreads();
     Out[Lane] = 1;
   } else {
     Out[Lane] = 2;
-    __syncthreads(); // barrier
+    __syncthreads();
   }
 }
 

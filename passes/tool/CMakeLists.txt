@@ -1,0 +1,1 @@
+target_sources(cudasan-plugin PRIVATE Events.cpp Tool.cpp)
