@@ -38,6 +38,7 @@ add_library(cudasan-plugin MODULE
   SourceLines.cpp
   StackDepth.cpp
   StaticObject.cpp
+  Stops.cpp
   TypeTables.cpp)
 set_target_properties(cudasan-plugin PROPERTIES
   PREFIX "" OUTPUT_NAME ${CUDASAN_PLUGIN_NAME} VISIBILITY_INLINES_HIDDEN ON)

@@ -2,6 +2,7 @@
 
 #include "passes/EmbeddedBitcode.h"
 #include "passes/Options.h"
+#include "passes/Stops.h"
 #include "passes/Target.h"
 #include "runtime/abi/Device.h"
 
@@ -111,43 +112,11 @@ static void inlineCallsTo(Function *F) {
   }
 }
 
-static bool hasVariablesToShow(const Module &M) {
-  return any_of(M.debug_compile_units(), [](const DICompileUnit *Unit) {
-    return Unit->getEmissionKind() == DICompileUnit::FullDebug;
-  });
-}
-
-// See abi::StopsInCallersName. Other builds are spared the extra code.
-static void addStops(Module &M) {
-  IRBuilder<> B(M.getContext());
-  const bool StopsInCallers = hasVariablesToShow(M);
-  M.insertGlobalVariable(
-      new GlobalVariable(B.getInt32Ty(), true, GlobalValue::ExternalLinkage,
-                         B.getInt32(StopsInCallers), abi::StopsInCallersName));
-  const FunctionCallee Stop =
-      M.getOrInsertFunction(abi::StopName, B.getVoidTy());
-  if (!StopsInCallers)
-    return;
-  for (const char *Name :
-       {abi::CheckName, abi::CheckAndRecoverName, abi::FreeName,
-        abi::FreeAndRecoverName, abi::UseName, abi::UseAndRecoverName,
-        abi::NoteReadName, abi::NoteWriteName, abi::ReachBarrierName,
-        abi::MeetLanesName})
-    if (Function *Reporting = M.getFunction(Name))
-      for (User *U : Reporting->users()) {
-        auto *Call = cast<CallInst>(U);
-        B.SetInsertPoint(Call->getNextNode());
-        B.SetCurrentDebugLocation(Call->getDebugLoc());
-        B.CreateCall(Stop);
-      }
-}
-
 void cudasan::linkDeviceRuntime(Module &M) {
   addStops(M);
   StringSet<> Private = linkBitcode(M, deviceRuntimeBitcode());
   if (checksThreads())
     Private.insert_range(linkBitcode(M, threadRuntimeBitcode()).keys());
-  Private.insert(abi::StopsInCallersName);
   Private.insert(abi::VariablesName);
   Private.insert(abi::VariableCountName);
   Private.erase(abi::ModuleStateName);
@@ -158,15 +127,7 @@ void cudasan::linkDeviceRuntime(Module &M) {
       if (auto *F = dyn_cast<Function>(&Object))
         F->addFnAttr(RuntimeAttribute);
     }
-  // The CPU device keeps these, and takes the program's own for traps.
-  if (Function *Break =
-          Intrinsic::getDeclarationIfExists(&M, Intrinsic::debugtrap))
-    for (User *U : Break->users())
-      if (auto *Call = cast<CallInst>(U);
-          Call->getFunction()->hasFnAttribute(RuntimeAttribute))
-        Call->addFnAttr(Attribute::get(M.getContext(), RuntimeAttribute));
   placeModuleState(M);
-  inlineCallsTo(M.getFunction(abi::StopName));
   inlineCallsTo(M.getFunction(abi::FindBoundsName));
   inlineCallsTo(M.getFunction(abi::RefineBoundsName));
   if (checksThreads())

@@ -6,6 +6,7 @@
 #include "passes/thread/Roles.h"
 #include "runtime/abi/Threads.h"
 
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -25,6 +26,22 @@ static SmallVector<BasicBlock *> copyBody(Function &F) {
   }
   remapInstructionsInBlocks(Blocks, Copies);
   return Blocks;
+}
+
+// In PTX a scope has one range of addresses, which would span both copies and
+// mislead a debugger. So the checked copy alone keeps the inner scopes.
+static void flattenScopes(Function &F, BasicBlock &FirstChecked) {
+  DISubprogram *Outermost = F.getSubprogram();
+  if (UsesCpuDevice || !Outermost ||
+      Outermost->getUnit()->getEmissionKind() != DICompileUnit::FullDebug)
+    return;
+  for (BasicBlock &Block : make_range(F.begin(), FirstChecked.getIterator()))
+    for (Instruction &I : Block)
+      if (const DILocation *Where = I.getDebugLoc()) {
+        Where = Where->getInlinedAtLocation();
+        I.setDebugLoc(DILocation::get(F.getContext(), Where->getLine(),
+                                      Where->getColumn(), Outermost));
+      }
 }
 
 static SmallVector<StaticObject> sharedVariablesOf(Function &Kernel) {
@@ -97,6 +114,7 @@ void thread::addCheckedCopy(Function &F, const FunctionBoundary &Boundary,
 
   BasicBlock *Plain = Entry.splitBasicBlock(B.GetInsertPoint());
   const SmallVector<BasicBlock *> Checked = copyBody(F);
+  flattenScopes(F, *Checked.front());
   SmallVector<Instruction *> Hooked;
   for (BasicBlock *Block : Checked)
     for (Instruction &I : *Block)

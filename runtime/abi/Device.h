@@ -120,11 +120,8 @@ enum class MailboxState : uint32_t {
   Posted,
   // The host's answer to Failed, if the thread may go on. It sets Idle again.
   Suppressed,
-  // Its answers if the thread is to stop, for a debugger or for a core dump.
-  Break,
-  Trap,
-  // The debugger has let the thread go on, and the host may end the process.
-  Resumed,
+  // Its answer if the thread is to stop, for a debugger or for a core dump.
+  Stop,
 };
 
 // In host memory that the device maps, so that it outlives a fault.
@@ -173,7 +170,7 @@ struct ModuleState {
   DumpsState Dumps;
   // See <cudasan/tool.h>.
   void *ToolState;
-  // The host may answer Break or Trap, so even a check that recovers waits.
+  // The host may answer Stop, so even a check that recovers waits.
   uint32_t MayStop;
 };
 
@@ -190,11 +187,9 @@ constexpr char KernelStoresPrefix[] = CUDASAN_SYMBOL_NAME(stores_);
 constexpr char VariablesName[] = "__cudasan_variables";
 constexpr char VariableCountName[] = "__cudasan_variable_count";
 
-// A uint32_t that it also defines. If it is not zero, each call that can report
-// is followed by one to StopName, a void (), so that a debugger finds itself in
-// the user's frame.
-constexpr char StopsInCallersName[] = "__cudasan_stops_in_callers";
-constexpr char StopName[] = "__cudasan_stop_if_asked";
+// Each entry point that can report in fact returns a uint32_t. If that has this
+// bit, the caller stops the thread, so that a debugger is in the user's frame.
+constexpr uint32_t StopBit = 2;
 
 // Two words, Begin and End, that are passed in registers.
 using BoundsPair = int64_t __attribute__((vector_size(16)));

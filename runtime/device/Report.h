@@ -128,15 +128,12 @@ CUDASAN_INLINE inline bool report(volatile Request &Q) {
   if (!isInDoubt(Q) && isSuppressed(Q))
     return true;
   if (!tryLockMailbox())
-    return __cudasan_stops_in_callers && isAskedToStop();
+    return stopBit();
   Record(Q);
   if (!isInDoubt(Q)) {
     failAndWait();
-    if (mailbox().State >= abi::MailboxState::Break) {
-      if (!__cudasan_stops_in_callers)
-        stop();
+    if (mailbox().State == abi::MailboxState::Stop)
       return true;
-    }
     isSuppressed(Q, /*TakesAnswer=*/true);
   } else if (Q.Kind == abi::Fault::Unmapped) {
     probe(Q.Address);

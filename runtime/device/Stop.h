@@ -1,18 +1,15 @@
-// Stops the failing thread for a debugger or a core dump. The thread keeps the
-// mailbox locked, so no other fails meanwhile.
+// Finds the thread that is to stop for a debugger or a core dump. The thread
+// keeps the mailbox locked, so no other fails meanwhile.
 
 #ifndef CUDASAN_DEVICE_STOP_H
 #define CUDASAN_DEVICE_STOP_H
 
 #include "runtime/device/Mailbox.h"
 
-extern "C" const uint32_t __cudasan_stops_in_callers;
-
 namespace cudasan::device {
 
 __attribute__((noinline)) inline bool isAskedToStop() {
-  if (!state().MayStop || !scratch().MailboxLock ||
-      mailbox().State < abi::MailboxState::Break)
+  if (!scratch().MailboxLock || mailbox().State != abi::MailboxState::Stop)
     return false;
   MappedRecord &R = mailbox().Record;
   return R.Thread[0] == uint32_t(__nvvm_read_ptx_sreg_tid_x()) &&
@@ -23,18 +20,9 @@ __attribute__((noinline)) inline bool isAskedToStop() {
          R.Block[2] == uint32_t(__nvvm_read_ptx_sreg_ctaid_z());
 }
 
-CUDASAN_COLD inline void awaitExit() {
-  publish(abi::MailboxState::Resumed);
-  while (mailbox().State == abi::MailboxState::Resumed)
-    sleepNanoseconds(100'000);
-}
-
-CUDASAN_INLINE inline void stop() {
-  if (mailbox().State == abi::MailboxState::Break) {
-    __builtin_debugtrap();
-    awaitExit();
-  }
-  __builtin_trap();
+// For an entry point to return.
+CUDASAN_INLINE inline uint32_t stopBit() {
+  return state().MayStop && isAskedToStop() ? abi::StopBit : 0;
 }
 
 } // namespace cudasan::device

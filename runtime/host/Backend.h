@@ -134,9 +134,6 @@ public:
   virtual void runMarkTask(const abi::MarkTask &Task, cudaStream_t Stream) = 0;
   virtual std::unique_ptr<Milestone> recordMilestone(cudaStream_t Stream) = 0;
 
-  // For when a kernel traps or faults. Returns false if the device cannot.
-  virtual bool enableCoreDump(const std::string & /*Path*/) { return false; }
-
   // Whether a kernel has touched a bad address, and so ended the context.
   virtual bool hasFaulted() = 0;
 };
@@ -144,6 +141,10 @@ public:
 class Backend {
 public:
   virtual ~Backend() = default;
+
+  // For when a kernel traps or faults. It must come before CUDA starts. Returns
+  // false if the device has no such thing.
+  virtual bool enableCoreDump(const std::string & /*Path*/) { return false; }
 
   virtual std::optional<ContextId> currentContext() = 0;
   virtual std::unique_ptr<BackendContext> open(ContextId Context) = 0;

@@ -9,9 +9,9 @@
 
 namespace cudasan {
 
-// Returns the path, or nothing if the options ask for no dump or there can be
-// none.
-std::string arrangeCoreDump(BackendContext &Context);
+// At start-up.
+void arrangeCoreDump(Backend &Below);
+bool mayStopThreads();
 
 // Does what break_on_error and coredump ask for. Failed is null if the fault is
 // the host's. The process must end when this returns.

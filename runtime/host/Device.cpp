@@ -20,8 +20,7 @@ Device::Device(ContextId Id, std::unique_ptr<BackendContext> Opened)
       Context->mapHostMemory(Mailbox.get(), sizeof(MailboxPages)));
   if (!State.DeviceScratch || !State.HostMailbox)
     fatal("CUDA refused the memory that reports need");
-  CoreDumpPath = arrangeCoreDump(*Context);
-  State.MayStop = options().BreakOnError || !CoreDumpPath.empty();
+  State.MayStop = mayStopThreads();
 }
 
 MarkStore &Device::setUpMarks() {
@@ -177,7 +176,7 @@ abi::MailboxState Device::readMailbox() const {
     MailboxState Current = MailboxState::Idle;
     __atomic_load(&Mailbox->State, &Current, __ATOMIC_ACQUIRE);
     // Whoever asks during a stop must wait for it to end the process.
-    if (Current >= MailboxState::Break)
+    if (Current == MailboxState::Stop)
       return MailboxState::Failed;
     return Current == MailboxState::Suppressed ? MailboxState::Idle : Current;
   };
@@ -191,12 +190,6 @@ abi::MailboxState Device::readMailbox() const {
 
 void Device::answer(abi::MailboxState Answer) {
   __atomic_store(&Mailbox->State, &Answer, __ATOMIC_RELEASE);
-}
-
-bool Device::hasResumed() const {
-  abi::MailboxState Current = abi::MailboxState::Idle;
-  __atomic_load(&Mailbox->State, &Current, __ATOMIC_ACQUIRE);
-  return Current == abi::MailboxState::Resumed;
 }
 
 void Device::forgetFaults() {

@@ -55,9 +55,6 @@ public:
   abi::MailboxState readMailbox() const;
   const abi::FaultRecord &record() const { return Mailbox->Record; }
   void answer(abi::MailboxState Answer);
-  bool hasResumed() const;
-  // Empty unless a trap writes a core dump.
-  const std::string &coreDumpPath() const { return CoreDumpPath; }
 
   // These two are for an idle device.
   void forgetFaults();
@@ -83,7 +80,6 @@ private:
   const std::unique_ptr<BackendContext> Context;
   const std::unique_ptr<MailboxPages> Mailbox;
   abi::ModuleState State = {};
-  std::string CoreDumpPath;
 
   // Held across calls to CUDA, so reporting must never need it.
   std::mutex CudaMutex;

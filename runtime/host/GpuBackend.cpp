@@ -143,20 +143,6 @@ public:
     return Info;
   }
 
-  bool enableCoreDump(const std::string &Path) override {
-    const QuietScope Scope(D, Context);
-    const auto Set = [this](CUcoredumpSettings Which, void *Value,
-                            size_t Size) {
-      return D.cuCoredumpSetAttribute(Which, Value, &Size) == CUDA_SUCCESS;
-    };
-    std::string File = Path;
-    unsigned Flags = CU_COREDUMP_SKIP_ABORT;
-    bool IsEnabled = true;
-    return Set(CU_COREDUMP_FILE, File.data(), File.size() + 1) &&
-           Set(CU_COREDUMP_GENERATION_FLAGS, &Flags, sizeof Flags) &&
-           Set(CU_COREDUMP_ENABLE_ON_EXCEPTION, &IsEnabled, sizeof IsEnabled);
-  }
-
   bool reachesPageableMemory() override {
     return has(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS);
   }
@@ -278,6 +264,16 @@ private:
 
 class GpuBackend final : public Backend {
 public:
+  // cuCoredumpSetAttribute accepts the same settings, but no dump follows.
+  bool enableCoreDump(const std::string &Path) override {
+    setenv("CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "1", 1);
+    setenv("CUDA_COREDUMP_FILE", Path.c_str(), 1);
+    constexpr char FlagsName[] = "CUDA_COREDUMP_GENERATION_FLAGS";
+    const char *Given = std::getenv(FlagsName);
+    const std::string Flags = Given && *Given ? Given + std::string(",") : "";
+    return setenv(FlagsName, (Flags + "skip_abort").c_str(), 1) == 0;
+  }
+
   std::optional<ContextId> currentContext() override {
     CUcontext Context = nullptr;
     unsigned long long Serial = 0;

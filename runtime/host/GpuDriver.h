@@ -26,7 +26,6 @@ struct Driver {
 // cuda.h's macros turn each name into that of its current version.
 #define DRIVER_CALL(Name)                                                      \
   decltype(&::Name) Name = decltype(&::Name)(find(CUDASAN_QUOTE(Name)));
-  DRIVER_CALL(cuCoredumpSetAttribute)
   DRIVER_CALL(cuCtxGetCurrent)
   DRIVER_CALL(cuCtxGetDevice)
   DRIVER_CALL(cuCtxGetId)

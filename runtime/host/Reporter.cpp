@@ -42,8 +42,9 @@ void Reporter::die(const std::vector<Report> &Reports, Device *Failed) {
     saved::report(R);
     show(R);
   }
-  stopAfterReport(Reports.front(), Failed);
+  // A trap would lose the tool's state.
   tools::exit(Failed);
+  stopAfterReport(Reports.front(), Failed);
   exitAfterReport();
 }
 

@@ -3,6 +3,7 @@
 #include "runtime/host/Sanitizer.h"
 
 #include "runtime/host/Arguments.h"
+#include "runtime/host/Debugger.h"
 #include "runtime/host/Diagnosis.h"
 #include "runtime/host/Output.h"
 #include "runtime/host/Patience.h"
@@ -13,8 +14,9 @@
 
 using namespace cudasan;
 
-Sanitizer::Sanitizer(std::unique_ptr<Backend> Below)
-    : Known(std::move(Below)) {}
+Sanitizer::Sanitizer(std::unique_ptr<Backend> Below) : Known(std::move(Below)) {
+  arrangeCoreDump(Known.backend());
+}
 
 static std::vector<uint64_t> pointersAmong(const KernelInfo &Info,
                                            void *const *Arguments) {

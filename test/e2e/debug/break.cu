@@ -10,7 +10,7 @@
 
 // RUN: %{debug} %t -ex 'run overflow' -ex 'backtrace 2' -ex 'print threadIdx' \
 // RUN:   -ex 'print blockIdx' -ex 'print Doubled' -ex 'print Out[96]' \
-// RUN:   -ex 'set $address = (long)(Out + Index)' -ex 'thread 1' \
+// RUN:   -ex 'set $address = (long)(Out + Index)' %if gpu-device %{ -ex 'thread 1' %} \
 // RUN:   -ex 'call (void)cudasan_describe($address)' \
 // RUN:   -ex 'call (void)cudasan_describe(4096L)' -ex continue %{check}=OVERFLOW
 // OVERFLOW:      SUMMARY: CudaSanitizer: global-buffer-overflow
@@ -48,11 +48,11 @@
 // COPY: SIGTRAP
 // COPY: in copy (Bug=true)
 
-// Without -g it stops in the runtime, even if it was built to go on.
-// RUN: %{debug} %t.optimized -ex 'run overflow' -ex backtrace %{check}=OPTIMIZED
+// It needs no -g, and stops even code that was built to go on.
+// RUN: %{debug} %t.optimized -ex 'run overflow' -ex frame %{check}=OPTIMIZED
 // OPTIMIZED: SUMMARY: CudaSanitizer: global-buffer-overflow
 // OPTIMIZED: SIGTRAP
-// OPTIMIZED: #{{[1-9].*}} in {{.*}}{{put|fill}}{{.*}}faults.cu:
+// OPTIMIZED: #0 {{.*}}{{put|fill}}{{.*}}faults.cu:9
 
 // RUN: env CUDASAN_OPTIONS=break_on_error=1 not %t overflow %{check}=ALONE
 // ALONE:      SUMMARY: CudaSanitizer: global-buffer-overflow

@@ -13,5 +13,6 @@ cudasan_unit_test(cudasan-runtime-tests
     ShadowTableTest.cpp
     StreamClocksTest.cpp
     SuppressionsTest.cpp
+    ValuesTest.cpp
     VerdictTest.cpp
   LIBRARIES cudasan-host)

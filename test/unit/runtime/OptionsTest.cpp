@@ -42,9 +42,22 @@ TEST(RuntimeOptions, EachRowSetsItsOwnFieldAndNoOther) {
     const char *New = Old == "0" ? "1" : Old == "1" ? "0" : "77";
     if (Old == "auto")
       New = "never";
+    if (Old == "all")
+      New = "(1,2,3)";
     EXPECT_EQ(parsed(Name + "=" + New).describe(),
               std::string(Defaults).replace(Begin, Old.size(), New));
   }
+}
+
+TEST(RuntimeOptions, CoordinatesMayHoldSeparators) {
+  for (const std::string Value : {"3,1", "(3,1,0)", "(3, 1, 0)", "'3 1'"}) {
+    const Options O = parsed("dump_block=" + Value + ",exitcode=2,help=1");
+    EXPECT_EQ(O.DumpBlock, Coordinates({3, 1, 0})) << Value;
+    EXPECT_EQ(O.ExitCode, 2U) << Value;
+  }
+  EXPECT_EQ(parsed("dump_block=1:dump_block=ALL").DumpBlock, std::nullopt);
+  for (const std::string Value : {"", "x", "-1", "1,2,3,4", "4294967295"})
+    EXPECT_THAT(problemWith("dump_thread=" + Value), HasSubstr("three whole numbers"));
 }
 
 TEST(RuntimeOptions, AcceptsEverySeparator) {

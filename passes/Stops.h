@@ -1,0 +1,17 @@
+// Lets the runtime stop a failing thread in the user's frame (see
+// abi::StopBit). A debugger cannot unwind optimized device code out of the
+// runtime's.
+
+#ifndef CUDASAN_PASSES_STOPS_H
+#define CUDASAN_PASSES_STOPS_H
+
+#include "llvm/IR/Module.h"
+
+namespace cudasan {
+
+// Just before the runtime is linked in.
+void addStops(llvm::Module &M);
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_STOPS_H
