@@ -90,6 +90,9 @@ static void describeChecks(Words &Out, const Request &R) {
     addPluginOption(Out, "sync", "true");
   if (R.Rdc)
     addPluginOption(Out, "rdc", "true");
+  // It slows a kernel, so a GPU build must have asked to be debugged.
+  if (R.DeviceHasLines || R.UsesCpuDevice)
+    addPluginOption(Out, "stop-in-callers", "true");
   for (const std::string &Path : R.Ignorelists) {
     addPluginOption(Out, "ignorelist", Path);
     add(Out, {"-Xclang", "-fdepfile-entry=" + Path});
@@ -104,8 +107,9 @@ static void describeTool(Words &Out, const Request &R, const Tools &T) {
                    R.Tool};
   add(Command, {"-std=gnu++17", "-O2", "-fPIC", "-c", "-emit-llvm",
                 "-fno-c++-static-destructors", "-Wno-unknown-cuda-version",
-                "--cuda-feature=+ptx90", "-fplugin=" + T.Parts.Frontend,
-                "-fplugin-arg-cudasan-tool", "-isystem", T.Parts.IncludeDir});
+                "-Qunused-arguments", "--cuda-feature=+ptx90",
+                "-fplugin=" + T.Parts.Frontend, "-fplugin-arg-cudasan-tool",
+                "-isystem", T.Parts.IncludeDir});
   addToolkit(Command, R, T.Cuda);
   for (const std::string &Word : Command)
     addPluginOption(Out, "tool-command", Word);

@@ -117,6 +117,7 @@ void cudasan::linkDeviceRuntime(Module &M) {
   StringSet<> Private = linkBitcode(M, deviceRuntimeBitcode());
   if (checksThreads())
     Private.insert_range(linkBitcode(M, threadRuntimeBitcode()).keys());
+  tellRuntimeWhoStops(M);
   Private.insert(abi::VariablesName);
   Private.insert(abi::VariableCountName);
   Private.erase(abi::ModuleStateName);

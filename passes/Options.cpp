@@ -66,6 +66,10 @@ cl::opt<bool>
     cudasan::Sanitizes("cudasan-sanitize", cl::init(true),
                        cl::desc("Check device code and intercept CUDA calls"));
 
+cl::opt<bool> cudasan::StopsInCallers(
+    "cudasan-stop-in-callers",
+    cl::desc("Stop for a debugger in the user's frame, not the runtime's"));
+
 cl::opt<bool>
     cudasan::UsesCpuDevice("cudasan-cpu",
                            cl::desc("Compile device code for the host"));

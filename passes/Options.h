@@ -20,6 +20,7 @@ extern llvm::cl::opt<bool> RecoversRaces;
 extern llvm::cl::opt<bool> ChecksSync;
 extern llvm::cl::opt<bool> HasRelocatableCode;
 extern llvm::cl::opt<bool> Sanitizes;
+extern llvm::cl::opt<bool> StopsInCallers;
 extern llvm::cl::opt<bool> UsesCpuDevice;
 extern llvm::cl::opt<bool> UsesNvccDialect;
 extern llvm::cl::list<std::string> CompilationIds;

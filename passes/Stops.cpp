@@ -4,9 +4,11 @@
 #include "passes/Target.h"
 #include "runtime/abi/Device.h"
 
+#include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 using namespace cudasan;
@@ -32,29 +34,35 @@ static void emitCpuStop(IRBuilderBase &B, Value *IsAsked) {
   B.CreateIntrinsic(Intrinsic::trap, {})->setCannotMerge();
 }
 
-static void addStop(CallInst &Old, FunctionCallee Entry) {
-  IRBuilder<> B(&Old);
-  CallInst *Result = B.CreateCall(Entry, SmallVector<Value *>(Old.args()));
-  Result->setAttributes(Old.getAttributes());
-  Result->copyMetadata(Old);
-  if (!Old.use_empty())
-    Old.replaceAllUsesWith(B.CreateAnd(Result, ~abi::StopBit));
-  (UsesCpuDevice ? emitCpuStop : emitGpuStop)(
-      B, B.CreateICmpEQ(Result, B.getInt32(abi::StopBit)));
-  Old.eraseFromParent();
-}
-
 void cudasan::addStops(Module &M) {
+  if (!StopsInCallers)
+    return;
+  const FunctionCallee IsAsked = M.getOrInsertFunction(
+      abi::IsAskedToStopName, Type::getInt32Ty(M.getContext()));
   for (const char *Name :
        {abi::CheckName, abi::CheckAndRecoverName, abi::FreeName,
         abi::FreeAndRecoverName, abi::UseName, abi::UseAndRecoverName,
         abi::NoteReadName, abi::NoteWriteName, abi::ReachBarrierName,
         abi::MeetLanesName})
-    if (Function *Declared = M.getFunction(Name)) {
-      auto *Returning =
-          FunctionType::get(Type::getInt32Ty(M.getContext()),
-                            Declared->getFunctionType()->params(), false);
-      for (User *Call : to_vector(Declared->users()))
-        addStop(*cast<CallInst>(Call), {Returning, Declared});
-    }
+    if (Function *Reporting = M.getFunction(Name))
+      for (User *U : Reporting->users()) {
+        auto *Call = cast<CallInst>(U);
+        IRBuilder<> B(Call->getNextNode());
+        B.SetCurrentDebugLocation(Call->getDebugLoc());
+        (UsesCpuDevice ? emitCpuStop : emitGpuStop)(
+            B, B.CreateIsNotNull(B.CreateCall(IsAsked)));
+      }
+}
+
+// No pass follows that would drop the runtime's code for the other case.
+void cudasan::tellRuntimeWhoStops(Module &M) {
+  GlobalVariable *Flag = M.getNamedGlobal(abi::StopsInCallersName);
+  while (!Flag->use_empty()) {
+    auto *Load = cast<LoadInst>(Flag->user_back());
+    Function &F = *Load->getFunction();
+    replaceAndRecursivelySimplify(
+        Load, ConstantInt::get(Load->getType(), StopsInCallers));
+    removeUnreachableBlocks(F);
+  }
+  Flag->eraseFromParent();
 }

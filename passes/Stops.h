@@ -1,6 +1,5 @@
-// Lets the runtime stop a failing thread in the user's frame (see
-// abi::StopBit). A debugger cannot unwind optimized device code out of the
-// runtime's.
+// Lets the runtime stop a failing thread in the user's frame, since a debugger
+// cannot unwind optimized device code out of the runtime's.
 
 #ifndef CUDASAN_PASSES_STOPS_H
 #define CUDASAN_PASSES_STOPS_H
@@ -9,8 +8,9 @@
 
 namespace cudasan {
 
-// Just before the runtime is linked in.
+// These two go just before and just after the runtime is linked in.
 void addStops(llvm::Module &M);
+void tellRuntimeWhoStops(llvm::Module &M);
 
 } // namespace cudasan
 

@@ -61,6 +61,7 @@ enum class Action : uint8_t {
   GenerateCode,
   Relocatable,
   DeviceDebug,
+  DeviceLines,
   DeviceOptimize,
   FastMath,
   FlushDenormals,

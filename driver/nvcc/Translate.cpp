@@ -109,6 +109,8 @@ static void addDeviceOptions(Words &Out, const Invocation &I) {
   if (I.has(Action::DeviceDebug)) {
     Out.emplace_back("-D__CUDACC_DEBUG__");
     addForDevice(Out, "-g");
+  } else if (I.has(Action::DeviceLines)) {
+    addForDevice(Out, "-gline-directives-only");
   }
   if (!I.has(Action::DeviceDebug) || I.has(Action::DeviceOptimize))
     addForDevice(Out, "-O3");

@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <map>
+#include <tuple>
 #include <vector>
 
 using namespace cudasan::tool;
@@ -109,10 +110,10 @@ static void rank(const char *Title, Tally Slot::*Which,
     }
   std::vector<std::pair<std::pair<std::string, unsigned>, Tally>> Lines(
       ByLine.begin(), ByLine.end());
-  std::stable_sort(Lines.begin(), Lines.end(),
-                   [](const auto &A, const auto &B) {
-                     return A.second.Excess > B.second.Excess;
-                   });
+  std::sort(Lines.begin(), Lines.end(), [](const auto &A, const auto &B) {
+    return std::tie(B.second.Excess, A.first) <
+           std::tie(A.second.Excess, B.first);
+  });
   printf("%s\n%12s %12s %12s  line\n", Title, "excess", "transactions",
          "requests");
   for (const auto &[Line, T] : Lines)

@@ -187,9 +187,11 @@ constexpr char KernelStoresPrefix[] = CUDASAN_SYMBOL_NAME(stores_);
 constexpr char VariablesName[] = "__cudasan_variables";
 constexpr char VariableCountName[] = "__cudasan_variable_count";
 
-// Each entry point that can report in fact returns a uint32_t. If that has this
-// bit, the caller stops the thread, so that a debugger is in the user's frame.
-constexpr uint32_t StopBit = 2;
+// A uint32_t that it also defines. If it is not zero, each call that can report
+// is followed by one to IsAskedToStopName, a uint32_t (), and the caller stops
+// the thread. Otherwise the runtime does.
+constexpr char StopsInCallersName[] = "__cudasan_stops_in_callers";
+constexpr char IsAskedToStopName[] = "__cudasan_is_asked_to_stop";
 
 // Two words, Begin and End, that are passed in registers.
 using BoundsPair = int64_t __attribute__((vector_size(16)));

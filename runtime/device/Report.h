@@ -128,12 +128,15 @@ CUDASAN_INLINE inline bool report(volatile Request &Q) {
   if (!isInDoubt(Q) && isSuppressed(Q))
     return true;
   if (!tryLockMailbox())
-    return stopBit();
+    return __cudasan_stops_in_callers && isAskedToStop();
   Record(Q);
   if (!isInDoubt(Q)) {
     failAndWait();
-    if (mailbox().State == abi::MailboxState::Stop)
+    if (mailbox().State == abi::MailboxState::Stop) {
+      if (!__cudasan_stops_in_callers)
+        __builtin_trap();
       return true;
+    }
     isSuppressed(Q, /*TakesAnswer=*/true);
   } else if (Q.Kind == abi::Fault::Unmapped) {
     probe(Q.Address);

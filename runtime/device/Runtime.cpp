@@ -170,10 +170,10 @@ CUDASAN_INLINE BoundsPair __cudasan_refine_bounds(int64_t Root,
   return guessBounds(Root, Context);
 }
 
-CUDASAN_COLD uint32_t __cudasan_check(int64_t Address, uint64_t Size,
-                                      const AccessSite *Site, uint64_t Origin,
-                                      int64_t Begin, int64_t End,
-                                      uint64_t Context) {
+CUDASAN_COLD void __cudasan_check(int64_t Address, uint64_t Size,
+                                  const AccessSite *Site, uint64_t Origin,
+                                  int64_t Begin, int64_t End,
+                                  uint64_t Context) {
   volatile Request Q;
   describe(Q, Address, Size, Site, Origin, Begin, End, Context);
   while (true) {
@@ -181,7 +181,7 @@ CUDASAN_COLD uint32_t __cudasan_check(int64_t Address, uint64_t Size,
     }
     const AccessSite *Done = Q.Site;
     if (Done->IsLast)
-      return stopBit();
+      return;
     Q.Address = int64_t(uint64_t(Q.Address) + (Done[1].Offset - Done->Offset));
     Q.Site = Done + 1;
   }
@@ -194,9 +194,11 @@ CUDASAN_COLD uint32_t __cudasan_check_and_recover(
   describe(Q, Address, Size, Site, Origin, Begin, End, Context);
   while (!isLegal(Q))
     if (reportAndRecover(Q) == Outcome::Skipped)
-      return stopBit();
+      return 0;
   return 1;
 }
+
+CUDASAN_COLD uint32_t __cudasan_is_asked_to_stop() { return isAskedToStop(); }
 
 CUDASAN_COLD void __cudasan_dump(const void *Begin, uint64_t Size,
                                  const char *Type, const char *File,
@@ -217,23 +219,21 @@ CUDASAN_COLD void *__cudasan_aligned_malloc(uint64_t Size, uint64_t Alignment,
   });
 }
 
-CUDASAN_COLD uint32_t __cudasan_free(void *Pointer, const Location *Where,
-                                     uint64_t Context) {
+CUDASAN_COLD void __cudasan_free(void *Pointer, const Location *Where,
+                                 uint64_t Context) {
   volatile Request Q;
   if (!tryToFree(Q, Pointer, Where, Context))
     while (!report(Q)) {
     }
-  return stopBit();
 }
 
-CUDASAN_COLD uint32_t __cudasan_free_and_recover(void *Pointer,
-                                                 const Location *Where,
-                                                 uint64_t Context) {
+CUDASAN_COLD void __cudasan_free_and_recover(void *Pointer,
+                                             const Location *Where,
+                                             uint64_t Context) {
   volatile Request Q;
   if (!tryToFree(Q, Pointer, Where, Context))
     while (reportAndRecover(Q) == Outcome::AskAgain) {
     }
-  return stopBit();
 }
 
 CUDASAN_COLD BoundsPair __cudasan_renew_bounds(BoundsPair Bounds) {
@@ -292,19 +292,17 @@ CUDASAN_COLD void __cudasan_follow_copy(int64_t To, int64_t From, uint64_t Size,
     followCopy(To, From, Size, Grain(ToGrain), Grain(FromGrain));
 }
 
-CUDASAN_COLD uint32_t __cudasan_use(uint32_t Flags, const ValueSite *Site,
-                                    uint64_t Context) {
+CUDASAN_COLD void __cudasan_use(uint32_t Flags, const ValueSite *Site,
+                                uint64_t Context) {
   if (Flags && contents().Scratch)
     useUnwritten<false>(Flags, Site, Context);
-  return stopBit();
 }
 
-CUDASAN_COLD uint32_t __cudasan_use_and_recover(uint32_t Flags,
-                                                const ValueSite *Site,
-                                                uint64_t Context) {
+CUDASAN_COLD void __cudasan_use_and_recover(uint32_t Flags,
+                                            const ValueSite *Site,
+                                            uint64_t Context) {
   if (Flags && contents().Scratch)
     useUnwritten<true>(Flags, Site, Context);
-  return stopBit();
 }
 
 CUDASAN_COLD void __cudasan_mark_written(int64_t Begin, uint64_t Size) {

@@ -6,10 +6,13 @@
 
 #include "runtime/device/Mailbox.h"
 
+extern "C" const uint32_t __cudasan_stops_in_callers;
+
 namespace cudasan::device {
 
-__attribute__((noinline)) inline bool isAskedToStop() {
-  if (!scratch().MailboxLock || mailbox().State != abi::MailboxState::Stop)
+CUDASAN_INLINE inline bool isAskedToStop() {
+  if (!state().MayStop || !scratch().MailboxLock ||
+      mailbox().State != abi::MailboxState::Stop)
     return false;
   MappedRecord &R = mailbox().Record;
   return R.Thread[0] == uint32_t(__nvvm_read_ptx_sreg_tid_x()) &&
@@ -18,11 +21,6 @@ __attribute__((noinline)) inline bool isAskedToStop() {
          R.Block[0] == uint32_t(__nvvm_read_ptx_sreg_ctaid_x()) &&
          R.Block[1] == uint32_t(__nvvm_read_ptx_sreg_ctaid_y()) &&
          R.Block[2] == uint32_t(__nvvm_read_ptx_sreg_ctaid_z());
-}
-
-// For an entry point to return.
-CUDASAN_INLINE inline uint32_t stopBit() {
-  return state().MayStop && isAskedToStop() ? abi::StopBit : 0;
 }
 
 } // namespace cudasan::device

@@ -63,7 +63,7 @@ static void breakInKernel(Device &Failed) {
     Failed.context().waitUntilIdle();
     HasEnded = true;
   }).detach();
-  for (int Polls = 0; Polls < 1000 && !HasEnded; ++Polls)
+  for (int Polls = 0; Polls < 12000 && !HasEnded; ++Polls)
     std::this_thread::sleep_for(Poll);
   // A call from the prompt may have let the kernel end, and more may follow.
   while (++QuietPolls < 20)

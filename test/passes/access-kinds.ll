@@ -1,11 +1,11 @@
 ; Each kind of access is checked before it happens.
 ; RUN: opt -load-pass-plugin=%plugin -passes='default<O0>' -S %s \
-; RUN:   | FileCheck %s --implicit-check-not='call i32 @__cudasan_check('
+; RUN:   | FileCheck %s --implicit-check-not='call void @__cudasan_check('
 
 target triple = "nvptx64-nvidia-cuda"
 
 ; CHECK-LABEL: define {{.*}}@atomic_update(
-; CHECK: call i32 @__cudasan_check(
+; CHECK: call void @__cudasan_check(
 ; CHECK: atomicrmw add
 define ptx_kernel void @atomic_update(ptr %p) {
   atomicrmw add ptr %p, i32 1 seq_cst
@@ -13,7 +13,7 @@ define ptx_kernel void @atomic_update(ptr %p) {
 }
 
 ; CHECK-LABEL: define {{.*}}@compare_and_swap(
-; CHECK: call i32 @__cudasan_check(
+; CHECK: call void @__cudasan_check(
 ; CHECK: cmpxchg
 define ptx_kernel void @compare_and_swap(ptr %p) {
   cmpxchg ptr %p, i64 0, i64 1 seq_cst seq_cst
@@ -21,7 +21,7 @@ define ptx_kernel void @compare_and_swap(ptr %p) {
 }
 
 ; CHECK-LABEL: define {{.*}}@scoped_atomic(
-; CHECK: call i32 @__cudasan_check(
+; CHECK: call void @__cudasan_check(
 ; CHECK: call i32 @llvm.nvvm.atomic.add
 define ptx_kernel void @scoped_atomic(ptr %p) {
   call i32 @llvm.nvvm.atomic.add.gen.i.cta.i32.p0(ptr %p, i32 1)
@@ -29,7 +29,7 @@ define ptx_kernel void @scoped_atomic(ptr %p) {
 }
 
 ; CHECK-LABEL: define {{.*}}@volatile_in_global_space(
-; CHECK: call i32 @__cudasan_check(
+; CHECK: call void @__cudasan_check(
 ; CHECK: load volatile <4 x float>
 define ptx_kernel void @volatile_in_global_space(ptr addrspace(1) %p) {
   load volatile <4 x float>, ptr addrspace(1) %p
@@ -37,7 +37,7 @@ define ptx_kernel void @volatile_in_global_space(ptr addrspace(1) %p) {
 }
 
 ; CHECK-LABEL: define {{.*}}@copy(
-; CHECK-COUNT-2: call i32 @__cudasan_check(i64 %{{[^,]+}}, i64 %size,
+; CHECK-COUNT-2: call void @__cudasan_check(i64 %{{[^,]+}}, i64 %size,
 ; CHECK: call void @llvm.memcpy
 define ptx_kernel void @copy(ptr %to, ptr %from, i64 %size) {
   call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 %size, i1 false)
@@ -45,7 +45,7 @@ define ptx_kernel void @copy(ptr %to, ptr %from, i64 %size) {
 }
 
 ; CHECK-LABEL: define {{.*}}@move(
-; CHECK-COUNT-2: call i32 @__cudasan_check(
+; CHECK-COUNT-2: call void @__cudasan_check(
 ; CHECK: call void @llvm.memmove
 define ptx_kernel void @move(ptr %to, ptr %from) {
   call void @llvm.memmove.p0.p0.i64(ptr %to, ptr %from, i64 100, i1 false)
@@ -53,7 +53,7 @@ define ptx_kernel void @move(ptr %to, ptr %from) {
 }
 
 ; CHECK-LABEL: define {{.*}}@fill(
-; CHECK: call i32 @__cudasan_check(
+; CHECK: call void @__cudasan_check(
 ; CHECK: call void @llvm.memset
 define ptx_kernel void @fill(ptr %to, i32 %size) {
   call void @llvm.memset.p0.i32(ptr %to, i8 0, i32 %size, i1 false)
@@ -70,7 +70,7 @@ define ptx_kernel void @empty_fill(ptr %to) {
 declare void @take(ptr byval([8 x i32]))
 
 ; CHECK-LABEL: define {{.*}}@pass_by_value(
-; CHECK: call i32 @__cudasan_check(
+; CHECK: call void @__cudasan_check(
 ; CHECK: call void @{{.*}}take(
 define ptx_kernel void @pass_by_value(ptr %p) {
   call void @take(ptr byval([8 x i32]) %p)

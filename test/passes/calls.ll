@@ -47,7 +47,7 @@ define internal ptr @private(ptr %p) {
 
 ; Promises about the pointer would fold its check away.
 ; CHECK-LABEL: define internal void @__cudasan_v{{[0-9]+}}_checked_exported_body(ptr %p,
-; CHECK: call i32 @__cudasan_check(
+; CHECK: call void @__cudasan_check(
 ; CHECK: store i32 1, ptr %p
 
 ; CHECK-LABEL: define internal { ptr, i64, i64, i64 } @__cudasan_v{{[0-9]+}}_checked_private(

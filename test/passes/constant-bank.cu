@@ -6,7 +6,7 @@
 
 // BUILDS: .nv.constant3 {{.*}} 010000
 // CHECK: @__cudasan_v{{[0-9]+}}_state = {{[a-z_]+}} addrspace([[SPACE]])
-// CHECK: call i32 @__cudasan_check(
+// CHECK: call void @__cudasan_check(
 
 #ifndef BYTES
 #define BYTES 1024

@@ -12,8 +12,8 @@
 
 // CHECK: remark: merged{{.*}}: 3 checked with 1 branch
 // IR-LABEL: define {{.*}}merged
-// IR-COUNT-2: call i32 @__cudasan_check(
-// IR-NOT: call i32 @__cudasan_check(
+// IR-COUNT-2: call void @__cudasan_check(
+// IR-NOT: call void @__cudasan_check(
 // IR: st.global.u32
 // RECOVER-LABEL: define {{.*}}merged
 // RECOVER: call i32 @__cudasan_check_and_recover(
@@ -49,7 +49,7 @@ __global__ void proven(unsigned I) {
 // IR: [[LANE:%.*]] = {{.*}}@llvm.nvvm.read.ptx.sreg.laneid()
 // IR: icmp {{.*}} [[LANE]], {{7|8}}
 // RECOVER-LABEL: define {{.*}}rows
-// RECOVER: call i32 @__cudasan_check(
+// RECOVER: call void @__cudasan_check(
 __global__ void rows(int I) {
   __shared__ __attribute__((aligned(16))) int Tile[8][4];
   asm volatile("stmatrix.sync.aligned.m8n8.x1.shared.b16 [%0], {%1};" ::"r"(

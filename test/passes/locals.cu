@@ -14,7 +14,7 @@
 __device__ int Result;
 
 // CHECK-LABEL: define {{.*}}deadStore
-// BUG: call i32 @__cudasan_check(
+// BUG: call void @__cudasan_check(
 __global__ void deadStore(int X) {
   int Local[4] = {X, X, X, X};
   *(Local + 3 + EXTRA) = 1;
@@ -22,14 +22,14 @@ __global__ void deadStore(int X) {
 }
 
 // CHECK-LABEL: define {{.*}}foldedLoad
-// BUG: call i32 @__cudasan_check(
+// BUG: call void @__cudasan_check(
 __global__ void foldedLoad(int X) {
   int Local[4] = {X, X, X, X};
   Result = *(Local - EXTRA);
 }
 
 // CHECK-LABEL: define {{.*}}unrolled
-// BUG: call i32 @__cudasan_check(
+// BUG: call void @__cudasan_check(
 __global__ void unrolled(int X) {
   int Local[4] = {X, X + 1, X + 2, X + 3};
   int Sum = 0;
@@ -45,7 +45,7 @@ static inline __device__ __attribute__((always_inline)) void put(int *To,
 }
 
 // CHECK-LABEL: define {{.*}}inlined
-// BUG: call i32 @__cudasan_check(
+// BUG: call void @__cudasan_check(
 __global__ void inlined(int X) {
   int Local[4] = {X, X, X, X};
   put(Local, 3 + EXTRA);

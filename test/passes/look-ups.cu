@@ -37,7 +37,7 @@ __global__ void loadedRoot(int **Rows, int I, int J) {
 __device__ int Table[8];
 
 // CHECK-LABEL: define {{.*}}knownBounds
-// CHECK: call i32 @__cudasan_check(
+// CHECK: call void @__cudasan_check(
 // CHECK-LABEL: define {{.*}}@__cudasan_check(
 __global__ void knownBounds(int I) {
   __shared__ int Tile[8];

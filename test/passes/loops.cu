@@ -13,7 +13,7 @@
 // LOOPS-LABEL: Loop info for function '{{.*}}counted
 // LOOPS: containing: %{{[^,]*}}<header><latch><exiting>{{$}}
 // CHECK-LABEL: define {{.*}}counted
-// CHECK: call i32 @__cudasan_check(
+// CHECK: call void @__cudasan_check(
 // CHECK-COUNT-2: store float
 __global__ void counted(float *Out, const float *In, int Row, int N) {
   for (int I = 0; I < N; ++I)
@@ -23,7 +23,7 @@ __global__ void counted(float *Out, const float *In, int Row, int N) {
 // LOOPS-LABEL: Loop info for function '{{.*}}gridStride
 // LOOPS: containing: %{{[^,]*}}<header><latch><exiting>{{$}}
 // CHECK-LABEL: define {{.*}}gridStride
-// CHECK: call i32 @__cudasan_check(
+// CHECK: call void @__cudasan_check(
 // CHECK-COUNT-2: store float
 __global__ void gridStride(float *Out, int N) {
   for (int I = blockIdx.x * blockDim.x + threadIdx.x; I < N;
@@ -35,9 +35,9 @@ __global__ void gridStride(float *Out, int N) {
 // LOOPS-LABEL: Loop info for function '{{.*}}scatter
 // LOOPS-NOT: <header><latch>
 // CHECK-LABEL: define {{.*}}scatter
-// CHECK: call i32 @__cudasan_check(
+// CHECK: call void @__cudasan_check(
 // CHECK: store float
-// CHECK: call i32 @__cudasan_check(
+// CHECK: call void @__cudasan_check(
 // CHECK: store float
 __global__ void scatter(float *Out, const int *Index, int N) {
   for (int I = 0; I < N; ++I)
@@ -47,7 +47,7 @@ __global__ void scatter(float *Out, const int *Index, int N) {
 // Threads in different copies would wait at different barriers.
 // LOOPS-LABEL: Loop info for function '{{.*}}withBarrier
 // CHECK-LABEL: define {{.*}}withBarrier
-// CHECK: call i32 @__cudasan_check(
+// CHECK: call void @__cudasan_check(
 // CHECK: store float
 // CHECK: call void @llvm.nvvm.barrier
 // CHECK-NOT: call void @llvm.nvvm.barrier
@@ -59,7 +59,7 @@ __global__ void withBarrier(float *Out, int N) {
 }
 
 // CHECK-LABEL: define {{.*}}withWarpBarrier
-// CHECK: call i32 @__cudasan_check(
+// CHECK: call void @__cudasan_check(
 // CHECK: store float
 // CHECK: call void @llvm.nvvm.bar.warp.sync
 // CHECK-NOT: call void @llvm.nvvm.bar.warp.sync

@@ -15,7 +15,7 @@
 // CHECK-LABEL: define {{.*}}direct
 // MOVES: or {{.*}}, 4611686018427387904
 // STAYS-NOT: 4611686018427387904
-// CHECK: call i32 @__cudasan_check(
+// CHECK: call void @__cudasan_check(
 __global__ void direct(int *A, int *B, int I) { A[DISTANCE(A, B) + I] = 1; }
 
 __device__ long Saved;
@@ -25,7 +25,7 @@ __global__ void save(int *A, int *B) { Saved = DISTANCE(A, B); }
 // CHECK-LABEL: define {{.*}}throughMemory
 // MOVES: or {{.*}}, 4611686018427387904
 // STAYS-NOT: 4611686018427387904
-// CHECK: call i32 @__cudasan_check(
+// CHECK: call void @__cudasan_check(
 __global__ void throughMemory(int *A) { A[Saved] = 1; }
 
 __global__ void saveLength(int *Length, int *A, int *B) { *Length = B - A; }
@@ -44,4 +44,4 @@ __global__ void throughCall(int *A, int *B) { put(A, DISTANCE(A, B)); }
 // CHECK-LABEL: define {{.*}}checked_{{.*}}put
 // MOVES: or {{.*}}, 4611686018427387904
 // STAYS-NOT: 4611686018427387904
-// CHECK: call i32 @__cudasan_check(
+// CHECK: call void @__cudasan_check(

@@ -14,19 +14,19 @@
 __device__ int Table[1024];
 
 // CHECK-LABEL: define {{.*}}constantIndex
-// UNSAFE: call i32 @__cudasan_check(
+// UNSAFE: call void @__cudasan_check(
 __global__ void constantIndex() { *(Table + 1023 + EXTRA) = 1; }
 
 // CHECK-LABEL: define {{.*}}masked
-// UNSAFE: call i32 @__cudasan_check(
+// UNSAFE: call void @__cudasan_check(
 __global__ void masked(int I) { Table[(I & 1023) + EXTRA] = 1; }
 
 // CHECK-LABEL: define {{.*}}belowTheStart
-// UNSAFE: call i32 @__cudasan_check(
+// UNSAFE: call void @__cudasan_check(
 __global__ void belowTheStart(int I) { Table[(I & 1023) - EXTRA] = 1; }
 
 // CHECK-LABEL: define {{.*}}compared
-// UNSAFE: call i32 @__cudasan_check(
+// UNSAFE: call void @__cudasan_check(
 __global__ void compared(unsigned I) {
   if (I < 1024 + EXTRA)
     Table[I] = 1;
@@ -34,11 +34,11 @@ __global__ void compared(unsigned I) {
 
 // No block has more than 1024 threads.
 // CHECK-LABEL: define {{.*}}threadIndex
-// UNSAFE: call i32 @__cudasan_check(
+// UNSAFE: call void @__cudasan_check(
 __global__ void threadIndex() { Table[threadIdx.x + EXTRA] = 1; }
 
 // CHECK-LABEL: define {{.*}}countedLoop
-// UNSAFE: call i32 @__cudasan_check(
+// UNSAFE: call void @__cudasan_check(
 __global__ void countedLoop() {
 #pragma nounroll
   for (int I = 0; I < 1024 + EXTRA; ++I)

@@ -1,13 +1,12 @@
 ; With recovery, an access runs only if its own check allows it.
 ; RUN: opt -load-pass-plugin=%plugin -passes='default<O0>' -cudasan-recover -S %s \
-; RUN:   | FileCheck %s --implicit-check-not='call i32 @__cudasan_check('
+; RUN:   | FileCheck %s --implicit-check-not='call void @__cudasan_check('
 
 target triple = "nvptx64-nvidia-cuda"
 
 ; CHECK-LABEL: define {{.*}}@neighbours(
 ; CHECK: [[VERDICT:%.*]] = call i32 @__cudasan_check_and_recover(
-; CHECK: [[MAY_RUN:%.*]] = and i32 [[VERDICT]], -3
-; CHECK: [[LEGAL:%.*]] = icmp ne i32 [[MAY_RUN]], 0
+; CHECK: [[LEGAL:%.*]] = icmp ne i32 [[VERDICT]], 0
 ; CHECK: [[RUNS:%.*]] = phi i1 {{.*}}[[LEGAL]]
 ; CHECK: br i1 [[RUNS]]
 ; CHECK: %value = load i32

@@ -41,7 +41,7 @@ extern "C" __global__ void written(int *Out, int N) {
 // One that is not is reported, though the optimizer would fold its read away.
 // CHECK-LABEL: define {{.*}}@unwritten(
 // CHECK-NOT: alloca
-// CHECK: call i32 @__cudasan_use(
+// CHECK: call void @__cudasan_use(
 // CHECK: ret void
 extern "C" __global__ void unwritten(int *Out, int N) {
   int Chosen;

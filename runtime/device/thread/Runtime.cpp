@@ -54,23 +54,20 @@ CUDASAN_HOOK void __cudasan_end_thread(ThreadState *State) {
     closeBlock(Block);
 }
 
-CUDASAN_HOOK uint32_t __cudasan_note_read(ThreadState *State, int64_t Address,
-                                          uint32_t Size, uint32_t Kind,
-                                          const AccessSite *Site,
-                                          uint64_t Context) {
+CUDASAN_HOOK void __cudasan_note_read(ThreadState *State, int64_t Address,
+                                      uint32_t Size, uint32_t Kind,
+                                      const AccessSite *Site,
+                                      uint64_t Context) {
   note<false>(own(State), {Address, Size, AccessKind(Kind), Site, Context},
               nullptr);
-  return stopBit();
 }
 
-CUDASAN_HOOK uint32_t __cudasan_note_write(ThreadState *State, int64_t Address,
-                                           uint32_t Size, uint32_t Kind,
-                                           const AccessSite *Site,
-                                           uint64_t Context,
-                                           const uint8_t *Bytes) {
+CUDASAN_HOOK void __cudasan_note_write(ThreadState *State, int64_t Address,
+                                       uint32_t Size, uint32_t Kind,
+                                       const AccessSite *Site, uint64_t Context,
+                                       const uint8_t *Bytes) {
   note<true>(own(State), {Address, Size, AccessKind(Kind), Site, Context},
              Bytes);
-  return stopBit();
 }
 
 CUDASAN_HOOK void __cudasan_give_up(ThreadState *State) {
@@ -80,27 +77,25 @@ CUDASAN_HOOK void __cudasan_give_up(ThreadState *State) {
   __nvvm_membar_cta();
 }
 
-CUDASAN_HOOK uint32_t __cudasan_reach_barrier(ThreadState *State, uint32_t Id,
-                                              uint32_t Count,
-                                              const Location *Where,
-                                              uint64_t Context) {
+CUDASAN_HOOK void __cudasan_reach_barrier(ThreadState *State, uint32_t Id,
+                                          uint32_t Count, const Location *Where,
+                                          uint64_t Context) {
   OwnState &T = own(State);
   if (Count) {
     // It may pair with other threads' __syncthreads.
     if (Id == 0)
       __cudasan_give_up(State);
     T.NamedPhase = arriveAt(T, T.Block->Channels[Id % NamedBarriers]);
-    return stopBit();
+    return;
   }
   raise(T.Block->Settled[T.Epoch % 2], T.Stamp);
   if (!Where || !(T.Checks & ReportsSync))
-    return stopBit();
+    return;
   announce(T, {Wait::AtBarrier, T.Epoch}, Where);
   __nvvm_membar_cta();
   if (const uint32_t Place = hashPlace(Where, Context))
     requireSameBarrier(T, Place, Context);
   requireNoneAwaitsLane(T, Context);
-  return stopBit();
 }
 
 CUDASAN_HOOK void __cudasan_leave_barrier(ThreadState *State, uint32_t Id,
@@ -112,22 +107,20 @@ CUDASAN_HOOK void __cudasan_leave_barrier(ThreadState *State, uint32_t Id,
     startEpoch(T);
 }
 
-CUDASAN_HOOK uint32_t __cudasan_meet_lanes(ThreadState *State, uint32_t Mask,
-                                           uint32_t Operation,
-                                           const Location *Where,
-                                           uint64_t Context) {
+CUDASAN_HOOK void __cudasan_meet_lanes(ThreadState *State, uint32_t Mask,
+                                       uint32_t Operation,
+                                       const Location *Where,
+                                       uint64_t Context) {
   OwnState &T = own(State);
   if (!(Mask >> ownLane() & 1)) {
     T.Warp->Places[ownLane()] = Where;
-    reportSync(T, Fault::InvalidWarpMask, Mask, T.InShared.Thread, Mask,
-               Context);
-    return stopBit();
+    return reportSync(T, Fault::InvalidWarpMask, Mask, T.InShared.Thread, Mask,
+                      Context);
   }
   if ((T.Checks & ReportsSync) && !areLanesTogether(Mask & T.Lanes, Operation))
     awaitLanes(T, Mask, Operation, Where, Context);
   if (Operation & OrdersMemory)
     syncLanes(T, Mask & T.Lanes);
-  return stopBit();
 }
 
 CUDASAN_HOOK void __cudasan_release(ThreadState *State, int64_t Address) {

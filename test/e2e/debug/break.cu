@@ -1,6 +1,7 @@
 // break_on_error stops cuda-gdb, or gdb on the CPU device, before the access.
 // RUN: %compile -fsanitize=cuda-thread -g -O0 %S/Inputs/faults.cu -o %t
-// RUN: %compile -fsanitize-recover=all -O2 %S/Inputs/faults.cu -o %t.optimized
+// RUN: %compile -fsanitize-recover=all -O2 -gline-tables-only %S/Inputs/faults.cu -o %t.optimized
+// RUN: %compile -O2 %S/Inputs/faults.cu -o %t.release
 // DEFINE: %{debug} = env CUDASAN_OPTIONS=break_on_error=1:exitcode=7 %debugger
 // DEFINE: %{check} = 2>&1 | FileCheck %s --check-prefix
 
@@ -48,11 +49,20 @@
 // COPY: SIGTRAP
 // COPY: in copy (Bug=true)
 
-// It needs no -g, and stops even code that was built to go on.
+// It stops even code that was built to go on.
 // RUN: %{debug} %t.optimized -ex 'run overflow' -ex frame %{check}=OPTIMIZED
 // OPTIMIZED: SUMMARY: CudaSanitizer: global-buffer-overflow
 // OPTIMIZED: SIGTRAP
 // OPTIMIZED: #0 {{.*}}{{put|fill}}{{.*}}faults.cu:9
+
+// The threads that fail beside it do not hold it up.
+// RUN: %{debug} %t.optimized -ex 'run crowd' -ex frame %{check}=OPTIMIZED
+// RUN: %{debug} %t -ex 'run crowd' -ex frame %{check}=OPTIMIZED
+
+// RUN: %{debug} %t.release -ex 'run overflow' %{check}es=RELEASE%if gpu-device %{,FOCUS%}
+// RELEASE: SUMMARY: CudaSanitizer: global-buffer-overflow
+// RELEASE: SIGTRAP
+// FOCUS:   focus to CUDA kernel {{.*}} block (2,0,0), thread (6,0,0)
 
 // RUN: env CUDASAN_OPTIONS=break_on_error=1 not %t overflow %{check}=ALONE
 // ALONE:      SUMMARY: CudaSanitizer: global-buffer-overflow

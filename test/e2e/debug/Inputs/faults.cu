@@ -54,6 +54,12 @@ SCENARIO(overflow) {
   EXPECT(sum(Out, 96) == 2 * triangle(96));
 }
 
+SCENARIO(crowd) {
+  int *Out = zeros(96);
+  fill<<<Bug ? 64 : 3, 32>>>(Out, 0);
+  EXPECT(sum(Out, 96) == 2 * triangle(96));
+}
+
 SCENARIO(tile) {
   int *Out = zeros(32);
   stage<<<1, 32>>>(Out, Bug);
