@@ -180,8 +180,8 @@ static std::string describeIndex(const Report &R, uint64_t Size,
                                  const Region &Near, const Indexed &Array) {
   const std::string First = Array.subscripts(R.Address);
   const std::string Last = Array.subscripts(R.Address + Size - 1);
-  const std::string Text = "the access is to " + Array.Name + First +
-                           (Last == First ? "" : " to " + Array.Name + Last);
+  std::string Text = "the access is to " + Array.Name + First +
+                     (Last == First ? "" : " to " + Array.Name + Last);
   const bool IsInside = Near.Begin <= R.Address && R.Address <= Near.End &&
                         Size <= Near.End - R.Address;
   if (Near.Freed || IsInside)

@@ -19,7 +19,7 @@ static const Report *StoppedAt;
 // Null unless the driver will write one. It outlasts static destructors.
 static const std::filesystem::path *CorePath;
 // Of the file that was there at start-up.
-static std::filesystem::file_time_type OldCoreTime;
+static std::optional<std::filesystem::file_time_type> OldCoreTime;
 
 static std::filesystem::file_time_type coreTime() {
   std::error_code Missing;

@@ -57,7 +57,8 @@ TEST(RuntimeOptions, CoordinatesMayHoldSeparators) {
   }
   EXPECT_EQ(parsed("dump_block=1:dump_block=ALL").DumpBlock, std::nullopt);
   for (const std::string Value : {"", "x", "-1", "1,2,3,4", "4294967295"})
-    EXPECT_THAT(problemWith("dump_thread=" + Value), HasSubstr("three whole numbers"));
+    EXPECT_THAT(problemWith("dump_thread=" + Value),
+                HasSubstr("three whole numbers"));
 }
 
 TEST(RuntimeOptions, AcceptsEverySeparator) {

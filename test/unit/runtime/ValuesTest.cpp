@@ -34,11 +34,15 @@ TEST(Values, SmallFloatsHaveTheirLimitsAndSpecialValues) {
 
 TEST(Values, WhatTheCopyLacksIsDropped) {
   const std::string Byte = R"({"kind": "unsigned", "size": 1})";
-  EXPECT_EQ(print(R"({"kind": "array", "size": 9, "count": 9, "element": 1},)" + Byte, "\1\2"),
-            "{1, 2, <7 more dropped>}");
+  EXPECT_EQ(
+      print(R"({"kind": "array", "size": 9, "count": 9, "element": 1},)" + Byte,
+            "\1\2"),
+      "{1, 2, <7 more dropped>}");
   EXPECT_EQ(print(R"({"kind": "record", "size": 2, "fields": [
                         {"name": "a", "type": 1, "offset": 0},
-                        {"name": "b", "type": 1, "offset": 8}]},)" + Byte, "\7"),
+                        {"name": "b", "type": 1, "offset": 8}]},)" +
+                      Byte,
+                  "\7"),
             "{a = 7, b = <dropped>}");
 }
 

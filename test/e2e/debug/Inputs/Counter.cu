@@ -11,6 +11,7 @@ struct cudasan_state {
   unsigned Atomics;
 };
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it must run once.
 int Launches = puts("the tool starts") * 0;
 static std::vector<std::string> Kinds;
 
