@@ -47,7 +47,8 @@ static void checkDeclarations(const DeclContext &Scope) {
     if (isInSystemHeader(*D) || D->isImplicit())
       continue;
     const FunctionDecl *F = D->getAsFunction();
-    if (F && F->getIdentifier() && F->getName().starts_with("cudasan_on_"))
+    if (F && F->getIdentifier() &&
+        F->getName().starts_with_insensitive("cudasan_on"))
       checkCallback(*F);
     if (F && F->hasAttr<CUDAGlobalAttr>())
       diagnose(*F, DiagnosticsEngine::Error, "a tool cannot have the kernel %0")

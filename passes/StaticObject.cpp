@@ -28,7 +28,8 @@ static std::optional<StaticObject> ofVariable(GlobalVariable &GV) {
   const unsigned Space = GV.getAddressSpace();
   if (GV.isDeclaration() && isOpenEnded(GV.getValueType())) {
     if (Space == NVPTXAS::ADDRESS_SPACE_SHARED)
-      return StaticObject{&GV, ObjectKind::DynamicShared, std::nullopt, ""};
+      return StaticObject{&GV, ObjectKind::DynamicShared, std::nullopt,
+                          GV.getName()};
     return std::nullopt;
   }
   ObjectKind Kind = ObjectKind::Device;

@@ -113,6 +113,18 @@ CUDASAN_FUNCTION_ void __cudasan_dump_value(const T &Value, const char *File,
   __cudasan_dump((const void *)__builtin_addressof(Value), sizeof(T),
                  __cudasan_type_of<T>(), File, Line, Text);
 }
+/* Clang's threadIdx and its kin have no bytes to print. */
+#define CUDASAN_DUMP_BUILTIN_(Name)                                            \
+  CUDASAN_FUNCTION_ void __cudasan_dump_value(                                 \
+      const __cuda_builtin_##Name##_t &Value, const char *File, uint32_t Line, \
+      const char *Text) {                                                      \
+    __cudasan_dump_value(uint3{Value.x, Value.y, Value.z}, File, Line, Text);  \
+  }
+CUDASAN_DUMP_BUILTIN_(threadIdx)
+CUDASAN_DUMP_BUILTIN_(blockIdx)
+CUDASAN_DUMP_BUILTIN_(blockDim)
+CUDASAN_DUMP_BUILTIN_(gridDim)
+#undef CUDASAN_DUMP_BUILTIN_
 #define CUDASAN_DUMP(...)                                                      \
   __cudasan_dump_value((__VA_ARGS__), __FILE__, __LINE__, #__VA_ARGS__)
 #else

@@ -21,8 +21,8 @@ struct cudasan_state;
 
 namespace cudasan::tool {
 
-// A place in the user's source. It lies in device memory; the host reads it
-// with Device::find.
+// A place in the user's source, or in a library function that is not inlined.
+// It lies in device memory; the host reads it with Device::find.
 struct Site {
   const char *File, *Function;
   unsigned FileLength, FunctionLength;

@@ -21,6 +21,8 @@ struct Indexed {
   std::string Name;
   uint64_t Base;
   std::vector<uint64_t> Strides;
+  // If not, the access may have used another pointer into the same object.
+  bool IsRoot = true;
 
   std::string subscripts(uint64_t Address) const {
     std::string Text;
@@ -172,16 +174,20 @@ findIndexed(const Region &Near, uint64_t Root,
     if (Near.Begin <= P.Base && P.Base <= Near.End)
       (P.Base == Root ? AtRoot : Inside).push_back(P);
   const std::vector<Indexed> &Best = AtRoot.empty() ? Inside : AtRoot;
-  // A guess between two would mislead.
-  return Best.size() == 1 ? std::optional(Best.front()) : std::nullopt;
+  if (Best.empty() || (AtRoot.empty() && Inside.size() > 1))
+    return std::nullopt;
+  Indexed Found = Best.front();
+  Found.IsRoot = AtRoot.size() == 1;
+  return Found;
 }
 
 static std::string describeIndex(const Report &R, uint64_t Size,
                                  const Region &Near, const Indexed &Array) {
   const std::string First = Array.subscripts(R.Address);
   const std::string Last = Array.subscripts(R.Address + Size - 1);
-  std::string Text = "the access is to " + Array.Name + First +
-                     (Last == First ? "" : " to " + Array.Name + Last);
+  std::string Text =
+      (Array.IsRoot ? "the access is to " : "the address is that of ") +
+      Array.Name + First + (Last == First ? "" : " to " + Array.Name + Last);
   const bool IsInside = Near.Begin <= R.Address && R.Address <= Near.End &&
                         Size <= Near.End - R.Address;
   if (Near.Freed || IsInside)
@@ -202,6 +208,8 @@ void cudasan::addValues(Report &R,
   if (!R.Nearest || !R.Access || !R.Access->Size)
     return;
   if (const std::optional<Indexed> Array =
-          findIndexed(*R.Nearest, Root, Pointers))
+          findIndexed(*R.Nearest, Root, Pointers)) {
     R.Index = describeIndex(R, R.Access->Size, *R.Nearest, *Array);
+    R.ElementSize = Array->Strides.back();
+  }
 }

@@ -112,6 +112,7 @@ struct Report {
   std::optional<Region> Nearest;
   // The element in the source's terms, as a sentence.
   std::string Index;
+  uint64_t ElementSize = 0;
   // In the region; zero if they were not counted.
   uint64_t UnwrittenBytes = 0;
   bool IsEstimate = false;

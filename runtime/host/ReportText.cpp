@@ -250,7 +250,9 @@ private:
       Out << " [" << hex(Near.Begin) << ',' << hex(Near.End) << ')';
 
     const auto Size = int64_t(R.Access ? R.Access->Size : 0);
-    if (R.By && Size > 0 && Offset % Size == 0 && Extent % Size == 0)
+    // A count of fields would contradict the line that gives the index.
+    if (R.By && Size > 0 && Offset % Size == 0 && Extent % Size == 0 &&
+        R.ElementSize <= uint64_t(Size))
       Out << ": element " << Offset / Size << " of " << Extent / Size;
     else if (0 <= Offset && Offset < Extent &&
              uint64_t(Size) > uint64_t(Extent - Offset))

@@ -108,9 +108,11 @@ static void addFramesAt(uintptr_t Address, Stack &Frames) {
   if (Frames.size() == Before)
     Frames.emplace_back();
 
-  // The symbol has the scope and parameters that line tables leave out.
+  // The symbol has the scope and parameters that line tables leave out. But a
+  // stub's may be that of its kernel.
   StackFrame &Outermost = Frames.back();
-  backtrace_syminfo(State, Address, nameFrame, ignoreError, &Outermost);
+  if (!containsAny(Outermost.Function, {"__device_stub__"}))
+    backtrace_syminfo(State, Address, nameFrame, ignoreError, &Outermost);
   if (Outermost.Function.empty())
     Outermost.Function = "<unknown>";
   if (const Dl_info Binary = binaryOf(Address);

@@ -46,9 +46,12 @@ void __cudasan_cpu_poll_volatile(const void *Address, const char *Site) {
 }
 
 uint32_t __cudasan_cpu_touch(uint64_t Address) {
-  const Launch &L = block().launch();
-  if (!L.isInWorkspace(Address) && !L.device().isReachable(Address))
-    block().failGrid(GridOutcome::IllegalAddress);
+  Launch &L = block().launch();
+  if (!L.isInWorkspace(Address) && !L.device().isReachable(Address)) {
+    // A real fault stops a debugger here. It is silent if the grid has failed.
+    L.fail(GridOutcome::IllegalAddress);
+    Address = UINT64_MAX;
+  }
   return *reinterpret_cast<const volatile uint8_t *>(Address);
 }
 

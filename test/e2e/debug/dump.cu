@@ -39,6 +39,8 @@ __global__ void show(const int *In, float Scale) {
   CUDASAN_DUMP(__nv_bfloat16(Scale));
   // CHECK-NEXT: int2{-1, 2} = {x = -1, y = 2}
   CUDASAN_DUMP(int2{-1, 2});
+  // CHECK-NEXT: blockDim = {x = 1, y = 1, z = 1}
+  CUDASAN_DUMP(blockDim);
   __shared__ int Partly[3];
   Partly[1] = 7;
   // CHECK-NEXT: Partly = {<unwritten>, 7, <unwritten>}

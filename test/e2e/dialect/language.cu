@@ -16,6 +16,8 @@ int *const Second = &Table[1];
 
 __global__ void addOne(int Count) {
   for (int I = 0; I < Count; ++I)
+    // MANAGED: launched here:
+    // MANAGED-NEXT: #0 {{.*}}managed
     // MANAGED: SUMMARY: CudaSanitizer: device-variable-overflow {{.*}}.cu:[[@LINE+1]]:
     ++Table[I];
 }

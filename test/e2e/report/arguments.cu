@@ -6,6 +6,8 @@
 // RUN: not %t closure 2>&1 | FileCheck %s --check-prefix=CLOSURE
 // RUN: not %t freed 2>&1 | FileCheck %s --check-prefix=FREED
 // RUN: not %t tile 2>&1 | FileCheck %s --check-prefix=TILE
+// RUN: not %t dynamic 2>&1 | FileCheck %s --check-prefix=DYNAMIC
+// RUN: not %t aliased 2>&1 | FileCheck %s --check-prefix=ALIASED
 // RUN: not %t queued 2>&1 | FileCheck %s --check-prefix=QUEUED
 
 #include "Scenario.h"
@@ -113,6 +115,29 @@ SCENARIO(tile) {
   int *Out = zeros(1);
   stage<<<1, 1>>>(Out, 3 + Bug);
   EXPECT(fetch(Out) == 1);
+}
+
+__global__ void spill(int Index) {
+  extern __shared__ int3 Points[];
+  Points[Index].y = 1;
+}
+
+// DYNAMIC: 24-byte dynamic shared memory [{{.*}}){{$}}
+// DYNAMIC: the access is to Points[2]; the valid indices are [0] to [1]
+SCENARIO(dynamic) {
+  spill<<<1, 1, 2 * sizeof(int3)>>>(1 + Bug);
+  CUDA(cudaDeviceSynchronize());
+}
+
+__device__ int *Hidden;
+__global__ void bypass(const int *Other, int Index) { Hidden[Index] = *Other; }
+
+// ALIASED: the address is that of Other[3]; the valid indices are [-1] to [2]
+SCENARIO(aliased) {
+  int *Out = zeros(4);
+  CUDA(cudaMemcpyToSymbol(Hidden, &Out, sizeof(int *)));
+  bypass<<<1, 1>>>(Out + 1, 3 + Bug);
+  EXPECT(sum(Out, 4) == 0);
 }
 
 __global__ void step(int *Out, int3 At) { Out[At.x] = At.y; }

@@ -60,6 +60,12 @@ SCENARIO(crowd) {
   EXPECT(sum(Out, 96) == 2 * triangle(96));
 }
 
+SCENARIO(wild) {
+  int *Out = zeros(32);
+  fill<<<1, 32>>>(Bug ? reinterpret_cast<int *>(0x123456789000) : Out, 0);
+  EXPECT(sum(Out, 32) == 2 * triangle(32));
+}
+
 SCENARIO(tile) {
   int *Out = zeros(32);
   stage<<<1, 32>>>(Out, Bug);
