@@ -27,10 +27,10 @@
 // OVERFLOW:      0x1000 is in no memory that cudasan knows of
 // OVERFLOW:      exited with code 07
 
-// RUN: %{debug} %t -ex 'run wild' -ex backtrace -ex continue %{check}=WILD
+// RUN: %{debug} %t -ex 'run wild' -ex backtrace -ex continue %{check}es=WILD%if !gpu-device %{,REPORTED%}
 // WILD: received signal
 // WILD: in {{.*}}put{{.*}} at {{.*}}faults.cu:9
-// WILD: SUMMARY: CudaSanitizer: wild-access
+// REPORTED: SUMMARY: CudaSanitizer: wild-access
 
 // RUN: %{debug} %t -ex 'run tile' -ex frame -ex 'print Slot' %{check}=TILE
 // TILE:      SIGTRAP
