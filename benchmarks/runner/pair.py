@@ -1,0 +1,40 @@
+"""The command line of a benchmark that compares one program with checks and without."""
+
+import argparse
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from .process import succeed
+from .suite import BENCHMARKS, SetupError
+
+VARIANTS: dict[str, list[str]] = {"plain": ["-fno-sanitize=cuda-address"], "cudasan": []}
+TIMEOUT_SECONDS = 120
+
+
+def build(program: str, tree: Path, folder: Path, arch: str) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, flags in VARIANTS.items():
+        succeed(f"{tree}/bin/cudasan-clang++", "-fsanitize=cuda-address", *flags, "-O2",
+                f"--offload-arch={arch}", f"{BENCHMARKS}/{program}.cu", "-o", f"{folder}/{name}",
+                timeout=TIMEOUT_SECONDS)
+
+
+def main(program: str, description: str | None, measure: Callable[[Path], bool]) -> int:
+    """`measure` gets the folder of the variants, and says whether they met their targets."""
+    tree = Path(os.environ.get("CUDASAN_BUILD_DIR", BENCHMARKS.parent / "build"))
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("step", nargs="?", choices=["build", "measure"], help="do only this step")
+    parser.add_argument("--dir", type=Path, default=tree / "benchmarks" / program,
+                        help="folder of the built programs (default: %(default)s)")
+    parser.add_argument("--arch", default="sm_90", help="GPU architecture (default: %(default)s)")
+    arguments = parser.parse_args()
+    try:
+        if arguments.step != "measure":
+            build(program, tree, arguments.dir, arguments.arch)
+        return 0 if arguments.step == "build" or measure(arguments.dir.resolve()) else 1
+    except (SetupError, subprocess.TimeoutExpired) as error:
+        print(f"{program}: error: {error}", file=sys.stderr)
+        return 2
