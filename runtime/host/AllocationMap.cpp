@@ -100,11 +100,15 @@ void AllocationMap::rename(uint64_t Begin, const std::string &Name) {
 }
 
 void AllocationMap::raiseGrain(uint64_t Address, abi::Grain G) {
-  const Allocation *A = find(Address);
-  if (!A || !A->Marks || G <= A->Marks->Grain)
+  if (const Allocation *A = find(Address))
+    raiseGrain(*A, G);
+}
+
+void AllocationMap::raiseGrain(const Allocation &A, abi::Grain G) {
+  if (!A.Marks || G <= A.Marks->Grain)
     return;
-  A->Marks->Grain = G;
-  publishMarks(*A);
+  A.Marks->Grain = G;
+  publishMarks(A);
 }
 
 std::vector<std::shared_ptr<AllocationMarks>>

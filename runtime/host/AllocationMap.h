@@ -115,6 +115,7 @@ public:
 
   // For the allocation that holds Address, if it has marks.
   void raiseGrain(uint64_t Address, abi::Grain G);
+  void raiseGrain(const Allocation &A, abi::Grain G);
   // Ends the tracking of Owner's allocations, and returns their marks.
   std::vector<std::shared_ptr<AllocationMarks>> dropMarks(uint64_t Owner);
 

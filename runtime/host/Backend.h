@@ -59,6 +59,7 @@ struct KernelInfo {
   std::optional<abi::KernelStores> Stores = {};
   std::vector<abi::Grain> ParameterGrains = {};
   std::string Types = {};
+  uint32_t SymbolDigest = 0;
 };
 
 struct StreamInfo {

@@ -185,7 +185,7 @@ void Contents::raiseThrough(uint64_t Pointer, Grain G, const KernelInfo &By) {
   // It may be the end of one allocation, and the start of the next.
   for (const uint64_t Address : {Pointer - 1, Pointer})
     if (const Allocation *A = All->find(Address); A && Pointer <= A->end()) {
-      All->raiseGrain(Address, G);
+      All->raiseGrain(*A, G);
       IsFound = true;
     }
   if (!IsFound)
@@ -211,9 +211,9 @@ void Contents::beforeLaunch(const KernelInfo *Info, void *const *Arguments) {
     if (!Arguments)
       raiseLeastGrain(G, Info->Symbol);
     else
-      for (const uint64_t Pointer :
-           possiblePointers(Arguments[I], Info->ParameterSizes[I]))
-        raiseThrough(Pointer, G, *Info);
+      forEachPossiblePointer(
+          Arguments[I], Info->ParameterSizes[I],
+          [&](uint64_t Pointer) { raiseThrough(Pointer, G, *Info); });
   }
   review();
 }

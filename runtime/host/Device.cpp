@@ -142,8 +142,10 @@ const KernelInfo &Device::prepare(const void *HostFunction, void *Kernel) {
   const std::lock_guard Lock(CudaMutex);
   const auto [Position, IsNew] = Kernels.try_emplace({HostFunction, Kernel});
   KernelInfo &Info = Position->second;
-  if (IsNew)
+  if (IsNew) {
     Info = Context->describe(Kernel);
+    Info.SymbolDigest = abi::digestSymbol(Info.Symbol);
+  }
   if (Info.ChecksThreads && !State.Threads.Scratch)
     setUpThreadChecks();
   if (Info.UsesDumps && !Dumps) {

@@ -44,6 +44,10 @@ void ForeignMemory::dropAllStale() {
 }
 
 std::optional<Allocation> ForeignMemory::findCurrent(uint64_t Address) {
+  // Nearly always, one look is enough.
+  if (std::optional<Allocation> A = Known.find(Address);
+      !A || (!A->IsReleased && !isStale(*A)))
+    return A;
   dropIfStale(Address);
   return Known.find(Address);
 }
@@ -87,10 +91,13 @@ std::vector<Allocation>
 ForeignMemory::resolve(const std::vector<uint64_t> &Words) {
   reviewAdopted();
   const auto FindOrAdopt = [this](uint64_t Address) {
-    const std::optional<Allocation> A = findCurrent(Address);
-    return A ? A : adopt(Address);
+    std::optional<Allocation> A = findCurrent(Address);
+    if (!A)
+      A = adopt(Address);
+    return A;
   };
   std::vector<Allocation> Found;
+  Found.reserve(Words.size());
   for (const uint64_t Word : Words)
     if (std::optional<Allocation> A = FindOrAdopt(Word);
         A && std::none_of(Found.begin(), Found.end(), [&](const auto &Other) {

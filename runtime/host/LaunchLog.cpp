@@ -24,19 +24,6 @@ uint32_t cudasan::digestArguments(const std::vector<size_t> &ParameterSizes,
   return Digest;
 }
 
-std::vector<uint64_t> cudasan::possiblePointers(const void *Argument,
-                                                size_t Size) {
-  constexpr uint64_t Lowest = uint64_t(1) << 32, Limit = uint64_t(1) << 47;
-  std::vector<uint64_t> Words;
-  for (size_t At = 0; At + 8 <= Size; At += 8) {
-    uint64_t Word = 0;
-    std::memcpy(&Word, static_cast<const char *>(Argument) + At, 8);
-    if (Lowest <= Word && Word < Limit)
-      Words.push_back(Word);
-  }
-  return Words;
-}
-
 LaunchArguments::LaunchArguments(const KernelInfo &Info, void *const *Arguments)
     : Kernel(Arguments ? &Info : nullptr) {
   for (size_t I = 0; Arguments && I < Info.ParameterSizes.size(); ++I)
@@ -44,10 +31,13 @@ LaunchArguments::LaunchArguments(const KernelInfo &Info, void *const *Arguments)
                  std::min(Info.ParameterSizes[I], MaxBytes - Bytes.size()));
 }
 
-void LaunchLog::add(const std::string &Kernel, const LaunchShape &Shape,
+void LaunchLog::add(std::string_view Kernel, const LaunchShape &Shape,
                     uint32_t Digest, StackTrace Where, std::string Range,
                     LaunchArguments Given) {
-  std::deque<Entry> &Entries = ByKernel[Kernel];
+  auto Found = ByKernel.find(Kernel);
+  if (Found == ByKernel.end())
+    Found = ByKernel.try_emplace(std::string(Kernel)).first;
+  std::deque<Entry> &Entries = Found->second;
   if (Entries.size() == EntriesPerKernel)
     Entries.pop_front();
   Entries.push_back(

@@ -8,8 +8,9 @@
 #include "runtime/host/Backend.h"
 #include "runtime/host/StackTrace.h"
 
+#include <cstring>
 #include <deque>
-#include <unordered_map>
+#include <map>
 
 namespace cudasan {
 
@@ -26,8 +27,17 @@ struct LaunchShape {
 uint32_t digestArguments(const std::vector<size_t> &ParameterSizes,
                          void *const *Arguments);
 
-// The words of an argument that may be addresses. A struct is searched too.
-std::vector<uint64_t> possiblePointers(const void *Argument, size_t Size);
+// Visits the words of an argument that may be addresses, in a struct too.
+template <class Visitor>
+void forEachPossiblePointer(const void *Argument, size_t Size, Visitor Visit) {
+  constexpr uint64_t Lowest = uint64_t(1) << 32, Limit = uint64_t(1) << 47;
+  for (size_t At = 0; At + 8 <= Size; At += 8) {
+    uint64_t Word = 0;
+    std::memcpy(&Word, static_cast<const char *>(Argument) + At, 8);
+    if (Lowest <= Word && Word < Limit)
+      Visit(Word);
+  }
+}
 
 struct LaunchArguments {
   static constexpr size_t MaxBytes = 4096;
@@ -43,7 +53,7 @@ struct LaunchArguments {
 
 class LaunchLog {
 public:
-  void add(const std::string &Kernel, const LaunchShape &Shape, uint32_t Digest,
+  void add(std::string_view Kernel, const LaunchShape &Shape, uint32_t Digest,
            StackTrace Where, std::string Range = "",
            LaunchArguments Given = {});
 
@@ -79,7 +89,7 @@ private:
                                           const LaunchShape &Shape,
                                           std::optional<uint32_t> Digest) const;
 
-  std::unordered_map<std::string, std::deque<Entry>> ByKernel;
+  std::map<std::string, std::deque<Entry>, std::less<>> ByKernel;
   uint64_t Count = 0;
   uint64_t Finished = 0;
 };

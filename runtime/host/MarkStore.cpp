@@ -80,14 +80,16 @@ void MarkStore::flush() {
 }
 
 void MarkStore::raiseLeastGrain(abi::Grain G) {
+  if (G <= LeastGrain)
+    return;
   const std::lock_guard Lock(Mutex);
   if (G <= LeastGrain)
     return;
-  LeastGrain = G;
   const auto Value = uint32_t(G);
   Context.write(reinterpret_cast<uint64_t>(&State.Scratch->LeastGrain), &Value,
                 sizeof Value);
   Context.finishWrites();
+  LeastGrain = G;
 }
 
 void MarkStore::fillByCopies(uint64_t Address, uint32_t Word, size_t Size) {

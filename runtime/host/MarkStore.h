@@ -81,7 +81,8 @@ private:
   ShadowTable Table;
   MarkAllocator Allocator;
   bool CanRunTasks = false;
-  abi::Grain LeastGrain = abi::Grain::Byte;
+  // It may be read without the lock, and changes once the device has it.
+  std::atomic<abi::Grain> LeastGrain = abi::Grain::Byte;
   // By stream.
   std::map<uint64_t, std::unique_ptr<Milestone>> Pollers;
 

@@ -21,10 +21,10 @@ Sanitizer::Sanitizer(std::unique_ptr<Backend> Below) : Known(std::move(Below)) {
 static std::vector<uint64_t> pointersAmong(const KernelInfo &Info,
                                            void *const *Arguments) {
   std::vector<uint64_t> Words;
+  Words.reserve(Info.ParameterSizes.size());
   for (size_t I = 0; Arguments && I < Info.ParameterSizes.size(); ++I)
-    for (const uint64_t Word :
-         possiblePointers(Arguments[I], Info.ParameterSizes[I]))
-      Words.push_back(Word);
+    forEachPossiblePointer(Arguments[I], Info.ParameterSizes[I],
+                           [&](uint64_t Word) { Words.push_back(Word); });
   return Words;
 }
 
@@ -132,9 +132,10 @@ cudaError_t Sanitizer::launch(const abi::CudaRuntime &Runtime,
   Tracked.beforeLaunch(Info, L.Arguments);
   Current->flush();
   const CallRecord Call = {"launch", captureStack()};
-  const std::string Symbol = Info->Symbol.substr(0, abi::MaxTextLength);
-  const uint32_t Digest = abi::digestSymbol(Info->Symbol) +
-                          digestArguments(Info->ParameterSizes, L.Arguments);
+  const auto Symbol =
+      std::string_view(Info->Symbol).substr(0, abi::MaxTextLength);
+  const uint32_t Digest =
+      Info->SymbolDigest + digestArguments(Info->ParameterSizes, L.Arguments);
   {
     const Registry::Locked Guard = Known.lock();
     Launches[Current->id().Serial].add(Symbol, L.Shape, Digest, Call.Where,
