@@ -3,31 +3,74 @@
 #include "runtime/host/Output.h"
 
 #include <algorithm>
+#include <array>
 #include <backtrace.h>
 #include <cxxabi.h>
 #include <dlfcn.h>
-#include <execinfo.h>
 #include <filesystem>
 #include <memory>
 #include <mutex>
 #include <set>
 #include <sstream>
+#include <unwind.h>
 
 using namespace cudasan;
 
 // Room for the frames of the runtime, the shim and the launch stub.
 constexpr unsigned OwnFrames = 8;
 
-StackTrace cudasan::captureStack() {
-  void *Buffer[MaxStackDepth + OwnFrames];
-  const int Depth =
-      backtrace(Buffer, int(options().MallocContextSize + OwnFrames));
-  const auto *First = reinterpret_cast<const uintptr_t *>(Buffer);
+namespace {
+// Unwinding costs as much as a launch. But if the words that held a stack's
+// return addresses still hold them, it is the same stack.
+struct RecentStack {
+  const void *Top;
+  StackTrace Trace;
+  std::array<const uintptr_t *, MaxStackDepth + OwnFrames> Words;
 
+  bool isCurrent(const void *CurrentTop) const {
+    // The first address is in captureStack, and its word is dead.
+    return Top == CurrentTop &&
+           std::equal(Trace->begin() + 1, Trace->end(), Words.begin() + 1,
+                      [](uintptr_t Address, const uintptr_t *Word) {
+                        return *Word == Address;
+                      });
+  }
+};
+
+struct Unwinding {
+  RecentStack &Stack;
+  std::vector<uintptr_t> Addresses;
+};
+} // namespace
+
+static _Unwind_Reason_Code addReturnAddress(_Unwind_Context *Frame,
+                                            void *State) {
+  auto &[Stack, Addresses] = *static_cast<Unwinding *>(State);
+  if (!_Unwind_GetIP(Frame) ||
+      Addresses.size() == options().MallocContextSize + OwnFrames)
+    return _URC_END_OF_STACK;
+  Stack.Words[Addresses.size()] =
+      reinterpret_cast<const uintptr_t *>(_Unwind_GetCFA(Frame)) - 1;
+  Addresses.push_back(_Unwind_GetIP(Frame));
+  return _URC_NO_REASON;
+}
+
+__attribute__((noinline)) StackTrace cudasan::captureStack() {
+  constexpr size_t RecentCount = 32;
+  static thread_local RecentStack Recent[RecentCount];
+  static thread_local size_t Oldest = 0;
+  const void *Top = __builtin_frame_address(0);
+  for (const RecentStack &Each : Recent)
+    if (Each.isCurrent(Top))
+      return Each.Trace;
+
+  Unwinding Found = {Recent[Oldest++ % RecentCount], {}};
+  _Unwind_Backtrace(addReturnAddress, &Found);
+  Found.Stack.Top = Found.Addresses.empty() ? nullptr : Top;
   static std::mutex Mutex;
   static auto *const Traces = new std::set<std::vector<uintptr_t>>;
   const std::lock_guard Lock(Mutex);
-  return &*Traces->insert({First, First + Depth}).first;
+  return Found.Stack.Trace = &*Traces->insert(Found.Addresses).first;
 }
 
 std::string cudasan::demangle(const std::string &Name) {
