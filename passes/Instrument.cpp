@@ -113,6 +113,8 @@ static void instrumentFunction(Function &F, FunctionBoundary &Boundary,
   if (Optimize)
     Loops = guardLoops(Plan, FAM.getResult<LoopAnalysis>(F), SE, Ranges);
   FAM.clear(F, F.getName());
+  // A loop's count may have put a cast of a parameter above them.
+  gatherAllocas(F);
 
   // The plan has gathered loads, and its groups stay whole.
   SmallVector<uninit::AwaitedContext, 0> Awaited;
