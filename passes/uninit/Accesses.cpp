@@ -53,6 +53,10 @@ Probe AccessFollower::probeOf(const Transfer &T, const Piece &P,
   // An atomic's value is gone, and a load that was skipped has a bad address.
   if (Kind == ValueKind::Atomic || (Recovers && T.Does == Transfer::Load))
     Result.IsActive = Result.Matches;
+  else if (auto *Load = dyn_cast<LoadInst>(T.What.Inst);
+           Load && Load->isSimple() && Load->getType()->isFloatTy() &&
+           P.Unit == sizeof(float) && !T.What.IsMapped)
+    Result.Float = Load;
   return Result;
 }
 

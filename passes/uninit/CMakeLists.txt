@@ -11,4 +11,5 @@ target_sources(cudasan-plugin PRIVATE
   Taint.cpp
   Targets.cpp
   Tracker.cpp
-  Transfer.cpp)
+  Transfer.cpp
+  Witnesses.cpp)

@@ -4,6 +4,7 @@
 #include "passes/SourceLines.h"
 #include "passes/Target.h"
 #include "passes/uninit/Locals.h"
+#include "passes/uninit/Witnesses.h"
 #include "runtime/abi/Device.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -25,6 +26,8 @@ void Checkpoints::addToRun(Event::Action Does, const Probe &P, Flags *Result) {
   if (Does == Event::Loads && P.Pointer && P.Site.Size == 1 &&
       P.Site.Kind != abi::ValueKind::Atomic)
     Pending.Bytes.push_back(P);
+  else if (P.Float && OptimizeChecks && !F.hasOptNone())
+    Pending.Floats.push_back(P);
   else
     Pending.Matches.push_back(P.Matches);
   Event New = {Does, P.Pointer, P.IsActive};
@@ -298,30 +301,67 @@ void Checkpoints::emitEvent(IRBuilderBase &B, FlagEmitter &Cold,
   }
 }
 
+// Returns whether Hint holds, and then what Confirm emits.
+static Value *emitInTwoSteps(IRBuilderBase &B, Instruction &Before, Value *Hint,
+                             uint32_t Rarity, function_ref<Value *()> Confirm) {
+  BasicBlock *Hot = Before.getParent();
+  Instruction *End = SplitBlockAndInsertIfThen(
+      B.CreateFreeze(Hint), &Before, false,
+      MDBuilder(B.getContext()).createBranchWeights(1, Rarity));
+  B.SetInsertPoint(End);
+  B.SetCurrentDebugLocation(bestLocation(Before));
+  Value *Holds = Confirm();
+  B.SetInsertPoint(&Before);
+  PHINode *Result = B.CreatePHI(B.getInt1Ty(), 2);
+  Result->addIncoming(B.getFalse(), Hot);
+  Result->addIncoming(Holds, End->getParent());
+  return Result;
+}
+
 // A byte matches too often for the cold block, so it has a quicker test first.
 Value *Checkpoints::emitByteTests(IRBuilderBase &B, const Batch &Done) {
   Value *Matches = B.getFalse();
   for (const Probe &P : Done.Bytes)
     Matches = B.CreateOr(P.Matches, Matches);
-  BasicBlock *Hot = Done.Before->getParent();
-  Instruction *End = SplitBlockAndInsertIfThen(
-      B.CreateFreeze(Matches), Done.Before, false,
-      MDBuilder(F.getContext()).createBranchWeights(1, 32));
-  B.SetInsertPoint(End);
-  B.SetCurrentDebugLocation(bestLocation(*Done.Before));
-  Value *Doubts = B.getInt32(0);
-  for (const Probe &P : Done.Bytes) {
-    Value *At =
-        B.CreateAdd(emitAddress(B, P.Pointer), B.getInt64(P.Site.Offset));
-    At = B.CreateSelect(B.CreateFreeze(P.Matches), At, B.getInt64(0));
-    Doubts = B.CreateOr(call(B, abi::MayBeUnwrittenName, {At}), Doubts);
-  }
-  Value *IsInDoubt = B.CreateIsNotNull(Doubts);
-  B.SetInsertPoint(Done.Before);
-  PHINode *Result = B.CreatePHI(B.getInt1Ty(), 2);
-  Result->addIncoming(B.getFalse(), Hot);
-  Result->addIncoming(IsInDoubt, End->getParent());
-  return Result;
+  return emitInTwoSteps(B, *Done.Before, Matches, 32, [&] {
+    Value *Doubts = B.getInt32(0);
+    for (const Probe &P : Done.Bytes) {
+      Value *At =
+          B.CreateAdd(emitAddress(B, P.Pointer), B.getInt64(P.Site.Offset));
+      At = B.CreateSelect(B.CreateFreeze(P.Matches), At, B.getInt64(0));
+      Doubts = B.CreateOr(call(B, abi::MayBeUnwrittenName, {At}), Doubts);
+    }
+    return B.CreateIsNotNull(Doubts);
+  });
+}
+
+// The program's own NaNs must not lead to the cold block, so the floats are
+// then read again and compared.
+Value *Checkpoints::emitFloatTests(IRBuilderBase &B, const Batch &Done) {
+  constexpr size_t LeastSaved = 6, MostLoads = 512;
+  const auto Loads =
+      map_to_vector(Done.Floats, [](const Probe &P) { return P.Float; });
+  const SmallVector<Value *> Witnesses =
+      Loads.size() > LeastSaved && Loads.size() <= MostLoads
+          ? findWitnesses(Loads, *Done.Before)
+          : SmallVector<Value *>();
+  if (Witnesses.empty() || 2 * Witnesses.size() + LeastSaved > Loads.size() + 1)
+    return B.CreateOr(
+        map_to_vector(Done.Floats, [](const Probe &P) { return P.Matches; }));
+  Value *HasNaN = B.getFalse();
+  for (Value *Witness : Witnesses)
+    HasNaN = B.CreateOr(B.CreateFCmpUNO(Witness, Witness), HasNaN);
+  return emitInTwoSteps(B, *Done.Before, HasNaN, 1000, [&] {
+    Value *Matches = B.getFalse();
+    for (LoadInst *Load : Loads) {
+      LoadInst *Again = B.CreateLoad(B.getInt32Ty(), Load->getPointerOperand(),
+                                     /*isVolatile=*/true);
+      exemptFromChecks(*Again);
+      Matches =
+          B.CreateOr(B.CreateICmpEQ(Again, B.getInt32(abi::Poison)), Matches);
+    }
+    return Matches;
+  });
 }
 
 void Checkpoints::emitPlaced() {
@@ -343,6 +383,8 @@ void Checkpoints::emitPlaced() {
 
   if (!Done.Bytes.empty())
     IsSuspect = B.CreateOr(emitByteTests(B, Done), IsSuspect);
+  if (!Done.Floats.empty())
+    IsSuspect = B.CreateOr(emitFloatTests(B, Done), IsSuspect);
   BasicBlock *Hot = Done.Before->getParent();
   Instruction *End = SplitBlockAndInsertIfThen(
       B.CreateFreeze(IsSuspect), Done.Before, false,

@@ -26,6 +26,8 @@ struct Probe {
   llvm::Value *Matches;
   // If set, the runtime may look only where this is true.
   llvm::Value *IsActive = nullptr;
+  // Set for a plain load of a float, which may be tested as a NaN.
+  llvm::LoadInst *Float = nullptr;
 };
 
 // A runtime call's last argument, which awaits the function's frame.
@@ -92,7 +94,7 @@ private:
     std::vector<Event> Events;
     llvm::SmallVector<llvm::Value *> Matches;
     // Loads whose matches are not among those.
-    llvm::SmallVector<Probe, 0> Bytes;
+    llvm::SmallVector<Probe, 0> Bytes, Floats;
     // The flags that lead to the cold block.
     Taint Triggers;
     llvm::SmallVector<Flags *, 1> Results;
@@ -109,6 +111,7 @@ private:
   bool isPending(const Taint &T) const;
   void place(llvm::Instruction &Before);
   llvm::Value *emitByteTests(llvm::IRBuilderBase &B, const Batch &Done);
+  llvm::Value *emitFloatTests(llvm::IRBuilderBase &B, const Batch &Done);
   void emitPlaced();
   void emitEvent(llvm::IRBuilderBase &B, FlagEmitter &Cold, const Event &E);
 
