@@ -36,6 +36,7 @@ enum class Role : uint8_t {
   Device,
   Dialect,
   Tool,
+  DirectLaunch,
   Strict,
   // Debug information.
   DebugInfo,

@@ -70,6 +70,13 @@ static void describePtxas(Words &Out, const Request &R, const Toolkit &Cuda) {
     addPluginOption(Out, "ptxas-arg", "-c");
 }
 
+/// Only the host runtime launches a copy, and it must find it beside its
+/// kernel. A tool and the thread checks cost far more than a copy saves.
+static bool makesDirectCopies(const Request &R) {
+  return R.DirectLaunch.value_or(R.MakesHostCode && !R.UsesCpuDevice) &&
+         !R.Rdc && R.Tool.empty() && R.Races == CheckMode::Off && !R.ChecksSync;
+}
+
 static void describeChecks(Words &Out, const Request &R) {
   Out.emplace_back("-D__CUDASAN__");
   if (R.Bounds == CheckMode::Off)
@@ -90,6 +97,8 @@ static void describeChecks(Words &Out, const Request &R) {
     addPluginOption(Out, "sync", "true");
   if (R.Rdc)
     addPluginOption(Out, "rdc", "true");
+  if (makesDirectCopies(R))
+    addPluginOption(Out, "direct", "true");
   // It slows a kernel, so a GPU build must have asked to be debugged.
   if (R.DeviceHasLines || R.UsesCpuDevice)
     addPluginOption(Out, "stop-in-callers", "true");
@@ -161,6 +170,12 @@ static void addGpuCodeGeneration(Words &Out, const Request &R) {
   // Line tables would turn on ptxas -g at -O0, which costs registers.
   if (!R.DeviceHasLines)
     add(Out, {"-Xarch_device", "-gline-directives-only"});
+
+  // Otherwise ptxas compiles the slow path again for each kernel.
+  if (!R.Rdc && !anyContains(R.PtxasArguments, "cloning=yes")) {
+    add(Out, {"-Xcuda-ptxas", "-cloning=no"});
+    addPluginOption(Out, "shared-callees", "true");
+  }
 
   // A kernel held to 64 registers cannot be linked with a function that the
   // checks grew past that.

@@ -195,6 +195,10 @@ Error Parser::add(const Argument &A) {
     return addDialect(StringRef(A.Value).trim());
   if (A.Meaning == Role::Tool)
     return addTool(A.Value);
+  if (A.Meaning == Role::DirectLaunch) {
+    R.DirectLaunch = A.Text.front() == "-fcudasan-direct-launch";
+    return Error::success();
+  }
   // Only cudasan-nvcc has a fallback, but CUDASAN_FLAGS serves both wrappers.
   if (A.Meaning == Role::Strict)
     return Error::success();

@@ -29,6 +29,7 @@ add_library(cudasan-plugin MODULE
   Plugin.cpp
   PointerDifferences.cpp
   Prepare.cpp
+  PrivateShared.cpp
   Provenance.cpp
   Recovery.cpp
   RegisterBudget.cpp
@@ -68,3 +69,4 @@ add_subdirectory(uninit)
 add_subdirectory(dialect)
 add_subdirectory(thread)
 add_subdirectory(tool)
+add_subdirectory(direct)

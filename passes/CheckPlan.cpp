@@ -6,6 +6,7 @@
 #include "passes/Options.h"
 #include "passes/PointerDifferences.h"
 #include "passes/SourceLines.h"
+#include "passes/direct/Claims.h"
 #include "passes/thread/Operations.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
@@ -167,7 +168,18 @@ private:
 } // namespace
 
 bool Planner::isProven(CheckedRange &R, Instruction &I) {
-  if (!R.Object || R.VariableSize)
+  if (R.VariableSize)
+    return false;
+  const Site &S = R.Sites.front();
+  const Align Needed = S.IsAlignmentExact
+                           ? S.Alignment
+                           : std::min(S.Alignment, Align(WidestAccess));
+  if (const MaybeAlign Claimed =
+          direct::claimedAlignment(I, R.AccessIndex, R.High)) {
+    R.IsInBounds = true;
+    return *Claimed >= Needed || !R.hasAddress();
+  }
+  if (!R.Object)
     return false;
   const ConstantRange Offset = Ranges.ofOffset(R.Where, &I);
   R.OffsetFits32Bits = Offset.getMinSignedBits() <= 30;
@@ -177,10 +189,6 @@ bool Planner::isProven(CheckedRange &R, Instruction &I) {
   if (!R.IsInBounds || !R.hasAddress())
     return R.IsInBounds;
   const DataLayout &DL = I.getDataLayout();
-  const Site &S = R.Sites.front();
-  const Align Needed = S.IsAlignmentExact
-                           ? S.Alignment
-                           : std::min(S.Alignment, Align(WidestAccess));
   return R.Where.Base->getPointerAlignment(DL) >= Needed &&
          isAligned(Needed, R.Where.Constant) &&
          R.Where.hasTermsAlignedTo(Needed, DL);

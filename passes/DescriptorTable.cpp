@@ -3,6 +3,7 @@
 #include "passes/Ignorelist.h"
 #include "passes/Options.h"
 #include "passes/Target.h"
+#include "passes/direct/DirectCopy.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Path.h"
@@ -71,7 +72,7 @@ DescriptorTable::sourceFile(const DIFile *File) {
 static StringRef functionName(const DILocation &Where, const Function &F,
                               bool IsUserCode) {
   if (!Where.getInlinedAt() && isKernel(F))
-    return F.getName();
+    return direct::sourceSymbolOf(F);
   const DISubprogram *Subprogram = Where.getScope()->getSubprogram();
   if (IsUserCode && !Subprogram->getLinkageName().empty())
     return Subprogram->getLinkageName();
@@ -99,7 +100,7 @@ DescriptorTable::Position DescriptorTable::addLocation(const DILocation *Where,
     if (Where->getInlinedAt())
       Caller = addLocation(Where->getInlinedAt(), F);
   } else {
-    Name = addText(F.getName());
+    Name = addText(direct::sourceSymbolOf(F));
   }
   L.Function = refer<char>(Name, offsetof(abi::Location, Function));
   L.File = refer<char>(File, offsetof(abi::Location, File));

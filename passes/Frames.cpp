@@ -3,6 +3,7 @@
 #include "passes/Options.h"
 #include "passes/SourceLines.h"
 #include "passes/Target.h"
+#include "passes/direct/DirectCopy.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -73,6 +74,8 @@ static Value *emitLowWord(IRBuilderBase &B, Argument &Parameter) {
 
 // Parameters sit in the constant bank, so a cold path can read them afresh.
 Value *FunctionFrame::emitLaunchContext(IRBuilderBase &B) const {
+  if (direct::isCopy(F))
+    return direct::emitGivenContext(B);
   const DataLayout &DL = F.getDataLayout();
   Value *Digest = B.getInt32(abi::digestSymbol(F.getName()));
   for (Argument &Parameter : F.args()) {
@@ -145,11 +148,14 @@ void FunctionFrame::list(IRBuilderBase &B, const StaticObject &Object,
         Offset + offsetof(abi::ListedObject, Descriptor));
 }
 
-void FunctionFrame::build(bool ChecksSearchObjects) {
+void FunctionFrame::build(bool ChecksSearchObjects, size_t CheckCount) {
+  constexpr size_t ManyChecks = 24;
+  const bool SavesDigests = isKernel(F) && !direct::isCopy(F) &&
+                            !F.hasOptNone() && CheckCount > ManyChecks;
   const bool HasObjects = !Objects.empty() || HasUnlistedObjects;
   // Recovery keeps its state in the outermost frame.
   if (Recovers || RecoversUninit || RecoversRaces || !Boundary.Calls.empty() ||
-      (HasObjects && ChecksSearchObjects))
+      (HasObjects && ChecksSearchObjects) || SavesDigests)
     emitFrame();
 }
 

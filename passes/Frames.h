@@ -32,8 +32,9 @@ public:
                 const EscapingShared &Shared, DescriptorTable &Descriptors);
 
   // Gives the function a frame if it makes calls, or if it has objects and its
-  // own checks may search for them. Most kernels need none.
-  void build(bool ChecksSearchObjects);
+  // own checks may search for them. Most kernels need none, but one with many
+  // checks compiles sooner if each need not work out the launch's digest.
+  void build(bool ChecksSearchObjects, size_t CheckCount);
 
   // Before build: the function's abi::Exchange, if it has one.
   void setExchange(llvm::AllocaInst *Own) { Exchange = Own; }

@@ -36,17 +36,30 @@ static bool mayHideAddress(const CallInst &Call) {
                 [](const Use &U) { return U->getType()->isPointerTy(); });
 }
 
-static void describe(CallInst &Call) {
-  SmallVector<WeakTrackingVH> Emitted;
+static ptx::Evaluation evaluateCall(CallInst &Call,
+                                    SmallVectorImpl<WeakTrackingVH> &Emitted) {
   IRBuilder<InstSimplifyFolder, IRBuilderCallbackInserter> B(
       Call.getContext(), InstSimplifyFolder(Call.getDataLayout()),
       IRBuilderCallbackInserter(
           [&Emitted](Instruction *I) { Emitted.push_back(I); }));
   B.SetInsertPoint(&Call);
-  const ptx::Evaluation Found =
-      Call.isInlineAsm()
-          ? ptx::evaluate(Call, B)
-          : ptx::Evaluation{ptx::effectsOf(cast<IntrinsicInst>(Call), B), {}};
+  return Call.isInlineAsm()
+             ? ptx::evaluate(Call, B)
+             : ptx::Evaluation{ptx::effectsOf(cast<IntrinsicInst>(Call), B),
+                               {}};
+}
+
+SmallVector<Access, 2>
+cudasan::previewHiddenAccesses(CallInst &Call,
+                               SmallVectorImpl<WeakTrackingVH> &Emitted) {
+  if (!mayHideAddress(Call))
+    return {};
+  return evaluateCall(Call, Emitted).Accesses;
+}
+
+static void describe(CallInst &Call) {
+  SmallVector<WeakTrackingVH> Emitted;
+  const ptx::Evaluation Found = evaluateCall(Call, Emitted);
   attachNotes(Call, Found.Accesses, Found.IsComplete, Found.Outputs);
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(Emitted);
 }

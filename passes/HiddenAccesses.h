@@ -6,11 +6,19 @@
 
 #include "passes/AccessNotes.h"
 
+#include "llvm/IR/ValueHandle.h"
+
 namespace cudasan {
 
 // Call it before anything follows pointers, and eraseNotes when the checks are
 // in. It may inline functions and erase them.
 void exposeHiddenAccesses(llvm::Module &M);
+
+// What that will find in Call. The instructions that this adds to Emitted are
+// for the caller to delete.
+llvm::SmallVector<Access, 2>
+previewHiddenAccesses(llvm::CallInst &Call,
+                      llvm::SmallVectorImpl<llvm::WeakTrackingVH> &Emitted);
 
 } // namespace cudasan
 

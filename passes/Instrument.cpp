@@ -13,6 +13,7 @@
 #include "passes/Scopes.h"
 #include "passes/StackDepth.h"
 #include "passes/Target.h"
+#include "passes/direct/DirectCopy.h"
 #include "passes/thread/CheckedCopy.h"
 #include "passes/thread/Roles.h"
 #include "passes/tool/Tool.h"
@@ -83,6 +84,8 @@ struct ModuleParts {
   const FreeingCalls &Freeing;
   // Null without cuda-uninit.
   uninit::ModuleFacts *Uninit;
+  // Null unless the function is one.
+  direct::DirectCopy *Direct;
 };
 } // namespace
 
@@ -99,7 +102,7 @@ static void instrumentFunction(Function &F, FunctionBoundary &Boundary,
   FAM.clear(F, F.getName());
 
   insertRenewals(F, Parts.Freeing);
-  Provenance Roots(F, Boundary, Parts.Calls, Parts.Descriptors);
+  Provenance Roots(F, Boundary, Parts.Calls, Parts.Descriptors, Parts.Direct);
   auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
   ValueRanges Ranges(FAM.getResult<LazyValueAnalysis>(F), SE);
   CheckPlan Plan;
@@ -121,7 +124,8 @@ static void instrumentFunction(Function &F, FunctionBoundary &Boundary,
   if (Parts.Uninit)
     Awaited =
         trackValues(F, Boundary, Plan, *Parts.Uninit, Parts.Descriptors, Frame);
-  Frame.build(Roots.looksUpArbitraryPointers() || hasRebasedRange(Plan));
+  Frame.build(Roots.looksUpArbitraryPointers() || hasRebasedRange(Plan),
+              Plan.Groups.size() + Awaited.size());
   for (const auto [Call, OnlySearches] : Awaited) {
     IRBuilder<> B(Call);
     Call->setArgOperand(Call->arg_size() - 1, OnlySearches
@@ -142,6 +146,18 @@ static void instrumentFunction(Function &F, FunctionBoundary &Boundary,
     gatherAllocas(F);
     thread::addCheckedCopy(F, Boundary, Frame, Parts.Descriptors);
   }
+  if (Parts.Direct)
+    Parts.Direct->definePlan();
+}
+
+using DirectCopies = DenseMap<Function *, std::unique_ptr<direct::DirectCopy>>;
+
+static DirectCopies addDirectCopies(Module &M) {
+  DirectCopies Copies;
+  for (Function *F : to_vector(make_pointer_range(M)))
+    if (std::unique_ptr Copy = direct::DirectCopy::create(*F))
+      Copies[&Copy->function()] = std::move(Copy);
+  return Copies;
 }
 
 static void eraseRangeRequests(Module &M) {
@@ -174,6 +190,7 @@ void cudasan::instrumentModule(Module &M, FunctionAnalysisManager &FAM,
       Dump && !Dump->use_empty())
     defineModuleMark(M, abi::UsesDumpsName);
   markRebasingOffsets(M);
+  DirectCopies Copies = addDirectCopies(M);
   FAM.clear();
   CallBoundaries Boundaries = addCompanions(M);
   if (checksThreads()) {
@@ -190,9 +207,10 @@ void cudasan::instrumentModule(Module &M, FunctionAnalysisManager &FAM,
   const RuntimeCalls Calls(M);
   for (Function &F : M)
     if (!F.isDeclaration())
-      instrumentFunction(F, Boundaries[&F],
-                         {Calls, Descriptors, Shared, Freeing, Uninit.get()},
-                         FAM);
+      instrumentFunction(
+          F, Boundaries[&F],
+          {Calls, Descriptors, Shared, Freeing, Uninit.get(), Copies[&F].get()},
+          FAM);
   hideCompanionBodies(M);
   eraseAccessMarkers(M);
   eraseRangeRequests(M);

@@ -25,6 +25,14 @@ cl::opt<bool> cudasan::OptimizeChecks(
     "cudasan-optimize-checks", cl::init(true),
     cl::desc("Merge checks and hoist them out of loops"));
 
+cl::opt<bool> cudasan::MakesDirectCopies(
+    "cudasan-direct",
+    cl::desc("Give kernels a copy whose arguments the host checks"));
+
+cl::opt<unsigned> cudasan::MaxDirectCopySize(
+    "cudasan-direct-size", cl::init(6000),
+    cl::desc("The most instructions of a kernel that gets such a copy"));
+
 cl::opt<bool> cudasan::ChecksBounds("cudasan-bounds", cl::init(true),
                                     cl::desc("Check each access's address"));
 
@@ -65,6 +73,10 @@ cl::opt<bool>
 cl::opt<bool>
     cudasan::Sanitizes("cudasan-sanitize", cl::init(true),
                        cl::desc("Check device code and intercept CUDA calls"));
+
+cl::opt<bool> cudasan::SharesCallees(
+    "cudasan-shared-callees",
+    cl::desc("ptxas compiles a function once, not once for each kernel"));
 
 cl::opt<bool> cudasan::StopsInCallers(
     "cudasan-stop-in-callers",

@@ -9,6 +9,7 @@
 #include "passes/Instrument.h"
 #include "passes/Options.h"
 #include "passes/Prepare.h"
+#include "passes/PrivateShared.h"
 #include "passes/RegisterBudget.h"
 #include "passes/Scopes.h"
 #include "passes/SourceLines.h"
@@ -16,6 +17,7 @@
 #include "passes/TypeTables.h"
 #include "passes/cpu/CpuDevice.h"
 #include "passes/dialect/Dialect.h"
+#include "passes/direct/DirectCopy.h"
 #include "passes/tool/Tool.h"
 
 #include "llvm/IR/Verifier.h"
@@ -122,6 +124,15 @@ struct LoopWatchPass : PassInfoMixin<LoopWatchPass> {
   }
 };
 
+struct ClaimsPass : PassInfoMixin<ClaimsPass> {
+  static PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) {
+    if (Sanitizes && isPending(*F.getParent()) && direct::mayHaveCopy(F))
+      direct::makeClaims(F, FAM.getResult<LoopAnalysis>(F),
+                         FAM.getResult<DominatorTreeAnalysis>(F));
+    return PreservedAnalyses::all();
+  }
+};
+
 struct LatePass : PassInfoMixin<LatePass>, RequiredPass {
   std::shared_ptr<LineKeeper> Lines;
   ModulePassManager CleanUp;
@@ -180,12 +191,15 @@ struct LatePass : PassInfoMixin<LatePass>, RequiredPass {
     if (Tool)
       tool::link(M, std::move(Tool));
     linkDeviceRuntime(M);
+    if (SharesCallees)
+      separateSharedVariables(M);
     MAM.invalidate(M, PreservedAnalyses::none());
     GlobalDCEPass().run(M, MAM);
     if (UsesCpuDevice)
       return;
     Addresses.run(M, MAM);
     saveAroundColdCalls(M);
+    liftNeedlessCaps(M);
     MAM.invalidate(M, PreservedAnalyses::none());
     annotateBlockFrequencies(M, FAM);
   }
@@ -216,6 +230,10 @@ static void registerPasses(PassBuilder &PB) {
   PB.registerPeepholeEPCallback(
       [Lines](FunctionPassManager &FPM, OptimizationLevel) {
         FPM.addPass(WatchPass{{}, {}, Lines, WatchPass::AfterCombining});
+      });
+  PB.registerVectorizerStartEPCallback(
+      [](FunctionPassManager &FPM, OptimizationLevel) {
+        FPM.addPass(ClaimsPass());
       });
   PB.registerOptimizerLastEPCallback([Lines, &PB](ModulePassManager &MPM,
                                                   OptimizationLevel Level,

@@ -36,6 +36,19 @@ static void pinVariables(Module &M) {
     appendToCompilerUsed(M, Pinned);
 }
 
+// ptxas widens accesses to shared memory by the layout that it has chosen, but
+// not when kernels share their callees. It then sorts variables by alignment,
+// so this adds no padding.
+static void alignSharedVariables(Module &M) {
+  constexpr Align Widest = Align::Constant<16>();
+  for (GlobalVariable &GV : M.globals())
+    if (GV.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED &&
+        GV.getValueType()->isSized() &&
+        isAligned(Widest,
+                  M.getDataLayout().getTypeAllocSize(GV.getValueType())))
+      GV.setAlignment(std::max(GV.getAlign().valueOrOne(), Widest));
+}
+
 void cudasan::unpinVariables(Module &M) {
   removeFromUsedLists(M, [](Constant *C) {
     const auto *GV = dyn_cast<GlobalVariable>(C);
@@ -96,6 +109,8 @@ static void prepareForUninit(Function &F, uninit::Authors &Code) {
 void cudasan::prepareModule(Module &M) {
   uninit::Authors Code;
   pinVariables(M);
+  if (SharesCallees)
+    alignSharedVariables(M);
   protectHeapCalls(M);
   const Fields Known(M);
   for (Function &F : M) {

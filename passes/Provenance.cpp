@@ -12,8 +12,10 @@ using namespace llvm;
 using namespace cudasan;
 
 Provenance::Provenance(Function &F, const FunctionBoundary &Boundary,
-                       const RuntimeCalls &Calls, DescriptorTable &Descriptors)
-    : F(F), Calls(Calls), Descriptors(Descriptors), Known(Boundary.Received) {}
+                       const RuntimeCalls &Calls, DescriptorTable &Descriptors,
+                       direct::DirectCopy *Direct)
+    : F(F), Calls(Calls), Descriptors(Descriptors), Direct(Direct),
+      Known(Boundary.Received) {}
 
 static Value *stripOffsets(Value *Pointer, bool &IsRebased) {
   while (isa<GEPOperator, AddrSpaceCastOperator, FreezeInst>(Pointer)) {
@@ -164,6 +166,9 @@ Bounds Provenance::boundsOfRoot(Value *Root) {
     return {{Begin, B.CreateAdd(Begin, Object->emitSize(B)),
              originOf(*Object, true)}};
 
+  if (const auto Given = Direct ? Direct->emitBounds(B, *Root) : std::nullopt)
+    return {{Given->first, Given->second,
+             B.CreateAnd(Begin, abi::OriginAddressMask)}};
   LooksUpArbitraryPointers |= !comesFromHost(Root);
   Value *Pair = B.CreateCall(Calls.FindBounds, Begin);
   return {{B.CreateExtractElement(Pair, uint64_t(0)),

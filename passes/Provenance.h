@@ -6,6 +6,7 @@
 
 #include "passes/CallBoundary.h"
 #include "passes/DeviceRuntime.h"
+#include "passes/direct/DirectCopy.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
@@ -14,8 +15,10 @@ namespace cudasan {
 
 class Provenance {
 public:
+  // Direct is null unless F is a direct copy.
   Provenance(llvm::Function &F, const FunctionBoundary &Boundary,
-             const RuntimeCalls &Calls, DescriptorTable &Descriptors);
+             const RuntimeCalls &Calls, DescriptorTable &Descriptors,
+             direct::DirectCopy *Direct);
 
   Bounds boundsOf(llvm::Value *Pointer);
 
@@ -50,6 +53,7 @@ private:
   llvm::Function &F;
   const RuntimeCalls &Calls;
   DescriptorTable &Descriptors;
+  direct::DirectCopy *Direct;
   llvm::DenseMap<llvm::Value *, Bounds> Known;
   llvm::DenseMap<llvm::Value *, Sources> KnownSources;
   bool LooksUpArbitraryPointers = false;

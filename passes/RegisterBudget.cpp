@@ -3,6 +3,7 @@
 #include "passes/Options.h"
 #include "passes/PlainBuild.h"
 #include "passes/Target.h"
+#include "passes/direct/DirectCopy.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -19,6 +20,7 @@ constexpr unsigned ThreadsPerWarpOnEachScheduler = 128;
 constexpr unsigned RegistersPerLane = 512;
 constexpr unsigned Granularity = 8;
 constexpr unsigned AtFullOccupancy = 32;
+constexpr char CappedAttribute[] = "cudasan-capped";
 constexpr char MayGrowAttribute[] = "cudasan-may-grow";
 
 static unsigned warpsWith(unsigned Registers) {
@@ -56,6 +58,17 @@ static unsigned occupancyLimit(unsigned Used, bool MustStayResident) {
   if (ChecksRaces && !MustStayResident)
     Spare = AtFullOccupancy;
   return registersFor(warpsWith(std::max(Used + Spare, AtFullOccupancy)));
+}
+
+// A block is resident whole or not at all, so with large ones a few registers
+// can cost half of the occupancy.
+static unsigned residencyLimit(const Function &Kernel, unsigned Used) {
+  const unsigned PerBlock =
+      divideCeil(largestBlock(Kernel), ThreadsPerWarpOnEachScheduler);
+  if (!Kernel.hasFnAttribute("nvvm.maxntid") || ChecksRaces)
+    return MaxRegisters;
+  const unsigned Blocks = warpsWith(std::max(Used, AtFullOccupancy)) / PerBlock;
+  return Blocks ? registersFor((Blocks - Blocks / 4) * PerBlock) : MaxRegisters;
 }
 
 // A cooperative grid must be resident all at once. Its barrier is found through
@@ -109,13 +122,26 @@ void cudasan::capRegisters(Module &M, OptimizationLevel Level) {
     const unsigned Used = Found == Plain->end() ? 64 : Found->second;
     unsigned Cap = launchLimit(*Kernel, Used);
     if (!IsRelocatable)
-      Cap = std::min(Cap, occupancyLimit(Used, IsCooperative));
+      Cap = std::min({Cap, occupancyLimit(Used, IsCooperative),
+                      residencyLimit(*Kernel, Used)});
     Kernel->addFnAttr(MaxRegistersAttribute,
                       std::to_string(std::min(Cap, commandLineLimit())));
+    Kernel->addFnAttr(CappedAttribute);
     if (Cap == AtFullOccupancy && !IsCooperative &&
         commandLineLimit() >= Cap + Granularity)
       Kernel->addFnAttr(MayGrowAttribute);
   }
+}
+
+void cudasan::liftNeedlessCaps(Module &M) {
+  const auto CallsFunction = [](const Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    return Call && !Call->isInlineAsm() && !Call->getIntrinsicID();
+  };
+  for (Function &F : M)
+    if (direct::isCopy(F) && F.hasFnAttribute(CappedAttribute) &&
+        none_of(instructions(F), CallsFunction))
+      F.removeFnAttr(MaxRegistersAttribute);
 }
 
 void cudasan::grantSpareRegisters(Function &F) {

@@ -20,6 +20,10 @@ void capRegisters(llvm::Module &M, llvm::OptimizationLevel Level);
 // every launch would still succeed.
 void grantSpareRegisters(llvm::Function &F);
 
+// Call it last. A direct copy with no slow path is best left to ptxas, as the
+// plain kernel is. If it then cannot launch, the host uses the kernel itself.
+void liftNeedlessCaps(llvm::Module &M);
+
 } // namespace cudasan
 
 #endif // CUDASAN_PASSES_REGISTERBUDGET_H

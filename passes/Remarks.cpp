@@ -2,6 +2,7 @@
 
 #include "passes/Access.h"
 #include "passes/Target.h"
+#include "passes/direct/DirectCopy.h"
 
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Demangle/Demangle.h"
@@ -21,10 +22,25 @@ static std::optional<StringRef> whyUnchecked(Instruction &I) {
   return hiddenAccessOf(I);
 }
 
+static void listRemainingChecks(OptimizationRemarkEmitter &Remarks,
+                                const CheckPlan &Plan) {
+  SmallPtrSet<const DILocation *, 16> Listed;
+  for (const CheckGroup &Group : Plan.Groups)
+    for (const CheckedRange &R : Group.Ranges)
+      if (const DILocation *Where = R.Sites.front().Where;
+          Listed.insert(Where).second)
+        Remarks.emit(OptimizationRemarkAnalysis(PassName, "Direct",
+                                                DebugLoc(Where),
+                                                Group.Before->getParent())
+                     << "a direct launch still checks this access");
+}
+
 void cudasan::emitRemarks(Function &F, const CheckPlan &Plan) {
   if (!OptimizationRemarkEmitter::allowExtraAnalysis(F, PassName))
     return;
   OptimizationRemarkEmitter Remarks(&F, nullptr);
+  if (direct::isCopy(F))
+    return listRemainingChecks(Remarks, Plan);
   unsigned Unchecked = 0;
   for (Instruction &I : instructions(F))
     if (const std::optional<StringRef> Reason = whyUnchecked(I)) {

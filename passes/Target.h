@@ -3,6 +3,7 @@
 #ifndef CUDASAN_PASSES_TARGET_H
 #define CUDASAN_PASSES_TARGET_H
 
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
@@ -20,6 +21,12 @@ inline bool isDeviceModule(const llvm::Module &M) {
 
 inline bool isKernel(const llvm::Function &F) {
   return F.getCallingConv() == llvm::CallingConv::PTX_Kernel;
+}
+
+inline bool hasFullDebugInfo(const llvm::Module &M) {
+  return any_of(M.debug_compile_units(), [](const llvm::DICompileUnit *Unit) {
+    return Unit->getEmissionKind() == llvm::DICompileUnit::FullDebug;
+  });
 }
 
 // Checks and the device runtime work on generic addresses.

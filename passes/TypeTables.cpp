@@ -3,6 +3,7 @@
 #include "passes/Annotations.h"
 #include "passes/StackDepth.h"
 #include "passes/Target.h"
+#include "passes/direct/DirectCopy.h"
 #include "runtime/abi/Types.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -30,7 +31,7 @@ void cudasan::takeTypeTables(Module &M) {
 void cudasan::defineKernelTypes(Module &M) {
   for (Function &F : M) {
     const MDNode *Node = F.getMetadata(TypesMetadata);
-    if (!Node || !isKernel(F) || F.arg_empty())
+    if (!Node || !isKernel(F) || F.arg_empty() || direct::isCopy(F))
       continue;
     // As words, the array takes ptxas an eighth as many tokens.
     std::string Table = cast<MDString>(Node->getOperand(0))->getString().str();

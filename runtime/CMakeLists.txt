@@ -104,7 +104,11 @@ add_library(cudasan-host STATIC
   host/UncheckedKernels.cpp
   host/UnusedMemory.cpp
   host/UnwrittenBytes.cpp
-  host/Values.cpp)
+  host/Values.cpp
+  host/direct/DirectKernel.cpp
+  host/direct/Evaluator.cpp
+  host/direct/LinearSystem.cpp
+  host/direct/Proof.cpp)
 # <cxxabi.h> brings in another namespace abi.
 set_source_files_properties(host/StackTrace.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 find_package(Threads REQUIRED)

@@ -1,5 +1,6 @@
 #include "passes/uninit/Copies.h"
 
+#include "passes/direct/Claims.h"
 #include "passes/uninit/Transfer.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -26,9 +27,12 @@ void cudasan::uninit::expandSmallCopies(Function &F) {
     Type *Ty = FixedVectorType::get(B.getIntNTy(Unit * 8), Size / Unit);
     // Both sides must agree on the unit.
     const auto Limited = [Unit](Align A) { return Unit < 4 ? Align(Unit) : A; };
-    B.CreateAlignedStore(B.CreateAlignedLoad(Ty, Copy->getRawSource(),
-                                             Limited(From), Copy->isVolatile()),
-                         Copy->getRawDest(), Limited(To), Copy->isVolatile());
+    LoadInst *Load = B.CreateAlignedLoad(Ty, Copy->getRawSource(),
+                                         Limited(From), Copy->isVolatile());
+    direct::moveClaim(*Copy, 0, *Load);
+    direct::moveClaim(*Copy, 1,
+                      *B.CreateAlignedStore(Load, Copy->getRawDest(),
+                                            Limited(To), Copy->isVolatile()));
     Copy->eraseFromParent();
   }
 }

@@ -4,6 +4,7 @@
 #include "passes/DeviceHeap.h"
 #include "passes/SourceLines.h"
 #include "passes/Target.h"
+#include "passes/direct/DirectCopy.h"
 #include "passes/uninit/Accesses.h"
 #include "passes/uninit/Calls.h"
 #include "passes/uninit/Locals.h"
@@ -325,7 +326,8 @@ uninit::trackValues(Function &F, const FunctionBoundary &Boundary,
       Tracker(F, Boundary, Facts, Descriptors).run(Plan, Frame);
   if (isKernel(F)) {
     poisonSharedMemory(F, Facts.Memory.sharedVariablesOf(F));
-    Facts.Memory.summarize(F);
+    if (!direct::isCopy(F))
+      Facts.Memory.summarize(F);
   }
   return Awaited;
 }

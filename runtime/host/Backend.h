@@ -44,6 +44,20 @@ struct ModuleVariable {
   uint64_t Address = 0, Size = 0;
 };
 
+// A kernel that is launched in the place of another.
+class KernelStandIn {
+public:
+  virtual ~KernelStandIn() = default;
+  // Does nothing and returns false if the stream is being captured, or if the
+  // other kernel's launch might have failed or meant something else.
+  virtual bool launch(dim3 Grid, dim3 Block, void **Arguments, size_t Shared,
+                      cudaStream_t Stream) = 0;
+};
+
+namespace direct {
+class DirectKernel;
+} // namespace direct
+
 struct KernelInfo {
   std::string Symbol;
   std::vector<size_t> ParameterSizes;
@@ -53,12 +67,14 @@ struct KernelInfo {
   bool UsesHeap = false;
   bool ChecksThreads = false;
   bool UsesDumps = false;
-  // Its abi::KernelStores, and the type table of its parameters.
-  ModuleVariable StoresVariable = {}, TypesVariable = {};
+  // Its abi::KernelStores, the type table of its parameters, and the plan of
+  // its direct copy.
+  ModuleVariable StoresVariable = {}, TypesVariable = {}, PlanVariable = {};
   // What is there. The backend leaves these empty.
   std::optional<abi::KernelStores> Stores = {};
   std::vector<abi::Grain> ParameterGrains = {};
   std::string Types = {};
+  std::shared_ptr<direct::DirectKernel> Direct = nullptr;
   uint32_t SymbolDigest = 0;
 };
 
@@ -96,6 +112,11 @@ public:
   // Returns the device's address for the host memory, or 0.
   virtual uint64_t mapHostMemory(void *Memory, size_t Size) = 0;
   virtual KernelInfo describe(void *Kernel) = 0;
+  // Null if Kernel's module has no such symbol.
+  virtual std::unique_ptr<KernelStandIn>
+  findStandIn(void * /*Kernel*/, const std::string & /*Symbol*/) {
+    return nullptr;
+  }
   // Whether cuda-race and cuda-sync may leave out blocks, to save time.
   virtual bool samplesBlocks() { return true; }
   virtual bool reachesPageableMemory() { return false; }

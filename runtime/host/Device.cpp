@@ -4,6 +4,7 @@
 #include "runtime/host/Options.h"
 #include "runtime/host/Output.h"
 #include "runtime/host/Tools.h"
+#include "runtime/host/direct/DirectKernel.h"
 
 #include <utility>
 
@@ -138,6 +139,20 @@ void Device::readStores(KernelInfo &Info) {
   Info.ParameterGrains = std::move(Grains);
 }
 
+void Device::findDirectCopy(KernelInfo &Info, void *Kernel) {
+  std::string Bytes(Info.PlanVariable.Size, 0);
+  // A debugger's user expects the kernel under its own name.
+  if (Bytes.empty() || !options().DirectLaunch || mayStopThreads() ||
+      !Context->read(Info.PlanVariable.Address, Bytes.data(), Bytes.size()))
+    return;
+  std::optional<direct::Plan> Claims = direct::Plan::parse(Bytes);
+  std::unique_ptr<KernelStandIn> Copy =
+      Context->findStandIn(Kernel, Info.Symbol + abi::DirectSuffix);
+  if (Claims && Copy)
+    Info.Direct = std::make_shared<direct::DirectKernel>(std::move(*Claims),
+                                                         std::move(Copy));
+}
+
 const KernelInfo &Device::prepare(const void *HostFunction, void *Kernel) {
   const std::lock_guard Lock(CudaMutex);
   const auto [Position, IsNew] = Kernels.try_emplace({HostFunction, Kernel});
@@ -158,6 +173,7 @@ const KernelInfo &Device::prepare(const void *HostFunction, void *Kernel) {
     Context->write(Info.StateAddress, &State, sizeof State);
     Context->finishWrites();
     readStores(Info);
+    findDirectCopy(Info, Kernel);
     // Now, since a kernel that has failed can keep the device from being read.
     Info.Types.resize(Info.TypesVariable.Size);
     if (!Info.Types.empty() &&

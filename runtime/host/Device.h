@@ -72,6 +72,7 @@ private:
   void setUpThreadChecks();
   void setUpTool();
   void readStores(KernelInfo &Info);
+  void findDirectCopy(KernelInfo &Info, void *Kernel);
   void widenStack();
   void mark(uint64_t Begin, uint64_t Footprint, unsigned Byte, uint8_t Value,
             cudaStream_t Stream);

@@ -4,7 +4,7 @@
 #include "runtime/abi/Device.h"
 #include "runtime/device/MarkTask.h"
 #include "runtime/host/Backend.h"
-#include "runtime/host/GpuDriver.h"
+#include "runtime/host/GpuStandIn.h"
 #include "runtime/host/KernelVariables.h"
 
 #include <atomic>
@@ -141,6 +141,18 @@ public:
                                 &Size) == CUDA_SUCCESS)
       Info.ParameterSizes.push_back(Size);
     return Info;
+  }
+
+  std::unique_ptr<KernelStandIn>
+  findStandIn(void *Kernel, const std::string &Symbol) override {
+    const QuietScope Scope(D, Context);
+    auto *Original = static_cast<CUfunction>(Kernel);
+    CUmodule Module = nullptr;
+    CUfunction Own = nullptr;
+    if (D.cuFuncGetModule(&Module, Original) != CUDA_SUCCESS ||
+        D.cuModuleGetFunction(&Own, Module, Symbol.c_str()) != CUDA_SUCCESS)
+      return nullptr;
+    return std::make_unique<GpuStandIn>(D, Original, Own);
   }
 
   bool reachesPageableMemory() override {

@@ -4,6 +4,7 @@
 #define CUDASAN_HOST_KERNELVARIABLES_H
 
 #include "runtime/abi/Device.h"
+#include "runtime/abi/Direct.h"
 #include "runtime/abi/Types.h"
 #include "runtime/host/Backend.h"
 
@@ -19,6 +20,7 @@ void findKernelVariables(KernelInfo &Info, Finder Find) {
   Info.UsesDumps = Find(abi::UsesDumpsName).Address != 0;
   Info.StoresVariable = Find(abi::KernelStoresPrefix + Info.Symbol);
   Info.TypesVariable = Find(abi::KernelTypesPrefix + Info.Symbol);
+  Info.PlanVariable = Find(abi::DirectPlanPrefix + Info.Symbol);
 }
 
 } // namespace cudasan

@@ -11,6 +11,7 @@
 #include "runtime/host/SavedRun.h"
 #include "runtime/host/Tools.h"
 #include "runtime/host/UnwrittenBytes.h"
+#include "runtime/host/direct/DirectKernel.h"
 
 using namespace cudasan;
 
@@ -90,9 +91,25 @@ Sanitizer::publishRegions(Device &D, cudaStream_t Stream,
   return Divided.prepareLaunch(D, [this] { return awaitKernels(); });
 }
 
-cudaError_t Sanitizer::launch(const abi::CudaRuntime &Runtime,
-                              const LaunchRequest &L,
-                              const std::function<cudaError_t(bool)> &Real) {
+bool Sanitizer::launchDirectly(const KernelInfo &Info, const LaunchRequest &L,
+                               const std::vector<Allocation> &Given,
+                               const Device &On, uint32_t Digest) {
+  if (!Info.Direct || !L.DynamicSharedSize || !L.Arguments)
+    return false;
+  const std::string Obstacle = Info.Direct->launch(
+      {L.Shape.GridSize, L.Shape.BlockSize, *L.DynamicSharedSize, L.Arguments},
+      Info.ParameterSizes.size(), Digest, Given, On.id().Serial, L.Stream);
+  if (Obstacle.empty())
+    ++DirectLaunches;
+  else if (options().Verbosity > 1)
+    note("a launch of " + launchName(demangle(Info.Symbol)) +
+         " is not direct: " + Obstacle);
+  return Obstacle.empty();
+}
+
+cudaError_t
+Sanitizer::launch(const abi::CudaRuntime &Runtime, const LaunchRequest &L,
+                  const std::function<cudaError_t(LaunchState)> &Real) {
   const void *Function = hostFunctionOf(L.HostFunction);
   void *Kernel = Known.backend().loadKernel(Runtime, Function);
   const std::shared_ptr<Device> Current = Known.currentDevice();
@@ -105,13 +122,13 @@ cudaError_t Sanitizer::launch(const abi::CudaRuntime &Runtime,
                                    : std::nullopt;
   if (S && !S->Capture)
     Order.update([&](StreamClocks &Clocks) { Clocks.enqueue(*S); });
-  const auto Start = [&](bool IsChecked) {
-    const cudaError_t Result = Real(IsChecked);
+  const auto Start = [&](LaunchState State) {
+    const cudaError_t Result = Real(State);
     if (Result != cudaSuccess)
       return Result;
     tools::launched(Info, L.Shape);
     Tracked.afterLaunch(Info, countThreads(L.Shape), L.Stream);
-    if (!IsChecked || L.IsFromNvcc)
+    if (State == LaunchState::Unchecked || L.IsFromNvcc)
       Unchecked.add(Info ? Info->Symbol : "");
     else
       countCheckedLaunch(*Info);
@@ -120,7 +137,7 @@ cudaError_t Sanitizer::launch(const abi::CudaRuntime &Runtime,
   if (!Info || !Info->StateAddress) {
     Tracked.beforeLaunch(Info, L.Arguments);
     Known.flushShadow();
-    return Start(false);
+    return Start(LaunchState::Unchecked);
   }
 
   selectLaunch(*Info, L.Stream);
@@ -144,7 +161,10 @@ cudaError_t Sanitizer::launch(const abi::CudaRuntime &Runtime,
   std::vector<Allocation> Watched;
   if (S && S->Context == Current->id().Handle)
     Watched = Order.watch(*Current, *S, Given, Call, Digest);
-  const cudaError_t Result = Start(true);
+  const bool IsDirect =
+      Watched.empty() && launchDirectly(*Info, L, Given, *Current, Digest);
+  const cudaError_t Result =
+      Start(IsDirect ? LaunchState::DoneDirectly : LaunchState::Checked);
   for (const Allocation &A : Watched)
     Current->endWatch(A.Begin, A.Footprint, L.Stream);
   return Result;
@@ -401,6 +421,8 @@ void Sanitizer::finishProcess() {
     note(std::to_string(CheckedLaunches) + " checked launches, " +
          std::to_string(Known.addedCount()) + " allocations, " +
          std::to_string(DeviceBytes >> 10) + " KiB of shadow");
+  if (options().Verbosity && DirectLaunches)
+    note(std::to_string(DirectLaunches) + " of the launches were direct");
   Unused.print();
 
   if (options().DetectLeaks) {

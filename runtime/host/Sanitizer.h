@@ -26,7 +26,12 @@ struct LaunchRequest {
   cudaStream_t Stream = nullptr;
   // Such a kernel has no checks, even if a device link put it beside some.
   bool IsFromNvcc = false;
+  // Set only for a plain launch, which a direct copy can stand in for.
+  std::optional<size_t> DynamicSharedSize = std::nullopt;
 };
+
+// What a launch has come to, just before the program's own call.
+enum class LaunchState : uint8_t { Unchecked, Checked, DoneDirectly };
 
 class Sanitizer {
 public:
@@ -63,9 +68,9 @@ public:
 
   // Launches may now give Handle in place of HostFunction.
   void nameKernel(cudaKernel_t Handle, const void *HostFunction);
-  // Makes the kernel ready to run, and passes Real whether it has checks.
+  // Makes the kernel ready to run, and has Real carry out what is left.
   cudaError_t launch(const abi::CudaRuntime &Runtime, const LaunchRequest &L,
-                     const std::function<cudaError_t(bool)> &Real);
+                     const std::function<cudaError_t(LaunchState)> &Real);
   // Keep the lock until the graph has been launched.
   std::unique_lock<std::mutex> prepareGraphLaunch(cudaStream_t Stream);
   // Tells the stream clocks of a call, once they matter.
@@ -94,6 +99,9 @@ private:
   bool awaitKernels();
   void awaitLastKernels();
   void countCheckedLaunch(const KernelInfo &Info);
+  bool launchDirectly(const KernelInfo &Info, const LaunchRequest &L,
+                      const std::vector<Allocation> &Given, const Device &On,
+                      uint32_t Digest);
   bool isCapturing(cudaStream_t Stream);
   void selectLaunch(const KernelInfo &Info, cudaStream_t Stream);
   std::unique_lock<std::mutex>
@@ -129,7 +137,8 @@ private:
   std::map<uint64_t, LaunchLog> Launches;
   std::map<const void *, const void *> HostFunctions;
   std::vector<Report> HeapLeaks;
-  std::atomic<uint64_t> CheckedLaunches = 0, FilteredLaunches = 0;
+  std::atomic<uint64_t> CheckedLaunches = 0, FilteredLaunches = 0,
+                        DirectLaunches = 0;
 };
 
 } // namespace cudasan

@@ -69,6 +69,26 @@ struct RunMarkTask final : SimpleOperation {
   const cudasan::abi::MarkTask Work;
 };
 
+class CpuStandIn final : public cudasan::KernelStandIn {
+public:
+  CpuStandIn(const void *Original, const void *Own)
+      : Original(Original), Own(Own) {}
+
+  bool launch(dim3 Grid, dim3 Block, void **Arguments, size_t Shared,
+              cudaStream_t In) override {
+    return callQuietly([&] {
+      const Device &D = currentDevice();
+      const Stream &S = streamFor(In);
+      require(!S.Capturing);
+      kernelFor(Own)->settingsOn(D) = kernelFor(Original)->settingsOn(D);
+      launchKernel({Grid, Block, Shared, In, nullptr, 0}, Own, Arguments);
+    });
+  }
+
+private:
+  const void *Original, *Own;
+};
+
 class CpuContext final : public cudasan::BackendContext {
 public:
   explicit CpuContext(Device &D) : D(D) {}
@@ -125,6 +145,13 @@ public:
       });
     });
     return Info;
+  }
+
+  std::unique_ptr<cudasan::KernelStandIn>
+  findStandIn(void *Handle, const std::string &Symbol) override {
+    const void *Own = nullptr;
+    callQuietly([&] { Own = registerSibling(*kernelFor(Handle), Symbol); });
+    return Own ? std::make_unique<CpuStandIn>(Handle, Own) : nullptr;
   }
 
   bool read(uint64_t Address, void *Data, size_t Size) override {

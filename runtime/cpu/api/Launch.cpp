@@ -177,10 +177,15 @@ static void launchKernel(const cudaLaunchConfig_t &Config, const void *Function,
   waitUntil([&D] { return D.PendingTasks.size() < MostPending; });
 }
 
+void cudasan::cpu::api::launchKernel(const cudaLaunchConfig_t &Config,
+                                     const void *Function, void **Arguments) {
+  ::launchKernel(Config, Function, Arguments, {});
+}
+
 cudaError_t cudaLaunchKernel(const void *Function, dim3 Grid, dim3 Block,
                              void **Arguments, size_t Shared, cudaStream_t S) {
   return call([&] {
-    launchKernel({Grid, Block, Shared, S, nullptr, 0}, Function, Arguments, {});
+    launchKernel({Grid, Block, Shared, S, nullptr, 0}, Function, Arguments);
   });
 }
 

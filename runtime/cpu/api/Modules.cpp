@@ -107,6 +107,22 @@ std::shared_ptr<Kernel> api::kernelFor(const void *HostFunction) {
   return Found;
 }
 
+const void *api::registerSibling(const Kernel &Known, std::string_view Symbol) {
+  for (LoadedModule &M : registry().Modules)
+    for (uint64_t I = 0; M.Code == Known.Module && I != M.Code->KernelCount;
+         ++I) {
+      const cudasan::abi::CpuKernel *Code = &M.Code->Kernels[I];
+      if (Symbol != Code->Symbol)
+        continue;
+      if (!registry().Kernels.count(Code))
+        registry().Kernels.emplace(
+            Code, M.Kernels.emplace_back(std::make_shared<Kernel>(
+                      Kernel{Code, M.Code, Code, Known.Symbol, {}})));
+      return Code;
+    }
+  return nullptr;
+}
+
 const CpuVariable *api::findVariable(const CpuModule &M,
                                      std::string_view Symbol) {
   for (uint64_t I = 0; I != M.VariableCount; ++I)

@@ -43,6 +43,9 @@ struct Kernel {
 // program at a kernel that was built for a GPU.
 std::shared_ptr<Kernel> findKernel(const void *HostFunction);
 std::shared_ptr<Kernel> kernelFor(const void *HostFunction);
+// Gives a handle to a kernel of Known's module that has no host function. Null
+// if there is none.
+const void *registerSibling(const Kernel &Known, std::string_view Symbol);
 
 const abi::CpuVariable *findVariable(const abi::CpuModule &M,
                                      std::string_view Symbol);

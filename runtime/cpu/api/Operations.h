@@ -59,6 +59,9 @@ private:
   std::vector<void *> Arguments;
 };
 
+void launchKernel(const cudaLaunchConfig_t &Config, const void *Function,
+                  void **Arguments);
+
 enum class Place : uint8_t { Pageable, Pinned, Managed, Device, Variable };
 
 // Where one side of a copy or a fill lies.

@@ -2,6 +2,8 @@
 
 #include "runtime/cpu/simt/Messages.h"
 
+#include "runtime/abi/Direct.h"
+
 #include <cstdio>
 #include <cstdlib>
 #include <cxxabi.h>
@@ -18,10 +20,11 @@ std::string describe(abi::Index3 Index) {
 std::string describe(const abi::CpuKernel &Kernel) {
   // An extern "C" kernel named "f" would be demangled as the type float.
   std::string Name = Kernel.Symbol;
+  Name = Name.substr(0, Name.rfind(abi::DirectSuffix));
   if (Name.rfind("_Z", 0) != 0)
     return Name;
-  if (char *Text = __cxxabiv1::__cxa_demangle(Kernel.Symbol, nullptr, nullptr,
-                                              nullptr)) {
+  if (char *Text =
+          __cxxabiv1::__cxa_demangle(Name.c_str(), nullptr, nullptr, nullptr)) {
     Name = Text;
     std::free(Text);
   }

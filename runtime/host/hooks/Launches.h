@@ -10,24 +10,32 @@ namespace cudasan::hook {
 inline cudaError_t launch(const abi::CudaRuntime &Runtime, const void *Function,
                           dim3 Grid, dim3 Block, void **Arguments,
                           cudaStream_t Stream, const RealCall &Real,
-                          bool IsFromNvcc = false) {
+                          bool IsFromNvcc = false,
+                          std::optional<size_t> PlainShared = std::nullopt) {
   const LaunchShape Shape = {{Grid.x, Grid.y, Grid.z},
                              {Block.x, Block.y, Block.z}};
-  return sanitizer().launch(Runtime,
-                            {Function, Shape, Arguments, Stream, IsFromNvcc},
-                            [&](bool IsChecked) {
-                              if (IsChecked)
-                                startWatching();
-                              return Real();
-                            });
+  return sanitizer().launch(
+      Runtime, {Function, Shape, Arguments, Stream, IsFromNvcc, PlainShared},
+      [&](LaunchState State) {
+        if (State != LaunchState::Unchecked)
+          startWatching();
+        return State == LaunchState::DoneDirectly ? cudaSuccess : Real();
+      });
 }
 
 HOOK(cudaLaunchKernel, const void *F, dim3 Grid, dim3 Block, void **Args,
      size_t Shared, cudaStream_t S) {
+  return launch(
+      *C.Runtime, F, Grid, Block, Args, resolve(S),
+      [&] { return C.Real(F, Grid, Block, Args, Shared, S); },
+      /*IsFromNvcc=*/false, Shared);
+}
+
+HOOK(cudaLaunchCooperativeKernel, const void *F, dim3 Grid, dim3 Block,
+     void **Args, size_t Shared, cudaStream_t S) {
   return launch(*C.Runtime, F, Grid, Block, Args, resolve(S),
                 [&] { return C.Real(F, Grid, Block, Args, Shared, S); });
 }
-constexpr auto cudaLaunchCooperativeKernel = cudaLaunchKernel;
 
 HOOK(cudaGetKernel, cudaKernel_t *Handle, const void *F) {
   return then(C.Real(Handle, F), [&] { sanitizer().nameKernel(*Handle, F); });

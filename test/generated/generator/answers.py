@@ -35,9 +35,10 @@ class Program(NamedTuple):
     answers: list[Answer]
 
 
-# How each program is built. Recovery merges no checks, so it cannot stand in for the first.
+# How each program is built. Recovery merges no checks, so it cannot stand in for the rest.
 VARIANTS = {
-    "optimized": [],
+    "direct": ["-fcudasan-direct-launch"],
+    "optimized": ["-fno-cudasan-direct-launch"],
     "unoptimized": ["-Xclang", "-mllvm", "-Xclang", "-cudasan-optimize-checks=false"],
     "recover": ["-fsanitize-recover=cuda-bounds"],
 }

@@ -74,8 +74,8 @@ struct Runtime : testing::Test {
   }
   bool launch(const void *Kernel = &CheckedKernel) {
     bool IsChecked = false;
-    S.launch({}, {Kernel, {}, nullptr}, [&](bool HasChecks) {
-      IsChecked = HasChecks;
+    S.launch({}, {Kernel, {}, nullptr}, [&](LaunchState State) {
+      IsChecked = State != LaunchState::Unchecked;
       return cudaSuccess;
     });
     return IsChecked;

@@ -1,0 +1,147 @@
+#include "passes/direct/DirectCopy.h"
+
+#include "passes/Access.h"
+#include "passes/Options.h"
+#include "passes/StackDepth.h"
+#include "passes/Target.h"
+#include "passes/direct/Expressions.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+using namespace cudasan;
+using namespace cudasan::direct;
+
+constexpr char CopyAttribute[] = "cudasan-direct";
+
+static size_t offsetOfBounds(size_t Slot) {
+  return offsetof(abi::DirectArguments, Bounds) +
+         Slot * sizeof(abi::ShadowEntry);
+}
+
+static Type *boundsArrayType(LLVMContext &Context, size_t Count) {
+  return ArrayType::get(Type::getInt8Ty(Context), offsetOfBounds(Count));
+}
+
+static Value *emitGivenWord(IRBuilderBase &B, size_t Offset) {
+  const Function &Copy = *B.GetInsertBlock()->getParent();
+  LoadInst *Word = B.CreateLoad(
+      B.getInt64Ty(),
+      B.CreatePtrAdd(Copy.getArg(Copy.arg_size() - 1), B.getInt64(Offset)));
+  exemptFromChecks(*Word);
+  return Word;
+}
+
+Value *direct::emitGivenContext(IRBuilderBase &B) {
+  return emitGivenWord(B, offsetof(abi::DirectArguments, Context));
+}
+
+static bool hasRoomForBounds(const Function &Kernel) {
+  constexpr uint64_t ParameterSpace = 4096, Padding = 16;
+  uint64_t Bytes = sizeof(abi::DirectArguments) + Padding;
+  for (const Argument &Parameter : Kernel.args())
+    Bytes +=
+        Padding + Kernel.getDataLayout().getTypeAllocSize(
+                      Parameter.hasByValAttr() ? Parameter.getParamByValType()
+                                               : Parameter.getType());
+  return Bytes <= ParameterSpace;
+}
+
+bool direct::mayHaveCopy(const Function &F) {
+  return MakesDirectCopies && ChecksBounds && OptimizeChecks && isKernel(F) &&
+         !F.isDeclaration() && !F.hasOptNone() && hasRoomForBounds(F) && !hasFullDebugInfo(*F.getParent());
+}
+
+bool direct::isCopy(const Function &F) {
+  return F.hasFnAttribute(CopyAttribute);
+}
+
+StringRef direct::sourceSymbolOf(const Function &F) {
+  return F.getName().drop_back(isCopy(F) ? strlen(abi::DirectSuffix) : 0);
+}
+
+static Function &cloneWithBounds(Function &Kernel) {
+  LLVMContext &Context = Kernel.getContext();
+  SmallVector<Type *> Parameters(Kernel.getFunctionType()->params());
+  Parameters.push_back(PointerType::getUnqual(Context));
+  Function *Copy = Function::Create(
+      FunctionType::get(Kernel.getReturnType(), Parameters, false),
+      GlobalValue::ExternalLinkage, Kernel.getName() + abi::DirectSuffix,
+      Kernel.getParent());
+  ValueToValueMapTy Copies;
+  for (auto [Old, New] : zip(Kernel.args(), Copy->args())) {
+    New.setName(Old.getName());
+    Copies[&Old] = &New;
+  }
+  SmallVector<ReturnInst *> Returns;
+  CloneFunctionInto(Copy, &Kernel, Copies,
+                    CloneFunctionChangeType::LocalChangesOnly, Returns);
+  Copy->setComdat(nullptr);
+  Copy->addFnAttr(CopyAttribute);
+  AttrBuilder Bounds(Context);
+  Bounds.addByValAttr(boundsArrayType(Context, abi::MaxGivenBounds))
+      .addAlignmentAttr(alignof(abi::ShadowEntry))
+      .addAttribute(Attribute::ReadOnly);
+  Copy->addParamAttrs(Kernel.arg_size(), Bounds);
+  return *Copy;
+}
+
+static bool usesPointerArgument(Function &Kernel) {
+  const auto IsUsedPointer = [](Value &V) {
+    return V.getType()->isPointerTy() && !V.use_empty() && fieldOf(V);
+  };
+  return any_of(Kernel.args(), IsUsedPointer) ||
+         any_of(instructions(Kernel), IsUsedPointer);
+}
+
+std::unique_ptr<DirectCopy> DirectCopy::create(Function &Kernel) {
+  if (!mayHaveCopy(Kernel) || !usesPointerArgument(Kernel) ||
+      Kernel.getInstructionCount() > MaxDirectCopySize) {
+    takeClaims(Kernel);
+    return nullptr;
+  }
+  Function &Copy = cloneWithBounds(Kernel);
+  return std::unique_ptr<DirectCopy>(new DirectCopy(Copy, takeClaims(Kernel)));
+}
+
+std::optional<std::pair<Value *, Value *>>
+DirectCopy::emitBounds(IRBuilderBase &B, Value &Root) {
+  const std::optional<abi::ParameterField> Field = fieldOf(Root);
+  if (!Field)
+    return std::nullopt;
+  const size_t Slot = find_if(Given,
+                              [&](abi::ParameterField Other) {
+                                return Other.Parameter == Field->Parameter &&
+                                       Other.Offset == Field->Offset;
+                              }) -
+                      Given.begin();
+  if (Slot == abi::MaxGivenBounds)
+    return std::nullopt;
+  if (Slot == Given.size())
+    Given.push_back(*Field);
+  const size_t At = offsetOfBounds(Slot);
+  Value *Begin = emitGivenWord(B, At + offsetof(abi::ShadowEntry, Begin));
+  return std::pair(Begin,
+                   emitGivenWord(B, At + offsetof(abi::ShadowEntry, End)));
+}
+
+void DirectCopy::definePlan() const {
+  LLVMContext &Context = Copy.getContext();
+  Copy.addParamAttr(Copy.arg_size() - 1,
+                    Attribute::getWithByValType(
+                        Context, boundsArrayType(Context, Given.size())));
+  const abi::PlanHeader Header = {
+      uint16_t(Made.Nodes.size() / sizeof(abi::PlanNode)),
+      uint16_t(Made.Steps.size() / sizeof(abi::PlanStep)),
+      uint32_t(Given.size())};
+  std::string Bytes(reinterpret_cast<const char *>(&Header), sizeof Header);
+  Bytes += Made.Nodes;
+  Bytes += Made.Steps;
+  Bytes.append(reinterpret_cast<const char *>(Given.data()),
+               Given.size_in_bytes());
+  defineForHost(*Copy.getParent(), abi::DirectPlanPrefix + sourceSymbolOf(Copy),
+                ConstantDataArray::getRaw(Bytes,
+                                          Bytes.size() / sizeof(uint64_t),
+                                          Type::getInt64Ty(Context)));
+}

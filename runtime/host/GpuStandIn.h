@@ -1,0 +1,65 @@
+// Launches one kernel in the place of another, on a real GPU.
+
+#ifndef CUDASAN_HOST_GPUSTANDIN_H
+#define CUDASAN_HOST_GPUSTANDIN_H
+
+#include "runtime/host/Backend.h"
+#include "runtime/host/GpuDriver.h"
+
+#include <atomic>
+
+namespace cudasan {
+
+class GpuStandIn final : public KernelStandIn {
+public:
+  GpuStandIn(const Driver &D, CUfunction Original, CUfunction Own)
+      : D(D), Original(Original), Own(Own),
+        MostThreads(originalValue(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)) {}
+
+  bool launch(dim3 Grid, dim3 Block, void **Arguments, size_t Shared,
+              cudaStream_t Stream) override {
+    CUstreamCaptureStatus Capture = CU_STREAM_CAPTURE_STATUS_NONE;
+    if (uint64_t(Block.x) * Block.y * Block.z > uint64_t(MostThreads) ||
+        Shared > UINT32_MAX ||
+        D.cuStreamIsCapturing(Stream, &Capture) != CUDA_SUCCESS ||
+        Capture != CU_STREAM_CAPTURE_STATUS_NONE ||
+        originalValue(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH) != 0)
+      return false;
+    if (!mirror(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, Carveout) ||
+        (Shared &&
+         !mirror(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, MostShared)))
+      return false;
+    return D.cuLaunchKernel(Own, Grid.x, Grid.y, Grid.z, Block.x, Block.y,
+                            Block.z, Shared, Stream, Arguments,
+                            nullptr) == CUDA_SUCCESS;
+  }
+
+private:
+  static constexpr int Unset = -1;
+
+  int originalValue(CUfunction_attribute Attribute) const {
+    int Value = 0;
+    D.cuFuncGetAttribute(&Value, Attribute, Original);
+    return Value;
+  }
+
+  // The program may change these at any time, by calls that we do not see.
+  bool mirror(CUfunction_attribute Attribute, std::atomic<int> &Last) const {
+    const int Value = originalValue(Attribute);
+    if (Value == Last)
+      return true;
+    if (D.cuFuncSetAttribute(Own, Attribute, Value) != CUDA_SUCCESS)
+      return false;
+    Last = Value;
+    return true;
+  }
+
+  const Driver &D;
+  CUfunction Original, Own;
+  const int MostThreads;
+  std::atomic<int> Carveout = Unset, MostShared = Unset;
+};
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_GPUSTANDIN_H

@@ -1,0 +1,116 @@
+#include "runtime/host/direct/DirectKernel.h"
+
+#include <algorithm>
+
+using namespace cudasan;
+using namespace cudasan::direct;
+using abi::ShadowEntry;
+
+constexpr size_t MostKeptProofs = 1024;
+// A kernel whose arguments keep changing must not pay more for proofs than they
+// save. A launch earns a fraction of a microsecond, or more if it is large.
+constexpr int64_t FirstCredit = 100'000, CreditPerLaunch = 4;
+constexpr double CreditPerThread = 1e-4;
+
+DirectKernel::DirectKernel(Plan Claims, std::unique_ptr<KernelStandIn> Copy)
+    : Claims(std::move(Claims)), Copy(std::move(Copy)), Credit(FirstCredit) {
+  for (const abi::PlanNode &N : this->Claims.Nodes)
+    if (N.Op == abi::NodeOp::Parameter || N.Op == abi::NodeOp::Pointer)
+      Inputs.push_back(N);
+}
+
+// Only the shadow can tell a kernel of what a stream or a pool does later.
+static bool hasFixedBounds(const Allocation &A, uint64_t Owner) {
+  return A.Owner == Owner && !A.isFreed() && !A.History && !A.Contests &&
+         A.Divided == Division::None && A.Kind != MemoryKind::Registered;
+}
+
+static std::optional<ShadowEntry> boundsOf(uint64_t Pointer,
+                                           const std::vector<Allocation> &Given,
+                                           uint64_t Owner) {
+  if (Pointer == 0)
+    return ShadowEntry{};
+  for (const Allocation &A : Given)
+    if (A.Begin <= Pointer && Pointer < A.Begin + A.Footprint &&
+        Pointer <= A.end() && hasFixedBounds(A, Owner))
+      return ShadowEntry::live(int64_t(A.Begin), int64_t(A.end()));
+  return std::nullopt;
+}
+
+const Proof *DirectKernel::findProof(const LaunchFacts &Launch) {
+  Key.assign(1, int64_t(Launch.DynamicSharedSize));
+  double Threads = 1;
+  for (size_t I = 0; I < Launch.GridSize.size(); ++I) {
+    Key.insert(Key.end(), {Launch.GridSize[I], Launch.BlockSize[I]});
+    Threads *= double(Launch.GridSize[I]) * Launch.BlockSize[I];
+  }
+  for (const abi::PlanNode &N : Inputs)
+    Key.push_back(Launch.read(N));
+  const double Earned = CreditPerLaunch + Threads * CreditPerThread;
+  Credit = int64_t(std::min<double>(double(Credit) + Earned, FirstCredit));
+
+  if (const auto Found = Proofs.find(Key); Found != Proofs.end())
+    return &Found->second;
+  if (Credit <= 0)
+    return nullptr;
+  if (Proofs.size() == MostKeptProofs)
+    Proofs.clear();
+  const Proof &Made = Proofs.emplace(Key, prove(Claims, Launch)).first->second;
+  Credit -= int64_t(Made.Work);
+  return &Made;
+}
+
+static std::string describeField(abi::ParameterField Field) {
+  return "argument " + std::to_string(Field.Parameter + 1);
+}
+
+// Returns what stands in the way, or nothing.
+std::string DirectKernel::checkClaims(const LaunchFacts &Launch,
+                                      const std::vector<Allocation> &Given,
+                                      uint64_t Owner) {
+  const std::lock_guard Lock(Mutex);
+  const Proof *Found = findProof(Launch);
+  if (!Found)
+    return "its shape or its sizes change too often";
+  if (Found->FailedStep)
+    return "step " + std::to_string(*Found->FailedStep) + " of its proof fails";
+  for (const Reach &R : Found->Reaches) {
+    const uint64_t Pointer = Launch.pointerAt(R.Root);
+    const std::optional<ShadowEntry> Bounds = boundsOf(Pointer, Given, Owner);
+    if (!Bounds)
+      return describeField(R.Root) + " has no fixed bounds";
+    if (Pointer % R.Alignment != 0 ||
+        int64_t(Pointer) + R.Low < Bounds->Begin ||
+        int64_t(Pointer) + R.High > Bounds->End || Pointer == 0)
+      return "it might use bytes " + std::to_string(R.Low) + " to " +
+             std::to_string(R.High) + " of " + describeField(R.Root);
+  }
+  return "";
+}
+
+std::string DirectKernel::launch(const LaunchFacts &Launch,
+                                 size_t ArgumentCount, uint32_t Digest,
+                                 const std::vector<Allocation> &Given,
+                                 uint64_t Owner, cudaStream_t Stream) {
+  abi::DirectArguments Last = {
+      uint64_t(Digest) << abi::ContextDigestShift | abi::ContextIsLaunch, {}};
+  for (size_t I = 0; I < Claims.GivenBounds.size(); ++I) {
+    const std::optional<ShadowEntry> Found =
+        boundsOf(Launch.pointerAt(Claims.GivenBounds[I]), Given, Owner);
+    if (!Found)
+      return describeField(Claims.GivenBounds[I]) + " has no fixed bounds";
+    Last.Bounds[I] = *Found;
+  }
+  if (std::string Obstacle = checkClaims(Launch, Given, Owner);
+      !Obstacle.empty())
+    return Obstacle;
+  std::vector<void *> Arguments(ArgumentCount + 1, &Last);
+  std::copy_n(Launch.Arguments, ArgumentCount, Arguments.begin());
+  const auto AsDim3 = [](const std::array<uint32_t, 3> &Size) {
+    return dim3(Size[0], Size[1], Size[2]);
+  };
+  return Copy->launch(AsDim3(Launch.GridSize), AsDim3(Launch.BlockSize),
+                      Arguments.data(), Launch.DynamicSharedSize, Stream)
+             ? ""
+             : "it is captured, has clusters, or fails";
+}

@@ -1,0 +1,43 @@
+// Decides whether a launch can use its kernel's direct copy (see
+// runtime/abi/Direct.h). Any thread may call it.
+
+#ifndef CUDASAN_HOST_DIRECT_DIRECTKERNEL_H
+#define CUDASAN_HOST_DIRECT_DIRECTKERNEL_H
+
+#include "runtime/host/AllocationMap.h"
+#include "runtime/host/direct/Proof.h"
+
+#include <mutex>
+
+namespace cudasan::direct {
+
+class DirectKernel {
+public:
+  DirectKernel(Plan Claims, std::unique_ptr<KernelStandIn> Copy);
+
+  // Launches the copy, or says why not. Given are the allocations that the
+  // arguments point into, and Owner is the current context's serial.
+  std::string launch(const LaunchFacts &Launch, size_t ArgumentCount,
+                     uint32_t Digest, const std::vector<Allocation> &Given,
+                     uint64_t Owner, cudaStream_t Stream);
+
+private:
+  const Proof *findProof(const LaunchFacts &Launch);
+  std::string checkClaims(const LaunchFacts &Launch,
+                          const std::vector<Allocation> &Given, uint64_t Owner);
+
+  const Plan Claims;
+  const std::unique_ptr<KernelStandIn> Copy;
+  std::vector<abi::PlanNode> Inputs;
+
+  std::mutex Mutex;
+  // By the launch's shape and the values of Inputs.
+  std::map<std::vector<int64_t>, Proof> Proofs;
+  std::vector<int64_t> Key;
+  // The work that proofs may still take.
+  int64_t Credit;
+};
+
+} // namespace cudasan::direct
+
+#endif // CUDASAN_HOST_DIRECT_DIRECTKERNEL_H

@@ -1,0 +1,39 @@
+// Tests a plan's claims (see runtime/abi/Direct.h) against one launch.
+
+#ifndef CUDASAN_HOST_DIRECT_PROOF_H
+#define CUDASAN_HOST_DIRECT_PROOF_H
+
+#include "runtime/host/direct/Evaluator.h"
+
+#include <string_view>
+
+namespace cudasan::direct {
+
+struct Plan {
+  std::vector<abi::PlanNode> Nodes;
+  std::vector<abi::PlanStep> Steps;
+  std::vector<abi::ParameterField> GivenBounds;
+
+  static std::optional<Plan> parse(std::string_view Bytes);
+};
+
+// The bytes that the claims reach from a pointer, and the alignment they need.
+struct Reach {
+  abi::ParameterField Root;
+  int64_t Low, High;
+  uint64_t Alignment;
+};
+
+// It holds for all pointer arguments that are null where these were.
+struct Proof {
+  // Without one, the claims hold if each reach lies in its allocation.
+  std::optional<size_t> FailedStep;
+  std::vector<Reach> Reaches;
+  uint64_t Work;
+};
+
+Proof prove(const Plan &P, const LaunchFacts &Launch);
+
+} // namespace cudasan::direct
+
+#endif // CUDASAN_HOST_DIRECT_PROOF_H

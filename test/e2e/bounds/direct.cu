@@ -1,0 +1,165 @@
+// The host proves each of these correct launches safe and runs it directly. A
+// launch that is off by one must fail its proof, and be reported.
+// RUN: %compile -O2 -fcudasan-direct-launch %s -o %t
+// RUN: %t 2>&1 | %passed
+// RUN: env CUDASAN_OPTIONS=verbosity=2 %t 2>&1 | FileCheck %s --check-prefix=COUNT --implicit-check-not='not direct'
+// RUN: env CUDASAN_OPTIONS=verbosity=1:direct_launch=0 %t 2>&1 | FileCheck %s --check-prefix=OFF --implicit-check-not=direct
+// RUN: not %t guarded 2>&1 | FileCheck %s --check-prefix=GUARDED
+// RUN: not %t stencil 2>&1 | FileCheck %s --check-prefix=STENCIL
+// RUN: not %t strided 2>&1 | FileCheck %s --check-prefix=STRIDED
+// RUN: not %t divided 2>&1 | FileCheck %s --check-prefix=DIVIDED
+// RUN: not %t reduction 2>&1 | FileCheck %s --check-prefix=REDUCTION
+// RUN: not %t wrapping 2>&1 | FileCheck %s --check-prefix=WRAPPING
+// RUN: not %t alignment 2>&1 | FileCheck %s --check-prefix=ALIGNMENT
+// RUN: not %t optional 2>&1 | FileCheck %s --check-prefix=OPTIONAL
+// RUN: not %t sameShape 2>&1 | FileCheck %s --check-prefix=SAME-SHAPE
+// RUN: not %t freed 2>&1 | FileCheck %s --check-prefix=FREED
+// RUN: env CUDASAN_OPTIONS=verbosity=2 not %t gathered 2>&1 | FileCheck %s --check-prefix=GATHERED --implicit-check-not=direct{{[^.]}}
+
+// COUNT: [[#LAUNCHES:]] checked launches
+// COUNT: [[#LAUNCHES]] of the launches were direct
+// OFF: checked launches
+
+#include "Scenario.h"
+
+__global__ void fill(int *Out, int Count) {
+  const int I = blockIdx.x * blockDim.x + threadIdx.x;
+  // GUARDED: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}}.cu:[[@LINE+4]]:
+  // SAME-SHAPE: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}}.cu:[[@LINE+3]]:
+  // FREED: SUMMARY: CudaSanitizer: use-after-free {{.*}}.cu:[[@LINE+2]]:
+  if (I < Count)
+    Out[I] = 1;
+}
+
+SCENARIO(guarded) {
+  int *Out = zeros(100);
+  fill<<<4, 32>>>(Out, 100 + Bug);
+  EXPECT(sum(Out, 100) == 100);
+}
+
+// A proof is kept, but it says nothing of the next launch's allocations.
+SCENARIO(sameShape) {
+  fill<<<4, 32>>>(zeros(100), 100);
+  int *Out = zeros(101);
+  fill<<<4, 32>>>(Out + 1 + Bug, 100);
+  EXPECT(sum(Out, 101) == 100);
+}
+
+SCENARIO(freed) {
+  int *Out = zeros(100);
+  fill<<<4, 32>>>(Out, 100);
+  if (Bug)
+    CUDA(cudaFree(Out));
+  fill<<<4, 32>>>(Out, 100);
+  CUDA(cudaDeviceSynchronize());
+}
+
+__global__ void addAbove(const int *In, int *Out, int Width, int Skipped) {
+  const int X = blockIdx.x * blockDim.x + threadIdx.x, Y = threadIdx.y;
+  if (X >= Width || Y == Skipped)
+    return;
+  // STENCIL: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}}.cu:[[@LINE+1]]:
+  Out[Y * Width + X] = In[(Y - 1) * Width + X];
+}
+
+SCENARIO(stencil) {
+  int *Out = zeros(40);
+  addAbove<<<2, dim3(8, 4)>>>(iota(30), Out, 10, Bug);
+  EXPECT(fetch(Out + 39) == 29);
+}
+
+__global__ void fillRows(int *Out, size_t Width) {
+  for (int X = threadIdx.x; X < Width; X += blockDim.x)
+    // STRIDED: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}}.cu:[[@LINE+1]]:
+    Out[blockIdx.x * Width + X] = 1;
+}
+
+SCENARIO(strided) {
+  int *Out = zeros(3 * 77 - Bug);
+  fillRows<<<3, 32>>>(Out, 77);
+  EXPECT(sum(Out, 3 * 77) == 3 * 77);
+}
+
+struct Matrix {
+  int *Cells;
+  int Rows, Columns;
+};
+
+__global__ void flip(Matrix To) {
+  const int I = blockIdx.x * blockDim.x + threadIdx.x;
+  if (I < To.Rows * To.Columns)
+    // DIVIDED: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}}.cu:[[@LINE+1]]:
+    To.Cells[I % To.Rows * To.Columns + I / To.Rows] = I;
+}
+
+SCENARIO(divided) {
+  int *Cells = zeros(7 * 11 - Bug);
+  flip<<<3, 32>>>({Cells, 7, 11});
+  EXPECT(fetch(Cells + 1) == 7);
+}
+
+__global__ void addUp(int *Total) {
+  extern __shared__ int Partial[];
+  // REDUCTION: SUMMARY: CudaSanitizer: shared-buffer-overflow {{.*}}.cu:[[@LINE+1]]:
+  Partial[threadIdx.x] = 1;
+  for (unsigned Step = 1; Step < blockDim.x; Step *= 2) {
+    __syncthreads();
+    if (const unsigned I = 2 * Step * threadIdx.x; I < blockDim.x)
+      Partial[I] += Partial[I + Step];
+  }
+  if (threadIdx.x == 0)
+    *Total = Partial[0];
+}
+
+SCENARIO(reduction) {
+  int *Total = zeros(1);
+  addUp<<<1, 64, (64 - Bug) * sizeof(int)>>>(Total);
+  EXPECT(fetch(Total) == 64);
+}
+
+__global__ void fillWrapped(int *Out, int First) {
+  // WRAPPING: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}}.cu:[[@LINE+1]]:
+  Out[int8_t(First + threadIdx.x)] = 1;
+}
+
+SCENARIO(wrapping) {
+  int *Out = zeros(256);
+  fillWrapped<<<1, 8>>>(Out, 120 + Bug);
+  EXPECT(sum(Out, 256) == 8);
+}
+
+__global__ void fillWide(int *Out, int Step) {
+  // ALIGNMENT: SUMMARY: CudaSanitizer: misaligned-access {{.*}}.cu:[[@LINE+1]]:
+  *reinterpret_cast<long long *>(Out + threadIdx.x * Step) = 1;
+}
+
+SCENARIO(alignment) {
+  int *Out = zeros(64);
+  fillWide<<<1, 8>>>(Out, 2 + Bug);
+  EXPECT(sum(Out, 64) == 8);
+}
+
+__global__ void addBias(int *Out, const int *Bias, bool HasBias) {
+  // OPTIONAL: SUMMARY: CudaSanitizer: null-dereference {{.*}}.cu:[[@LINE+1]]:
+  Out[threadIdx.x] = HasBias ? Bias[threadIdx.x] : 1;
+}
+
+SCENARIO(optional) {
+  int *Out = zeros(8);
+  addBias<<<1, 8>>>(Out, nullptr, Bug);
+  EXPECT(sum(Out, 8) == 8);
+}
+
+// The copy checks a loaded index itself, and its report names the kernel.
+__global__ void gather(const int *In, const int *Indices, int *Out) {
+  // GATHERED: READ of size 4 at {{.*}} by thread (7,0,0)
+  // GATHERED: gather<<<(1,1,1),(8,1,1)>>> launched here
+  // GATHERED: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}}.cu:[[@LINE+1]]:{{[0-9]+}} in gather(int const*, int const*, int*)
+  Out[threadIdx.x] = In[Indices[threadIdx.x]];
+}
+
+SCENARIO(gathered) {
+  int *Out = zeros(8);
+  gather<<<1, 8>>>(iota(8 - Bug), iota(8), Out);
+  EXPECT(fetch(Out + 7) == 7);
+}
