@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from . import build, process, table
+from . import build, chart, process, table
 from .gpu import open_gpu
 from .measure import MINIMUM_MS, measure
 from .suite import BASELINE, BENCHMARKS, KERNELS, TOOLS, Folder, SetupError, Tool
@@ -73,6 +73,7 @@ def _parse_arguments() -> argparse.Namespace:
     add = parser.add_argument_group("measure").add_argument
     add("--timeout", type=_positive, default=20, metavar="SECONDS",
         help="limit for each timed program (default: %(default)s)")
+    add("--chart", type=Path, metavar="FILE", help="also draw the means in this SVG file")
     return parser.parse_args()
 
 
@@ -107,6 +108,8 @@ def _run_steps(arguments: argparse.Namespace) -> int:
     setup = [f"GPU: {gpu}", *_describe_tools(folder, tools, arguments.kernels)]
     results = measure(folder, tools, arguments.kernels, arguments.timeout, arguments.jobs)
     print(table.render(results, setup), flush=True)
+    if arguments.chart:
+        arguments.chart.write_text(chart.render(results, str(gpu)))
     problems = results.problems()
     for problem in problems:
         print(f"error: {problem}", file=sys.stderr)

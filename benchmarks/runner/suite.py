@@ -56,6 +56,8 @@ class Tool:
     is_peer: bool = False
     # Added to CUDASAN_OPTIONS.
     options: str = ""
+    # Empty if the chart leaves it out.
+    chart_label: str = ""
 
 
 @dataclass(frozen=True)
@@ -98,25 +100,32 @@ _UNINIT_REPORTS = {Plant.UNINIT: r"^SUMMARY: CudaSanitizer: uninitialized-read "
 RACE_REPORT = r"^SUMMARY: CudaSanitizer: shared-race "
 
 BASELINE = Tool("clang", "Clang", Variant.CLANG)
-RACE_FINDER = Tool("cuda-thread", "`cuda-thread`", Variant.CUDA_THREAD)
+RACE_FINDER = Tool("cuda-thread", "`cuda-thread`", Variant.CUDA_THREAD,
+                   chart_label="cuda-thread")
 TOOLS = (
     BASELINE,
     Tool("nvcc", "nvcc", Variant.NVCC, is_peer=True),
-    Tool("cuda-bounds", "`cuda-bounds`", Variant.CUDA_BOUNDS, reports=_BOUNDS_REPORTS),
+    Tool("cuda-bounds", "`cuda-bounds`", Variant.CUDA_BOUNDS, reports=_BOUNDS_REPORTS,
+         chart_label="cuda-bounds"),
     Tool("cuda-address", "`cuda-address`", Variant.CUDA_ADDRESS,
-         reports=_BOUNDS_REPORTS | _UNINIT_REPORTS),
+         reports=_BOUNDS_REPORTS | _UNINIT_REPORTS, chart_label="cuda-address"),
+    Tool("not-direct", "`cuda-address`, not direct", Variant.CUDA_ADDRESS,
+         reports=_BOUNDS_REPORTS | _UNINIT_REPORTS, options="direct_launch=0"),
     RACE_FINDER,
     Tool("every-block", "`cuda-thread`, every block", Variant.CUDA_THREAD,
          options="sample_blocks=1"),
     Tool("both", "`cuda-address,cuda-thread`", Variant.BOTH,
          reports=_BOUNDS_REPORTS | _UNINIT_REPORTS),
-    Tool("memcheck", "memcheck", Variant.NVCC, _MEMCHECK, _MEMCHECK_REPORTS, is_peer=True),
+    Tool("memcheck", "memcheck", Variant.NVCC, _MEMCHECK, _MEMCHECK_REPORTS, is_peer=True,
+         chart_label="memcheck"),
     Tool("memcheck-compiled", "memcheck, `--sanitize` build", Variant.NVCC_SANITIZE,
-         _MEMCHECK, _MEMCHECK_REPORTS, is_peer=True),
+         _MEMCHECK, _MEMCHECK_REPORTS, is_peer=True, chart_label="memcheck, rebuilt"),
     Tool("initcheck", "initcheck", Variant.NVCC, _compute_sanitizer("initcheck"),
-         _INITCHECK_REPORTS, is_peer=True),
-    Tool("racecheck", "racecheck", Variant.NVCC, _compute_sanitizer("racecheck"), is_peer=True),
-    Tool("synccheck", "synccheck", Variant.NVCC, _compute_sanitizer("synccheck"), is_peer=True),
+         _INITCHECK_REPORTS, is_peer=True, chart_label="initcheck"),
+    Tool("racecheck", "racecheck", Variant.NVCC, _compute_sanitizer("racecheck"), is_peer=True,
+         chart_label="racecheck"),
+    Tool("synccheck", "synccheck", Variant.NVCC, _compute_sanitizer("synccheck"), is_peer=True,
+         chart_label="synccheck"),
 )
 
 

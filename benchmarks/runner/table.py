@@ -29,7 +29,11 @@ def _ratio(results: Results, tool: Tool, kernel: str) -> float | None:
     return None
 
 
-def _format_ratio(ratio: float) -> str:
+def ratios_of(results: Results, tool: Tool) -> list[float]:
+    return [ratio for kernel in results.kernels if (ratio := _ratio(results, tool, kernel))]
+
+
+def format_ratio(ratio: float) -> str:
     return f"{ratio:.2f}x" if ratio < 10 else f"{ratio:.0f}x"
 
 
@@ -38,7 +42,7 @@ def _time_cell(results: Results, tool: Tool, kernel: str) -> str:
     if isinstance(timed, Outcome):
         return timed.value
     ratio = None if tool is BASELINE else _ratio(results, tool, kernel)
-    value = f"{timed.median:.3f} ms" if ratio is None else _format_ratio(ratio)
+    value = f"{timed.median:.3f} ms" if ratio is None else format_ratio(ratio)
     cell = f"{value} ±{timed.spread:.1%}"
     for plant in tool.reports:
         if (outcome := results.planted[tool, kernel, plant]) is not Outcome.CAUGHT:
@@ -49,12 +53,12 @@ def _time_cell(results: Results, tool: Tool, kernel: str) -> str:
 def _summary_cells(results: Results, tool: Tool) -> tuple[str, str]:
     """Returns a column's geometric mean and its worst ratio."""
     total = len(results.kernels)
-    ratios = [ratio for kernel in results.kernels if (ratio := _ratio(results, tool, kernel))]
+    ratios = ratios_of(results, tool)
     if tool is BASELINE or not ratios:
         return "", ""
     partial = "" if len(ratios) == total else f" ({len(ratios)} of {total})"
-    return (_format_ratio(statistics.geometric_mean(ratios)) + partial,
-            _format_ratio(max(ratios)) + partial)
+    return (format_ratio(statistics.geometric_mean(ratios)) + partial,
+            format_ratio(max(ratios)) + partial)
 
 
 def _caught_cell(results: Results, tool: Tool, plant: Plant) -> str:
@@ -99,8 +103,8 @@ def render(results: Results, setup: Sequence[str]) -> str:
         "Median kernel time, as a multiple of plain Clang's, ± half the interquartile range:",
         _markdown([header, *times, *summary, *caught]),
         *_describe_races(results),
-        "Registers per thread as compiled / MiB of device memory in use, context included "
-        "(the excess over plain Clang, as a share of the program's own allocations):",
+        "Registers per thread as a graph launches it / MiB of device memory in use, context "
+        "included (the excess over plain Clang, as a share of the program's own allocations):",
         _markdown([header, *resources]),
         "\n".join(f"- {line}" for line in setup),
     ])
