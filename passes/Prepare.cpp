@@ -38,15 +38,19 @@ static void pinVariables(Module &M) {
 
 // ptxas widens accesses to shared memory by the layout that it has chosen, but
 // not when kernels share their callees. It then sorts variables by alignment,
-// so this adds no padding.
+// and the driver's compiler takes them in order, so this adds no padding.
 static void alignSharedVariables(Module &M) {
   constexpr Align Widest = Align::Constant<16>();
-  for (GlobalVariable &GV : M.globals())
-    if (GV.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED &&
-        GV.getValueType()->isSized() &&
-        isAligned(Widest,
-                  M.getDataLayout().getTypeAllocSize(GV.getValueType())))
-      GV.setAlignment(std::max(GV.getAlign().valueOrOne(), Widest));
+  const DataLayout &DL = M.getDataLayout();
+  const auto All = to_vector(make_pointer_range(M.globals()));
+  for (GlobalVariable *GV : reverse(All))
+    if (GV->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED &&
+        GV->getValueType()->isSized() &&
+        isAligned(Widest, DL.getTypeAllocSize(GV->getValueType()))) {
+      GV->setAlignment(std::max(GV->getAlign().valueOrOne(), Widest));
+      M.removeGlobalVariable(GV);
+      M.insertGlobalVariable(M.global_begin(), GV);
+    }
 }
 
 void cudasan::unpinVariables(Module &M) {

@@ -50,7 +50,8 @@ static bool hasRoomForBounds(const Function &Kernel) {
 
 bool direct::mayHaveCopy(const Function &F) {
   return MakesDirectCopies && ChecksBounds && OptimizeChecks && isKernel(F) &&
-         !F.isDeclaration() && !F.hasOptNone() && hasRoomForBounds(F) && !hasFullDebugInfo(*F.getParent());
+         !F.isDeclaration() && !F.hasOptNone() && hasRoomForBounds(F) &&
+         !hasFullDebugInfo(*F.getParent());
 }
 
 bool direct::isCopy(const Function &F) {

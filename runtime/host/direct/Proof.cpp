@@ -41,7 +41,8 @@ public:
 
   Proof run() {
     const bool Holds = followSteps(0, P.Steps.size());
-    return {Holds ? std::nullopt : std::optional(Latest), std::move(Reaches), System.work()};
+    return {Holds ? std::nullopt : std::optional(Latest), std::move(Reaches),
+            System.work()};
   }
 
 private:
