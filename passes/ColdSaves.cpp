@@ -221,8 +221,7 @@ static void saveInFunction(Function &F) {
     return;
 
   IRBuilder<> B(&*F.getEntryBlock().begin());
-  AllocaInst *Area = B.CreateAlloca(B.getInt8Ty(), NVPTXAS::ADDRESS_SPACE_LOCAL,
-                                    nullptr, "cudasan.saved");
+  AllocaInst *Area = B.CreateAlloca(B.getInt8Ty(), nullptr, "cudasan.saved");
   uint64_t Size = 0;
   for (const LiveValue &Live : Values) {
     Area->setAlignment(

@@ -103,19 +103,17 @@ SmallVector<GuardedLoop> cudasan::guardLoops(CheckPlan &Plan, LoopInfo &LI,
 }
 
 // Threads that took different copies could not meet at a barrier or a shuffle.
-static bool canCopy(const Loop &L, size_t &Room) {
+static bool canCopy(const Loop &L) {
+  constexpr size_t MaxInstructions = 2000;
   size_t Size = 0;
   for (const BasicBlock *Block : L.blocks())
     for (const Instruction &I : *Block) {
       const auto *Call = dyn_cast<CallBase>(&I);
-      if (++Size > Room ||
+      if (++Size > MaxInstructions ||
           (Call && (Call->isConvergent() || Call->cannotDuplicate())))
         return false;
     }
-  if (!L.isInnermost() || !L.getLoopPreheader())
-    return false;
-  Room -= Size;
-  return true;
+  return L.isInnermost() && L.getLoopPreheader();
 }
 
 static void resolveGuard(Instruction &Guard, const Loop &L, bool Holds) {
@@ -166,10 +164,8 @@ void cudasan::versionLoops(Function &F, ArrayRef<GuardedLoop> Loops) {
     return;
   DominatorTree DT(F);
   LoopInfo LI(DT);
-  // In instructions. ptxas takes more than linear time over a large kernel.
-  size_t Room = 2500;
   for (const GuardedLoop &Guarded : Loops)
     if (Loop *L = LI.getLoopFor(Guarded.Header);
-        L && L->getHeader() == Guarded.Header && canCopy(*L, Room))
+        L && L->getHeader() == Guarded.Header && canCopy(*L))
       versionLoop(*L, *Guarded.Guard, DT, LI);
 }
