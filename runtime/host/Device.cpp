@@ -51,9 +51,10 @@ void Device::flush() {
   std::unique_lock PostedLock(PostedMutex);
   const std::vector<ShadowUpdate> Updates = std::exchange(Posted, {});
   PostedLock.unlock();
-  Shadow.apply(Updates);
+  Shadow.send(Updates);
   if (Marks)
     Marks->flush();
+  Shadow.finish();
 }
 
 void Device::mark(uint64_t Begin, uint64_t Footprint, unsigned Byte,

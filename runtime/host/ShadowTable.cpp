@@ -3,6 +3,7 @@
 #include "runtime/host/Output.h"
 
 #include <algorithm>
+#include <utility>
 
 using namespace cudasan;
 using namespace cudasan::abi;
@@ -86,26 +87,32 @@ ShadowTable::Node &ShadowTable::granulesOf(uint64_t Page,
   return Granules;
 }
 
-void ShadowTable::assignInPage(uint64_t Page, uint32_t First, uint32_t End,
-                               ShadowEntry Entry) {
-  Node &Pages = pagesOf(Page / PagesPerRegion % RegionCount);
-  const uint32_t Index = Page % PagesPerRegion;
-  if (End - First < GranulesPerPage) {
-    const bool WasSplit = Pages.Entries[Index].isSplit();
-    Node &Granules = granulesOf(Page, Pages.Entries[Index]);
-    Granules.fill(First, End, Entry);
-    if (Granules.UsedEntries != 0) {
-      if (!WasSplit)
-        Pages.fill(Index, Index + 1,
-                   ShadowEntry::split(int64_t(Granules.Address)));
-      return;
-    }
-  }
-  if (const auto Split = GranuleNodes.find(Page); Split != GranuleNodes.end()) {
+void ShadowTable::setPage(uint64_t Page, ShadowEntry Entry) {
+  if (const auto Split = GranuleNodes.find(Page);
+      Split != GranuleNodes.end() && !Entry.isSplit()) {
     RetiredNodes.push_back(Split->second.Address);
     GranuleNodes.erase(Split);
   }
-  Pages.fill(Index, Index + 1, Entry);
+  const uint32_t Index = Page % PagesPerRegion;
+  pagesOf(Page / PagesPerRegion % RegionCount).fill(Index, Index + 1, Entry);
+}
+
+void ShadowTable::assignInPage(uint64_t Page, uint32_t First, uint32_t End,
+                               ShadowEntry Entry) {
+  if (Page == LastEmptied)
+    LastEmptied.reset();
+  if (End - First == GranulesPerPage)
+    return setPage(Page, Entry);
+  const ShadowEntry Before = pagesOf(Page / PagesPerRegion % RegionCount)
+                                 .Entries[Page % PagesPerRegion];
+  Node &Granules = granulesOf(Page, Before);
+  Granules.fill(First, End, Entry);
+  if (!Before.isSplit())
+    setPage(Page, ShadowEntry::split(int64_t(Granules.Address)));
+  if (Granules.UsedEntries != 0)
+    return;
+  if (const std::optional<uint64_t> Earlier = std::exchange(LastEmptied, Page))
+    setPage(*Earlier, {});
 }
 
 void ShadowTable::upload(NodeMap &Nodes, std::vector<uint64_t> &Touched) {
@@ -128,8 +135,14 @@ void ShadowTable::upload(NodeMap &Nodes, std::vector<uint64_t> &Touched) {
 }
 
 void ShadowTable::apply(const std::vector<ShadowUpdate> &Updates) {
+  send(Updates);
+  finish();
+}
+
+void ShadowTable::send(const std::vector<ShadowUpdate> &Updates) {
   if (Updates.empty())
     return;
+  IsSending = true;
   for (const ShadowUpdate &U : Updates)
     forEachPage(U.Begin, U.End,
                 [&](uint64_t Page, uint32_t First, uint32_t End) {
@@ -144,6 +157,11 @@ void ShadowTable::apply(const std::vector<ShadowUpdate> &Updates) {
     Storage.write(Regions + Region * sizeof(uint64_t),
                   &PageNodes[Region].Address, sizeof(uint64_t));
   NewRegions.clear();
+}
+
+void ShadowTable::finish() {
+  if (!std::exchange(IsSending, false))
+    return;
   Storage.finishWrites();
   SpareNodes.insert(SpareNodes.end(), RetiredNodes.begin(), RetiredNodes.end());
   RetiredNodes.clear();

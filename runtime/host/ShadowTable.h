@@ -36,6 +36,9 @@ public:
   // Kernels may be running: they see an entry either before or after its
   // update.
   void apply(const std::vector<ShadowUpdate> &Updates);
+  // Its two halves, between which other writes can share the wait.
+  void send(const std::vector<ShadowUpdate> &Updates);
+  void finish();
 
   // The entries of an allocation. They stay put until it is removed, and no
   // update to another allocation writes them.
@@ -59,6 +62,7 @@ private:
   Node &granulesOf(uint64_t Page, abi::ShadowEntry PageEntry);
   void assignInPage(uint64_t Page, uint32_t First, uint32_t End,
                     abi::ShadowEntry Entry);
+  void setPage(uint64_t Page, abi::ShadowEntry Entry);
   void upload(NodeMap &Nodes, std::vector<uint64_t> &Touched);
 
   DeviceStorage &Storage;
@@ -69,6 +73,10 @@ private:
   NodeMap PageNodes;
   NodeMap GranuleNodes;
   std::vector<uint64_t> NewRegions, TouchedRegions, TouchedPages;
+  // It stays split, since the next allocation is often there, and splitting a
+  // page writes all its granules.
+  std::optional<uint64_t> LastEmptied;
+  bool IsSending = false;
   // A retired node is reused only once the device has stopped pointing to it.
   std::vector<uint64_t> RetiredNodes, SpareNodes;
 };

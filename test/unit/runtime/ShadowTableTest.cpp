@@ -113,6 +113,19 @@ TEST_F(Shadow, ReusesTheNodesOfEmptiedAndMergedPages) {
   EXPECT_EQ(Table.deviceBytes(), Before);
 }
 
+TEST_F(Shadow, KeepsAnEmptiedPageReadyForTheNextAllocation) {
+  Table.apply({allocated(Base, 512)});
+  Table.apply({cleared(Base, 512)});
+  EXPECT_EQ(at(Base), Untracked);
+  const size_t Before = Storage.BytesWritten;
+  Table.apply({allocated(Base + 512, 512)});
+  EXPECT_EQ(Storage.BytesWritten - Before, sizeof Untracked);
+
+  // The page is in use again, so it must outlast the next that is emptied.
+  Table.apply({allocated(Base + PageSize, 512), cleared(Base + PageSize, 512)});
+  EXPECT_EQ(at(Base + 512), live(Base + 512, 512));
+}
+
 TEST_F(ShadowDeathTest, SaysWhenTheDeviceHasNoRoomToGrow) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   std::vector<ShadowUpdate> OnePerPage;
