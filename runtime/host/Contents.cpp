@@ -45,10 +45,6 @@ void Contents::track(Allocation &A) {
   else
     std::fill_n(reinterpret_cast<uint32_t *>(A.Begin), A.Footprint / 4,
                 abi::Poison);
-  if (!A.Marks->IsOnDevice || !mayQueueFills())
-    return Owner->context().finishWrites();
-  const std::lock_guard Lock(QueueMutex);
-  HasQueuedFills = true;
 }
 
 // Only if a hook comes before anything can use the memory.
@@ -84,7 +80,6 @@ void Contents::trackInStream(Allocation &A, const StreamInfo &S,
     A.Marks = Store.create(A.Footprint,
                            S.Capture || Known.backend().locate(A.Begin) ==
                                             Residence::Device);
-    Owner->context().finishWrites();
     if (!A.Marks)
       warnOfUntracked();
   } else if (Earlier->Footprint == A.Footprint &&
@@ -97,9 +92,35 @@ void Contents::trackInStream(Allocation &A, const StreamInfo &S,
                                   S.Handle);
 }
 
+// Only kernels read the table, and each launch that we see flushes it.
+bool Contents::mayPostponeTable(const Allocation &A, MarkStore &Store) {
+  // Updates keep the marks of freed memory from being used again.
+  constexpr uint64_t LargestPostponed = 64 << 10, MostPosted = 256;
+  if (BegunLaunches != FinishedLaunches || A.Footprint > LargestPostponed ||
+      Store.postedCount() >= MostPosted)
+    return false;
+  review();
+  return LeastGrain != Grain::Unseen;
+}
+
 void Contents::publish(const Allocation &A) {
+  const std::shared_ptr<Device> Owner =
+      A.Marks ? Known.currentDevice() : nullptr;
+  if (!Owner)
+    return;
+  if (A.Marks->IsOnDevice && mayQueueFills()) {
+    const std::lock_guard Lock(QueueMutex);
+    HasQueuedFills = true;
+  } else if (mayPostponeTable(A, *Owner->marks())) {
+    Owner->context().finishWrites();
+  } else {
+    Owner->marks()->flush();
+  }
+}
+
+void Contents::publishInStream(const Allocation &A) {
   if (const std::shared_ptr<Device> Owner =
-          A.Marks && !HasQueuedFills ? Known.currentDevice() : nullptr)
+          A.Marks ? Known.currentDevice() : nullptr)
     Owner->marks()->flush();
 }
 
@@ -197,6 +218,7 @@ static bool leavesMarks(const KernelInfo *Info) {
 }
 
 void Contents::beforeLaunch(const KernelInfo *Info, void *const *Arguments) {
+  ++BegunLaunches;
   if (!IsEnabled)
     return;
   if (!leavesMarks(Info)) {
@@ -233,6 +255,7 @@ void Contents::notePoller(cudaStream_t Stream) {
 void Contents::afterLaunch(const KernelInfo *Info, uint64_t Threads,
                            cudaStream_t Stream) {
   HasMadeCall = true;
+  ++MadeLaunches;
   if (!IsEnabled || (leavesMarks(Info) && !Info->Stores->MayPoll))
     return;
   HasLaunchedPoller = true;
@@ -240,7 +263,13 @@ void Contents::afterLaunch(const KernelInfo *Info, uint64_t Threads,
     notePoller(Stream);
 }
 
+void Contents::beforeGraphLaunch() {
+  ++BegunLaunches;
+  review();
+}
+
 void Contents::afterGraphLaunch(cudaStream_t Stream) {
+  ++MadeLaunches;
   if (HasPollingNode)
     notePoller(Stream);
 }

@@ -21,14 +21,16 @@ public:
   // The program can write memory through Call, which has no hook.
   void noteUnseenWriter(const std::string &Call);
 
-  // Poisons what CUDA has just allocated, and gives it marks if it can.
+  // Starts to poison what CUDA has just allocated, and gives it marks if it
+  // can.
   void track(Allocation &A);
   // Earlier had the same addresses, and may still be in use.
   void trackInStream(Allocation &A, const StreamInfo &S,
                      const Allocation *Earlier);
-  // Once the registry has A. A kernel that is already running may be handed the
-  // memory, and must find its marks.
+  // These finish the two above, once the registry has A. A kernel that is
+  // already running may be handed the memory, and must find its marks.
   void publish(const Allocation &A);
+  void publishInStream(const Allocation &A);
   // Before any call but cudaMalloc. In a long run of those, the fills are only
   // queued: waiting for each is very slow on a GPU that other processes use.
   void finishAllocating();
@@ -47,7 +49,11 @@ public:
   // Stream is null for a graph's node.
   void afterLaunch(const KernelInfo *Info, uint64_t Threads,
                    cudaStream_t Stream);
+  void beforeGraphLaunch();
   void afterGraphLaunch(cudaStream_t Stream);
+  // Take the count before a wait for the device, and give it back after.
+  uint64_t launchCount() const { return MadeLaunches; }
+  void markFinished(uint64_t Count) { FinishedLaunches = Count; }
   // Looks for writers that leave no marks. Call it before memory is judged.
   void review();
 
@@ -60,6 +66,7 @@ public:
 
 private:
   bool mayQueueFills();
+  bool mayPostponeTable(const Allocation &A, MarkStore &Store);
   void raiseLeastGrain(abi::Grain G, const std::string &Reason);
   void raiseThrough(uint64_t Pointer, abi::Grain G, const KernelInfo &By);
   void notePoller(cudaStream_t Stream);
@@ -73,6 +80,10 @@ private:
   std::atomic<bool> HasPollingNode = false;
   std::atomic<bool> HasLaunchedPoller = false;
   std::atomic<uint64_t> AllocationsInARow = 0;
+  // The first and last are equal only if no kernel can be running. A launch
+  // that fails keeps them apart for good.
+  std::atomic<uint64_t> BegunLaunches = 0, MadeLaunches = 0,
+                        FinishedLaunches = 0;
   // Held from a queued fill until it is noted, and while those are finished.
   std::mutex QueueMutex;
   std::atomic<bool> HasQueuedFills = false;

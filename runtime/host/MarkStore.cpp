@@ -2,6 +2,7 @@
 
 #include "runtime/host/Output.h"
 
+#include <algorithm>
 #include <utility>
 
 using namespace cudasan;
@@ -17,19 +18,56 @@ MarkStore::MarkStore(BackendContext &Context)
   Context.finishWrites();
 }
 
+void MarkStore::zero(const std::vector<uint64_t> &Sorted, uint64_t Size) {
+  for (auto Next = Sorted.begin(); Next != Sorted.end();) {
+    const uint64_t Begin = *Next;
+    uint64_t End = Begin;
+    // Neighbours in different chunks are different allocations to CUDA.
+    do
+      End += Size;
+    while (++Next != Sorted.end() && *Next == End &&
+           End % MarkAllocator::ChunkSize != 0);
+    fill(Begin, 0, (End - Begin) / 4);
+  }
+}
+
+// A small fill costs as much for many blocks as for one.
+MarkBlock MarkStore::takeZeroed(uint64_t Size) {
+  constexpr uint64_t LargestBatched = 1024, BatchSize = 32;
+  std::unique_lock Lock(Mutex);
+  if (const auto Ready = Zeroed.find(Size);
+      Ready != Zeroed.end() && !Ready->second.empty()) {
+    const uint64_t Address = Ready->second.back();
+    Ready->second.pop_back();
+    return {Address, Size};
+  }
+  // The device may have been too full for the kernel.
+  CanRunTasks = CanRunTasks || Context.prepareMarkTasks();
+  std::vector<uint64_t> Batch;
+  while (CanRunTasks && Batch.size() < (Size <= LargestBatched ? BatchSize : 1))
+    if (const uint64_t Address = Allocator.allocate(Size).Address)
+      Batch.push_back(Address);
+    else
+      break;
+  if (Batch.empty())
+    return {};
+  Lock.unlock();
+  std::sort(Batch.begin(), Batch.end());
+  zero(Batch, Size);
+  Lock.lock();
+  for (size_t I = 1; I < Batch.size(); ++I)
+    Zeroed[Size].push_back(Batch[I]);
+  return {Batch.front(), Size};
+}
+
 std::shared_ptr<AllocationMarks> MarkStore::create(uint64_t Footprint,
                                                    bool IsOnDevice) {
   collect();
   const uint64_t Granules = (Footprint - 1) / abi::GranuleSize + 1;
-  const uint64_t Size = Granules * (abi::GranuleSize / 8);
-  std::unique_lock Lock(Mutex);
-  // The device may have been too full for the kernel.
-  CanRunTasks = CanRunTasks || Context.prepareMarkTasks();
-  const MarkBlock Block = CanRunTasks ? Allocator.allocate(Size) : MarkBlock();
-  Lock.unlock();
+  const MarkBlock Block =
+      takeZeroed(MarkAllocator::sizeClass(Granules * (abi::GranuleSize / 8)));
   if (!Block.Address)
     return nullptr;
-  fill(Block.Address, 0, Size / 4);
   const auto Return = [To = Returned](const AllocationMarks *Marks) {
     const std::lock_guard Lock(To->Mutex);
     To->Blocks.push_back(Marks->Block);
@@ -56,12 +94,20 @@ bool MarkStore::releaseSpares() {
   const size_t Before = markBytes();
   flush();
   const std::lock_guard Lock(Mutex);
+  for (const auto &[Size, Addresses] : std::exchange(Zeroed, {}))
+    for (const uint64_t Address : Addresses)
+      Allocator.release({Address, Size});
   return Allocator.releaseSpares() || Allocator.deviceBytes() < Before;
 }
 
 void MarkStore::post(MarkUpdate Update) {
   const std::lock_guard Lock(PostedMutex);
   Posted.push_back(std::move(Update));
+}
+
+size_t MarkStore::postedCount() {
+  const std::lock_guard Lock(PostedMutex);
+  return Posted.size();
 }
 
 void MarkStore::flush() {

@@ -44,6 +44,8 @@ public:
 
   // Never waits for CUDA. Updates reach the device at the next flush.
   void post(MarkUpdate Update);
+  size_t postedCount();
+  // If an update was posted, this also finishes the writes made before it.
   void flush();
 
   void raiseLeastGrain(abi::Grain G);
@@ -69,6 +71,8 @@ private:
     std::vector<MarkBlock> Blocks;
   };
 
+  MarkBlock takeZeroed(uint64_t Size);
+  void zero(const std::vector<uint64_t> &Sorted, uint64_t Size);
   void fillByCopies(uint64_t Address, uint32_t Word, size_t Size);
 
   BackendContext &Context;
@@ -80,6 +84,8 @@ private:
   std::mutex Mutex;
   ShadowTable Table;
   MarkAllocator Allocator;
+  // By size, small blocks that were zeroed along with an earlier one.
+  std::map<uint64_t, std::vector<uint64_t>> Zeroed;
   bool CanRunTasks = false;
   // It may be read without the lock, and changes once the device has it.
   std::atomic<abi::Grain> LeastGrain = abi::Grain::Byte;

@@ -179,7 +179,7 @@ Sanitizer::prepareGraphLaunch(cudaStream_t Stream) {
   Pooled.catchUp();
   Pooled.reviveGraphMemory();
   Foreign.resolve({});
-  Tracked.review();
+  Tracked.beforeGraphLaunch();
   Known.flushShadow();
   // Its nodes may record and wait for any event.
   finishAllStreams();
@@ -209,8 +209,12 @@ bool Sanitizer::awaitLaunches(uint64_t Owner,
     return Use(Launches[Owner]);
   };
   const uint64_t Launched = Log([](LaunchLog &L) { return L.count(); });
+  const uint64_t LaunchedAnywhere = Tracked.launchCount();
   if (!Wait())
     return false;
+  // With a second device, that count no longer matters.
+  if (Known.findDevice(Owner))
+    Tracked.markFinished(LaunchedAnywhere);
   reportAfterWait();
   Log([&](LaunchLog &L) { L.markFinished(Launched); });
   finishAllStreams();

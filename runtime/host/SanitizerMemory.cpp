@@ -118,7 +118,7 @@ void Sanitizer::addInStream(Allocation A, cudaStream_t Stream) {
     Tracked.trackInStream(Added, *S, Earlier);
     A.Marks = Added.Marks;
   });
-  Tracked.publish(A);
+  Tracked.publishInStream(A);
   tools::allocated(A);
 }
 

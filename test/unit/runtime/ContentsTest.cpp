@@ -7,6 +7,8 @@
 
 #include "gtest/gtest.h"
 
+#include <set>
+
 namespace cudasan::test {
 
 using abi::Grain;
@@ -39,6 +41,9 @@ struct Tracking : testing::Test {
   device::Marks marksOf(size_t Index) {
     device().flush();
     return device::findMarks(device().marks()->state(), at(Index));
+  }
+  bool isInTable(size_t Index) {
+    return device::findMarks(device().marks()->state(), at(Index)).Word;
   }
   uint64_t unwritten(size_t Index) {
     const Allocation A = *S.registry().find(at(Index));
@@ -75,19 +80,53 @@ TEST_F(Tracking, MemoryIsUnwrittenFromItsAllocationToItsFree) {
 }
 
 TEST_F(Tracking, AKernelThatIsAlreadyRunningFindsNewMarks) {
+  S.contents().beforeLaunch(&Info, nullptr);
+  // This may be another thread, which does not wait for the launch.
+  S.synchronizeDevice([] { return cudaSuccess; });
   allocate(0);
-  EXPECT_NE(device::findMarks(device().marks()->state(), at(0)).Word, nullptr);
+  EXPECT_TRUE(isInTable(0));
+  S.contents().afterLaunch(&Info, 1, Stream);
+  allocate(1);
+  EXPECT_TRUE(isInTable(1));
+}
+
+TEST_F(Tracking, AnIdleDeviceGetsThePoisonAtOnceAndTheTableLater) {
+  device();
+  S.contents().beforeLaunch(&Info, nullptr);
+  S.contents().afterLaunch(&Info, 1, Stream);
+  S.synchronizeDevice([] { return cudaSuccess; });
+  allocate(0);
+  EXPECT_FALSE(Gpu.Memory.HasUnfinishedWrites);
+  EXPECT_FALSE(isInTable(0));
+  S.prepareGraphLaunch(Stream);
+  EXPECT_TRUE(isInTable(0));
+}
+
+TEST_F(Tracking, AKernelThatOtherCodeLaunchesFindsNewMarks) {
+  S.contents().noteUnseenWriter("a library");
+  allocate(0);
+  EXPECT_TRUE(isInTable(0));
+  EXPECT_FALSE(Gpu.Memory.HasUnfinishedWrites);
+}
+
+TEST_F(Tracking, SmallMarksAreZeroedTogether) {
+  allocate(0);
+  const unsigned Fills = Gpu.Fills;
+  allocate(1);
+  EXPECT_EQ(Gpu.Fills, Fills + 1);
 }
 
 TEST_F(Tracking, MarksThatAreUsedAgainStartEmpty) {
-  allocate(0);
-  uint32_t *const Word = marksOf(0).Word;
-  *Word = UINT32_MAX;
-  S.deallocate(at(0), MemoryKind::Device, "cudaFree", {});
-  device().flush();
-  allocate(1);
-  EXPECT_EQ(marksOf(1).Word, Word);
-  EXPECT_EQ(unwritten(1), Size);
+  constexpr size_t Rounds = 200;
+  std::set<uint32_t *> Used;
+  for (size_t I = 0; I < Rounds; ++I) {
+    allocate(0);
+    ASSERT_EQ(unwritten(0), Size);
+    Used.insert(marksOf(0).Word);
+    *marksOf(0).Word = UINT32_MAX;
+    S.deallocate(at(0), MemoryKind::Device, "cudaFree", {});
+  }
+  EXPECT_LT(Used.size(), Rounds / 2);
 }
 
 TEST_F(Tracking, ALaunchRaisesTheGrainOfWhatItIsGiven) {

@@ -75,6 +75,7 @@ public:
   void fill(uint64_t Address, uint32_t Word, size_t Count) override {
     std::fill_n(reinterpret_cast<uint32_t *>(Address), Count, Word);
     ++Gpu.Fills;
+    Gpu.Memory.HasUnfinishedWrites = true;
   }
   void write(uint64_t Address, const void *Data, size_t Size) override {
     Gpu.Memory.write(Address, Data, Size);
