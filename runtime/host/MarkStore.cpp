@@ -23,10 +23,11 @@ void MarkStore::zero(const std::vector<uint64_t> &Sorted, uint64_t Size) {
     const uint64_t Begin = *Next;
     uint64_t End = Begin;
     // Neighbours in different chunks are different allocations to CUDA.
-    do
+    do {
       End += Size;
-    while (++Next != Sorted.end() && *Next == End &&
-           End % MarkAllocator::ChunkSize != 0);
+      ++Next;
+    } while (Next != Sorted.end() && *Next == End &&
+             End % MarkAllocator::ChunkSize != 0);
     fill(Begin, 0, (End - Begin) / 4);
   }
 }
