@@ -73,8 +73,8 @@ static void describePtxas(Words &Out, const Request &R, const Toolkit &Cuda) {
 /// Only the host runtime launches a copy, and it must find it beside its
 /// kernel. A tool and the thread checks cost far more than a copy saves.
 static bool makesDirectCopies(const Request &R) {
-  return R.DirectLaunch && !R.Rdc && R.Tool.empty() &&
-         R.Races == CheckMode::Off && !R.ChecksSync;
+  return R.DirectLaunch.value_or(R.MakesHostCode && !R.UsesCpuDevice) &&
+         !R.Rdc && R.Tool.empty() && R.Races == CheckMode::Off && !R.ChecksSync;
 }
 
 static void describeChecks(Words &Out, const Request &R) {
@@ -171,8 +171,8 @@ static void addGpuCodeGeneration(Words &Out, const Request &R) {
   if (!R.DeviceHasLines)
     add(Out, {"-Xarch_device", "-gline-directives-only"});
 
-  // Otherwise ptxas compiles the slow path again for each kernel and copy.
-  if (makesDirectCopies(R) && !anyContains(R.PtxasArguments, "cloning=yes")) {
+  // Otherwise ptxas compiles the slow path again for each kernel.
+  if (!R.Rdc && !anyContains(R.PtxasArguments, "cloning=yes")) {
     add(Out, {"-Xcuda-ptxas", "-cloning=no"});
     addPluginOption(Out, "shared-callees", "true");
   }

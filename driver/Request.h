@@ -33,8 +33,8 @@ struct Request {
   Words Ignorelists;
   /// A custom tool's source, or nothing. For a CUDA source, its real path.
   std::string Tool;
-  /// The user asks for direct copies of kernels.
-  bool DirectLaunch = false;
+  /// Whether kernels get direct copies, if the user has said.
+  std::optional<bool> DirectLaunch;
   /// For kernels that launch kernels.
   bool LinksDeviceRuntime = false;
   /// Kernels are to run on the host. Architectures then has one entry.

@@ -103,17 +103,19 @@ SmallVector<GuardedLoop> cudasan::guardLoops(CheckPlan &Plan, LoopInfo &LI,
 }
 
 // Threads that took different copies could not meet at a barrier or a shuffle.
-static bool canCopy(const Loop &L) {
-  constexpr size_t MaxInstructions = 2000;
+static bool canCopy(const Loop &L, size_t &Room) {
   size_t Size = 0;
   for (const BasicBlock *Block : L.blocks())
     for (const Instruction &I : *Block) {
       const auto *Call = dyn_cast<CallBase>(&I);
-      if (++Size > MaxInstructions ||
+      if (++Size > Room ||
           (Call && (Call->isConvergent() || Call->cannotDuplicate())))
         return false;
     }
-  return L.isInnermost() && L.getLoopPreheader();
+  if (!L.isInnermost() || !L.getLoopPreheader())
+    return false;
+  Room -= Size;
+  return true;
 }
 
 static void resolveGuard(Instruction &Guard, const Loop &L, bool Holds) {
@@ -164,8 +166,10 @@ void cudasan::versionLoops(Function &F, ArrayRef<GuardedLoop> Loops) {
     return;
   DominatorTree DT(F);
   LoopInfo LI(DT);
+  // In instructions. ptxas takes more than linear time over a large kernel.
+  size_t Room = 2500;
   for (const GuardedLoop &Guarded : Loops)
     if (Loop *L = LI.getLoopFor(Guarded.Header);
-        L && L->getHeader() == Guarded.Header && canCopy(*L))
+        L && L->getHeader() == Guarded.Header && canCopy(*L, Room))
       versionLoop(*L, *Guarded.Guard, DT, LI);
 }

@@ -109,6 +109,8 @@ TOOLS = (
          chart_label="cuda-bounds"),
     Tool("cuda-address", "`cuda-address`", Variant.CUDA_ADDRESS,
          reports=_BOUNDS_REPORTS | _UNINIT_REPORTS, chart_label="cuda-address"),
+    Tool("not-direct", "`cuda-address`, not direct", Variant.CUDA_ADDRESS,
+         reports=_BOUNDS_REPORTS | _UNINIT_REPORTS, options="direct_launch=0"),
     RACE_FINDER,
     Tool("every-block", "`cuda-thread`, every block", Variant.CUDA_THREAD,
          options="sample_blocks=1"),

@@ -26,7 +26,7 @@ Options of cudasan-nvcc, which compiles CUDA sources with Clang and checks them.
 -fsanitize-ignorelist=<file>  Leave the functions and files that it lists unchecked.
 -fcudasan-device={gpu|cpu}    Where kernels run.
 -fcudasan-tool=FILE           Build a custom tool into the program.
--fcudasan-direct-launch       Let the host prove launches safe (experimental).
+-fno-cudasan-direct-launch    Give kernels no faster copy, to compile sooner.
 -fcudasan-strict              Fail where nvcc would have to compile a source unchecked.
 -Xcudasan <options>,...       Options for Clang alone.
 

@@ -3,7 +3,6 @@
 #include "passes/Options.h"
 #include "passes/SourceLines.h"
 #include "passes/Target.h"
-#include "passes/direct/DirectCopy.h"
 #include "passes/uninit/Locals.h"
 #include "passes/uninit/Witnesses.h"
 #include "runtime/abi/Device.h"
@@ -27,7 +26,7 @@ void Checkpoints::addToRun(Event::Action Does, const Probe &P, Flags *Result) {
   if (Does == Event::Loads && P.Pointer && P.Site.Size == 1 &&
       P.Site.Kind != abi::ValueKind::Atomic)
     Pending.Bytes.push_back(P);
-  else if (P.Float && direct::isCopy(F))
+  else if (P.Float && OptimizeChecks && !F.hasOptNone())
     Pending.Floats.push_back(P);
   else
     Pending.Matches.push_back(P.Matches);

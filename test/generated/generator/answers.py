@@ -38,7 +38,7 @@ class Program(NamedTuple):
 # How each program is built. Recovery merges no checks, so it cannot stand in for the rest.
 VARIANTS = {
     "direct": ["-fcudasan-direct-launch"],
-    "optimized": [],
+    "optimized": ["-fno-cudasan-direct-launch"],
     "unoptimized": ["-Xclang", "-mllvm", "-Xclang", "-cudasan-optimize-checks=false"],
     "recover": ["-fsanitize-recover=cuda-bounds"],
 }
