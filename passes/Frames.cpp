@@ -76,21 +76,20 @@ static Value *emitLowWord(IRBuilderBase &B, Argument &Parameter) {
 Value *FunctionFrame::emitLaunchContext(IRBuilderBase &B) const {
   if (direct::isCopy(F))
     return direct::emitGivenContext(B);
-  const DataLayout &DL = F.getDataLayout();
   Value *Digest = B.getInt32(abi::digestSymbol(F.getName()));
-  for (Argument &Parameter : F.args()) {
-    Type *Ty = Parameter.hasByValAttr() ? Parameter.getParamByValType()
-                                        : Parameter.getType();
+  for (Argument &Parameter : F.args())
     if (Parameter.getArgNo() < abi::DigestedParameters &&
-        abi::isDigested(DL.getTypeAllocSize(Ty)))
+        abi::isDigested(parameterSize(Parameter)))
       Digest = B.CreateAdd(
           B.CreateMul(emitLowWord(B, Parameter),
                       B.getInt32(abi::digestWeight(Parameter.getArgNo()))),
           Digest);
-  }
-  return B.CreateOr(B.CreateShl(B.CreateZExt(Digest, B.getInt64Ty()),
-                                abi::ContextDigestShift),
-                    abi::ContextIsLaunch);
+  // A shift would become a wide multiplication with a constant low half, on
+  // which ptxas 13.0 can crash.
+  static_assert(abi::ContextDigestShift == 32);
+  Value *Halves = B.CreateVectorSplat(2, B.getInt32(abi::ContextIsLaunch));
+  return B.CreateBitCast(B.CreateInsertElement(Halves, Digest, 1),
+                         B.getInt64Ty());
 }
 
 Value *FunctionFrame::emitCallerContext(IRBuilderBase &B) const {
