@@ -12,6 +12,7 @@ cudasan_unit_test(cudasan-runtime-tests
     ReportTextTest.cpp
     SanitizerTest.cpp
     ShadowTableTest.cpp
+    StackTraceTest.cpp
     StreamClocksTest.cpp
     SuppressionsTest.cpp
     ValuesTest.cpp
