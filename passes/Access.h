@@ -12,6 +12,9 @@
 
 namespace cudasan {
 
+// No instruction moves more bytes, or demands a stricter alignment.
+constexpr uint64_t WidestAccess = 16;
+
 struct Access {
   llvm::Instruction *Inst;
   llvm::Value *Pointer;

@@ -21,7 +21,6 @@ using namespace cudasan;
 constexpr size_t MaxRangesPerGroup = 16;
 constexpr size_t MaxGroupsToLookBack = 4;
 constexpr int64_t MaxRangeBytes = int64_t(1) << 30;
-constexpr uint64_t WidestAccess = 16;
 
 // Code after such an instruction may never run, or not for a long time.
 static bool endsStretch(const Instruction &I) {

@@ -29,10 +29,6 @@ cl::opt<bool> cudasan::MakesDirectCopies(
     "cudasan-direct",
     cl::desc("Give kernels a copy whose arguments the host checks"));
 
-cl::opt<unsigned> cudasan::MaxDirectCopySize(
-    "cudasan-direct-size", cl::init(6000),
-    cl::desc("The most instructions of a kernel that gets such a copy"));
-
 cl::opt<bool> cudasan::ChecksBounds("cudasan-bounds", cl::init(true),
                                     cl::desc("Check each access's address"));
 

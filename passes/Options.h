@@ -12,7 +12,6 @@ extern llvm::cl::opt<std::string> PtxasPath;
 extern llvm::cl::list<std::string> PtxasArguments;
 extern llvm::cl::opt<bool> OptimizeChecks;
 extern llvm::cl::opt<bool> MakesDirectCopies;
-extern llvm::cl::opt<unsigned> MaxDirectCopySize;
 extern llvm::cl::opt<bool> ChecksBounds;
 extern llvm::cl::opt<bool> ChecksUninit;
 extern llvm::cl::opt<bool> Recovers;

@@ -1,5 +1,6 @@
 #include "passes/Prepare.h"
 
+#include "passes/Access.h"
 #include "passes/DeviceHeap.h"
 #include "passes/Ignorelist.h"
 #include "passes/MemberArrays.h"
@@ -40,7 +41,7 @@ static void pinVariables(Module &M) {
 // not when kernels share their callees. It then sorts variables by alignment,
 // and the driver's compiler takes them in order, so this adds no padding.
 static void alignSharedVariables(Module &M) {
-  constexpr Align Widest = Align::Constant<16>();
+  constexpr Align Widest = Align::Constant<WidestAccess>();
   const DataLayout &DL = M.getDataLayout();
   const auto All = to_vector(make_pointer_range(M.globals()));
   for (GlobalVariable *GV : reverse(All))

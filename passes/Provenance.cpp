@@ -141,12 +141,8 @@ Constant *Provenance::originOf(const StaticObject &Object, bool HasAddress) {
 // A kernel's arguments come from the host, which has no shared or local memory.
 static bool comesFromHost(Value *Root) {
   bool IsRebased = false;
-  if (auto *Load = dyn_cast<LoadInst>(Root)) {
-    Root = stripOffsets(Load->getPointerOperand(), IsRebased);
-    const auto *Struct = dyn_cast<Argument>(Root);
-    if (!Struct || !Struct->hasByValAttr() || !Struct->onlyReadsMemory())
-      return false;
-  }
+  if (auto *Load = dyn_cast<LoadInst>(Root))
+    return asLaunchStruct(stripOffsets(Load->getPointerOperand(), IsRebased));
   const auto *Parameter = dyn_cast<Argument>(Root);
   return Parameter && isKernel(*Parameter->getParent());
 }

@@ -23,6 +23,22 @@ inline bool isKernel(const llvm::Function &F) {
   return F.getCallingConv() == llvm::CallingConv::PTX_Kernel;
 }
 
+inline uint64_t parameterSize(const llvm::Argument &Parameter) {
+  return Parameter.getParent()->getDataLayout().getTypeAllocSize(
+      Parameter.hasByValAttr() ? Parameter.getParamByValType()
+                               : Parameter.getType());
+}
+
+// Returns V if it is a kernel's struct parameter that keeps what the host
+// passed.
+inline llvm::Argument *asLaunchStruct(llvm::Value *V) {
+  auto *Struct = llvm::dyn_cast<llvm::Argument>(V);
+  return Struct && isKernel(*Struct->getParent()) && Struct->hasByValAttr() &&
+                 Struct->onlyReadsMemory()
+             ? Struct
+             : nullptr;
+}
+
 inline bool hasFullDebugInfo(const llvm::Module &M) {
   return any_of(M.debug_compile_units(), [](const llvm::DICompileUnit *Unit) {
     return Unit->getEmissionKind() == llvm::DICompileUnit::FullDebug;

@@ -25,12 +25,6 @@ static Constant *createArray(Module &M, ArrayRef<Constant *> Elements) {
                             ConstantArray::get(Ty, Elements), "table");
 }
 
-static uint64_t sizeOf(const Argument &Parameter) {
-  return Parameter.getParent()->getDataLayout().getTypeAllocSize(
-      Parameter.hasByValAttr() ? Parameter.getParamByValType()
-                               : Parameter.getType());
-}
-
 // A launch's arguments need not be aligned.
 static Value *emitArgument(IRBuilderBase &B, Argument &Parameter,
                            Value *Address) {
@@ -42,7 +36,8 @@ static Value *emitArgument(IRBuilderBase &B, Argument &Parameter,
     return Address;
   AllocaInst *Aligned = B.CreateAlloca(Parameter.getParamByValType());
   Aligned->setAlignment(Alignment);
-  B.CreateMemCpy(Aligned, Alignment, Address, Align(1), sizeOf(Parameter));
+  B.CreateMemCpy(Aligned, Alignment, Address, Align(1),
+                 parameterSize(Parameter));
   return Aligned;
 }
 
@@ -89,7 +84,7 @@ static Constant *describeKernel(Function &Kernel, Function &Entry,
   IRBuilder<> B(M.getContext());
   SmallVector<Constant *> Sizes;
   for (const Argument &Parameter : Kernel.args())
-    Sizes.push_back(B.getInt32(sizeOf(Parameter)));
+    Sizes.push_back(B.getInt32(parameterSize(Parameter)));
   return ConstantStruct::getAnon(
       {createText(M, Kernel.getName()), &Entry, createArray(M, Sizes),
        B.getInt32(Sizes.size()), B.getInt32(Shared.KernelSizes.lookup(&Kernel)),

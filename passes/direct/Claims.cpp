@@ -182,7 +182,7 @@ Metadata *Claimer::claim(const Access &A, Instruction &I) {
   if (!At)
     return nullptr;
   PlanStep Step = {};
-  Align Alignment = std::min(A.Alignment, Align(16));
+  Align Alignment = std::min(A.Alignment, Align(WidestAccess));
   if (const std::optional<abi::ParameterField> Field = fieldOf(*At->Root)) {
     Step.Kind = StepKind::ClaimInAllocation;
     Step.Subject = Values.pointer(*Field);
@@ -197,8 +197,9 @@ Metadata *Claimer::claim(const Access &A, Instruction &I) {
                                 : Values.dynamicSharedSize();
     // The optimizer has yet to give the access all that it knows.
     const DataLayout &DL = I.getDataLayout();
-    Alignment = std::min({std::max(Alignment, getKnownAlignment(A.Pointer, DL)),
-                          At->Root->getPointerAlignment(DL), Align(16)});
+    Alignment =
+        std::min({std::max(Alignment, getKnownAlignment(A.Pointer, DL)),
+                  At->Root->getPointerAlignment(DL), Align(WidestAccess)});
   }
   Step.Alignment = Alignment.value();
   return claim(Step, *At, A.constantSize().value_or(0), I);

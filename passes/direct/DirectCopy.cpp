@@ -14,6 +14,8 @@ using namespace cudasan;
 using namespace cudasan::direct;
 
 constexpr char CopyAttribute[] = "cudasan-direct";
+// ptxas takes more than linear time over a large kernel.
+constexpr unsigned MaxInstructions = 6000;
 
 static size_t offsetOfBounds(size_t Slot) {
   return offsetof(abi::DirectArguments, Bounds) +
@@ -41,10 +43,7 @@ static bool hasRoomForBounds(const Function &Kernel) {
   constexpr uint64_t ParameterSpace = 4096, Padding = 16;
   uint64_t Bytes = sizeof(abi::DirectArguments) + Padding;
   for (const Argument &Parameter : Kernel.args())
-    Bytes +=
-        Padding + Kernel.getDataLayout().getTypeAllocSize(
-                      Parameter.hasByValAttr() ? Parameter.getParamByValType()
-                                               : Parameter.getType());
+    Bytes += Padding + parameterSize(Parameter);
   return Bytes <= ParameterSpace;
 }
 
@@ -98,7 +97,7 @@ static bool usesPointerArgument(Function &Kernel) {
 
 std::unique_ptr<DirectCopy> DirectCopy::create(Function &Kernel) {
   if (!mayHaveCopy(Kernel) || !usesPointerArgument(Kernel) ||
-      Kernel.getInstructionCount() > MaxDirectCopySize) {
+      Kernel.getInstructionCount() > MaxInstructions) {
     takeClaims(Kernel);
     return nullptr;
   }
@@ -111,12 +110,7 @@ DirectCopy::emitBounds(IRBuilderBase &B, Value &Root) {
   const std::optional<abi::ParameterField> Field = fieldOf(Root);
   if (!Field)
     return std::nullopt;
-  const size_t Slot = find_if(Given,
-                              [&](abi::ParameterField Other) {
-                                return Other.Parameter == Field->Parameter &&
-                                       Other.Offset == Field->Offset;
-                              }) -
-                      Given.begin();
+  const size_t Slot = find(Given, *Field) - Given.begin();
   if (Slot == abi::MaxGivenBounds)
     return std::nullopt;
   if (Slot == Given.size())

@@ -19,24 +19,21 @@ constexpr size_t MaxPlanNodes = 4000;
 constexpr unsigned MaxExpressionDepth = 100;
 
 std::optional<abi::ParameterField> direct::fieldOf(Value &V) {
+  if (const auto *Parameter = dyn_cast<Argument>(&V);
+      Parameter && isKernel(*Parameter->getParent()) &&
+      !Parameter->hasByValAttr())
+    return abi::ParameterField{Parameter->getArgNo(), 0};
   auto *Load = dyn_cast<LoadInst>(&V);
-  Address At = {&V, {}};
-  if (Load)
-    At = Address::of(Load->getPointerOperand(), Load->getDataLayout());
-  const auto *Parameter = dyn_cast<Argument>(At.Base);
-  if (!Parameter || !isKernel(*Parameter->getParent()) ||
-      Parameter->hasByValAttr() != (Load != nullptr))
+  if (!Load)
     return std::nullopt;
-  if (Load) {
-    const DataLayout &DL = Load->getDataLayout();
-    const auto Room =
-        int64_t(DL.getTypeAllocSize(Parameter->getParamByValType()) -
-                DL.getTypeStoreSize(Load->getType()));
-    if (!Parameter->onlyReadsMemory() || !At.Terms.empty() || At.Constant < 0 ||
-        At.Constant > Room)
-      return std::nullopt;
-  }
-  return abi::ParameterField{Parameter->getArgNo(), uint32_t(At.Constant)};
+  const DataLayout &DL = Load->getDataLayout();
+  const Address At = Address::of(Load->getPointerOperand(), DL);
+  const Argument *Struct = asLaunchStruct(At.Base);
+  if (!Struct || !At.Terms.empty() || At.Constant < 0 ||
+      At.Constant + DL.getTypeStoreSize(Load->getType()) >
+          parameterSize(*Struct))
+    return std::nullopt;
+  return abi::ParameterField{Struct->getArgNo(), uint32_t(At.Constant)};
 }
 
 Expressions::Expressions(const LoopInfo &LI, const DominatorTree &DT)

@@ -41,15 +41,6 @@ static bool addResults(ExtractValueInst &Result, ValueSet &Sources) {
   return true;
 }
 
-static Argument *kernelStructOf(LoadInst &Load) {
-  auto *Struct =
-      dyn_cast<Argument>(getUnderlyingObject(Load.getPointerOperand()));
-  return Struct && isKernel(*Struct->getParent()) && Struct->hasByValAttr() &&
-                 Struct->onlyReadsMemory()
-             ? Struct
-             : nullptr;
-}
-
 // Returns false if V may come from anywhere.
 static bool traceSource(Value *V, ValueSet &Sources, Targets &Found) {
   auto *Parameter = dyn_cast<Argument>(V);
@@ -60,7 +51,9 @@ static bool traceSource(Value *V, ValueSet &Sources, Targets &Found) {
   } else if (Parameter && !isKernel(*Parameter->getParent())) {
     return addActuals(*Parameter, Sources);
   } else if (auto *Load = dyn_cast<LoadInst>(V); Parameter || Load) {
-    Parameter = Load ? kernelStructOf(*Load) : Parameter;
+    if (Load)
+      Parameter =
+          asLaunchStruct(getUnderlyingObject(Load->getPointerOperand()));
     if (!Parameter)
       return false;
     Found.Parameters.insert(Parameter);

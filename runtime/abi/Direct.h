@@ -114,6 +114,10 @@ struct PlanStep {
 // A pointer among a kernel's arguments.
 struct ParameterField {
   uint32_t Parameter, Offset;
+
+  bool operator==(ParameterField Other) const {
+    return Parameter == Other.Parameter && Offset == Other.Offset;
+  }
 };
 
 struct PlanHeader {
