@@ -3,6 +3,10 @@
 #ifndef CUDASAN_NVCC_MACROS_H
 #define CUDASAN_NVCC_MACROS_H
 
+// Clang defines it as nothing, which `#if` does not take.
+#undef __CUDACC__
+#define __CUDACC__ 1
+
 #ifndef __CUDACC_VER_BUILD__
 #define __CUDACC_VER_BUILD__ 0
 #endif
