@@ -189,7 +189,7 @@ void Contents::review() {
       noteUnseenWriter("a second device");
     if (HasMadeCall && !seesAllObjects())
       noteUnseenWriter("a link without cudasan-clang++");
-    if (const uint64_t Loads = countLibraryLoads(); Loads != ReviewedLoads) {
+    if (const uint64_t Loads = countLibraries().Loads; Loads != ReviewedLoads) {
       if (const std::optional<std::string> Name = findPossibleWriter())
         noteUnseenWriter(*Name);
       ReviewedLoads = Loads;

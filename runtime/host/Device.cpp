@@ -1,6 +1,7 @@
 #include "runtime/host/Device.h"
 
 #include "runtime/host/Debugger.h"
+#include "runtime/host/ForeignMemory.h"
 #include "runtime/host/Options.h"
 #include "runtime/host/Output.h"
 #include "runtime/host/Tools.h"
@@ -155,8 +156,9 @@ void Device::findDirectCopy(KernelInfo &Info, void *Kernel) {
 }
 
 const KernelInfo &Device::prepare(const void *HostFunction, void *Kernel) {
+  const std::tuple Key = {HostFunction, Kernel, countLibraries().Unloads};
   const std::lock_guard Lock(CudaMutex);
-  const auto [Position, IsNew] = Kernels.try_emplace({HostFunction, Kernel});
+  const auto [Position, IsNew] = Kernels.try_emplace(Key);
   KernelInfo &Info = Position->second;
   if (IsNew) {
     Info = Context->describe(Kernel);

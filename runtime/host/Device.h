@@ -92,7 +92,9 @@ private:
   std::optional<DeviceDumps> Dumps;
   std::atomic<DeviceDumps *> PublishedDumps = nullptr;
   std::atomic<uint64_t> UnreadToolState = 0;
-  std::map<std::pair<const void *, void *>, KernelInfo> Kernels;
+  // Once a library is unloaded, other kernels may get the same two addresses.
+  // So the key ends with the count of unloads.
+  std::map<std::tuple<const void *, void *, uint64_t>, KernelInfo> Kernels;
   size_t WidenedStack = 0;
   uint64_t Regions = 0;
   size_t RegionBytes = 0;

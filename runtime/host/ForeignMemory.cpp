@@ -226,15 +226,16 @@ std::optional<std::string> cudasan::findPossibleWriter() {
   });
 }
 
-uint64_t cudasan::countLibraryLoads() {
-  uint64_t Loads = 0;
+LibraryCounts cudasan::countLibraries() {
+  LibraryCounts Counts = {};
   dl_iterate_phdr(
       [](dl_phdr_info *First, size_t, void *Result) {
-        *static_cast<uint64_t *>(Result) = First->dlpi_adds;
+        *static_cast<LibraryCounts *>(Result) = {First->dlpi_adds,
+                                                 First->dlpi_subs};
         return 1;
       },
-      &Loads);
-  return Loads;
+      &Counts);
+  return Counts;
 }
 
 static std::atomic<bool> IsWrapped;

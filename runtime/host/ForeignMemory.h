@@ -43,8 +43,13 @@ private:
 std::optional<std::string> findUnseenCudaUser();
 // A loaded library that is not known to leave device memory alone.
 std::optional<std::string> findPossibleWriter();
-// It is cheap, and changes when a library is loaded.
-uint64_t countLibraryLoads();
+
+// How often the process has loaded a library, and unloaded one.
+struct LibraryCounts {
+  uint64_t Loads, Unloads;
+};
+// It is cheap.
+LibraryCounts countLibraries();
 
 // The linker sends every object's calls to the runtime. That is known once the
 // first has reached CUDA.
