@@ -77,10 +77,14 @@ static Expected<Argument> readOption(ArrayRef<std::string> &Rest) {
 
   const Option *Row = findOption(Word);
   if (!Row) {
-    if (Word.ltrim('-').starts_with_insensitive("fcudasan"))
+    if (const StringRef Name = Word.ltrim('-');
+        Name.starts_with_insensitive("fcudasan") ||
+        Name.starts_with_insensitive("fno-cudasan"))
       return unknownName("argument", Word,
                          {"-fcudasan-device=gpu", "-fcudasan-dialect=nvcc",
-                          "-fcudasan-strict"});
+                          "-fcudasan-direct-launch",
+                          "-fno-cudasan-direct-launch", "-fcudasan-strict",
+                          "-fno-cudasan-strict"});
     return A;
   }
   A.Meaning = Row->Meaning;

@@ -246,7 +246,7 @@ Expected<std::vector<Parsed>> parseWords(const Words &CommandLine,
 
 Error unknownOption(StringRef Word) {
   Words Names = {"-fsanitize", "-fcudasan-device", "-fcudasan-tool",
-                 "-fcudasan-strict"};
+                 "-fcudasan-strict", "-fno-cudasan-direct-launch"};
   for (const Row &R : Table)
     append_range(Names, Words{("--" + R.Long).str(), ("-" + R.Short).str()});
   constexpr size_t LongestName = 64;
