@@ -94,17 +94,23 @@ Sanitizer::publishRegions(Device &D, cudaStream_t Stream,
 bool Sanitizer::launchDirectly(const KernelInfo &Info, const LaunchRequest &L,
                                const std::vector<Allocation> &Given,
                                const Device &On, uint32_t Digest) {
-  if (!Info.Direct || !L.DynamicSharedSize || !L.Arguments)
+  const auto Refuse = [&Info](std::string_view Why) {
+    if (options().Verbosity > 1 && options().DirectLaunch)
+      note("a launch of " + launchName(demangle(Info.Symbol)) +
+           " is not direct: " + std::string(Why));
     return false;
+  };
+  if (!Info.Direct)
+    return Refuse("it has no copy to launch");
+  if (!L.DynamicSharedSize || !L.Arguments)
+    return Refuse("it is cooperative, or has launch attributes");
   const std::string Obstacle = Info.Direct->launch(
       {L.Shape.GridSize, L.Shape.BlockSize, *L.DynamicSharedSize, L.Arguments},
       Info.ParameterSizes.size(), Digest, Given, On.id().Serial, L.Stream);
-  if (Obstacle.empty())
-    ++DirectLaunches;
-  else if (options().Verbosity > 1)
-    note("a launch of " + launchName(demangle(Info.Symbol)) +
-         " is not direct: " + Obstacle);
-  return Obstacle.empty();
+  if (!Obstacle.empty())
+    return Refuse(Obstacle);
+  ++DirectLaunches;
+  return true;
 }
 
 cudaError_t

@@ -61,7 +61,29 @@ const Proof *DirectKernel::findProof(const LaunchFacts &Launch) {
 }
 
 static std::string describeField(abi::ParameterField Field) {
-  return "argument " + std::to_string(Field.Parameter + 1);
+  const std::string Argument =
+      "argument " + std::to_string(Field.Parameter + 1);
+  return Field.Offset ? "the pointer at byte " + std::to_string(Field.Offset) +
+                            " of " + Argument
+                      : Argument;
+}
+
+static std::string describeUnbounded(abi::ParameterField Field) {
+  return describeField(Field) +
+         " is not in a live allocation with fixed bounds";
+}
+
+static std::string describeFailure(const Plan &Claims, size_t Index) {
+  const abi::PlanStep &Step = Claims.Steps[Index];
+  std::string Subject = "the accesses of a loop";
+  if (Step.Kind == abi::StepKind::ClaimInVariable) {
+    Subject = "the accesses to a shared or other array of its own";
+  } else if (Step.Kind == abi::StepKind::ClaimInAllocation) {
+    const abi::PlanNode &Pointer = Claims.Nodes[Step.Subject];
+    Subject = "the accesses through " +
+              describeField({Pointer.A, uint32_t(Pointer.Value)});
+  }
+  return "the host cannot prove " + Subject + " safe";
 }
 
 // Returns what stands in the way, or nothing.
@@ -73,17 +95,24 @@ std::string DirectKernel::checkClaims(const LaunchFacts &Launch,
   if (!Found)
     return "its shape or its sizes change too often";
   if (Found->FailedStep)
-    return "step " + std::to_string(*Found->FailedStep) + " of its proof fails";
+    return describeFailure(Claims, *Found->FailedStep);
   for (const Reach &R : Found->Reaches) {
     const uint64_t Pointer = Launch.pointerAt(R.Root);
     const std::optional<ShadowEntry> Bounds = boundsOf(Pointer, Given, Owner);
     if (!Bounds)
-      return describeField(R.Root) + " has no fixed bounds";
-    if (Pointer % R.Alignment != 0 ||
-        int64_t(Pointer) + R.Low < Bounds->Begin ||
-        int64_t(Pointer) + R.High > Bounds->End || Pointer == 0)
+      return describeUnbounded(R.Root);
+    if (Pointer == 0)
+      return describeField(R.Root) + " is null";
+    if (Pointer % R.Alignment != 0)
+      return describeField(R.Root) + " is not aligned to " +
+             std::to_string(R.Alignment) + " bytes";
+    const int64_t Low = Bounds->Begin - int64_t(Pointer);
+    const int64_t High = Bounds->End - int64_t(Pointer);
+    if (R.Low < Low || R.High > High)
       return "it might use bytes " + std::to_string(R.Low) + " to " +
-             std::to_string(R.High) + " of " + describeField(R.Root);
+             std::to_string(R.High) + " of " + describeField(R.Root) +
+             ", which has " + std::to_string(Low) + " to " +
+             std::to_string(High);
   }
   return "";
 }
@@ -98,7 +127,7 @@ std::string DirectKernel::launch(const LaunchFacts &Launch,
     const std::optional<ShadowEntry> Found =
         boundsOf(Launch.pointerAt(Claims.GivenBounds[I]), Given, Owner);
     if (!Found)
-      return describeField(Claims.GivenBounds[I]) + " has no fixed bounds";
+      return describeUnbounded(Claims.GivenBounds[I]);
     Last.Bounds[I] = *Found;
   }
   if (std::string Obstacle = checkClaims(Launch, Given, Owner);

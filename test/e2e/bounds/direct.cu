@@ -4,21 +4,25 @@
 // RUN: %t 2>&1 | %passed
 // RUN: env CUDASAN_OPTIONS=verbosity=2 %t 2>&1 | FileCheck %s --check-prefix=COUNT --implicit-check-not='not direct'
 // RUN: env CUDASAN_OPTIONS=verbosity=1:direct_launch=0 %t 2>&1 | FileCheck %s --check-prefix=OFF --implicit-check-not=direct
-// RUN: not %t guarded 2>&1 | FileCheck %s --check-prefix=GUARDED
+// RUN: env CUDASAN_OPTIONS=verbosity=2 not %t guarded 2>&1 | FileCheck %s --check-prefix=GUARDED
 // RUN: not %t stencil 2>&1 | FileCheck %s --check-prefix=STENCIL
 // RUN: not %t strided 2>&1 | FileCheck %s --check-prefix=STRIDED
 // RUN: not %t divided 2>&1 | FileCheck %s --check-prefix=DIVIDED
-// RUN: not %t reduction 2>&1 | FileCheck %s --check-prefix=REDUCTION
+// RUN: env CUDASAN_OPTIONS=verbosity=2 not %t reduction 2>&1 | FileCheck %s --check-prefix=REDUCTION
 // RUN: not %t wrapping 2>&1 | FileCheck %s --check-prefix=WRAPPING
-// RUN: not %t alignment 2>&1 | FileCheck %s --check-prefix=ALIGNMENT
+// RUN: env CUDASAN_OPTIONS=verbosity=2 not %t alignment 2>&1 | FileCheck %s --check-prefix=ALIGNMENT
 // RUN: not %t optional 2>&1 | FileCheck %s --check-prefix=OPTIONAL
 // RUN: not %t sameShape 2>&1 | FileCheck %s --check-prefix=SAME-SHAPE
-// RUN: not %t freed 2>&1 | FileCheck %s --check-prefix=FREED
+// RUN: env CUDASAN_OPTIONS=verbosity=2 not %t freed 2>&1 | FileCheck %s --check-prefix=FREED
 // RUN: env CUDASAN_OPTIONS=verbosity=2 not %t gathered 2>&1 | FileCheck %s --check-prefix=GATHERED --implicit-check-not=direct{{[^.]}}
 
 // COUNT: [[#LAUNCHES:]] checked launches
 // COUNT: [[#LAUNCHES]] of the launches were direct
 // OFF: checked launches
+// GUARDED: a launch of fill is not direct: it might use bytes 0 to {{[0-9]+}} of argument 1, which has 0 to {{[0-9]+$}}
+// REDUCTION: is not direct: the host cannot prove the accesses to a shared or other array of its own safe
+// ALIGNMENT: is not direct: the host cannot prove the accesses through argument 1 safe
+// FREED: is not direct: argument 1 is not in a live allocation with fixed bounds
 
 #include "Scenario.h"
 
