@@ -16,7 +16,7 @@ namespace bench {
 constexpr unsigned WindowSize = 32;
 
 /// Floats are judged by the norm of the window, because one element alone may
-/// have cancelled to almost nothing. Integers must be exact.
+/// have cancelled to almost nothing. Other types must be exact.
 template <typename T, typename Reference>
 void verifyWindow(const DeviceArray<T> &Output, unsigned First,
                   Reference &ExpectedAt) {
@@ -24,7 +24,8 @@ void verifyWindow(const DeviceArray<T> &Output, unsigned First,
   double ErrorSquared = 0;
   double NormSquared = 0;
   unsigned Index = First;
-  for (T Actual : Output.download(First, WindowSize)) {
+  for (T Element : Output.download(First, WindowSize)) {
+    auto Actual = static_cast<double>(Element);
     double Expected = ExpectedAt(Index++);
     ErrorSquared += (Actual - Expected) * (Actual - Expected);
     NormSquared += Expected * Expected;
