@@ -13,6 +13,7 @@
 #include "passes/Scopes.h"
 #include "passes/StackDepth.h"
 #include "passes/Target.h"
+#include "passes/direct/DeeperLoops.h"
 #include "passes/direct/DirectCopy.h"
 #include "passes/thread/CheckedCopy.h"
 #include "passes/thread/Roles.h"
@@ -191,6 +192,11 @@ void cudasan::instrumentModule(Module &M, FunctionAnalysisManager &FAM,
     defineModuleMark(M, abi::UsesDumpsName);
   markRebasingOffsets(M);
   DirectCopies Copies = addDirectCopies(M);
+  FAM.clear();
+  if (ChecksUninit)
+    for (Function &F : M)
+      if (direct::isCopy(F))
+        direct::unrollReadingLoops(F, FAM);
   FAM.clear();
   CallBoundaries Boundaries = addCompanions(M);
   if (checksThreads()) {
