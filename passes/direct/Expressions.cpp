@@ -52,7 +52,7 @@ NodeId Expressions::add(const abi::PlanNode &N, NodeTraits T) {
   return Entry->second;
 }
 
-NodeId Expressions::operation(const abi::PlanNode &N, unsigned OperandCount) {
+NodeId Expressions::operation(abi::PlanNode N, unsigned OperandCount) {
   const bool IsLogical =
       N.Width == 1 && (N.Op == NodeOp::And || N.Op == NodeOp::Or);
   NodeTraits T;
@@ -61,6 +61,9 @@ NodeId Expressions::operation(const abi::PlanNode &N, unsigned OperandCount) {
   for (const NodeId Operand : ArrayRef(Operands).take_front(OperandCount)) {
     if (Operand == Unknown && !IsLogical)
       return Unknown;
+    // Two conditions with unknown parts need not agree.
+    if (Operand == Unknown)
+      N.Value = int64_t(Nodes.size());
     T.IsUniform &= isUniform(Operand);
     for (const Loop *L : Traits[Operand].Loops)
       if (!is_contained(T.Loops, L))
@@ -150,8 +153,11 @@ NodeId Expressions::ofBinary(BinaryOperator &I) {
   const NodeOp Op = nodeOpOf(I);
   if (Op == NodeOp::Unknown)
     return Unknown;
-  const NodeId Left = of(I.getOperand(0));
-  return combine(Op, Left, of(I.getOperand(1)));
+  const NodeId Left = of(I.getOperand(0)), Right = of(I.getOperand(1));
+  // Unknown has one bit, so a mask of it would pass for a condition.
+  if (!I.getType()->isIntegerTy(1) && (Left == Unknown || Right == Unknown))
+    return Unknown;
+  return combine(Op, Left, Right);
 }
 
 NodeId Expressions::ofCall(CallInst &Call) {

@@ -66,7 +66,7 @@ private:
   };
 
   abi::NodeId add(const abi::PlanNode &N, NodeTraits T);
-  abi::NodeId operation(const abi::PlanNode &N, unsigned OperandCount);
+  abi::NodeId operation(abi::PlanNode N, unsigned OperandCount);
   abi::NodeId resize(abi::NodeId Id, unsigned Width, bool IsSigned = true);
   abi::NodeId totalOffset(const Place &P);
 
