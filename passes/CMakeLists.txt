@@ -8,6 +8,7 @@ add_library(cudasan-plugin MODULE
   BlockFrequencies.cpp
   CallBoundary.cpp
   CheckPlan.cpp
+  ChosenLocals.cpp
   ColdSaves.cpp
   Conditions.cpp
   DescriptorTable.cpp

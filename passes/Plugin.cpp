@@ -3,6 +3,7 @@
 
 #include "passes/AccessMarkers.h"
 #include "passes/BlockFrequencies.h"
+#include "passes/ChosenLocals.h"
 #include "passes/ColdSaves.h"
 #include "passes/DeviceRuntime.h"
 #include "passes/HostCalls.h"
@@ -24,6 +25,7 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
+#include "llvm/Transforms/Scalar/SROA.h"
 
 using namespace llvm;
 using namespace cudasan;
@@ -105,6 +107,14 @@ struct WatchPass : PassInfoMixin<WatchPass>, RequiredPass {
         When == AtStart ? ScopeStage::Unoptimized : ScopeStage::Optimizing;
     Changed |= When == AfterCombining ? markExpiredAccesses(F, Stage)
                                       : exposeExpiredAccesses(F, Stage, FAM);
+    if (When == AfterCombining && !F.hasOptNone() && loadChosenLocalsEarly(F)) {
+      // The optimizer's own last chance to promote them may have passed.
+      FAM.invalidate(F, PreservedAnalyses::none());
+      exposeExpiredAccesses(F, Stage, FAM);
+      FAM.invalidate(F, PreservedAnalyses::none());
+      SROAPass(SROAOptions::ModifyCFG).run(F, FAM);
+      Changed = true;
+    }
     return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };

@@ -8,6 +8,8 @@
 #include "passes/tool/Tool.h"
 #include "runtime/abi/Dumps.h"
 
+#include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
