@@ -70,11 +70,15 @@ static void describePtxas(Words &Out, const Request &R, const Toolkit &Cuda) {
     addPluginOption(Out, "ptxas-arg", "-c");
 }
 
+static bool hasHotCalls(const Request &R) {
+  return !R.Tool.empty() || R.Races != CheckMode::Off || R.ChecksSync;
+}
+
 /// Only the host runtime launches a copy, and it must find it beside its
 /// kernel. A tool and the thread checks cost far more than a copy saves.
 static bool makesDirectCopies(const Request &R) {
   return R.DirectLaunch.value_or(R.MakesHostCode && !R.UsesCpuDevice) &&
-         !R.Rdc && R.Tool.empty() && R.Races == CheckMode::Off && !R.ChecksSync;
+         !R.Rdc && !hasHotCalls(R);
 }
 
 static void describeChecks(Words &Out, const Request &R) {
@@ -171,8 +175,10 @@ static void addGpuCodeGeneration(Words &Out, const Request &R) {
   if (!R.DeviceHasLines)
     add(Out, {"-Xarch_device", "-gline-directives-only"});
 
-  // Otherwise ptxas compiles the slow path again for each kernel.
-  if (!R.Rdc && !anyContains(R.PtxasArguments, "cloning=yes")) {
+  // Otherwise ptxas compiles the slow path again for each kernel. Its calls get
+  // dearer, by up to three times for the thread checks.
+  if (!R.Rdc && !hasHotCalls(R) &&
+      !anyContains(R.PtxasArguments, "cloning=yes")) {
     add(Out, {"-Xcuda-ptxas", "-cloning=no"});
     addPluginOption(Out, "shared-callees", "true");
   }

@@ -149,8 +149,9 @@ void FunctionFrame::list(IRBuilderBase &B, const StaticObject &Object,
 
 void FunctionFrame::build(bool ChecksSearchObjects, size_t CheckCount) {
   constexpr size_t ManyChecks = 24;
-  const bool SavesDigests = isKernel(F) && !direct::isCopy(F) &&
-                            !F.hasOptNone() && CheckCount > ManyChecks;
+  const bool SavesDigests = !checksThreads() && isKernel(F) &&
+                            !direct::isCopy(F) && !F.hasOptNone() &&
+                            CheckCount > ManyChecks;
   const bool HasObjects = !Objects.empty() || HasUnlistedObjects;
   // Recovery keeps its state in the outermost frame.
   if (Recovers || RecoversUninit || RecoversRaces || !Boundary.Calls.empty() ||

@@ -65,7 +65,7 @@ static unsigned occupancyLimit(unsigned Used, bool MustStayResident) {
 static unsigned residencyLimit(const Function &Kernel, unsigned Used) {
   const unsigned PerBlock =
       divideCeil(largestBlock(Kernel), ThreadsPerWarpOnEachScheduler);
-  if (!Kernel.hasFnAttribute("nvvm.maxntid") || ChecksRaces)
+  if (!Kernel.hasFnAttribute("nvvm.maxntid") || checksThreads())
     return MaxRegisters;
   const unsigned Blocks = warpsWith(std::max(Used, AtFullOccupancy)) / PerBlock;
   return Blocks ? registersFor((Blocks - Blocks / 4) * PerBlock) : MaxRegisters;

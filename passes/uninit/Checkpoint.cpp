@@ -26,7 +26,7 @@ void Checkpoints::addToRun(Event::Action Does, const Probe &P, Flags *Result) {
   if (Does == Event::Loads && P.Pointer && P.Site.Size == 1 &&
       P.Site.Kind != abi::ValueKind::Atomic)
     Pending.Bytes.push_back(P);
-  else if (P.Float && OptimizeChecks && !F.hasOptNone())
+  else if (P.Float && OptimizeChecks && !F.hasOptNone() && !checksThreads())
     Pending.Floats.push_back(P);
   else
     Pending.Matches.push_back(P.Matches);
