@@ -8,8 +8,8 @@ from .measure import Results
 from .suite import Tool
 from .table import format_ratio, ratios_of
 
-_WIDTH, _ROW, _TOP = 720, 26, 44
-_BARS_START, _PER_DECADE = 250, 115
+_WIDTH, _ROW, _TOP = 760, 26, 44
+_BARS_START, _PER_DECADE = 280, 115
 _OURS, _THEIRS, _INK = "#1a7f37", "#8c959f", "#1f2328"
 
 
