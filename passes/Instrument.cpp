@@ -192,7 +192,6 @@ void cudasan::instrumentModule(Module &M, FunctionAnalysisManager &FAM,
     defineModuleMark(M, abi::UsesDumpsName);
   markRebasingOffsets(M);
   DirectCopies Copies = addDirectCopies(M);
-  FAM.clear();
   if (ChecksUninit)
     for (Function &F : M)
       if (direct::isCopy(F))

@@ -21,9 +21,8 @@ constexpr unsigned OwnFrames = 8;
 
 namespace {
 // Unwinding costs as much as a launch. But if the words that held a stack's
-// return addresses still hold them, it is the same stack. Below
-// a frame whose size varies, stale words can at worst give a report the wrong
-// callers.
+// return addresses still hold them, it is the same stack. Below a frame whose
+// size varies, stale words can at worst give a report the wrong callers.
 struct RecentStack {
   const void *Top;
   StackTrace Trace;

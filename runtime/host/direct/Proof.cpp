@@ -72,10 +72,8 @@ bool Prover::claim(const PlanStep &S) {
                      System.lowest(First),
                      System.highest(End),
                      S.Alignment};
-  auto Same = std::find_if(Reaches.begin(), Reaches.end(), [&](Reach &R) {
-    return R.Root.Parameter == Own.Root.Parameter &&
-           R.Root.Offset == Own.Root.Offset;
-  });
+  auto Same = std::find_if(Reaches.begin(), Reaches.end(),
+                           [&](Reach &R) { return R.Root == Own.Root; });
   if (Same == Reaches.end())
     Same = Reaches.insert(Same, Own);
   *Same = {Own.Root, std::min(Same->Low, Own.Low),
