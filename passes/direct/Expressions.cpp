@@ -169,6 +169,13 @@ NodeId Expressions::ofCall(CallInst &Call) {
     return combine(Clamp->isSigned() ? Signed : Unsigned, Left,
                    of(Clamp->getRHS()));
   }
+  if (Call.getIntrinsicID() == Intrinsic::bitreverse) {
+    const NodeId Forwards = of(Call.getArgOperand(0));
+    const uint8_t Width = Nodes[Forwards].Width;
+    return isUniform(Forwards) || Width > 32
+               ? Unknown
+               : operation({NodeOp::ReverseBits, Width, Forwards, 0, 0, 0}, 1);
+  }
   if (Call.getIntrinsicID() == Intrinsic::nvvm_read_ptx_sreg_warpsize)
     return constant(32, 32);
   StringRef Name = Call.getCalledOperand()->getName();

@@ -200,6 +200,14 @@ static NodeOp iterationOpOf(CmpInst::Predicate Holds) {
 
 NodeId Expressions::iterationWhile(CmpInst::Predicate Holds, Value *Tested,
                                    Value *Limit, const Loop &L) {
+  // The optimizer's form of `X < 1 << Bits`.
+  Value *Whole = nullptr;
+  Value *Bits = nullptr;
+  const bool IsBelowPower =
+      Holds == CmpInst::ICMP_EQ && match(Limit, m_Zero()) &&
+      match(Tested, m_LShr(m_Value(Whole), m_Value(Bits)));
+  if (IsBelowPower)
+    std::tie(Holds, Tested, Limit) = std::tuple(CmpInst::ICMP_ULT, Whole, Bits);
   const bool IsPointer = Tested->getType()->isPointerTy();
   const bool IsSigned = IsPointer || !CmpInst::isUnsigned(Holds);
   unsigned Reads = IsSigned ? abi::ReadAsSigned : abi::ReadAsUnsigned;
@@ -212,6 +220,8 @@ NodeId Expressions::iterationWhile(CmpInst::Predicate Holds, Value *Tested,
   if (!Split || !isInvariant(Limit, L) || Holds == CmpInst::ICMP_EQ)
     return Unknown;
   NodeId Start = of(startOf(*Split->Phi, L)), Bound = of(Limit);
+  if (IsBelowPower)
+    Bound = combine(NodeOp::ShiftLeft, constant(1, Nodes[Bound].Width), Bound);
   if (IsPointer) {
     const std::optional<Place> From = placeOf(startOf(*Split->Phi, L));
     const std::optional<Place> To = placeOf(Limit);

@@ -76,6 +76,8 @@ enum class NodeOp : uint8_t {
   SignedLess,
   // A ? B : C
   Select,
+  // Of at most 32 bits.
+  ReverseBits,
 };
 
 // How an iteration's test reads the value that it compares. Both may be set.

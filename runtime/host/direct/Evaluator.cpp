@@ -111,8 +111,15 @@ Form Evaluator::between(int64_t Lowest, int64_t Highest, int64_t Stride) {
          Stride;
 }
 
+// Up to a factor and a constant.
+bool Evaluator::isThreadIndex(const Form &F) const {
+  return F.Terms.size() == 1 && !ThreadIndex[0].Terms.empty() &&
+         F.Terms[0].Variable == ThreadIndex[0].Terms[0].Variable;
+}
+
 // It rounds down. The remainder is a variable of its own, which keeps the
-// search short and loses nothing when the divisor divides the extent.
+// search short and loses nothing when the divisor divides the extent. Only a
+// lane is tied to its thread, since programs subtract the one from the other.
 Form Evaluator::divide(const Form &Dividend, int64_t Divisor,
                        bool IsRemainder) {
   if (!Dividend.isKnown() || !Form(Divisor).isKnown() || Divisor <= 0)
@@ -139,6 +146,9 @@ Form Evaluator::divide(const Form &Dividend, int64_t Divisor,
             : between(Lowest, Highest, 1);
     if (const Form Left = Part - Result * Divisor; !IsRemainder)
       System.define({Left, Form(Divisor - 1) - Left});
+    else if (isThreadIndex(Part) && !Result.isConstant())
+      System.define({Part - Result - Form(Lowest) * Divisor,
+                     Form(Highest) * Divisor - (Part - Result)});
     Found = Divisions.insert(Found, {Part, Divisor, IsRemainder, Result});
   }
   return IsRemainder ? Found->Result : Whole.dividedBy(Divisor) + Found->Result;
@@ -206,6 +216,18 @@ Form Evaluator::evaluateBits(const PlanNode &N) {
     Bits |= Bits >> Shift;
   const int64_t Both = divisorOf(X) | divisorOf(Y);
   return Bits < 0 ? Form::unknown() : between(0, Bits, Both & -Both);
+}
+
+// Leading zeros become trailing ones, and the other way round.
+Form Evaluator::evaluateReversal(const PlanNode &N) {
+  const Form X = exactly(N.A, /*IsSigned=*/false);
+  const int64_t Highest = System.highest(X);
+  if (Highest <= 0 || Highest == Unbounded)
+    return Highest == 0 ? 0 : Form::unknown();
+  const int Leading = __builtin_clzll(Highest) - (64 - N.Width);
+  const int Trailing = std::min<int>(__builtin_ctzll(divisorOf(X)), N.Width);
+  return between(0, (int64_t(1) << (N.Width - Trailing)) - 1,
+                 int64_t(1) << std::max(Leading, 0));
 }
 
 // With a Direction of -1, it is the maximum.
@@ -337,6 +359,8 @@ Form Evaluator::evaluate(const PlanNode &N) {
     return evaluateMin(N, N.Op == NodeOp::SignedMax, -1);
   case NodeOp::Select:
     return evaluateSelect(N);
+  case NodeOp::ReverseBits:
+    return evaluateReversal(N);
   default:
     return Form::unknown();
   }

@@ -69,9 +69,11 @@ private:
   Form evaluateDivision(const abi::PlanNode &N, bool IsSigned,
                         bool IsRemainder);
   Form evaluateBits(const abi::PlanNode &N);
+  Form evaluateReversal(const abi::PlanNode &N);
   Form evaluateMin(const abi::PlanNode &N, bool IsSigned, int64_t Direction);
   Form evaluateSelect(const abi::PlanNode &N);
   Form evaluateCondition(abi::NodeId Id);
+  bool isThreadIndex(const Form &F) const;
   Form divide(const Form &Dividend, int64_t Divisor, bool IsRemainder);
   Form between(int64_t Lowest, int64_t Highest, int64_t Stride);
 

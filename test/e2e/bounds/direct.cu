@@ -9,6 +9,9 @@
 // RUN: not %t strided 2>&1 | FileCheck %s --check-prefix=STRIDED
 // RUN: not %t divided 2>&1 | FileCheck %s --check-prefix=DIVIDED
 // RUN: env CUDASAN_OPTIONS=verbosity=2 not %t reduction 2>&1 | FileCheck %s --check-prefix=REDUCTION
+// RUN: not %t lanes 2>&1 | FileCheck %s --check-prefix=LANES
+// RUN: not %t reversed 2>&1 | FileCheck %s --check-prefix=REVERSED
+// RUN: not %t belowPower 2>&1 | FileCheck %s --check-prefix=BELOW-POWER
 // RUN: not %t wrapping 2>&1 | FileCheck %s --check-prefix=WRAPPING
 // RUN: env CUDASAN_OPTIONS=verbosity=2 not %t alignment 2>&1 | FileCheck %s --check-prefix=ALIGNMENT
 // RUN: not %t optional 2>&1 | FileCheck %s --check-prefix=OPTIONAL
@@ -119,6 +122,43 @@ SCENARIO(reduction) {
   int *Total = zeros(1);
   addUp<<<1, 64, (64 - Bug) * sizeof(int)>>>(Total);
   EXPECT(fetch(Total) == 64);
+}
+
+__global__ void readPadded(int *Out, int Back) {
+  __shared__ int Rows[128];
+  Rows[threadIdx.x] = Rows[threadIdx.x + 64] = 1;
+  __syncthreads();
+  // LANES: SUMMARY: CudaSanitizer: shared-buffer-overflow {{.*}}.cu:[[@LINE+1]]:
+  Out[threadIdx.x] = Rows[int(2 * threadIdx.x - threadIdx.x % 32) - Back];
+}
+
+SCENARIO(lanes) {
+  int *Out = zeros(64);
+  readPadded<<<1, 64>>>(Out, Bug);
+  EXPECT(sum(Out, 64) == 64);
+}
+
+__global__ void fillReversed(int *Out, int Bits) {
+  // REVERSED: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}}.cu:[[@LINE+1]]:
+  Out[__brev(threadIdx.x) >> (32 - Bits)] = 1;
+}
+
+SCENARIO(reversed) {
+  int *Out = zeros(61 - Bug);
+  fillReversed<<<1, 16>>>(Out, 6);
+  EXPECT(sum(Out, 61) == 16);
+}
+
+__global__ void fillBelowPower(int *Out, unsigned Bits) {
+  for (unsigned I = threadIdx.x; I < 1U << Bits; I += blockDim.x)
+    // BELOW-POWER: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}}.cu:[[@LINE+1]]:
+    Out[I] = 1;
+}
+
+SCENARIO(belowPower) {
+  int *Out = zeros(128 - Bug);
+  fillBelowPower<<<1, 24>>>(Out, 7);
+  EXPECT(sum(Out, 128) == 128);
 }
 
 __global__ void fillWrapped(int *Out, int First) {
