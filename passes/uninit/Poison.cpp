@@ -73,23 +73,61 @@ static void emitPoisonStore(IRBuilderBase &B, Value *Pointer, Value *Offset,
   exemptFromChecks(*B.CreateAlignedStore(Pattern, At, Align(Width)));
 }
 
-// Stores Width bytes at First, First + Step and so on, up to End.
-static void emitFillLoop(IRBuilderBase &B, Value *Pointer, Value *First,
-                         Value *Step, Value *End, unsigned Width) {
+// Runs Body for First, First + Step and so on, up to End.
+static void emitLoop(IRBuilderBase &B, Value *First, Value *Step, Value *End,
+                     function_ref<void(Value *)> Body) {
   Instruction *Next = &*B.GetInsertPoint();
   BasicBlock *Entry = Next->getParent();
   Instruction *Branch =
       SplitBlockAndInsertIfThen(B.CreateICmpULT(First, End), Next, false);
   B.SetInsertPoint(Branch);
-  PHINode *Offset = B.CreatePHI(B.getInt32Ty(), 2);
-  emitPoisonStore(B, Pointer, Offset, Width);
-  Value *Following = B.CreateAdd(Offset, Step);
-  Offset->addIncoming(First, Entry);
-  Offset->addIncoming(Following, Branch->getParent());
-  B.CreateCondBr(B.CreateICmpULT(Following, End), Branch->getParent(),
+  PHINode *Counter = B.CreatePHI(B.getInt32Ty(), 2);
+  Body(Counter);
+  Value *Following = B.CreateAdd(Counter, Step);
+  Counter->addIncoming(First, Entry);
+  Counter->addIncoming(Following, Branch->getParent());
+  B.CreateCondBr(B.CreateICmpULT(Following, End), Counter->getParent(),
                  Next->getParent());
   Branch->eraseFromParent();
   B.SetInsertPoint(Next);
+}
+
+static void emitFillLoop(IRBuilderBase &B, Value *Pointer, Value *First,
+                         Value *Step, Value *End, unsigned Width) {
+  emitLoop(B, First, Step, End,
+           [&](Value *Offset) { emitPoisonStore(B, Pointer, Offset, Width); });
+}
+
+// The widest that fill the variable exactly.
+static unsigned storeWidthOf(const StaticObject &Shared) {
+  const Align Own =
+      cast<GlobalVariable>(Shared.Storage)->getAlign().valueOrOne();
+  return commonAlignment(std::min(Own, Align(16)), Shared.Size.value_or(0))
+      .value();
+}
+
+static uint64_t storeCountOf(const StaticObject &Shared) {
+  return Shared.Size.value_or(0) / storeWidthOf(Shared);
+}
+
+// A loop for each would be much of a short thread's work.
+static void emitJointFill(IRBuilderBase &B, ArrayRef<StaticObject> Objects,
+                          Value *Thread, Value *Threads) {
+  uint64_t MostStores = 0;
+  for (const StaticObject &Object : Objects)
+    MostStores = std::max(MostStores, storeCountOf(Object));
+  emitLoop(B, Thread, Threads, B.getInt32(MostStores), [&](Value *Index) {
+    Instruction *Next = &*B.GetInsertPoint();
+    for (const StaticObject &Object : Objects) {
+      if (const uint64_t Count = storeCountOf(Object); Count < MostStores)
+        B.SetInsertPoint(SplitBlockAndInsertIfThen(
+            B.CreateICmpULT(Index, B.getInt32(Count)), Next, false));
+      const unsigned Width = storeWidthOf(Object);
+      emitPoisonStore(B, Object.Storage, B.CreateMul(Index, B.getInt32(Width)),
+                      Width);
+      B.SetInsertPoint(Next);
+    }
+  });
 }
 
 // Thread of Threads does its share: first wide stores, then the last bytes.
@@ -142,12 +180,19 @@ void uninit::poisonSharedMemory(Function &Kernel,
         B.CreateAdd(B.CreateMul(Thread, Count), B.CreateIntrinsic(Index, {}));
     Threads = B.CreateMul(Threads, Count);
   }
+  constexpr uint64_t MostJointStores = 256;
+  SmallVector<StaticObject> Small;
   bool HasFilledDynamic = false;
-  for (GlobalVariable *GV : Variables)
-    if (const std::optional<StaticObject> Object = StaticObject::of(GV);
-        Object && (Object->Size || !std::exchange(HasFilledDynamic, true)))
+  for (GlobalVariable *GV : Variables) {
+    const std::optional<StaticObject> Object = StaticObject::of(GV);
+    if (Object && Object->Size && storeCountOf(*Object) <= MostJointStores)
+      Small.push_back(*Object);
+    else if (Object && (Object->Size || !std::exchange(HasFilledDynamic, true)))
       emitFill(B, GV, Object->emitSize(B), GV->getAlign().valueOrOne(), Thread,
                Threads);
+  }
+  if (!Small.empty())
+    emitJointFill(B, Small, Thread, Threads);
   B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_all,
                     {B.getInt32(0)});
 }
