@@ -8,6 +8,7 @@
 #include "passes/SourceLines.h"
 #include "passes/direct/Claims.h"
 #include "passes/thread/Operations.h"
+#include "passes/uninit/Flattening.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/InlineAsm.h"
@@ -92,7 +93,8 @@ private:
 
   bool canMove(Instruction &I, unsigned Position) const {
     if (auto *Load = dyn_cast<LoadInst>(&I))
-      return Load->isSimple() && Slots.lookup(&I).Floor < Position;
+      return Load->isSimple() && !uninit::isGuarded(I) &&
+             Slots.lookup(&I).Floor < Position;
     auto *Call = dyn_cast<CallBase>(&I);
     return !I.mayHaveSideEffects() && !isa<AllocaInst>(I) &&
            !(Call && Call->isConvergent()) &&

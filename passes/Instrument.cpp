@@ -98,6 +98,9 @@ static void instrumentFunction(Function &F, FunctionBoundary &Boundary,
   gatherAllocas(F);
   finishScopes(F, Boundary);
   FunctionFrame Frame(F, Boundary, Parts.Shared, Parts.Descriptors);
+  uninit::GuardedLoads Guarded;
+  if (Parts.Direct && Parts.Uninit)
+    Guarded = uninit::flattenLoads(F);
   if (Optimize)
     simplifyLoops(F);
   FAM.clear(F, F.getName());
@@ -123,8 +126,8 @@ static void instrumentFunction(Function &F, FunctionBoundary &Boundary,
   // The plan has gathered loads, and its groups stay whole.
   SmallVector<uninit::AwaitedContext, 0> Awaited;
   if (Parts.Uninit)
-    Awaited =
-        trackValues(F, Boundary, Plan, *Parts.Uninit, Parts.Descriptors, Frame);
+    Awaited = trackValues(F, Boundary, Plan, Guarded, *Parts.Uninit,
+                          Parts.Descriptors, Frame);
   Frame.build(Roots.looksUpArbitraryPointers() || hasRebasedRange(Plan),
               Plan.Groups.size() + Awaited.size());
   for (const auto [Call, OnlySearches] : Awaited) {

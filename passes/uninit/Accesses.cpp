@@ -55,7 +55,7 @@ Probe AccessFollower::probeOf(const Transfer &T, const Piece &P,
     Result.IsActive = Result.Matches;
   else if (auto *Load = dyn_cast<LoadInst>(T.What.Inst);
            Load && Load->isSimple() && Load->getType()->isFloatTy() &&
-           P.Unit == sizeof(float) && !T.What.IsMapped)
+           P.Unit == sizeof(float) && !T.What.IsMapped && !T.What.IsActive)
     Result.Float = Load;
   return Result;
 }
@@ -212,7 +212,7 @@ Taint AccessFollower::followAtomic(const Transfer &T,
                                    const Targets &Where) const {
   Instruction &Atomic = *T.What.Inst;
   if (Checks.hasLoadFrom(baseOf(T.What)) ||
-      Checks.mayOverwriteFlagged(T.What, Where))
+      Checks.mayOverwriteFlagged(T.What, Where) || Checks.isCrowded())
     Checks.flush(Atomic);
   if (!T.What.IsActive)
     for (Value *Operand : Atomic.operand_values())
@@ -299,7 +299,12 @@ Taint AccessFollower::follow(Instruction &I) const {
   const SmallVector<Access, 2> Accesses = accessesOf(I);
   for (const Access &A : Accesses)
     useAddress(A);
-  const std::optional<Transfer> T = Transfer::of(I);
+  std::optional<Transfer> T = Transfer::of(I);
+  if (T && isGuarded(I)) {
+    T->What.IsActive = Guarded.lookup(cast<LoadInst>(&I));
+    if (Checks.isCrowded())
+      Checks.flush(I);
+  }
   if (!T) {
     if (rangeRequestOf(I))
       followRequest(Accesses.front());

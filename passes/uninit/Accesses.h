@@ -12,6 +12,7 @@ struct AccessFollower {
   ModuleFacts &Facts;
   DescriptorTable &Descriptors;
   Checkpoints &Checks;
+  const GuardedLoads &Guarded;
   // Its taints need no NaN.
   llvm::function_ref<Taint(llvm::Value *)> TaintOf;
 

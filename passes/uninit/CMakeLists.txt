@@ -4,6 +4,7 @@ target_sources(cudasan-plugin PRIVATE
   Calls.cpp
   Checkpoint.cpp
   Copies.cpp
+  Flattening.cpp
   Grains.cpp
   Locals.cpp
   Poison.cpp

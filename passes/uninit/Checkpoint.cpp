@@ -66,8 +66,10 @@ Term Checkpoints::addLoad(Probe P, const Targets &From) {
     Pending.UsedFlags = 0;
   }
   Pending.UsedFlags |= Mask;
-  Pending.Loaded.emplace_back(Address::of(P.Pointer, F.getDataLayout()).Base,
-                              From);
+  // The runtime does not look at an atomic's memory again.
+  if (P.Site.Kind != abi::ValueKind::Atomic)
+    Pending.Loaded.emplace_back(Address::of(P.Pointer, F.getDataLayout()).Base,
+                                From);
   addToRun(Event::Loads, P, Pending.Results.back());
   return {Pending.Results.back(), 1U << P.Site.FirstFlag, APInt()};
 }
@@ -147,6 +149,14 @@ void Checkpoints::addUse(const Instruction &At, const Taint &T) {
   addUse(Pending, bestLocation(At), T);
 }
 
+static bool readsAnyOf(const Taint &T, ArrayRef<Flags *> Sources) {
+  bool Reads = false;
+  T.forEachSource([&](Flags &Source, uint32_t) {
+    Reads |= is_contained(Sources, &Source);
+  });
+  return Reads;
+}
+
 bool Checkpoints::isPending(const Taint &T) const {
   bool Is = false;
   T.forEachSource([&](Flags &Source, uint32_t) {
@@ -178,24 +188,45 @@ void Checkpoints::place(Instruction &Before) {
   Placed.Before = &Before;
 }
 
-void Checkpoints::flush(Instruction &Before) {
-  place(Before);
-  emitPlaced();
+Value *Checkpoints::emitWanted(FlagEmitter &Emitter, const Wanted &W) const {
+  // Other arithmetic changes the poison, which tells a store enough. These NaNs
+  // keep their payload.
+  return Emitter.emit(simplify(W.Formula),
+                      W.Of->isFPOrFPVectorTy() &&
+                          (UsesCpuDevice || W.Of->isDoubleTy()));
+}
+
+SmallVector<Value *> Checkpoints::flush(Instruction &Before,
+                                        ArrayRef<Wanted> Results) {
+  for (const Wanted &W : Results)
+    noteRegisterReads(simplify(W.Formula));
+  if (!Pending.Events.empty())
+    place(Before);
+  SmallVector<Value *> Words(Results.size());
+  emitPlaced(Placed.Before == &Before ? Results : ArrayRef<Wanted>(), Words);
+  IRBuilder<> B(&Before);
+  FlagEmitter Emitter(B);
+  for (const auto &[W, Word] : zip(Results, Words))
+    if (!Word)
+      Word = emitWanted(Emitter, W);
+  return Words;
 }
 
 Value *Checkpoints::emitFlags(const Taint &T, Instruction &Before,
                               const Type *Of) {
-  if (isPending(T)) {
-    noteRegisterReads(T);
-    place(Before);
-  }
+  if (isPending(T))
+    return flush(Before, Wanted{T, Of}).front();
   emitPlaced();
   IRBuilder<> B(&Before);
-  // Other arithmetic changes the poison, which tells a store enough. These NaNs
-  // keep their payload.
-  return FlagEmitter(B).emit(simplify(T),
-                             Of->isFPOrFPVectorTy() &&
-                                 (UsesCpuDevice || Of->isDoubleTy()));
+  FlagEmitter Emitter(B);
+  return emitWanted(Emitter, {T, Of});
+}
+
+bool Checkpoints::isCrowded() const {
+  constexpr ptrdiff_t MostWaiting = 8;
+  return count_if(Pending.Events, [](const Event &E) {
+           return E.Does == Event::Loads;
+         }) >= MostWaiting;
 }
 
 bool Checkpoints::hasLoadFrom(const Value *Base) const {
@@ -335,23 +366,27 @@ Value *Checkpoints::emitByteTests(IRBuilderBase &B, const Batch &Done) {
   });
 }
 
+// Empty unless they would save tests.
+static SmallVector<Value *> chooseWitnesses(ArrayRef<LoadInst *> Loads,
+                                            Instruction &Before) {
+  constexpr size_t LeastSaved = 6, MostLoads = 512;
+  if (Loads.size() <= LeastSaved || Loads.size() > MostLoads)
+    return {};
+  SmallVector<Value *> Witnesses = findWitnesses(Loads, Before);
+  if (2 * Witnesses.size() + LeastSaved > Loads.size() + 1)
+    Witnesses.clear();
+  return Witnesses;
+}
+
 // The program's own NaNs must not lead to the cold block, so the floats are
 // then read again and compared.
-Value *Checkpoints::emitFloatTests(IRBuilderBase &B, const Batch &Done) {
-  constexpr size_t LeastSaved = 6, MostLoads = 512;
-  const auto Loads =
-      map_to_vector(Done.Floats, [](const Probe &P) { return P.Float; });
-  const SmallVector<Value *> Witnesses =
-      Loads.size() > LeastSaved && Loads.size() <= MostLoads
-          ? findWitnesses(Loads, *Done.Before)
-          : SmallVector<Value *>();
-  if (Witnesses.empty() || 2 * Witnesses.size() + LeastSaved > Loads.size() + 1)
-    return B.CreateOr(
-        map_to_vector(Done.Floats, [](const Probe &P) { return P.Matches; }));
+static Value *emitFloatTests(IRBuilderBase &B, Instruction &Before,
+                             ArrayRef<LoadInst *> Loads,
+                             ArrayRef<Value *> Witnesses) {
   Value *HasNaN = B.getFalse();
   for (Value *Witness : Witnesses)
     HasNaN = B.CreateOr(B.CreateFCmpUNO(Witness, Witness), HasNaN);
-  return emitInTwoSteps(B, *Done.Before, HasNaN, 1000, [&] {
+  return emitInTwoSteps(B, Before, HasNaN, 1000, [&] {
     Value *Matches = B.getFalse();
     for (LoadInst *Load : Loads) {
       LoadInst *Again = B.CreateLoad(B.getInt32Ty(), Load->getPointerOperand(),
@@ -364,12 +399,33 @@ Value *Checkpoints::emitFloatTests(IRBuilderBase &B, const Batch &Done) {
   });
 }
 
-void Checkpoints::emitPlaced() {
-  if (!Placed.Before)
-    return;
-  const Batch Done = std::exchange(Placed, {});
-  IRBuilder<> B(Done.Before);
+// ptxas compares a value where its match is first used, and would hold every
+// value in a register until then.
+static Value *emitEarlyOr(IRBuilderBase &B, ArrayRef<Value *> Matches) {
+  SmallVector<Instruction *> Near;
+  SmallVector<Value *> Rest = {B.getFalse()};
+  for (Value *Match : Matches)
+    if (auto *I = dyn_cast<Instruction>(Match);
+        I && I->getParent() == B.GetInsertBlock() && !isa<PHINode>(I))
+      Near.push_back(I);
+    else
+      Rest.push_back(Match);
+  sort(Near, [](Instruction *X, Instruction *Y) { return X->comesBefore(Y); });
+  Near.erase(llvm::unique(Near), Near.end());
+  for (Instruction *Match : Near)
+    Rest.front() =
+        IRBuilder<>(Match->getNextNode()).CreateOr(Match, Rest.front());
+  return B.CreateOr(Rest);
+}
+
+Value *Checkpoints::emitIsSuspect(IRBuilderBase &B, const Batch &Done) {
+  const auto Floats =
+      map_to_vector(Done.Floats, [](const Probe &P) { return P.Float; });
+  const SmallVector<Value *> Witnesses = chooseWitnesses(Floats, *Done.Before);
   SmallVector<Value *> Suspicions = Done.Matches;
+  if (Witnesses.empty())
+    for (const Probe &P : Done.Floats)
+      Suspicions.push_back(P.Matches);
   // Gates are left to the cold block.
   Taint Roots;
   simplify(Done.Triggers).forEachSource([&](Flags &Source, uint32_t Mask) {
@@ -377,14 +433,25 @@ void Checkpoints::emitPlaced() {
       Roots.add({&Source, Mask, APInt(1, 1)});
   });
   Suspicions.push_back(B.CreateIsNotNull(FlagEmitter(B).emit(simplify(Roots))));
-  Value *IsSuspect = B.CreateOr(Suspicions);
+  Value *IsSuspect = emitEarlyOr(B, Suspicions);
+  if (!Done.Bytes.empty())
+    IsSuspect = B.CreateOr(emitByteTests(B, Done), IsSuspect);
+  if (!Witnesses.empty())
+    IsSuspect = B.CreateOr(emitFloatTests(B, *Done.Before, Floats, Witnesses),
+                           IsSuspect);
+  return IsSuspect;
+}
+
+void Checkpoints::emitPlaced(ArrayRef<Wanted> Results,
+                             MutableArrayRef<Value *> Words) {
+  if (!Placed.Before)
+    return;
+  const Batch Done = std::exchange(Placed, {});
+  IRBuilder<> B(Done.Before);
+  Value *IsSuspect = emitIsSuspect(B, Done);
   if (IsSuspect == B.getFalse() && Done.Results.empty())
     return;
 
-  if (!Done.Bytes.empty())
-    IsSuspect = B.CreateOr(emitByteTests(B, Done), IsSuspect);
-  if (!Done.Floats.empty())
-    IsSuspect = B.CreateOr(emitFloatTests(B, Done), IsSuspect);
   BasicBlock *Hot = Done.Before->getParent();
   Instruction *End = SplitBlockAndInsertIfThen(
       B.CreateFreeze(IsSuspect), Done.Before, false,
@@ -394,11 +461,20 @@ void Checkpoints::emitPlaced() {
   FlagEmitter Cold(B);
   for (const Event &E : Done.Events)
     emitEvent(B, Cold, E);
-  B.SetInsertPoint(Done.Before->getParent()->begin());
-  for (Flags *Result : Done.Results) {
-    PHINode *Merged = B.CreatePHI(B.getInt32Ty(), 2);
-    Merged->addIncoming(B.getInt32(0), Hot);
-    Merged->addIncoming(Cold.valueOf(*Result), End->getParent());
-    Result->Known = Merged;
-  }
+  const auto Merge = [&](Value *IfHot, Value *IfCold) {
+    PHINode *Merged = PHINode::Create(B.getInt32Ty(), 2, "",
+                                      Done.Before->getParent()->begin());
+    Merged->addIncoming(IfHot, Hot);
+    Merged->addIncoming(IfCold, End->getParent());
+    return Merged;
+  };
+  // The new flags are all clear on the fast path, so little of a formula is
+  // left there.
+  IRBuilder<> AtBranch(Hot->getTerminator());
+  FlagEmitter Fast(AtBranch);
+  for (const auto &[W, Word] : zip(Results, Words))
+    if (readsAnyOf(simplify(W.Formula), Done.Results))
+      Word = Merge(emitWanted(Fast, W), emitWanted(Cold, W));
+  for (Flags *Result : Done.Results)
+    Result->Known = Merge(B.getInt32(0), Cold.valueOf(*Result));
 }

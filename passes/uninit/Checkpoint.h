@@ -38,6 +38,12 @@ struct AwaitedContext {
 
 class Checkpoints {
 public:
+  struct Wanted {
+    Taint Formula;
+    // The type of the value that has the taint.
+    const llvm::Type *Of;
+  };
+
   Checkpoints(llvm::Function &F, DescriptorTable &Descriptors, FlagPool &Pool)
       : F(F), Descriptors(Descriptors), Pool(Pool), DT(F) {}
 
@@ -56,11 +62,16 @@ public:
   void
   useBefore(llvm::Instruction &At,
             llvm::ArrayRef<std::pair<const llvm::DILocation *, Taint>> Uses);
-  void flush(llvm::Instruction &Before);
+  // Also returns the flags of these taints.
+  llvm::SmallVector<llvm::Value *> flush(llvm::Instruction &Before,
+                                         llvm::ArrayRef<Wanted> Results = {});
   llvm::Value *emitFlags(const Taint &T, llvm::Instruction &Before,
                          const llvm::Type *Of);
 
   bool hasStores() const { return Pending.HasStores; }
+  // Each guarded load or atomic keeps an address and a predicate until its
+  // flush.
+  bool isCrowded() const;
   bool hasLoadFrom(const llvm::Value *Base) const;
   bool hasLoadIn(const Targets &T) const;
   bool mayOverwriteFlagged(const Access &A, const Targets &T) const;
@@ -111,8 +122,11 @@ private:
   bool isPending(const Taint &T) const;
   void place(llvm::Instruction &Before);
   llvm::Value *emitByteTests(llvm::IRBuilderBase &B, const Batch &Done);
-  llvm::Value *emitFloatTests(llvm::IRBuilderBase &B, const Batch &Done);
-  void emitPlaced();
+  llvm::Value *emitIsSuspect(llvm::IRBuilderBase &B, const Batch &Done);
+  llvm::Value *emitWanted(FlagEmitter &Emitter, const Wanted &W) const;
+  // Sets those of Words that depend on the checkpoint's loads.
+  void emitPlaced(llvm::ArrayRef<Wanted> Results = {},
+                  llvm::MutableArrayRef<llvm::Value *> Words = {});
   void emitEvent(llvm::IRBuilderBase &B, FlagEmitter &Cold, const Event &E);
 
   llvm::Function &F;

@@ -63,12 +63,45 @@ unsigned Taint::depth() const {
   return Depth;
 }
 
-Taint FlagPool::known(Value *Word, const APInt &Bits) {
+Taint FlagPool::known(Value *Word, const APInt &Bits, bool IsShuffled) {
   Flags &Source = create();
   Source.Known = Word;
+  Source.IsShuffled = IsShuffled;
   Taint Result;
   Result.add({&Source, ~0U, Bits, Change::Unknown});
   return Result;
+}
+
+// Whether its flags can be computed with no checkpoint.
+static bool isReady(const Term &T) {
+  Taint Alone;
+  Alone.add(T);
+  bool Is = true;
+  Alone.forEachSource([&Is](Flags &Source, uint32_t) {
+    Is &= Source.Known && !Source.Register;
+  });
+  return Is;
+}
+
+Taint FlagPool::mergeShuffled(const Taint &T, Instruction &Before) {
+  const Term *Shuffled =
+      find_if(T, [](const Term &Each) { return Each.Source->IsShuffled; });
+  if (Shuffled == T.end())
+    return T;
+  Taint Merged, Rest;
+  for (const Term &Each : T) {
+    (isReady(Each) && haveSameShape(Each, *Shuffled) ? Merged : Rest).add(Each);
+  }
+  if (Merged.size() < 2)
+    return T;
+  IRBuilder<> B(&Before);
+  Term Sum = *Shuffled;
+  Sum.Mask = ~0U;
+  Sum.Source = &create();
+  Sum.Source->Known = FlagEmitter(B).emit(Merged);
+  Sum.Source->IsShuffled = true;
+  Rest.add(Sum);
+  return Rest;
 }
 
 Taint FlagPool::gate(const Taint &T, Value *Tested, Test Condition,

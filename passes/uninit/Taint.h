@@ -61,6 +61,8 @@ struct Flags {
   // Set if the flag is that of this read of a register.
   llvm::Instruction *Register = nullptr;
   unsigned RegisterFlag = 0;
+  // Some of its flags came from another lane.
+  bool IsShuffled = false;
 
   // A gate has the flags of Gated, if Tested passes or TestedTaint is set.
   llvm::Value *Tested = nullptr;
@@ -72,7 +74,10 @@ struct Flags {
 class FlagPool {
 public:
   Flags &create() { return All.emplace_back(); }
-  Taint known(llvm::Value *Word, const llvm::APInt &Bits);
+  Taint known(llvm::Value *Word, const llvm::APInt &Bits,
+              bool IsShuffled = false);
+  // Each step of a reduction brings a word, which would all stay in registers.
+  Taint mergeShuffled(const Taint &T, llvm::Instruction &Before);
   Taint gate(const Taint &T, llvm::Value *Tested, Test Condition,
              const Taint &TestedTaint = {});
   // Leaves no term that needs a NaN. T is V's.

@@ -13,6 +13,7 @@
 #include "runtime/abi/Device.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
@@ -69,8 +70,8 @@ namespace {
 class Tracker {
 public:
   Tracker(Function &F, const FunctionBoundary &Boundary, ModuleFacts &Facts,
-          DescriptorTable &Descriptors)
-      : F(F), Facts(Facts), Descriptors(Descriptors),
+          DescriptorTable &Descriptors, const GuardedLoads &Guarded)
+      : F(F), Facts(Facts), Descriptors(Descriptors), Guarded(Guarded),
         Checks(F, Descriptors, Pool),
         Calls(F, Boundary, Facts.Memory, Checks, Pool) {}
 
@@ -101,6 +102,7 @@ private:
   Function &F;
   ModuleFacts &Facts;
   DescriptorTable &Descriptors;
+  const GuardedLoads &Guarded;
   FlagPool Pool;
   Checkpoints Checks;
   CallFlags Calls;
@@ -160,24 +162,25 @@ void Tracker::addFlagPhis(BasicBlock &Block,
 
 // The incoming blocks are added last, since checkpoints split them.
 void Tracker::feedFlagPhis(Instruction &Terminator) {
-  SmallVector<std::pair<PHINode *, Value *>> Fed;
-  SmallDenseMap<PHINode *, Value *> Emitted;
-  for (BasicBlock *Next : successors(&Terminator))
+  SmallSetVector<BasicBlock *, 2> Targets(from_range, successors(&Terminator));
+  SmallVector<Checkpoints::Wanted> Incoming;
+  SmallDenseMap<PHINode *, size_t> Indices;
+  for (BasicBlock *Next : Targets)
     for (const FlagPhi &Flagged : FlagPhis.lookup(Next)) {
-      Taint Incoming;
+      Taint Sum;
       for (PHINode *Phi : Flagged.Values) {
         Value *V = Phi->getIncomingValueForBlock(Terminator.getParent());
-        Incoming.add(Flagged.NeedsNaN ? rawTaintOf(V)
-                                      : taintOfLane(taintOf(V), Flagged.Lane));
+        Sum.add(Flagged.NeedsNaN ? rawTaintOf(V)
+                                 : taintOfLane(taintOf(V), Flagged.Lane));
       }
-      Value *&Word = Emitted[Flagged.Word];
-      if (!Word)
-        Word = Checks.emitFlags(Incoming, Terminator,
-                                Flagged.Values.front()->getType());
-      Fed.emplace_back(Flagged.Word, Word);
+      Indices[Flagged.Word] = Incoming.size();
+      Incoming.push_back({Sum, Flagged.Values.front()->getType()});
     }
-  for (const auto &[Phi, Word] : Fed)
-    Phi->addIncoming(Word, Terminator.getParent());
+  const SmallVector<Value *> Words = Checks.flush(Terminator, Incoming);
+  for (BasicBlock *Next : successors(&Terminator))
+    for (const FlagPhi &Flagged : FlagPhis.lookup(Next))
+      Flagged.Word->addIncoming(Words[Indices[Flagged.Word]],
+                                Terminator.getParent());
 }
 
 void Tracker::visitTerminator(Instruction &I) {
@@ -190,10 +193,9 @@ void Tracker::visitTerminator(Instruction &I) {
         !isa_and_present<FreezeInst>(Condition))
       Checks.useBefore(I, {{bestLocation(I), taintOf(I.getOperand(0))}});
   }
-  Checks.flush(I);
+  feedFlagPhis(I);
   if (auto *Return = dyn_cast<ReturnInst>(&I); Return && I.getNumOperands())
     Calls.passResult(*Return, taintOf(Return->getReturnValue()));
-  feedFlagPhis(I);
 }
 
 Taint Tracker::visitShuffle(CallInst &Shuffle) {
@@ -208,15 +210,15 @@ Taint Tracker::visitShuffle(CallInst &Shuffle) {
   if (!isLaneShuffle(Shuffle))
     return Pool.known(B.CreateIntrinsic(Intrinsic::nvvm_redux_sync_or,
                                         {Word, Shuffle.getArgOperand(1)}),
-                      Lane);
+                      Lane, /*IsShuffled=*/true);
   Instruction *Twin = Shuffle.clone();
   Twin->setOperand(DataOperand, B.CreateBitCast(Word, Data->getType()));
   Value *Moved = B.Insert(Twin);
   if (Moved->getType()->isStructTy())
     Moved = B.CreateExtractValue(Moved, 0);
-  return Pool.known(
-      B.CreateBitCast(Moved, B.getInt32Ty()),
-      Lane.zext(taintWidth(Shuffle.getType(), F.getDataLayout())));
+  return Pool.known(B.CreateBitCast(Moved, B.getInt32Ty()),
+                    Lane.zext(taintWidth(Shuffle.getType(), F.getDataLayout())),
+                    /*IsShuffled=*/true);
 }
 
 Taint Tracker::visitCall(CallInst &Call) {
@@ -267,7 +269,7 @@ Taint Tracker::visit(Instruction &I) {
   if (!accessesOf(I).empty()) {
     const auto TaintOf = [this](Value *V) { return taintOf(V); };
     const Taint Result =
-        AccessFollower{Facts, Descriptors, Checks, TaintOf}.follow(I);
+        AccessFollower{Facts, Descriptors, Checks, Guarded, TaintOf}.follow(I);
     if (!Calls.carries(I))
       return Result;
   }
@@ -283,7 +285,7 @@ Taint Tracker::visit(Instruction &I) {
 
 Taint Tracker::shrink(const Taint &T, Instruction &I, Instruction &Next) {
   if (T.size() <= MaxTerms && T.depth() <= MaxGateDepth)
-    return T;
+    return Pool.mergeShuffled(T, Next);
   const Taint Resolved = Pool.resolveNaN(T, &I);
   Taint Result;
   for (const APInt &Lane : lanesOf(I.getType(), F.getDataLayout()))
@@ -320,10 +322,12 @@ SmallVector<AwaitedContext, 0> Tracker::run(const CheckPlan &Plan,
 
 SmallVector<AwaitedContext, 0>
 uninit::trackValues(Function &F, const FunctionBoundary &Boundary,
-                    const CheckPlan &Plan, ModuleFacts &Facts,
-                    DescriptorTable &Descriptors, FunctionFrame &Frame) {
+                    const CheckPlan &Plan, const GuardedLoads &Guarded,
+                    ModuleFacts &Facts, DescriptorTable &Descriptors,
+                    FunctionFrame &Frame) {
   SmallVector<AwaitedContext, 0> Awaited =
-      Tracker(F, Boundary, Facts, Descriptors).run(Plan, Frame);
+      Tracker(F, Boundary, Facts, Descriptors, Guarded).run(Plan, Frame);
+  restoreGuards(F, Guarded);
   if (isKernel(F)) {
     poisonSharedMemory(F, Facts.Memory.sharedVariablesOf(F));
     if (!direct::isCopy(F))

@@ -6,6 +6,7 @@
 
 #include "passes/CheckPlan.h"
 #include "passes/uninit/Checkpoint.h"
+#include "passes/uninit/Flattening.h"
 #include "passes/uninit/Grains.h"
 
 namespace cudasan::uninit {
@@ -18,11 +19,12 @@ struct ModuleFacts {
   const Grains Memory;
 };
 
-// Returns the calls that await the frame.
+// Restores the guards, and returns the calls that await the frame.
 llvm::SmallVector<AwaitedContext, 0>
 trackValues(llvm::Function &F, const FunctionBoundary &Boundary,
-            const CheckPlan &Plan, ModuleFacts &Facts,
-            DescriptorTable &Descriptors, FunctionFrame &Frame);
+            const CheckPlan &Plan, const GuardedLoads &Guarded,
+            ModuleFacts &Facts, DescriptorTable &Descriptors,
+            FunctionFrame &Frame);
 
 } // namespace cudasan::uninit
 

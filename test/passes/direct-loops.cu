@@ -23,3 +23,14 @@ extern "C" __global__ void pinned(float *Out, const float *In, int Count) {
     Sum += In[I];
   Out[threadIdx.x] = Sum;
 }
+
+// Nor do tests stand between loads that are under branches.
+// CHECK-LABEL: define {{.*}} @guarded_cudasan_direct(
+// CHECK: = load float
+// CHECK-NOT: @__cudasan_
+// CHECK: = load float
+// CHECK: @__cudasan_follow_loads(
+extern "C" __global__ void guarded(float *Out, const float *In, int Count) {
+  const int I = threadIdx.x;
+  Out[I] = (I < Count ? In[I] : 0) * (I + 32 < Count ? In[I + 32] : 1);
+}
