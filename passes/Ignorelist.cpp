@@ -5,6 +5,7 @@
 #include "passes/SourceLines.h"
 #include "runtime/abi/Descriptors.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SpecialCaseList.h"

@@ -4,6 +4,7 @@
 #include "passes/AccessMarkers.h"
 #include "passes/BlockFrequencies.h"
 #include "passes/ChosenLocals.h"
+#include "passes/ColdArguments.h"
 #include "passes/ColdSaves.h"
 #include "passes/DeviceRuntime.h"
 #include "passes/HostCalls.h"
@@ -207,6 +208,8 @@ struct LatePass : PassInfoMixin<LatePass>, RequiredPass {
     GlobalDCEPass().run(M, MAM);
     if (UsesCpuDevice)
       return;
+    shortenColdArguments(M);
+    MAM.invalidate(M, PreservedAnalyses::none());
     Addresses.run(M, MAM);
     saveAroundColdCalls(M);
     liftNeedlessCaps(M);
