@@ -5,6 +5,7 @@
 #include "runtime/shim/Names.h"
 
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 using namespace cudasan;
@@ -64,6 +65,21 @@ static void keepFramesAbove(Function &F, unsigned Levels) {
       Call->setCannotMerge();
       if (Levels > 1)
         keepFramesAbove(*Call->getFunction(), Levels - 1);
+    }
+}
+
+void cudasan::skipUnconfiguredLaunches(Module &M) {
+  Function *Pop = M.getFunction("__cudaPopCallConfiguration");
+  if (!Pop)
+    return;
+  for (User *U : Pop->users())
+    if (auto *Call = dyn_cast<CallInst>(U);
+        Call && Call->use_empty() &&
+        Call->getFunction()->getReturnType()->isVoidTy()) {
+      IRBuilder<> B(Call->getNextNode());
+      Instruction *End = SplitBlockAndInsertIfThen(
+          B.CreateIsNotNull(Call), B.GetInsertPoint(), /*Unreachable=*/true);
+      ReplaceInstWithInst(End, ReturnInst::Create(M.getContext()));
     }
 }
 

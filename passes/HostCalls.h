@@ -11,6 +11,10 @@ namespace cudasan {
 // Whether F declares one of the functions that libcudart exports.
 bool isCudartFunction(const llvm::Function &F);
 
+// Clang's stubs, unlike nvcc's, launch with a shape and a stream that nothing
+// has set when a kernel is called through a plain function pointer.
+void skipUnconfiguredLaunches(llvm::Module &M);
+
 // Runs before the optimizer, whose tail calls would drop frames from reports.
 void keepCallerFrames(llvm::Module &M);
 

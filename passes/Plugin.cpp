@@ -85,6 +85,7 @@ struct EarlyPass : PassInfoMixin<EarlyPass>, RequiredPass {
         capRegisters(M, Level);
       prepareModule(M);
     } else {
+      skipUnconfiguredLaunches(M);
       keepCallerFrames(M);
     }
     return PreservedAnalyses::none();

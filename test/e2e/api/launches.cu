@@ -23,6 +23,15 @@ SCENARIO(cooperative) {
   EXPECT(sum(Out, 32) == 32);
 }
 
+// As with nvcc, nothing runs.
+SCENARIO(unconfigured) {
+  void (*volatile Call)(int *) = fill;
+  int *Out = zeros(32);
+  Call(Out);
+  EXPECT(cudaGetLastError() == cudaErrorMissingConfiguration);
+  EXPECT(sum(Out, 32) == 0);
+}
+
 SCENARIO(extended) {
   int *Out = zeros(32);
   cudaLaunchConfig_t Config = {1, 32U + Bug, 0, nullptr, nullptr, 0};
