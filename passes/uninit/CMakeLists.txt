@@ -9,6 +9,7 @@ target_sources(cudasan-plugin PRIVATE
   Locals.cpp
   Poison.cpp
   Propagation.cpp
+  Suspicion.cpp
   Taint.cpp
   Targets.cpp
   Tracker.cpp

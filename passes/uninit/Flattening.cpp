@@ -75,14 +75,16 @@ static bool canAlwaysRun(Instruction &I) {
     return direct::fieldOf(I).has_value();
   if (isa<CallInst>(I) && (!isa<IntrinsicInst>(I) || I.mayReadOrWriteMemory()))
     return false;
-  return !RegisterRead::of(I) && !isa<PHINode>(I) &&
+  return !RegisterRead::of(I) && !isa<PHINode, IntToPtrInst>(I) &&
          I.getOpcode() != Instruction::FDiv && isSafeToSpeculativelyExecute(&I);
 }
 
-// It gets no bounds check, which would have to stay under the branch.
+// It gets no bounds check and starts no look-up, which would have to stay under
+// the branch.
 static bool canBeGuarded(Instruction &I) {
   auto *Load = dyn_cast<LoadInst>(&I);
-  if (!Load || !Load->isSimple())
+  if (!Load || !Load->isSimple() ||
+      !(I.getType()->isIntOrIntVectorTy() || I.getType()->isFPOrFPVectorTy()))
     return false;
   const MaybeAlign Claimed = direct::claimedAlignment(
       I, 0, I.getDataLayout().getTypeStoreSize(I.getType()));
