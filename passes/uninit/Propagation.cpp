@@ -1,5 +1,6 @@
 #include "passes/uninit/Propagation.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstVisitor.h"
@@ -40,6 +41,25 @@ static bool keepsNaN(const Instruction &I) {
           match(&I, m_Intrinsic<Intrinsic::fmuladd>()) ||
           isa<BinaryOperator, UnaryOperator, FPExtInst, FPTruncInst, FreezeInst,
               SelectInst>(I));
+}
+
+bool cudasan::uninit::mayHideNaN(PHINode &Phi) {
+  constexpr size_t MostVisited = 16;
+  SmallSetVector<Instruction *, MostVisited> Sources;
+  Sources.insert(&Phi);
+  for (size_t Next = 0; Next < std::min(Sources.size(), MostVisited); ++Next) {
+    Instruction &I = *Sources[Next];
+    if (isa<FCmpInst, SIToFPInst, UIToFPInst>(I) ||
+        (isa<IntrinsicInst>(I) &&
+         mentionsAny(cast<CallInst>(I).getCalledFunction()->getName(),
+                     {"min", "max"})))
+      return true;
+    if (isa<PHINode, SelectInst>(I))
+      for (Value *Operand : I.operand_values())
+        if (auto *Source = dyn_cast<Instruction>(Operand))
+          Sources.insert(Source);
+  }
+  return false;
 }
 
 static bool isCoveredBy(const Taint &T, const Taint &Other) {

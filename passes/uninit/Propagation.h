@@ -14,6 +14,10 @@ Taint propagate(llvm::Instruction &I,
                 llvm::function_ref<Taint(llvm::Value *)> TaintOf,
                 FlagPool &Pool);
 
+// Whether it takes a maximum, a choice by comparison or a converted integer,
+// which need be no NaN when it comes from an unwritten value.
+bool mayHideNaN(llvm::PHINode &Phi);
+
 } // namespace cudasan::uninit
 
 #endif // CUDASAN_PASSES_UNINIT_PROPAGATION_H

@@ -27,6 +27,8 @@ constexpr unsigned MaxTerms = 40;
 constexpr unsigned MaxGateDepth = 12;
 // A block with more floating-point phis gives them one word of flags.
 constexpr unsigned MaxSeparateAccumulators = 2;
+// The same for those that would then lose their flags, as a maximum does.
+constexpr unsigned MaxSeparateExtremes = 6;
 
 static bool isIntrinsicNamed(const Instruction &I, StringRef Prefix) {
   const auto *Call = dyn_cast<IntrinsicInst>(&I);
@@ -132,11 +134,14 @@ SmallPtrSet<Value *, 32> Tracker::findPossiblyTainted() const {
 
 void Tracker::addFlagPhis(BasicBlock &Block,
                           const SmallPtrSetImpl<Value *> &Tainted) {
-  SmallVector<PHINode *> Phis, Accumulators;
+  SmallVector<PHINode *> Phis, Accumulators, Extremes;
   for (PHINode &Phi : Block.phis())
-    if (Tainted.contains(&Phi))
-      (Phi.getType()->isFloatingPointTy() ? Accumulators : Phis)
-          .push_back(&Phi);
+    if (Tainted.contains(&Phi) && Phi.getType()->isFloatingPointTy())
+      (mayHideNaN(Phi) ? Extremes : Accumulators).push_back(&Phi);
+    else if (Tainted.contains(&Phi))
+      Phis.push_back(&Phi);
+  (Extremes.size() <= MaxSeparateExtremes ? Phis : Accumulators)
+      .append(Extremes);
   if (Accumulators.size() <= MaxSeparateAccumulators)
     Phis.append(std::exchange(Accumulators, {}));
   IRBuilder<> B(&Block, Block.begin());

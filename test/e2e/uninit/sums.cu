@@ -4,6 +4,7 @@
 // RUN: %t 2>&1 | %passed
 // RUN: not %t dotProduct 2>&1 | FileCheck %s
 // RUN: not %t besideNaN 2>&1 | FileCheck %s
+// RUN: not %t maximum 2>&1 | FileCheck %s --check-prefix=MAXIMUM
 
 #include "Scenario.h"
 
@@ -42,3 +43,26 @@ static float dotWithTwos(float Value, int TwosWritten) {
 SCENARIO(dotProduct) { EXPECT(dotWithTwos(3, Length - Bug) == 96); }
 
 SCENARIO(besideNaN) { EXPECT(std::isnan(dotWithTwos(NAN, Length - Bug))); }
+
+// A maximum passes a NaN over, so it cannot share the flag of the sums.
+__global__ void summarize(const float *X, const float *Y, float *Out,
+                          int Count) {
+  float Most = 0, Sum = 0, Squares = 0;
+  for (int I = 0; I < Count; ++I) {
+    // MAXIMUM: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
+    Most = fmaxf(Most, Y[I]);
+    Sum += X[I];
+    Squares += X[I] * X[I];
+  }
+  Out[0] = Most;
+  Out[1] = Sum;
+  Out[2] = Squares;
+}
+
+SCENARIO(maximum) {
+  float *Out = repeated(0, 1), Most = 0;
+  summarize<<<1, 1>>>(repeated(3, Length), repeated(2, Length - Bug), Out,
+                      Length);
+  CUDA(cudaMemcpy(&Most, Out, sizeof Most, cudaMemcpyDefault));
+  EXPECT(Most == 2);
+}
