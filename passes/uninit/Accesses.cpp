@@ -181,7 +181,7 @@ void AccessFollower::followStore(const Transfer &T,
       Checks.addStore(Made, Where, Units);
   }
   if (MayChangeLocal)
-    Checks.flush(*T.After);
+    Checks.noteLocalChange();
 }
 
 // Whether the atomic may have left the poison behind.
@@ -319,6 +319,8 @@ Taint AccessFollower::follow(Instruction &I) const {
       (!isa<StoreInst>(I) || I.isVolatile() || I.isAtomic()))
     Checks.flush(I);
   const Targets Where = Targets::of(T->What.Pointer);
+  if (Checks.mayChangeLocal() && Checks.mayOverwriteFlagged(T->What, Where))
+    Checks.flush(I);
   if (T->Does == Transfer::Load)
     return Facts.Memory.isFollowed(Where) ? followLoad(*T, Where) : Taint();
   if (T->Does != Transfer::Store)

@@ -68,6 +68,10 @@ public:
   llvm::Value *emitFlags(const Taint &T, llvm::Instruction &Before,
                          const llvm::Type *Of);
 
+  // The cold block may put the poison in place of what a store left.
+  void noteLocalChange() { Pending.MayChangeLocal = true; }
+  bool mayChangeLocal() const { return Pending.MayChangeLocal; }
+
   bool hasStores() const { return Pending.HasStores; }
   // Each guarded load or atomic keeps an address and a predicate until its
   // flush.
@@ -112,6 +116,7 @@ private:
     uint32_t UsedFlags = 0;
     llvm::SmallVector<std::pair<const llvm::Value *, Targets>, 0> Loaded;
     bool HasStores = false;
+    bool MayChangeLocal = false;
     llvm::Instruction *Before = nullptr;
   };
 
