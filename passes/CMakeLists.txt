@@ -9,6 +9,7 @@ add_library(cudasan-plugin MODULE
   CallBoundary.cpp
   CheckPlan.cpp
   ChosenLocals.cpp
+  ColdAddresses.cpp
   ColdArguments.cpp
   ColdSaves.cpp
   Conditions.cpp

@@ -1,5 +1,7 @@
 #include "passes/ColdSaves.h"
 
+#include "passes/Access.h"
+#include "passes/ColdAddresses.h"
 #include "passes/RegisterBudget.h"
 #include "passes/Target.h"
 
@@ -45,6 +47,18 @@ static ColdBlocks findColdBlocks(Function &F) {
         !isa<UnreachableInst>(I.getParent()->getTerminator()))
       Cold.insert({I.getParent(), {Call}});
   return Cold;
+}
+
+// Adds the blocks that read floats again, and call nothing.
+static SmallVector<BasicBlock *> withSecondLooks(Function &F,
+                                                 const ColdBlocks &Cold) {
+  SmallVector<BasicBlock *> Blocks;
+  for (BasicBlock &Block : F)
+    if (Cold.contains(&Block) || any_of(Block, [](const Instruction &I) {
+          return isa<LoadInst>(I) && I.isVolatile() && isExemptFromChecks(I);
+        }))
+      Blocks.push_back(&Block);
+  return Blocks;
 }
 
 // It is part of an addressing mode, or no instruction at all.
@@ -208,6 +222,8 @@ static void saveInFunction(Function &F) {
     return;
   sinkFreeInstructions(F);
   const SmallPtrSet<const Value *, 32> Fixed = findFixedValues(F);
+  recomputeColdAddresses(F, withSecondLooks(F, Cold), Fixed);
+  recomputeFarIndices(F, Fixed);
   SmallVector<LiveValue, 0> Values;
   size_t Saves = 0;
   for (Instruction &I : instructions(F))

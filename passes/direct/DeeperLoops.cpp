@@ -34,6 +34,10 @@ static unsigned countOverlappingLoads(const Loop &L) {
   if (L.getNumBlocks() != 1 || L.getHeader()->size() > LongestBody ||
       (hasUnrollTransformation(&L) & TM_Disable))
     return 0;
+  // The cold block would want the outcome of each, and predicates are few.
+  constexpr ptrdiff_t MostComparisons = 4;
+  if (count_if(*L.getHeader(), IsaPred<CmpInst>) > MostComparisons)
+    return 0;
   unsigned Words = 0;
   for (Instruction &I : *L.getHeader()) {
     if (I.mayWriteToMemory() || mayMeetOtherThreads(I))

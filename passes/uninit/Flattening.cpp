@@ -201,8 +201,9 @@ static void guardTogether(ArrayRef<LoadInst *> Loads, Value *Guard) {
     PHINode *Result = PHINode::Create(Load->getType(), 2, "", Join->begin());
     Load->replaceAllUsesWith(Result);
     Result->addIncoming(Load, End->getParent());
-    // Not poison, which would spoil a witness that other loads share.
-    Result->addIncoming(UndefValue::get(Load->getType()), Head);
+    // ptxas would keep an undefined value in a register from the kernel's
+    // start.
+    Result->addIncoming(Constant::getNullValue(Load->getType()), Head);
   }
 }
 

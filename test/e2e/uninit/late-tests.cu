@@ -8,6 +8,8 @@
 // RUN: not %t absent 2>&1 | FileCheck %s --check-prefix=ABSENT
 // RUN: not %t overwritten 2>&1 | FileCheck %s --check-prefix=OVERWRITTEN
 // RUN: not %t atomics 2>&1 | FileCheck %s --check-prefix=ATOMICS
+// RUN: not %t localSums 2>&1 | FileCheck %s --check-prefix=LOCAL-SUMS
+// RUN: not %t columns 2>&1 | FileCheck %s --check-prefix=COLUMNS
 // RUN: not %t twoSums 2>&1 | FileCheck %s --check-prefix=TWO-SUMS
 
 #include "Inputs/Memory.h"
@@ -140,4 +142,36 @@ SCENARIO(twoSums) {
   int *Out = zeros(1);
   addTwoSums<<<1, 32>>>(ones(16), ones(16 - Bug), Out);
   EXPECT(fetch(Out) == 32);
+}
+
+// The sums of unwritten elements wait in a local array, and one is picked.
+__global__ void pickSum(const int *In, int *Out, int Row, int Picked) {
+  int Sums[8] = {};
+#pragma unroll
+  for (int I = 0; I < 4; ++I)
+    // LOCAL-SUMS: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
+    Sums[Row + I] = In[I] + 1;
+  *Out = Sums[Picked];
+}
+
+SCENARIO(localSums) {
+  int *Out = zeros(1);
+  pickSum<<<1, 1>>>(ones(3), Out, 4, 6 + Bug);
+  EXPECT(fetch(Out) == 2);
+}
+
+// The slow path has to work these addresses out for itself.
+__global__ void addColumn(const int *In, int *Out, int Rows, int Width) {
+  int Sum = 0;
+  for (int Row = 0; Row < Rows; ++Row)
+    // COLUMNS: element 31 of 32
+    // COLUMNS: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
+    Sum += In[Row * Width + threadIdx.x];
+  Out[threadIdx.x] = Sum;
+}
+
+SCENARIO(columns) {
+  int *Out = zeros(2);
+  addColumn<<<1, 2>>>(ones(32 - Bug), Out, 16, 2);
+  EXPECT(sum(Out, 2) == 32);
 }

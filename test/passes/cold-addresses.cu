@@ -1,0 +1,32 @@
+// Addresses and indices do not wait in registers for a later block.
+// RUN: %kernel-ir -O3 -fcudasan-direct-launch %s | FileCheck %s
+
+// One counter gives the cold block all of its addresses.
+// CHECK-LABEL: define {{.*}} @column_cudasan_direct(
+// CHECK: store volatile i32 %{{.*}}, ptr [[INPUT:%cudasan.input[0-9]*]]
+// CHECK-COUNT-8: load volatile i32, ptr [[INPUT]]
+extern "C" __global__ void column(int *Out, const int *In, int Rows,
+                                  int Width) {
+  int Sum = 0;
+  for (int Row = 0; Row < Rows; ++Row)
+    Sum += In[Row * Width + threadIdx.x];
+  Out[threadIdx.x] = Sum;
+}
+
+// CHECK-LABEL: define {{.*}} @twice_cudasan_direct(
+// CHECK: @llvm.nvvm.barrier
+// CHECK-COUNT-20: asm sideeffect "mov.b32
+extern "C" __global__ void twice(int *Out, const int *In, unsigned Count,
+                                 unsigned Step) {
+#pragma unroll 1
+  for (unsigned First = threadIdx.x; First < Count; First += 32) {
+    int Sum = 0;
+#pragma unroll
+    for (unsigned I = 0; I <= 20; ++I)
+      Sum += In[First + I * Step];
+    __syncthreads();
+#pragma unroll
+    for (unsigned I = 0; I <= 20; ++I)
+      Out[First + I * Step] = Sum;
+  }
+}
