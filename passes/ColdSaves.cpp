@@ -25,6 +25,7 @@ namespace {
 struct ColdBlock {
   Instruction *FirstCall = nullptr;
   uint64_t SavedBytes = 0;
+  unsigned SavedPredicates = 0;
 };
 using ColdBlocks = MapVector<BasicBlock *, ColdBlock>;
 
@@ -117,6 +118,8 @@ static bool isThreadsAddress(const Instruction &I) {
 // room to work in.
 static bool hasCrowdedLoop(Function &F, const ColdBlocks &Cold) {
   constexpr uint64_t CrowdedBytes = 76;
+  // More registers bring no more of these.
+  constexpr unsigned MostPredicates = 4;
   const DominatorTree DT(F);
   const LoopInfo LI(DT);
   const auto Waits = [](const BasicBlock *Block) {
@@ -127,6 +130,7 @@ static bool hasCrowdedLoop(Function &F, const ColdBlocks &Cold) {
   return any_of(Cold, [&](const auto &Entry) {
     const Loop *L = LI.getLoopFor(Entry.first);
     return L && L->isInnermost() && Entry.second.SavedBytes >= CrowdedBytes &&
+           Entry.second.SavedPredicates <= MostPredicates &&
            none_of(L->blocks(), Waits);
   });
 }
@@ -194,6 +198,7 @@ static void save(const LiveValue &Live, ColdBlocks &Cold, AllocaInst &Area) {
     Own.SavedBytes =
         alignTo(Own.SavedBytes, DL.getABITypeAlign(Saved->getType()));
     Value *Slot = B.CreatePtrAdd(&Area, B.getInt64(Own.SavedBytes));
+    Own.SavedPredicates += V.getType()->isIntegerTy(1);
     Own.SavedBytes += DL.getTypeAllocSize(Saved->getType());
     B.CreateStore(Saved, Slot, /*isVolatile=*/true);
     Slots[Block] = Slot;
