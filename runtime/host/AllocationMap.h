@@ -121,6 +121,7 @@ public:
 
   // The changes to the shadow since the last call, in order.
   std::vector<ShadowUpdate> takeUpdates();
+  bool hasUpdates() const { return !Updates.empty() || !MarkUpdates.empty(); }
   std::vector<MarkUpdate> takeMarkUpdates();
   // The updates that fill an empty table.
   std::vector<ShadowUpdate> snapshot() const;

@@ -200,17 +200,32 @@ void Contents::review() {
       Store->raiseLeastGrain(LeastGrain);
 }
 
-void Contents::raiseThrough(uint64_t Pointer, Grain G, const KernelInfo &By) {
+void Contents::raiseThrough(AllocationMap &All, uint64_t Pointer, Grain G,
+                            const KernelInfo &By) {
   bool IsFound = false;
-  const Registry::Locked All = Known.lock();
   // It may be the end of one allocation, and the start of the next.
   for (const uint64_t Address : {Pointer - 1, Pointer})
-    if (const Allocation *A = All->find(Address); A && Pointer <= A->end()) {
-      All->raiseGrain(*A, G);
+    if (const Allocation *A = All.find(Address); A && Pointer <= A->end()) {
+      All.raiseGrain(*A, G);
       IsFound = true;
     }
   if (!IsFound)
     raiseLeastGrain(G, By.Symbol);
+}
+
+void Contents::raiseArguments(const KernelInfo &Info, void *const *Arguments) {
+  const Registry::Locked All = Known.lock();
+  for (size_t I = 0; I < Info.ParameterGrains.size(); ++I) {
+    const Grain G = Info.ParameterGrains[I];
+    if (G <= LeastGrain)
+      continue;
+    if (!Arguments)
+      raiseLeastGrain(G, Info.Symbol);
+    else
+      forEachPossiblePointer(
+          Arguments[I], Info.ParameterSizes[I],
+          [&](uint64_t Pointer) { raiseThrough(*All, Pointer, G, Info); });
+  }
 }
 
 static bool leavesMarks(const KernelInfo *Info) {
@@ -226,17 +241,7 @@ void Contents::beforeLaunch(const KernelInfo *Info, void *const *Arguments) {
     return review();
   }
   raiseLeastGrain(Info->Stores->Elsewhere, Info->Symbol);
-  for (size_t I = 0; I < Info->ParameterGrains.size(); ++I) {
-    const Grain G = Info->ParameterGrains[I];
-    if (G <= LeastGrain)
-      continue;
-    if (!Arguments)
-      raiseLeastGrain(G, Info->Symbol);
-    else
-      forEachPossiblePointer(
-          Arguments[I], Info->ParameterSizes[I],
-          [&](uint64_t Pointer) { raiseThrough(Pointer, G, *Info); });
-  }
+  raiseArguments(*Info, Arguments);
   review();
 }
 

@@ -68,7 +68,9 @@ private:
   bool mayQueueFills();
   bool mayPostponeTable(const Allocation &A, MarkStore &Store);
   void raiseLeastGrain(abi::Grain G, const std::string &Reason);
-  void raiseThrough(uint64_t Pointer, abi::Grain G, const KernelInfo &By);
+  void raiseArguments(const KernelInfo &Info, void *const *Arguments);
+  void raiseThrough(AllocationMap &All, uint64_t Pointer, abi::Grain G,
+                    const KernelInfo &By);
   void notePoller(cudaStream_t Stream);
   void stopFollowing(Device &Owner, const Allocation &A, uint64_t Begin,
                      uint64_t End);

@@ -40,6 +40,7 @@ void Device::post(const std::vector<ShadowUpdate> &Updates) {
   for (const ShadowUpdate &U : Updates)
     if (ReachesPeers || U.PrivateTo == 0 || U.PrivateTo == Id.Serial)
       Posted.push_back(U);
+  Unsent.post();
 }
 
 bool Device::admitPeerMemory() {
@@ -48,14 +49,19 @@ bool Device::admitPeerMemory() {
 }
 
 void Device::flush() {
+  if (const MarkStore *Store = marks();
+      Unsent.isDone() && (!Store || Store->isFlushed()))
+    return;
   const std::lock_guard Lock(CudaMutex);
   std::unique_lock PostedLock(PostedMutex);
   const std::vector<ShadowUpdate> Updates = std::exchange(Posted, {});
+  const uint64_t Taken = Unsent.take();
   PostedLock.unlock();
   Shadow.send(Updates);
   if (Marks)
     Marks->flush();
   Shadow.finish();
+  Unsent.finish(Taken);
 }
 
 void Device::mark(uint64_t Begin, uint64_t Footprint, unsigned Byte,

@@ -8,6 +8,7 @@
 #include "runtime/host/Dumps.h"
 #include "runtime/host/HeapShadow.h"
 #include "runtime/host/MarkStore.h"
+#include "runtime/host/PendingWork.h"
 #include "runtime/host/ShadowTable.h"
 
 #include <map>
@@ -101,6 +102,7 @@ private:
 
   std::mutex PostedMutex;
   std::vector<ShadowUpdate> Posted;
+  PendingWork Unsent;
   bool ReachesPeers = false;
 };
 

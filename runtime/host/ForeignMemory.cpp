@@ -69,10 +69,13 @@ std::optional<Allocation> ForeignMemory::adopt(uint64_t Address) {
   Known.add(unseenAllocation(*R, {"code that cudasan does not see", nullptr}));
   const std::lock_guard Lock(Mutex);
   Adopted.push_back(R->Begin);
+  HasAdopted = true;
   return Known.find(Address);
 }
 
 void ForeignMemory::reviewAdopted() {
+  if (!HasAdopted)
+    return;
   const std::lock_guard Lock(Mutex);
   for (size_t Left = Adopted.size(); Left; --Left) {
     const std::optional<Allocation> A = findCurrent(Adopted.front());
@@ -85,6 +88,7 @@ void ForeignMemory::reviewAdopted() {
     else
       Adopted.push_back(A->Begin);
   }
+  HasAdopted = !Adopted.empty();
 }
 
 std::vector<Allocation>
@@ -98,17 +102,30 @@ ForeignMemory::resolve(const std::vector<uint64_t> &Words) {
   };
   std::vector<Allocation> Found;
   Found.reserve(Words.size());
-  for (const uint64_t Word : Words)
-    if (std::optional<Allocation> A = FindOrAdopt(Word);
-        A && std::none_of(Found.begin(), Found.end(), [&](const auto &Other) {
-          return Other.Begin == A->Begin;
-        }))
-      Found.push_back(std::move(*A));
+  const auto Add = [&Found](const Allocation &A) {
+    if (std::none_of(Found.begin(), Found.end(),
+                     [&](const auto &Other) { return Other.Begin == A.Begin; }))
+      Found.push_back(A);
+  };
+  // Nearly always, all are known and none is stale.
+  bool AreKnown = true;
+  {
+    const Registry::Locked All = Known.lock();
+    for (const uint64_t Word : Words)
+      if (const Allocation *A = All->find(Word); A && !A->IsReleased)
+        Add(*A);
+      else
+        AreKnown = false;
+  }
+  if (!AreKnown || std::any_of(Found.begin(), Found.end(),
+                               [this](const auto &A) { return isStale(A); })) {
+    Found.clear();
+    for (const uint64_t Word : Words)
+      if (const std::optional<Allocation> A = FindOrAdopt(Word))
+        Add(*A);
+  }
 
   // An allocation's start may also be the end of one that has no redzone.
-  std::unique_lock Lock(Mutex);
-  const bool HasAdopted = !Adopted.empty();
-  Lock.unlock();
   if (HasAdopted)
     for (const Allocation &A : Found)
       FindOrAdopt(A.Begin - 1);

@@ -7,6 +7,9 @@
 
 #include "runtime/host/Registry.h"
 
+#include <atomic>
+#include <deque>
+
 namespace cudasan {
 
 class ForeignMemory {
@@ -37,6 +40,7 @@ private:
   std::mutex Mutex;
   // Oldest first.
   std::deque<uint64_t> Adopted;
+  std::atomic<bool> HasAdopted = false;
 };
 
 // A loaded library that may order streams without the runtime seeing it.

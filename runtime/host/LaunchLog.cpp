@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 using namespace cudasan;
 
@@ -26,9 +27,14 @@ uint32_t cudasan::digestArguments(const std::vector<size_t> &ParameterSizes,
 
 LaunchArguments::LaunchArguments(const KernelInfo &Info, void *const *Arguments)
     : Kernel(Arguments ? &Info : nullptr) {
-  for (size_t I = 0; Arguments && I < Info.ParameterSizes.size(); ++I)
-    Bytes.append(static_cast<const char *>(Arguments[I]),
-                 std::min(Info.ParameterSizes[I], MaxBytes - Bytes.size()));
+  if (!Arguments)
+    return;
+  const std::vector<size_t> &Sizes = Info.ParameterSizes;
+  Bytes.resize(std::min(std::accumulate(Sizes.begin(), Sizes.end(), size_t(0)),
+                        MaxBytes));
+  for (size_t I = 0, At = 0; At < Bytes.size(); At += Sizes[I++])
+    std::memcpy(&Bytes[At], Arguments[I],
+                std::min(Sizes[I], Bytes.size() - At));
 }
 
 void LaunchLog::add(std::string_view Kernel, const LaunchShape &Shape,

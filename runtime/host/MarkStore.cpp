@@ -72,6 +72,7 @@ std::shared_ptr<AllocationMarks> MarkStore::create(uint64_t Footprint,
   const auto Return = [To = Returned](const AllocationMarks *Marks) {
     const std::lock_guard Lock(To->Mutex);
     To->Blocks.push_back(Marks->Block);
+    To->HasAny = true;
     delete Marks;
   };
   return {
@@ -83,6 +84,7 @@ std::shared_ptr<AllocationMarks> MarkStore::create(uint64_t Footprint,
 void MarkStore::collect() {
   std::unique_lock ReturnedLock(Returned->Mutex);
   const std::vector<MarkBlock> Blocks = std::exchange(Returned->Blocks, {});
+  Returned->HasAny = false;
   ReturnedLock.unlock();
   if (Blocks.empty())
     return;
@@ -104,6 +106,7 @@ bool MarkStore::releaseSpares() {
 void MarkStore::post(MarkUpdate Update) {
   const std::lock_guard Lock(PostedMutex);
   Posted.push_back(std::move(Update));
+  Unsent.post();
 }
 
 size_t MarkStore::postedCount() {
@@ -116,12 +119,14 @@ void MarkStore::flush() {
     const std::lock_guard Lock(Mutex);
     std::unique_lock PostedLock(PostedMutex);
     const std::vector<MarkUpdate> Updates = std::exchange(Posted, {});
+    const uint64_t Taken = Unsent.take();
     PostedLock.unlock();
     std::vector<ShadowUpdate> Changes;
     Changes.reserve(Updates.size());
     for (const MarkUpdate &U : Updates)
       Changes.push_back(U.Change);
     Table.apply(Changes);
+    Unsent.finish(Taken);
   }
   collect();
 }

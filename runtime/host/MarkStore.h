@@ -6,6 +6,7 @@
 
 #include "runtime/abi/Contents.h"
 #include "runtime/host/MarkAllocator.h"
+#include "runtime/host/PendingWork.h"
 #include "runtime/host/ShadowTable.h"
 
 #include <atomic>
@@ -47,6 +48,7 @@ public:
   size_t postedCount();
   // If an update was posted, this also finishes the writes made before it.
   void flush();
+  bool isFlushed() const { return Unsent.isDone() && !Returned->HasAny; }
 
   void raiseLeastGrain(abi::Grain G);
   // Marks the bytes at these offsets as written, and up to 7 on either side. It
@@ -69,6 +71,7 @@ private:
   struct ReturnedBlocks {
     std::mutex Mutex;
     std::vector<MarkBlock> Blocks;
+    std::atomic<bool> HasAny = false;
   };
 
   MarkBlock takeZeroed(uint64_t Size);
@@ -94,6 +97,7 @@ private:
 
   std::mutex PostedMutex;
   std::vector<MarkUpdate> Posted;
+  PendingWork Unsent;
 };
 
 } // namespace cudasan

@@ -3,6 +3,8 @@
 using namespace cudasan;
 
 void Registry::postUpdates() {
+  if (!Allocations.hasUpdates())
+    return;
   for (MarkUpdate &U : Allocations.takeMarkUpdates())
     if (const auto Owner = Devices.find(U.Change.PrivateTo);
         Owner != Devices.end())

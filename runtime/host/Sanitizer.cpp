@@ -38,11 +38,15 @@ static uint64_t countThreads(const LaunchShape &Shape) {
 
 void Sanitizer::nameKernel(cudaKernel_t Handle, const void *HostFunction) {
   const Registry::Locked Guard = Known.lock();
-  if (Handle != HostFunction)
+  if (Handle != HostFunction) {
     HostFunctions[Handle] = HostFunction;
+    HasNamedKernels = true;
+  }
 }
 
 const void *Sanitizer::hostFunctionOf(const void *FunctionOrHandle) {
+  if (!HasNamedKernels)
+    return FunctionOrHandle;
   const Registry::Locked Guard = Known.lock();
   const auto Found = HostFunctions.find(FunctionOrHandle);
   return Found == HostFunctions.end() ? FunctionOrHandle : Found->second;

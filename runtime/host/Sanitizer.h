@@ -136,6 +136,7 @@ private:
   // Guarded by the registry's lock.
   std::map<uint64_t, LaunchLog> Launches;
   std::map<const void *, const void *> HostFunctions;
+  std::atomic<bool> HasNamedKernels = false;
   std::vector<Report> HeapLeaks;
   std::atomic<uint64_t> CheckedLaunches = 0, FilteredLaunches = 0,
                         DirectLaunches = 0;
