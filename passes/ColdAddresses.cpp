@@ -55,6 +55,11 @@ bool Recomputer::isKeptOnlyFor(Instruction &Address, BasicBlock &Block) const {
          });
 }
 
+static bool fitsSlot(const Instruction &I) {
+  return I.getType()->isIntOrPtrTy() &&
+         I.getDataLayout().getTypeStoreSize(I.getType()) <= sizeof(uint64_t);
+}
+
 // Returns false if V takes more steps than there is room for.
 bool Recomputer::findInputs(Value *V, const Loop *L, Inputs &Found,
                             unsigned &Room) const {
@@ -65,7 +70,7 @@ bool Recomputer::findInputs(Value *V, const Loop *L, Inputs &Found,
                       !I->isIntDivRem() && I->getType()->isIntOrPtrTy();
   if (!IsStep || (L && !L->contains(I))) {
     Found.insert(I);
-    return I->getType()->isIntOrPtrTy();
+    return fitsSlot(*I);
   }
   return Room-- > 0 && all_of(I->operand_values(), [&](Value *Operand) {
            return findInputs(Operand, L, Found, Room);

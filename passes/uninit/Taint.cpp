@@ -89,9 +89,8 @@ Taint FlagPool::mergeShuffled(const Taint &T, Instruction &Before) {
   if (Shuffled == T.end())
     return T;
   Taint Merged, Rest;
-  for (const Term &Each : T) {
+  for (const Term &Each : T)
     (isReady(Each) && haveSameShape(Each, *Shuffled) ? Merged : Rest).add(Each);
-  }
   if (Merged.size() < 2)
     return T;
   IRBuilder<> B(&Before);

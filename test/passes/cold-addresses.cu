@@ -30,3 +30,17 @@ extern "C" __global__ void twice(int *Out, const int *In, unsigned Count,
       Out[First + I * Step] = Sum;
   }
 }
+
+// A slot holds 64 bits.
+// CHECK-LABEL: define {{.*}} @wide_cudasan_direct(
+// CHECK-NOT: store volatile i128 {{.*}} %cudasan.input
+// CHECK: {{^}}}
+extern "C" __global__ void wide(int *Out, const int *In, const __int128 *At,
+                                int Step) {
+  const __int128 First = At[threadIdx.x] >> 40;
+  int Sum = 0;
+#pragma unroll
+  for (int I = 0; I < 4; ++I)
+    Sum += In[First + I * Step];
+  *Out = Sum;
+}
