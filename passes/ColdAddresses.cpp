@@ -72,9 +72,12 @@ bool Recomputer::findInputs(Value *V, const Loop *L, Inputs &Found,
     Found.insert(I);
     return fitsSlot(*I);
   }
-  return Room-- > 0 && all_of(I->operand_values(), [&](Value *Operand) {
-           return findInputs(Operand, L, Found, Room);
-         });
+  if (Room == 0)
+    return false;
+  --Room;
+  return all_of(I->operand_values(), [&](Value *Operand) {
+    return findInputs(Operand, L, Found, Room);
+  });
 }
 
 Value *Recomputer::slot(size_t Index) {
