@@ -22,10 +22,14 @@ add_test(NAME e2e-gpu-build
           --param output=${Suites}/gpu-build
           --filter "e2e/bounds/(access-kinds|local|loops|shared)[.]cu" ${Suites}/e2e)
 
-# A slice of the generated kernels; docs/testing.md has the full run.
+# Slices of the generated kernels; docs/testing.md has the full runs.
+set(Toolchain --compiler $<TARGET_FILE:cudasan-clang> --cuda-path ${CUDASAN_CUDA_PATH})
 add_test(NAME generated
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/generated/kernels
-          check ${Suites}/generated --compiler $<TARGET_FILE:cudasan-clang>
-          --cuda-path ${CUDASAN_CUDA_PATH} --count 100 --batch 86 --levels O2 O0)
+          check ${Suites}/generated/bounds ${Toolchain} --count 100 --batch 86 --levels O2 O0)
+add_test(NAME generated-correct
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/generated/correct-kernels
+          check ${Suites}/generated/correct ${Toolchain} --count 60 --batch 20 --levels O2 O3 O0)
+add_test(NAME generated-failures COMMAND ${Lit} ${Suites}/generated/failures.test)
 
 add_subdirectory(unit)

@@ -1,27 +1,10 @@
-// What generated programs share. They are built with -nocudainc. A program runs
-// the kernels whose seeds are its arguments, and prints a line after each.
+// What the programs of `kernels` share. A program runs the kernels whose seeds
+// are its arguments, and prints a line after each.
 
 #ifndef CUDASAN_TEST_GENERATED_HARNESS_H
 #define CUDASAN_TEST_GENERATED_HARNESS_H
 
-// The toolkit's headers define __device__ and its kin only for nvcc.
-#define __CUDACC__
-#include <cuda_runtime_api.h>
-#undef __CUDACC__
-
-#include <__clang_cuda_builtin_vars.h>
-#include <initializer_list>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-// Clang turns <<<...>>> into a call to this.
-extern "C" unsigned __cudaPushCallConfiguration(dim3 Grid, dim3 Block,
-                                                size_t SharedBytes = 0,
-                                                void *Stream = nullptr);
-
-#define INLINE __device__ __forceinline__
-#define NOINLINE __device__ __attribute__((noinline))
+#include "Prelude.h"
 
 struct Results {
   // A value that the compiler cannot know.
@@ -60,19 +43,6 @@ template <typename T> INLINE T *pickInline(bool Test, T *First, T *Second) {
 static NOINLINE void finish(Results *Out, unsigned Sum, unsigned Path) {
   __atomic_fetch_add(&Out->Sum, Sum, __ATOMIC_RELAXED);
   __atomic_fetch_add(&Out->Path, Path, __ATOMIC_RELAXED);
-}
-
-inline void require(cudaError_t Status) {
-  if (Status == cudaSuccess)
-    return;
-  fprintf(stderr, "error: %s\n", cudaGetErrorString(Status));
-  exit(2);
-}
-
-inline void *allocate(size_t Size) {
-  void *Memory;
-  require(cudaMalloc(&Memory, Size));
-  return Memory;
 }
 
 inline void *allocateManaged(size_t Size) {

@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
+from .toolchain import plugin_option
+
 
 class Fault(NamedTuple):
     kind: str
@@ -24,6 +26,9 @@ class Answer(NamedTuple):
     first_line: int
     last_line: int
     path: int
+    # A kernel that is not bad may still have faults: those of offsets that overflow a signed
+    # integer, and are in bounds if they wrap. It may be reported or finish, but not crash.
+    is_bad: bool
     # Threads race and the optimizer reorders, so a report may name any of these.
     faults: list[Fault]
 
@@ -39,7 +44,7 @@ class Program(NamedTuple):
 VARIANTS = {
     "direct": ["-fcudasan-direct-launch"],
     "optimized": ["-fno-cudasan-direct-launch"],
-    "unoptimized": ["-Xclang", "-mllvm", "-Xclang", "-cudasan-optimize-checks=false"],
+    "unoptimized": plugin_option("optimize-checks=false"),
     "recover": ["-fsanitize-recover=cuda-bounds"],
 }
 

@@ -12,6 +12,9 @@ from .statements import Jump, Line, Statement
 
 PATH = variable("Path", U32)
 PARAMETERS = (variable("N", I32), variable("U", U32), variable("L", I64))
+# Rows * Pitch is a multiple of 2**32, and High is just below 2**31.
+_ROWS, _PITCH, _HIGH = (variable(name, I32) for name in ("Rows", "Pitch", "High"))
+KERNEL_PARAMETERS = (*PARAMETERS, _ROWS, _PITCH, _HIGH)
 HOST_TABLE = "Table"
 
 _THREAD = variable("threadIdx.x", U32)
@@ -31,7 +34,7 @@ class Kernel:
     table: list[Object]
     blocks: int
     threads: int
-    # The values of PARAMETERS.
+    # The values of KERNEL_PARAMETERS.
     arguments: list[int]
     functions: list[Line]
     body: Statement
@@ -137,6 +140,20 @@ class _Composer:
         base = self.recent(scope.pointers)
         return ex.advance(base, self.index(scope), "-" if self.chance(0.1) else "+")
 
+    def wrapping_place(self, scope: _Scope) -> Pointer:
+        """Near its base only if 32-bit arithmetic wraps. Use it for nothing but an access."""
+        base, i = self.recent(scope.pointers), self.recent(scope.integers)
+        type = self.random.choice((I32, U32))
+        if self.chance(0.4):
+            # If the other terms are small, an unsigned sum stops just short of 2**32.
+            return ex.advance_wrapping(base, type, "+", i, _HIGH, _HIGH, self.size(0, 4))
+        factors = self.random.choice(((_PITCH,), (_PITCH,), (constant(1 << 30),), (i, _PITCH)))
+        return ex.advance(ex.advance_wrapping(base, type, "*", _ROWS, *factors), self.index(scope))
+
+    def accessed_place(self, scope: _Scope) -> Pointer:
+        wraps = scope.in_kernel and self.chance(0.15)
+        return self.wrapping_place(scope) if wraps else self.place(scope)
+
     def access(self, scope: _Scope, at: Pointer) -> Statement:
         site = self.site()
         options = [
@@ -155,10 +172,10 @@ class _Composer:
         return self.weighted(options)
 
     def single_access(self, scope: _Scope) -> Statement:
-        return self.access(scope, self.place(scope))
+        return self.access(scope, self.accessed_place(scope))
 
     def neighbours(self, scope: _Scope) -> Statement:
-        centre = self.place(scope)
+        centre = self.accessed_place(scope)
         offsets = self.random.sample(range(-2, 4), self.random.randint(2, 3))
         return st.sequence(*(self.access(scope, ex.advance(centre, constant(k))) for k in offsets))
 
@@ -342,6 +359,8 @@ def compose(random: Random) -> Kernel:
     else:
         parts.append(composer.body(scope))
     arguments = [0 if composer.chance(0.1) else random.randint(1, 9) for _ in PARAMETERS]
+    shift = random.randint(3, 29)
+    arguments += [1 << shift, random.randint(1, 3) << 32 - shift, 2**31 - random.randint(1, 3)]
     blocks, threads = random.choice((1, 1, 2, 3)), random.choice((1, 2, 3, 4, 5, 8, 33))
     body = st.sequence(*parts)
     return Kernel(element, objects, table, blocks, threads, arguments, composer.functions, body)

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from .memory import Object, Space
@@ -49,12 +50,15 @@ class Address(NamedTuple):
     offset: int
     # Where the pointer stood when the compiler lost sight of it, if it did.
     root: int | None = None
+    # A signed overflow went into the offset, which is as if that wrapped. The compiler may instead
+    # work it out in 64 bits, and land a multiple of 2**32 elements away.
+    overflowed: bool = False
 
     def moved(self, elements: int) -> "Address":
-        return Address(self.object, self.offset + elements, self.root)
+        return self._replace(offset=self.offset + elements)
 
     def hidden(self) -> "Address":
-        return Address(self.object, self.offset, self.offset)
+        return self._replace(root=self.offset)
 
 
 @dataclass(frozen=True)
@@ -157,6 +161,20 @@ def advance(base: Pointer, index: Integer, symbol: str = "+") -> Pointer:
         base.spaces,
         lambda v: base.value(v).moved(sign * index.value(v)),
     )
+
+
+def advance_wrapping(base: Pointer, type: IntType, symbol: str, *operands: Integer) -> Pointer:
+    """Adds a sum or a product that is worked out in `type`, and may overflow it."""
+    terms = [cast(type, each) for each in operands]
+
+    def value(v: Variables) -> Address:
+        steps = list(accumulate((each.value(v) for each in terms), _ARITHMETIC[symbol]))
+        moved = base.value(v).moved(type.wrap(steps[-1]))
+        overflowed = type.signed and any(step != type.wrap(step) for step in steps)
+        return moved._replace(overflowed=moved.overflowed or overflowed)
+
+    offset = f" {symbol} ".join(each.text for each in terms)
+    return Pointer(f"({base.text} + ({offset}))", base.spaces, value)
 
 
 def select(test: Integer, left: Pointer, right: Pointer) -> Pointer:

@@ -73,5 +73,6 @@ class Access(NamedTuple):
     # These two are in bytes, from the object's view.
     begin: int
     end: int
-    # See Address.root.
+    # These two are the Address's.
     root: int | None
+    overflowed: bool

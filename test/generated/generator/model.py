@@ -1,14 +1,15 @@
 """Turns a seed into a kernel and its answer.
 
 The kernel is interpreted for every thread, and its objects are then cut to fit what it touched. A
-legal kernel so reaches both edges of each. A bad one has an object cut a little shorter.
+legal kernel so reaches both edges of each. A bad one has an object cut a little shorter, or an
+unsigned offset that has wrapped below zero.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
 
-from .compose import HOST_TABLE, PARAMETERS, PATH, Kernel, compose
+from .compose import HOST_TABLE, KERNEL_PARAMETERS, PATH, Kernel, compose
 from .expressions import U32, Address, Unsuitable
 from .memory import ALLOCATED, Access, Object, Placement, Space
 from .statements import Machine
@@ -22,6 +23,8 @@ _LARGEST_SCALAR = 16
 # A program's kernels share 64 KiB of constant memory.
 _MAX_SIZES = {Space.CONSTANT: 512, Space.LOCAL: 1024}
 _MAX_SIZE = 8192
+# The distances, in bytes, that a 32-bit offset reaches by wrapping.
+_FAR = range(1 << 31, 1 << 40)
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Case:
     kernel: Kernel
     layout: Layout
     bad_accesses: list[Access]
+    overflowed_accesses: list[Access]
     # The sum of `Path` over all threads.
     path: int
 
@@ -41,7 +45,7 @@ def _interpret(kernel: Kernel) -> tuple[list[Access], int]:
         "blockDim.x": kernel.threads,
         PATH.text: 0,
         HOST_TABLE: [Address(each, 0) for each in kernel.table],
-        **{each.text: value for each, value in zip(PARAMETERS, kernel.arguments)},
+        **{each.text: value for each, value in zip(KERNEL_PARAMETERS, kernel.arguments)},
         **{o.view: Address(o, 0, 0 if o.viewed_by_host else None) for o in kernel.objects},
     }
     for machine.block in range(kernel.blocks):
@@ -54,10 +58,15 @@ def _interpret(kernel: Kernel) -> tuple[list[Access], int]:
     return machine.trace, U32.wrap(path)
 
 
+def _is_far(access: Access) -> bool:
+    """Other spaces have 32-bit addresses, in which such an offset can wrap back."""
+    return access.object.space in ALLOCATED and abs(access.begin) in _FAR
+
+
 def _fit(kernel: Kernel, trace: list[Access]) -> Layout:
     width, layout = kernel.element.width, {}
     for each in kernel.objects:
-        own = [access for access in trace if access.object is each]
+        own = [access for access in trace if access.object is each and not _is_far(access)]
         first = min((access.begin // width for access in own), default=0)
         last = max(((access.end - 1) // width for access in own), default=0)
         layout[each] = Placement(-first, (last + 1 - first) * width)
@@ -104,18 +113,30 @@ def _is_bad(access: Access, placement: Placement, width: int) -> bool:
     return is_bad
 
 
+def _unwrapped(access: Access, width: int) -> Access:
+    return access._replace(begin=access.begin + (width << 32), end=access.end + (width << 32))
+
+
 def _attempt(seed: int, random: Random) -> Case:
     kernel = compose(random)
     trace, path = _interpret(kernel)
     width, layout = kernel.element.width, _fit(kernel, trace)
     wants_bug = seed % 2 == 1
-    for candidate in _shortened(random, layout, width) if wants_bug else [layout]:
+    needs_cut = wants_bug and not any(map(_is_far, trace))
+    # Few kernels would have such an offset by chance.
+    if needs_cut and seed % 20 == 19:
+        raise Unsuitable("no offset wraps below zero")
+    far = [_unwrapped(each, width) for each in trace if each.overflowed]
+    for candidate in _shortened(random, layout, width) if needs_cut else [layout]:
         try:
-            bad = [each for each in trace if _is_bad(each, candidate[each.object], width)]
+            bad, overflowed = (
+                [each for each in accesses if _is_bad(each, candidate[each.object], width)]
+                for accesses in (trace, far)
+            )
         except Unsuitable:
             continue
         if bool(bad) == wants_bug:
-            return Case(seed, kernel, candidate, bad, path)
+            return Case(seed, kernel, candidate, bad, overflowed, path)
     raise Unsuitable("no layout")
 
 

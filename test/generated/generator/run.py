@@ -68,9 +68,9 @@ def _complaint(answer: Answer, reports: list[Fault | None], path: int | None, ha
     for report in reports:
         if report not in answer.faults:
             return f"expected {expected}, but got {report or 'another report'}"
-    if answer.faults and not reports:
+    if answer.is_bad and not reports:
         return f"expected {expected}, but got no report"
-    if answer.faults and halts:
+    if reports and halts:
         return "" if path is None else "the program went on after its report"
     if path is None:
         return "the kernel did not finish"
@@ -80,7 +80,7 @@ def _complaint(answer: Answer, reports: list[Fault | None], path: int | None, ha
 def _run_alone(path: Path, answer: Answer) -> _Verdict:
     outcome = _execute(path, [answer])
     complaint = _complaint(answer, outcome.reports, outcome.paths.get(answer.seed), halts=True)
-    if not complaint and outcome.status != 1:
+    if not complaint and outcome.status != int(bool(outcome.reports)):
         complaint = "the exit status is wrong"
     return _Verdict(answer, complaint and f"{complaint} (exit {outcome.status})\n{outcome.errors}")
 
@@ -109,8 +109,10 @@ def _run_build(folder: Path, program: Program, variant: str, sample: int | None)
     if variant == "recover":
         return list(_run_together(path, program.answers, halts=False))
     legal = [each for each in program.answers if not each.faults]
-    bad = [each for each in program.answers if each.faults]
-    return [*_run_together(path, legal, halts=True), *(_run_alone(path, b) for b in bad[:sample])]
+    bad = [each for each in program.answers if each.is_bad]
+    overflowing = [each for each in program.answers if each.faults and not each.is_bad]
+    alone = [_run_alone(path, each) for each in (*bad[:sample], *overflowing)]
+    return [*_run_together(path, legal, halts=True), *alone]
 
 
 def run(folder: Path, sample: int | None, jobs: int) -> bool:
@@ -122,14 +124,14 @@ def run(folder: Path, sample: int | None, jobs: int) -> bool:
         results = pool.map(lambda task: _run_build(folder, *task, sample), tasks)
         for (program, variant), verdicts in zip(tasks, results):
             for answer, complaint in verdicts:
-                group = variant, bool(answer.faults)
+                group = variant, answer.is_bad
                 ran[group] += 1
                 agreed[group] += not complaint
                 if complaint:
                     where = f"{program.name}.{variant} -{program.level}, seed {answer.seed}"
                     print(f"{where}: {complaint}", flush=True)
 
-    bad_count = sum(bool(each.faults) for program in programs for each in program.answers)
+    bad_count = sum(each.is_bad for program in programs for each in program.answers)
     for variant in VARIANTS:
         legal, bad = (variant, False), (variant, True)
         if ran[legal] or ran[bad]:

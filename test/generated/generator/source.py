@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from .answers import Answer, Fault
-from .compose import HOST_TABLE, PARAMETERS, PATH
+from .compose import HOST_TABLE, KERNEL_PARAMETERS, PATH
 from .memory import ALLOCATED, OVERFLOW_KINDS, Object, Space
 from .model import Case
 from .statements import Line, function_body, indent
@@ -26,7 +26,7 @@ def _definitions(case: Case, qualifiers: dict[Space, str]) -> list[Line]:
 def _kernel(case: Case) -> list[Line]:
     parameters = [f"T *{_storage(each)}" for each in case.layout if each.space in ALLOCATED]
     parameters += [f"T **{HOST_TABLE}"] if case.kernel.table else []
-    parameters += [f"{each.type.name} {each.text}" for each in PARAMETERS]
+    parameters += [f"{each.type.name} {each.text}" for each in KERNEL_PARAMETERS]
     before = [Line(f"unsigned Sum = Out->Zero, {PATH.text} = 0;")]
     before += _definitions(case, {Space.SHARED: "__shared__ ", Space.LOCAL: ""})
     after = []
@@ -84,11 +84,12 @@ def write_program(cases: Iterable[Case]) -> tuple[str, list[Answer]]:
         for text, site in _namespace(case):
             texts.append(f"{text} // Out of bounds" if site in bad_sites else text)
             line_of[site] = len(texts)
-        faults = {
+        faults = sorted({
             Fault(OVERFLOW_KINDS[a.object.space], line_of[a.site], a.is_write, a.block, a.thread)
-            for a in case.bad_accesses
-        }
-        answers.append(Answer(case.seed, first_line, len(texts), case.path, sorted(faults)))
+            for a in (*case.bad_accesses, *case.overflowed_accesses)
+        })
+        is_bad = bool(case.bad_accesses)
+        answers.append(Answer(case.seed, first_line, len(texts), case.path, is_bad, faults))
     texts += [
         "int main(int Count, char **Arguments) {",
         "  return runSeeds(Count, Arguments, {",

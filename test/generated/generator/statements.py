@@ -28,11 +28,8 @@ class Machine:
             raise Unsuitable("too many accesses")
         begin = at.offset * self.width + skip
         if size:
-            self.trace.append(
-                Access(
-                    site, is_write, self.block, self.thread, at.object, begin, begin + size, at.root
-                )
-            )
+            where = at.object, begin, begin + size, at.root, at.overflowed
+            self.trace.append(Access(site, is_write, self.block, self.thread, *where))
 
 
 class Jump(Enum):

@@ -1,0 +1,1 @@
+"""Random correct kernels, whose output must not depend on the checks."""

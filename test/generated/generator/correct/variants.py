@@ -1,0 +1,60 @@
+"""Every combination of checks, recovery, relocatable code and direct launches."""
+
+from collections.abc import Iterator
+from itertools import combinations, product
+from typing import NamedTuple
+
+PLAIN = "plain"
+
+_CHECKS = ("bounds", "uninit", "race", "sync")
+
+
+class Variant(NamedTuple):
+    checks: tuple[str, ...]
+    recovers: bool
+    is_relocatable: bool
+    is_direct: bool
+
+    @property
+    def name(self) -> str:
+        modes = ["recover"] * self.recovers + ["rdc"] * self.is_relocatable
+        return ".".join(["+".join(self.checks), *modes, *["direct"] * self.is_direct])
+
+    @property
+    def flags(self) -> list[str]:
+        checks = ",".join(f"cuda-{each}" for each in self.checks)
+        return [
+            f"-fsanitize={checks}",
+            *[f"-fsanitize-recover={checks}"] * self.recovers,
+            *["-fgpu-rdc"] * self.is_relocatable,
+            f"-f{'' if self.is_direct else 'no-'}cudasan-direct-launch",
+        ]
+
+    @property
+    def is_distinct(self) -> bool:
+        """Whether each of its modes changes the generated code."""
+        allows_direct = not self.is_relocatable and not {"race", "sync"} & set(self.checks)
+        can_recover = self.checks != ("sync",)
+        return (allows_direct or not self.is_direct) and (can_recover or not self.recovers)
+
+
+def _all_variants() -> Iterator[Variant]:
+    for size in range(len(_CHECKS), 0, -1):
+        for checks, *modes in product(combinations(_CHECKS, size), *[(False, True)] * 3):
+            if (variant := Variant(checks, *modes)).is_distinct:
+                yield variant
+
+
+VARIANTS = {each.name: each for each in _all_variants()}
+
+# The race check and the device link change the code most, so each program gets a variant from each
+# of these families.
+_FAMILIES = [
+    [name for name, v in VARIANTS.items() if ("race" in v.checks, v.is_relocatable) == family]
+    for family in product((True, False), repeat=2)
+]
+
+
+def variants_in_turn(program: int) -> list[str]:
+    """The largest family has 19 members, so 19 programs use every variant."""
+    return [family[program % len(family)] for family in _FAMILIES]
