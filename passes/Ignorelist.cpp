@@ -3,10 +3,15 @@
 #include "passes/Annotations.h"
 #include "passes/Options.h"
 #include "passes/SourceLines.h"
+#include "passes/StackDepth.h"
+#include "passes/Target.h"
 #include "runtime/abi/Descriptors.h"
+#include "runtime/abi/Device.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SpecialCaseList.h"
 #include "llvm/Support/VirtualFileSystem.h"
@@ -86,6 +91,39 @@ static uint8_t markedChecks(const Function &F, StringRef Names) {
   return Checks;
 }
 
+// The checks that are off in Kernel, and in all of the user's code that it can
+// reach in this module.
+static uint8_t checksIgnoredThroughout(const Function &Kernel) {
+  uint8_t Ignored = UINT8_MAX;
+  SetVector<const Function *> Reached;
+  Reached.insert(&Kernel);
+  for (size_t Next = 0; Next < Reached.size() && Ignored; ++Next) {
+    const DISubprogram *Subprogram = Reached[Next]->getSubprogram();
+    if (Subprogram && (Next == 0 || isUserCode(*Subprogram->getFile())))
+      Ignored &= ignoredFunctions().lookup(Subprogram->getLinkageName());
+    for (const Instruction &I : instructions(*Reached[Next]))
+      for (const Value *Operand : I.operands())
+        if (const auto *Callee = dyn_cast<Function>(Operand);
+            Callee && !Callee->isDeclaration())
+          Reached.insert(Callee);
+  }
+  return Ignored;
+}
+
+// So that the host does not count a launch as checked when nothing in it is.
+static void defineRemainingChecks(Module &M) {
+  const uint8_t Enabled = (ChecksBounds ? abi::BoundsBit : 0) |
+                          (ChecksUninit ? abi::UninitBit : 0) |
+                          (ChecksRaces ? abi::RaceBit : 0) |
+                          (ChecksSync ? abi::SyncBit : 0);
+  for (const Function &F : M)
+    if (isKernel(F) && F.getSubprogram() && !F.isDeclaration())
+      if (const uint8_t Ignored = Enabled & checksIgnoredThroughout(F))
+        defineForHost(M, abi::RemainingChecksPrefix + F.getName(),
+                      ConstantInt::get(Type::getInt32Ty(M.getContext()),
+                                       Enabled & ~Ignored));
+}
+
 void cudasan::applyIgnorelists(Module &M) {
   ignoredFunctions().clear();
   constexpr StringLiteral Prefix = "cudasan.no_sanitize:";
@@ -104,6 +142,7 @@ void cudasan::applyIgnorelists(Module &M) {
     if (Checks)
       ignoredFunctions()[Subprogram->getLinkageName()] |= Checks;
   }
+  defineRemainingChecks(M);
 }
 
 uint8_t cudasan::ignoredChecksAt(const DILocation &Where) {

@@ -64,6 +64,11 @@ cmake_path(REPLACE_FILENAME BACKTRACE_LIBRARY include/backtrace.h
 # A copy, since that directory also holds headers that only GCC can compile.
 configure_file(${BACKTRACE_HEADER} libbacktrace/backtrace.h COPYONLY)
 
+# `cudasan run` links it too.
+add_library(cudasan-kernel-pattern STATIC host/KernelPattern.cpp)
+set_target_properties(cudasan-kernel-pattern PROPERTIES
+  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
 # Everything but the entry points, so that unit tests can link it.
 add_library(cudasan-host STATIC
   host/AllocationMap.cpp
@@ -76,14 +81,19 @@ add_library(cudasan-host STATIC
   host/Diagnosis.cpp
   host/Dumps.cpp
   host/ForeignMemory.cpp
+  host/GraphKernels.cpp
   host/HeapShadow.cpp
+  host/KernelFaults.cpp
   host/LaunchLog.cpp
+  host/LaunchTally.cpp
   host/LogPath.cpp
   host/MarkAllocator.cpp
   host/MarkStore.cpp
   host/Options.cpp
   host/Output.cpp
+  host/PendingLaunches.cpp
   host/Pools.cpp
+  host/ProcessFile.cpp
   host/ProgramPools.cpp
   host/Ranges.cpp
   host/RegionMap.cpp
@@ -94,6 +104,7 @@ add_library(cudasan-host STATIC
   host/Sanitizer.cpp
   host/SanitizerDumps.cpp
   host/SanitizerMemory.cpp
+  host/SanitizerOutcomes.cpp
   host/SavedRun.cpp
   host/ShadowTable.cpp
   host/StackTrace.cpp
@@ -101,7 +112,6 @@ add_library(cudasan-host STATIC
   host/StreamOrder.cpp
   host/Suppressions.cpp
   host/Tools.cpp
-  host/UncheckedKernels.cpp
   host/UnusedMemory.cpp
   host/UnwrittenBytes.cpp
   host/Values.cpp
@@ -117,7 +127,8 @@ target_include_directories(cudasan-host SYSTEM PRIVATE
   ${CMAKE_CURRENT_BINARY_DIR}/libbacktrace)
 target_link_libraries(cudasan-host
   PUBLIC cudasan_cuda_headers
-  PRIVATE ${BACKTRACE_LIBRARY} nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE cudasan-kernel-pattern ${BACKTRACE_LIBRARY}
+    nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(cudasan-runtime SHARED
   host/ApiErrors.cpp

@@ -15,7 +15,10 @@ Error attachRuntime(const Session &S, const std::string &Object) {
   if (Error E = writeFile(Path, S.Parts.Runtime + '\0'))
     return E;
 
-  Words Join = {"ld", "-r", "-o", Joined, Object, "--whole-archive", Stubs};
+  Words Join = {"ld",   "-r",
+                "-o",   Joined,
+                Object, "--whole-archive",
+                Stubs,  "--wrap=__cudaRegisterFunction"};
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
   Join.emplace_back("--wrap=" #Symbol);
 #include "runtime/abi/Intercepted.def"

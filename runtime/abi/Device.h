@@ -181,6 +181,9 @@ constexpr char UnboundedStackName[] = CUDASAN_SYMBOL_NAME(unbounded_stack);
 constexpr char UsesHeapName[] = CUDASAN_SYMBOL_NAME(uses_heap);
 // See KernelStores. A kernel without one leaves no marks.
 constexpr char KernelStoresPrefix[] = CUDASAN_SYMBOL_NAME(stores_);
+// A uint32_t for each kernel that has a check turned off in all of its code:
+// the CheckBits that it still has.
+constexpr char RemainingChecksPrefix[] = CUDASAN_SYMBOL_NAME(checks_left_);
 
 // The pass defines these two: the module's variables as ListedObjects, and
 // their number.

@@ -67,6 +67,8 @@ struct Hooks {
   void (*HandleRange)(uint32_t Request, const void *Begin, size_t Size);
   void (*DumpArray)(const char *Type, const void *Begin, size_t Count);
   void (*AddTool)(const tool::Table &);
+  // The kernel is from a source that cudasan-nvcc had to leave to nvcc.
+  void (*NoteFallback)(const void *HostFunction);
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
   HookFor<decltype(::Name)>::Type Symbol;
 #include "runtime/abi/Intercepted.def"

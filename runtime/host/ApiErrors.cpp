@@ -94,13 +94,7 @@ void cudasan::observeResult(cudaError_t Result, const char *Call,
           ". Run `cudasan doctor`, build with -fcudasan-device=cpu to run "
           "kernels on the CPU, or set CUDASAN_OPTIONS=require_gpu=0 to go on "
           "unchecked.");
-  sanitizer().reportDeviceFaults();
-  static std::atomic_flag Warned;
-  if ((Result == cudaErrorIllegalAddress ||
-       Result == cudaErrorMisalignedAddress) &&
-      !Warned.test_and_set())
-    warn("a kernel faulted at an access that has no check; compile with "
-         "-Rpass-missed=cudasan to list such accesses");
+  sanitizer().observeError(Result);
 
   if (!options().ReportApiErrors || !isFailure(Result) || readsLastError(Call))
     return;

@@ -12,6 +12,7 @@
 #include "runtime/abi/Host.h"
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -70,12 +71,15 @@ struct KernelInfo {
   // Its abi::KernelStores, the type table of its parameters, and the plan of
   // its direct copy.
   ModuleVariable StoresVariable = {}, TypesVariable = {}, PlanVariable = {};
+  // See abi::RemainingChecksPrefix.
+  ModuleVariable ChecksVariable = {};
   // What is there. The backend leaves these empty.
   std::optional<abi::KernelStores> Stores = {};
   std::vector<abi::Grain> ParameterGrains = {};
   std::string Types = {};
   std::shared_ptr<direct::DirectKernel> Direct = nullptr;
   uint32_t SymbolDigest = 0;
+  uint8_t RemainingChecks = UINT8_MAX;
 };
 
 struct StreamInfo {
@@ -103,6 +107,14 @@ struct MemoryRange {
   uint64_t Size;
   // Device memory of its own: not a variable, a pool's block or a mapping.
   bool IsPlainAllocation;
+};
+
+// A graph's kernel nodes, those of its child graphs included.
+struct GraphListing {
+  // Each kernel is as Backend::loadKernel gives it.
+  std::map<cudaGraphNode_t, void *> Kernels;
+  // CUDA does not list the body of a conditional node.
+  bool HasHiddenNodes = false;
 };
 
 enum class Residence : uint8_t { Pageable, Pinned, Managed, Device };
@@ -140,7 +152,8 @@ public:
   virtual bool synchronizeLikeFree() = 0;
   // Frees the program's memory, which waits in the same way.
   virtual void release(uint64_t Address, bool IsHostMemory) = 0;
-  virtual void waitUntilIdle() = 0;
+  // Returns the error that a kernel has ended the context with, if any.
+  virtual cudaError_t waitUntilIdle() = 0;
   // For device memory that nothing uses any more. It counts as a write.
   virtual void releaseWithoutWaiting(uint64_t Address) = 0;
 
@@ -174,6 +187,10 @@ public:
   // Returns null if there is no such kernel.
   virtual void *loadKernel(const abi::CudaRuntime &Runtime,
                            const void *HostFunction) = 0;
+
+  virtual void listKernels(cudaGraph_t /*Graph*/, GraphListing &Into) {
+    Into.HasHiddenNodes = true;
+  }
 
   // Stream is not null.
   virtual std::optional<StreamInfo> describeStream(cudaStream_t Stream) = 0;

@@ -2,6 +2,7 @@
 
 #include "runtime/host/Options.h"
 #include "runtime/host/Output.h"
+#include "runtime/host/SavedRun.h"
 
 using namespace cudasan;
 
@@ -9,6 +10,8 @@ void BlockTally::add(const abi::ThreadCounts &Counts) {
   Launched += Counts.LaunchedBlocks;
   Checked += Counts.CheckedBlocks;
   Unfollowed += Counts.UnfollowedBlocks;
+  if (Counts.LaunchedBlocks)
+    saved::blocks(Counts.LaunchedBlocks, Counts.CheckedBlocks);
 }
 
 void BlockTally::print() const {

@@ -182,6 +182,10 @@ const KernelInfo &Device::prepare(const void *HostFunction, void *Kernel) {
     Context->write(Info.StateAddress, &State, sizeof State);
     Context->finishWrites();
     readStores(Info);
+    if (uint32_t Checks = 0;
+        Info.ChecksVariable.Address &&
+        Context->read(Info.ChecksVariable.Address, &Checks, sizeof Checks))
+      Info.RemainingChecks = Checks;
     findDirectCopy(Info, Kernel);
     // Now, since a kernel that has failed can keep the device from being read.
     Info.Types.resize(Info.TypesVariable.Size);

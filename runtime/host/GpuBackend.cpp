@@ -192,9 +192,10 @@ public:
       D.cuMemFree(Address);
   }
 
-  void waitUntilIdle() override {
+  cudaError_t waitUntilIdle() override {
     const ContextScope Scope(D, Context);
-    D.cuCtxSynchronize();
+    // The two APIs give a fault the same number.
+    return cudaError_t(D.cuCtxSynchronize());
   }
 
   void releaseWithoutWaiting(uint64_t Address) override {
@@ -310,6 +311,30 @@ public:
     if (!HadError)
       Runtime.GetLastError();
     return nullptr;
+  }
+
+  void listKernels(cudaGraph_t Graph, GraphListing &Into) override {
+    const Driver &D = driver();
+    size_t Count = 0;
+    bool IsListed = D.cuGraphGetNodes(Graph, nullptr, &Count) == CUDA_SUCCESS;
+    std::vector<CUgraphNode> Nodes(IsListed ? Count : 0);
+    if (!Nodes.empty())
+      IsListed = D.cuGraphGetNodes(Graph, Nodes.data(), &Count) == CUDA_SUCCESS;
+    Into.HasHiddenNodes |= !IsListed;
+    for (CUgraphNode Node : Nodes) {
+      CUgraphNodeType Type = CU_GRAPH_NODE_TYPE_EMPTY;
+      CUDA_KERNEL_NODE_PARAMS Launch = {};
+      CUgraph Child = nullptr;
+      if (D.cuGraphNodeGetType(Node, &Type) != CUDA_SUCCESS ||
+          Type == CU_GRAPH_NODE_TYPE_CONDITIONAL)
+        Into.HasHiddenNodes = true;
+      else if (Type == CU_GRAPH_NODE_TYPE_KERNEL &&
+               D.cuGraphKernelNodeGetParams(Node, &Launch) == CUDA_SUCCESS)
+        Into.Kernels[Node] = Launch.func;
+      else if (Type == CU_GRAPH_NODE_TYPE_GRAPH &&
+               D.cuGraphChildGraphNodeGetGraph(Node, &Child) == CUDA_SUCCESS)
+        listKernels(Child, Into);
+    }
   }
 
   std::optional<StreamInfo> describeStream(cudaStream_t Stream) override {

@@ -4,6 +4,7 @@
 #include "runtime/host/ApiErrors.h"
 #include "runtime/host/Nvtx.h"
 #include "runtime/host/Tools.h"
+#include "runtime/host/hooks/GraphExecs.h"
 #include "runtime/host/hooks/Graphs.h"
 #include "runtime/host/hooks/Streams.h"
 
@@ -58,6 +59,10 @@ static void dumpArray(const char *Type, const void *Begin, size_t Count) {
   sanitizer().dumpArray(Type, reinterpret_cast<uint64_t>(Begin), Count);
 }
 
+static void noteFallback(const void *HostFunction) {
+  sanitizer().launchTally().noteFallback(HostFunction);
+}
+
 // Under --wrap, the real function of a redirected call is itself a stub.
 static bool isNested(const abi::CudaRuntime &Runtime) {
   if (Runtime.IsWrapped)
@@ -77,8 +82,9 @@ __cudasan_attach(unsigned ObjectVersion) {
   sanitizer();
   nvtx::offerToListen();
   static constexpr abi::Hooks Table = {
-      observe,          discardLaunchResult, allowRecovery, enableUninit,
-      noteUnseenWriter, handleRange,         dumpArray,     tools::add,
+      observe,      discardLaunchResult, allowRecovery,
+      enableUninit, noteUnseenWriter,    handleRange,
+      dumpArray,    tools::add,          noteFallback,
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
   [](auto C, auto... Given) {                                                  \
     if (isNested(*C.Runtime))                                                  \

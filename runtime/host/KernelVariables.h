@@ -20,6 +20,7 @@ void findKernelVariables(KernelInfo &Info, Finder Find) {
   Info.UsesDumps = Find(abi::UsesDumpsName).Address != 0;
   Info.StoresVariable = Find(abi::KernelStoresPrefix + Info.Symbol);
   Info.TypesVariable = Find(abi::KernelTypesPrefix + Info.Symbol);
+  Info.ChecksVariable = Find(abi::RemainingChecksPrefix + Info.Symbol);
   Info.PlanVariable = Find(abi::DirectPlanPrefix + Info.Symbol);
 }
 

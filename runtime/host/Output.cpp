@@ -22,6 +22,16 @@ std::string cudasan::workingDirectory() {
   return std::filesystem::current_path(Ignored);
 }
 
+static const std::filesystem::path &startDirectory() {
+  static const auto *const Start =
+      new std::filesystem::path(workingDirectory());
+  return *Start;
+}
+
+std::string cudasan::resolveAtStart(const std::string &Path) {
+  return startDirectory() / Path;
+}
+
 // Not stdio: another thread may hold a stream's lock while it waits for the
 // GPU.
 static bool writeAll(int File, std::string_view Text) {
@@ -58,8 +68,9 @@ static std::optional<int> logStream() {
 
 static void print(const std::string &Text) {
   if (logStream() ||
-      !appendToFile(
-          expandLogPath(options().LogPath, getpid(), options().LogPid), Text))
+      !appendToFile(resolveAtStart(expandLogPath(options().LogPath, getpid(),
+                                                 options().LogPid)),
+                    Text))
     writeAll(logStream().value_or(STDERR_FILENO), Text);
 }
 
@@ -82,6 +93,9 @@ static void flushProgramOutput() {
 const Options &cudasan::options() {
   // Never destroyed: static destructors still call into the runtime.
   static const Options *const Parsed = [] {
+    // These too must be read before the program can change them.
+    startDirectory();
+    saved::isEnabled();
     auto *Result = new Options;
     const char *Text = std::getenv("CUDASAN_OPTIONS");
     if (const auto Problem = Result->parse(Text ? Text : ""))
@@ -104,6 +118,11 @@ void cudasan::warn(const std::string &Message) {
 
 void cudasan::fatal(const std::string &Message) {
   saved::message("fatal", Message);
+  saved::exiting();
+  abandonProcess(Message);
+}
+
+void cudasan::abandonProcess(const std::string &Message) {
   flushProgramOutput();
   writeAll(STDERR_FILENO,
            processPrefix() + "CudaSanitizer: fatal: " + Message + "\n");
@@ -116,6 +135,7 @@ void cudasan::printReport(const std::string &Text) {
 }
 
 void cudasan::exitAfterReport() {
+  saved::exiting();
   if (options().AbortOnError)
     std::abort();
   // Exit handlers would wait for the kernel that is waiting for us.

@@ -17,11 +17,17 @@ std::string processPrefix();
 // Reports give paths relative to it.
 std::string workingDirectory();
 
+// Path from the directory that the process started in, which it may have left.
+std::string resolveAtStart(const std::string &Path);
+
 void note(const std::string &Message);
 void warn(const std::string &Message);
 
 // For a problem with the set-up, not a bug in the program.
 [[noreturn]] void fatal(const std::string &Message);
+
+// The same, for when not even that can be saved.
+[[noreturn]] void abandonProcess(const std::string &Message);
 
 // Says why on stderr if it cannot.
 bool appendToFile(const std::string &Path, const std::string &Text);

@@ -2,6 +2,7 @@
 
 #include "runtime/host/ApiErrors.h"
 #include "runtime/host/Output.h"
+#include "runtime/host/SavedRun.h"
 
 #include <csignal>
 #include <thread>
@@ -48,8 +49,9 @@ void cudasan::startWatching() {
 
 // This runs after the program's static destructors, which may free memory.
 __attribute__((destructor)) static void finishProcess() {
-  if (Owner != getpid())
-    return;
-  warnOfUnreadLaunchErrors();
-  sanitizer().finishProcess();
+  if (Owner == getpid()) {
+    warnOfUnreadLaunchErrors();
+    sanitizer().finishProcess();
+  }
+  saved::exiting();
 }

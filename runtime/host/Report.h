@@ -14,7 +14,7 @@
 namespace cudasan {
 
 enum class ErrorKind : uint8_t {
-#define ERROR_KIND(Enumerator, Name) Enumerator,
+#define ERROR_KIND(Enumerator, ...) Enumerator,
 #include "runtime/host/ErrorKinds.def"
 };
 
@@ -125,10 +125,18 @@ struct Report {
   // For a leak: the allocations made at the same place.
   uint64_t LeakedCount = 0;
   uint64_t LeakedBytes = 0;
+  // For a kernel fault: what the kernel did, as in "failed an assertion", and
+  // the name and launch of each kernel that it may be, the likeliest first.
+  std::string Fault;
+  std::vector<HostCall> Suspects;
 };
 
 const char *nameOf(ErrorKind Kind);
 std::string nounFor(const Region &R);
+// "fill", or "fill or scale". R has suspects.
+std::string nameSuspects(const Report &R);
+// The innermost frame in the user's code, or else the innermost, if any.
+const StackFrame *blamedFrame(const Stack &Frames);
 // The frame that the last line names, if there is one.
 const StackFrame *siteOf(const Report &R);
 

@@ -11,18 +11,13 @@
 
 using namespace cudasan;
 
-static void compilePattern(std::optional<regex_t> &Compiled, const char *Option,
+static void compilePattern(KernelPattern &Compiled, const char *Option,
                            const std::string &Pattern) {
   if (Pattern.empty())
     return;
-  regex_t &Result = Compiled.emplace();
-  if (const int Error =
-          regcomp(&Result, Pattern.c_str(), REG_EXTENDED | REG_NOSUB)) {
-    char Reason[100];
-    regerror(Error, &Result, Reason, sizeof Reason);
+  if (const std::optional<std::string> Problem = Compiled.compile(Pattern))
     fatal(std::string("option '") + Option +
-          "' in CUDASAN_OPTIONS is not a regular expression: " + Reason);
-  }
+          "' in CUDASAN_OPTIONS is not a regular expression: " + *Problem);
 }
 
 ReportFilter::ReportFilter() : IsListening(options().LaunchSkip == 0) {
@@ -45,16 +40,16 @@ void ReportFilter::readSuppressions() {
 }
 
 bool ReportFilter::selectsKernel(const std::string &Symbol) const {
-  const auto Matches = [&Symbol](const regex_t &Pattern) {
+  const auto Matches = [&Symbol](const KernelPattern &Pattern) {
     const std::string Signature = demangle(Symbol);
     const std::string Name = launchName(Signature);
     const std::array Forms = {Symbol, Signature, Name,
                               Name.substr(0, Name.find('<'))};
-    return std::any_of(Forms.begin(), Forms.end(), [&](const auto &Form) {
-      return regexec(&Pattern, Form.c_str(), 0, nullptr, 0) == 0;
-    });
+    return std::any_of(Forms.begin(), Forms.end(),
+                       [&](const auto &Form) { return Pattern.matches(Form); });
   };
-  return (!Included || Matches(*Included)) && !(Excluded && Matches(*Excluded));
+  return (!Included.isSet() || Matches(Included)) &&
+         !(Excluded.isSet() && Matches(Excluded));
 }
 
 bool ReportFilter::countsLaunches() {

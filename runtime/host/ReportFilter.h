@@ -4,11 +4,11 @@
 #ifndef CUDASAN_HOST_REPORTFILTER_H
 #define CUDASAN_HOST_REPORTFILTER_H
 
+#include "runtime/host/KernelPattern.h"
 #include "runtime/host/Suppressions.h"
 
 #include <atomic>
 #include <mutex>
-#include <regex.h>
 
 namespace cudasan {
 
@@ -31,7 +31,7 @@ public:
 private:
   void readSuppressions();
 
-  std::optional<regex_t> Included, Excluded;
+  KernelPattern Included, Excluded;
   std::atomic<uint64_t> Launches = 0;
   std::mutex Mutex;
   std::vector<Suppression> Rules;

@@ -13,7 +13,7 @@ using abi::ObjectKind;
 
 const char *cudasan::nameOf(ErrorKind Kind) {
   constexpr const char *Names[] = {
-#define ERROR_KIND(Enumerator, Name) Name,
+#define ERROR_KIND(Enumerator, Name, Meaning) Name,
 #include "runtime/host/ErrorKinds.def"
   };
   return Names[size_t(Kind)];
@@ -60,7 +60,17 @@ std::string cudasan::nounFor(const Region &R) {
          (R.PoolName.empty() ? "" : " of pool" + quotedName(R.PoolName));
 }
 
-static const StackFrame *blamedFrame(const Stack &Frames) {
+std::string cudasan::nameSuspects(const Report &R) {
+  constexpr size_t MostNamed = 4;
+  std::vector<std::string> Names;
+  for (size_t I = 0; I < std::min(R.Suspects.size(), MostNamed); ++I)
+    Names.push_back(R.Suspects[I].Name);
+  if (R.Suspects.size() > MostNamed)
+    Names.emplace_back("another");
+  return join(Names, " or ");
+}
+
+const StackFrame *cudasan::blamedFrame(const Stack &Frames) {
   const auto User =
       std::find_if(Frames.begin(), Frames.end(),
                    [](const StackFrame &F) { return F.IsUserCode; });
@@ -95,6 +105,7 @@ public:
     writeWhatHappened();
     Out << Style("0");
     writeStackAndLine(R.Where);
+    writeOtherSuspects();
     writeUse();
     if (R.Other)
       writeOther(*R.Other);
@@ -117,8 +128,11 @@ public:
 
   std::string summary() const {
     const StackFrame *Blamed = siteOf(R);
-    return nameOf(R.Kind) +
-           (Blamed ? " " + place(*Blamed) + " in " + Blamed->Function : "");
+    const std::string Head =
+        nameOf(R.Kind) + (Blamed ? " " + place(*Blamed) : "");
+    if (!R.Suspects.empty())
+      return Head + " in " + nameSuspects(R);
+    return Head + (Blamed ? " in " + Blamed->Function : "");
   }
 
   std::string stack() {
@@ -191,6 +205,12 @@ private:
       Out << counted(R.LeakedBytes, "byte") << " in "
           << counted(R.LeakedCount, "allocation")
           << " never freed, allocated by " << R.Call << " here:\n";
+    } else if (R.Kind == ErrorKind::KernelFault) {
+      Out << "a kernel " << R.Fault << '\n';
+      if (!R.Suspects.empty())
+        Out << "of the launches that cudasan saw, it can be "
+            << (R.Suspects.size() == 1 ? "only " : "") << R.Suspects[0].Name
+            << ", launched here:\n";
     } else if (R.Kind == ErrorKind::ApiError) {
       Out << R.Call << " failed\n";
     } else if (R.Kind == ErrorKind::BarrierDivergence ||
@@ -205,6 +225,17 @@ private:
       Out << nameAccess(*R.Access) << " of size " << R.Access->Size << " at "
           << address() << " by " << thread() << '\n';
     }
+  }
+
+  void writeOtherSuspects() {
+    constexpr size_t MostListed = 20;
+    for (size_t I = 1; I < std::min(R.Suspects.size(), MostListed); ++I) {
+      const StackFrame *Blamed = blamedFrame(R.Suspects[I].Where);
+      Out << "or " << R.Suspects[I].Name
+          << (Blamed ? ", launched at " + place(*Blamed) : "") << '\n';
+    }
+    if (R.Suspects.size() > MostListed)
+      Out << "or one of " << R.Suspects.size() - MostListed << " more\n";
   }
 
   void writeUse() {

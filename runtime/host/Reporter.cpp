@@ -21,6 +21,24 @@ void Reporter::show(const Report &R) {
     note("print_limit is reached, so no more reports are printed");
 }
 
+void Reporter::showOnce(const Report &R) {
+  if (ReportedPlaces.insert(summarize(R, "")).second) {
+    saved::report(R);
+    show(R);
+  }
+}
+
+// These accesses end the context if they are let through, or have done so.
+static bool wouldFault(ErrorKind Kind) {
+  return Kind == ErrorKind::WildAccess || Kind == ErrorKind::NullDereference ||
+         Kind == ErrorKind::MisalignedAccess || Kind == ErrorKind::KernelFault;
+}
+
+static bool continuesAfter(const Report &R) {
+  return options().ContinueOnError && !options().HaltOnError &&
+         !mayStopThreads() && !wouldFault(R.Kind);
+}
+
 void Reporter::allowRecovery() {
   const std::lock_guard Lock(Mutex);
   Recovers = !options().HaltOnError && !options().BreakOnError;
@@ -39,7 +57,7 @@ void Reporter::die(const std::vector<Report> &Reports, Device *Failed) {
   Mutex.lock();
   printOlderThan(Clock::time_point::max());
   for (const Report &R : Reports) {
-    saved::report(R);
+    saved::report(R, /*IsFinal=*/R.Kind != ErrorKind::MemoryLeak);
     show(R);
   }
   // A trap would lose the tool's state.
@@ -53,23 +71,31 @@ void Reporter::dieUnlessHidden(std::vector<Report> Reports, Device *Failed) {
       std::remove_if(Reports.begin(), Reports.end(),
                      [&](const Report &R) { return Filter.hides(R); }),
       Reports.end());
-  if (!Reports.empty())
+  if (!std::all_of(Reports.begin(), Reports.end(), continuesAfter))
     die(Reports, Failed);
+  const std::lock_guard Lock(Mutex);
+  for (const Report &R : Reports)
+    showOnce(R);
 }
 
 bool Reporter::report(const Report &R) {
   if (Filter.hides(R))
     return false;
   std::unique_lock Lock(Mutex);
-  if (!Recovers) {
+  if (!Recovers && !continuesAfter(R)) {
     Lock.unlock();
     die({R});
   }
-  if (ReportedPlaces.insert(summarize(R, "")).second) {
-    saved::report(R);
-    show(R);
-  }
-  return true;
+  showOnce(R);
+  return Recovers;
+}
+
+void Reporter::reportTrap(const Report &R) {
+  if (Filter.hides(R))
+    return;
+  const std::lock_guard Lock(Mutex);
+  saved::report(R, /*IsFinal=*/true);
+  show(R);
 }
 
 void Reporter::addRecovered(uint64_t Device, uint32_t Site, Report R) {
@@ -120,6 +146,8 @@ void Reporter::finish() {
     if (S.Threads > S.What.RecoveredThreads)
       note("threads that failed in all: " + std::to_string(S.Threads) +
            ", at " + summarize(S.What, workingDirectory()));
+  if (options().ExitCode == 0 && !options().AbortOnError)
+    return;
   tools::exit();
   std::fflush(nullptr);
   exitAfterReport();

@@ -24,11 +24,14 @@ public:
 
   ReportFilter &filter() { return Filter; }
 
-  // Returns only if the filter hides them all. A thread of Failed awaits this.
+  // Returns only if the filter hides them all, or under continue_on_error. A
+  // thread of Failed awaits this.
   void dieUnlessHidden(std::vector<Report> Reports, Device *Failed = nullptr);
-  // Returns false if the filter hides it, and else only if the program
-  // recovers. A place is reported once.
+  // Returns true if the program recovers, by skipping what it was to do, and
+  // false if that may go ahead. A place is reported once.
   bool report(const Report &R);
+  // For a fault that the program may have meant. It leaves the exit status be.
+  void reportTrap(const Report &R);
 
   // For site number Site of the device with that serial.
   void addRecovered(uint64_t Device, uint32_t Site, Report R);
@@ -38,7 +41,8 @@ public:
   // So that a program that hangs or is killed still shows its reports.
   void printOverdue();
 
-  // If there was any report, ends the process with the exit code.
+  // If there was any report, ends the process with the exit code. At 0, the
+  // program keeps its own, so that a report cannot make a failed test pass.
   void finish();
 
 private:
@@ -55,6 +59,7 @@ private:
   [[noreturn]] void die(const std::vector<Report> &Reports,
                         Device *Failed = nullptr);
   void show(const Report &R);
+  void showOnce(const Report &R);
   void printOlderThan(Clock::time_point Limit);
 
   ReportFilter Filter;

@@ -8,7 +8,6 @@
 #include "runtime/host/Output.h"
 #include "runtime/host/Patience.h"
 #include "runtime/host/Ranges.h"
-#include "runtime/host/SavedRun.h"
 #include "runtime/host/Tools.h"
 #include "runtime/host/UnwrittenBytes.h"
 #include "runtime/host/direct/DirectKernel.h"
@@ -50,16 +49,6 @@ const void *Sanitizer::hostFunctionOf(const void *FunctionOrHandle) {
   const Registry::Locked Guard = Known.lock();
   const auto Found = HostFunctions.find(FunctionOrHandle);
   return Found == HostFunctions.end() ? FunctionOrHandle : Found->second;
-}
-
-void Sanitizer::countCheckedLaunch(const KernelInfo &Info) {
-  if (!Reports.filter().IsListening ||
-      !Reports.filter().selectsKernel(Info.Symbol)) {
-    ++FilteredLaunches;
-    return;
-  }
-  ++CheckedLaunches;
-  saved::checkedLaunch(Tracked.isEnabled(), Info.ChecksThreads);
 }
 
 // A graph's node counts.
@@ -127,21 +116,27 @@ Sanitizer::launch(const abi::CudaRuntime &Runtime, const LaunchRequest &L,
     Current->setUpMarks();
   const KernelInfo *Info =
       Current && Kernel ? &Current->prepare(Function, Kernel) : nullptr;
+  const KernelRecord &Record =
+      Tally.describe(Function, Kernel, Info, L.IsFromNvcc, Tracked.isEnabled());
+  const CallRecord Call = {"launch", captureStack()};
   const std::optional<StreamInfo> S =
-      L.Stream && Order.isActive() ? Known.backend().describeStream(L.Stream)
-                                   : std::nullopt;
-  if (S && !S->Capture)
+      L.Stream ? Known.backend().describeStream(L.Stream) : std::nullopt;
+  const bool IsQueued = Current && S && !S->Capture;
+  if (IsQueued)
+    Pending.expectLaunch();
+  if (IsQueued && Order.isActive())
     Order.update([&](StreamClocks &Clocks) { Clocks.enqueue(*S); });
   const auto Start = [&](LaunchState State) {
     const cudaError_t Result = Real(State);
+    if (IsQueued)
+      noteLaunched({{&Record, 1}}, Call.Where, *S, Current->id().Serial,
+                   Result);
     if (Result != cudaSuccess)
       return Result;
+    if (!IsQueued)
+      noteInGraph(L, Kernel, Record);
     tools::launched(Info, L.Shape);
     Tracked.afterLaunch(Info, countThreads(L.Shape), L.Stream);
-    if (State == LaunchState::Unchecked || L.IsFromNvcc)
-      Unchecked.add(Info ? Info->Symbol : "");
-    else
-      countCheckedLaunch(*Info);
     return Result;
   };
   if (!Info || !Info->StateAddress) {
@@ -158,7 +153,6 @@ Sanitizer::launch(const abi::CudaRuntime &Runtime, const LaunchRequest &L,
       publishRegions(*Current, L.Stream, Pointers);
   Tracked.beforeLaunch(Info, L.Arguments);
   Current->flush();
-  const CallRecord Call = {"launch", captureStack()};
   const auto Symbol =
       std::string_view(Info->Symbol).substr(0, abi::MaxTextLength);
   const uint32_t Digest =
@@ -169,7 +163,7 @@ Sanitizer::launch(const abi::CudaRuntime &Runtime, const LaunchRequest &L,
                                        currentRange(), {*Info, L.Arguments});
   }
   std::vector<Allocation> Watched;
-  if (S && S->Context == Current->id().Handle)
+  if (S && Order.isActive() && S->Context == Current->id().Handle)
     Watched = Order.watch(*Current, *S, Given, Call, Digest);
   const bool IsDirect =
       Watched.empty() && launchDirectly(*Info, L, Given, *Current, Digest);
@@ -199,12 +193,15 @@ Sanitizer::prepareGraphLaunch(cudaStream_t Stream) {
 void Sanitizer::followStream(
     cudaStream_t Stream,
     const std::function<void(StreamClocks &, const StreamInfo &)> &Change) {
-  if (!Order.isActive())
+  if (!Order.isActive() && Pending.isEmpty())
     return;
-  if (const std::optional<StreamInfo> S =
-          Known.backend().describeStream(Stream);
-      S && !S->Capture)
-    Order.update([&](StreamClocks &Clocks) { Change(Clocks, *S); });
+  const std::optional<StreamInfo> S = Known.backend().describeStream(Stream);
+  if (!S || S->Capture)
+    return;
+  const auto Apply = [&](StreamClocks &Clocks) { Change(Clocks, *S); };
+  Pending.update(Apply);
+  if (Order.isActive())
+    Order.update(Apply);
 }
 
 void Sanitizer::finishAllStreams() {
@@ -220,6 +217,7 @@ bool Sanitizer::awaitLaunches(uint64_t Owner,
   };
   const uint64_t Launched = Log([](LaunchLog &L) { return L.count(); });
   const uint64_t LaunchedAnywhere = Tracked.launchCount();
+  const uint64_t LastPending = Pending.count();
   if (!Wait())
     return false;
   // With a second device, that count no longer matters.
@@ -227,6 +225,7 @@ bool Sanitizer::awaitLaunches(uint64_t Owner,
     Tracked.markFinished(LaunchedAnywhere);
   reportAfterWait();
   Log([&](LaunchLog &L) { L.markFinished(Launched); });
+  Pending.finish(Owner, LastPending);
   finishAllStreams();
   return true;
 }
@@ -252,8 +251,10 @@ cudaError_t Sanitizer::resetDevice(const RealCall &Real) {
   // This outlives the reset, which unmaps its mailbox.
   const std::shared_ptr<Device> Current =
       Id ? Known.findDevice(Id->Serial) : nullptr;
-  if (Current) {
+  // A context that has faulted may not give its ID.
+  if (Current || !Id)
     awaitLastKernels();
+  if (Current) {
     finishDevice(*Current);
     // A reset does not free the memory of pools.
     Pooled.drain(/*Waits=*/false);
@@ -385,13 +386,21 @@ void Sanitizer::reportAfterWait() {
 }
 
 bool Sanitizer::awaitKernels() {
+  const std::vector<std::shared_ptr<Device>> All = Known.allDevices();
+  const auto Results =
+      std::make_shared<std::vector<std::atomic<cudaError_t>>>(All.size());
+  const uint64_t LastPending = Pending.count();
   // A kernel may be waiting for the host, or never end.
-  const bool AreIdle =
-      finishesWithin(std::chrono::seconds(10), [All = Known.allDevices()] {
-        for (const std::shared_ptr<Device> &D : All)
-          D->context().waitUntilIdle();
-      });
+  const bool AreIdle = finishesWithin(std::chrono::seconds(10), [All, Results] {
+    for (size_t I = 0; I < All.size(); ++I)
+      (*Results)[I] = All[I]->context().waitUntilIdle();
+  });
   reportAfterWait();
+  for (size_t I = 0; I < All.size(); ++I) {
+    reportKernelFault((*Results)[I], All[I]->id().Serial, /*IsReturned=*/false);
+    if (AreIdle)
+      Pending.finish(All[I]->id().Serial, LastPending);
+  }
   return AreIdle;
 }
 
@@ -420,19 +429,13 @@ void Sanitizer::finishProcess() {
     SawUntracked |= D->sawUntrackedMemory();
     DeviceBytes += options().Verbosity ? D->deviceBytes() : 0;
   }
-  if (const std::string Text = Unchecked.describe(); !Text.empty())
-    warn(Text);
+  Tally.warnOfUnchecked();
   Blocks.print();
-  if (CheckedLaunches == 0 && FilteredLaunches != 0)
-    warn("the kernel and launch filters left out every checked launch");
-  // Under `cudasan run`, only the whole run is judged by this.
-  else if (CheckedLaunches == 0 && !saved::isEnabled())
-    warn("no checked kernel ran");
   if (SawUntracked && (Known.addedCount() == 0 || options().Verbosity))
     warn("kernels used memory whose bounds are unknown, such as another "
          "library's pool; overflows in it go unseen");
   if (options().Verbosity)
-    note(std::to_string(CheckedLaunches) + " checked launches, " +
+    note(std::to_string(Tally.checkedCount()) + " checked launches, " +
          std::to_string(Known.addedCount()) + " allocations, " +
          std::to_string(DeviceBytes >> 10) + " KiB of shadow");
   if (options().Verbosity && DirectLaunches)

@@ -8,11 +8,12 @@
 #include "runtime/host/BlockTally.h"
 #include "runtime/host/Contents.h"
 #include "runtime/host/ForeignMemory.h"
+#include "runtime/host/GraphKernels.h"
 #include "runtime/host/LaunchLog.h"
+#include "runtime/host/PendingLaunches.h"
 #include "runtime/host/Pools.h"
 #include "runtime/host/ProgramPools.h"
 #include "runtime/host/StreamOrder.h"
-#include "runtime/host/UncheckedKernels.h"
 #include "runtime/host/UnusedMemory.h"
 
 namespace cudasan {
@@ -28,6 +29,9 @@ struct LaunchRequest {
   bool IsFromNvcc = false;
   // Set only for a plain launch, which a direct copy can stand in for.
   std::optional<size_t> DynamicSharedSize = std::nullopt;
+  // Set when the kernel replaces that of a node in an executable graph.
+  cudaGraphExec_t Exec = nullptr;
+  cudaGraphNode_t Node = nullptr;
 };
 
 // What a launch has come to, just before the program's own call.
@@ -44,6 +48,9 @@ public:
   Pools &pools() { return Pooled; }
   ProgramPools &programPools() { return Divided; }
   StreamOrder &streamOrder() { return Order; }
+  LaunchTally &launchTally() { return Tally; }
+  GraphKernels &graphKernels() { return Graphed; }
+  PendingLaunches &pendingLaunches() { return Pending; }
 
   // Gives the quarantines back to CUDA; false if they were empty.
   bool drainQuarantine();
@@ -73,6 +80,8 @@ public:
                      const std::function<cudaError_t(LaunchState)> &Real);
   // Keep the lock until the graph has been launched.
   std::unique_lock<std::mutex> prepareGraphLaunch(cudaStream_t Stream);
+  cudaError_t launchGraph(cudaGraphExec_t Exec, cudaStream_t Stream,
+                          const RealCall &Real);
   // Tells the stream clocks of a call, once they matter.
   void followStream(
       cudaStream_t Stream,
@@ -83,7 +92,9 @@ public:
   cudaError_t resetDevice(const RealCall &Real);
 
   void reportDeviceFaults();
-  // The same after a wait, when recovered threads can be counted.
+  // The same after a call has failed, which may mean that a kernel has faulted.
+  void observeError(cudaError_t Error);
+  // As reportDeviceFaults, after a wait, when recovered threads can be counted.
   void reportAfterWait();
   // At exit, while CUDA still works: gives running kernels a bounded time to
   // finish or fail.
@@ -98,7 +109,14 @@ private:
   // Returns false if they have not finished after a bounded time.
   bool awaitKernels();
   void awaitLastKernels();
-  void countCheckedLaunch(const KernelInfo &Info);
+  void noteLaunched(const KernelCounts &Kernels, StackTrace Where,
+                    const StreamInfo &S, uint64_t Context, cudaError_t Result);
+  void noteInGraph(const LaunchRequest &L, void *Kernel,
+                   const KernelRecord &Record);
+  bool markFaulted(std::optional<uint64_t> Context);
+  // IsReturned if the error is on its way to the program.
+  void reportKernelFault(cudaError_t Error, std::optional<uint64_t> Context,
+                         bool IsReturned);
   bool launchDirectly(const KernelInfo &Info, const LaunchRequest &L,
                       const std::vector<Allocation> &Given, const Device &On,
                       uint32_t Digest);
@@ -129,17 +147,21 @@ private:
   StreamOrder Order{Reports};
   Contents Tracked{Known};
   UnusedMemory Unused{Known, Tracked};
-  UncheckedKernels Unchecked;
+  LaunchTally Tally{Reports.filter()};
+  GraphKernels Graphed;
+  PendingLaunches Pending;
   BlockTally Blocks;
 
   std::mutex MailboxMutex;
+  std::mutex FaultMutex;
+  // Guarded by it.
+  std::set<uint64_t> FaultedContexts;
   // Guarded by the registry's lock.
   std::map<uint64_t, LaunchLog> Launches;
   std::map<const void *, const void *> HostFunctions;
   std::atomic<bool> HasNamedKernels = false;
   std::vector<Report> HeapLeaks;
-  std::atomic<uint64_t> CheckedLaunches = 0, FilteredLaunches = 0,
-                        DirectLaunches = 0;
+  std::atomic<uint64_t> DirectLaunches = 0;
 };
 
 } // namespace cudasan

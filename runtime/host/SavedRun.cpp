@@ -1,72 +1,46 @@
 #include "runtime/host/SavedRun.h"
 
 #include "runtime/host/Output.h"
+#include "runtime/host/ProcessFile.h"
 
 #include <atomic>
-#include <chrono>
-#include <filesystem>
-#include <fstream>
 #include <mutex>
 #include <nlohmann/json.hpp>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 using namespace cudasan;
 using Json = nlohmann::ordered_json;
 
-constexpr int SavedFormat = 1;
-
-static const char *runDirectory() {
-  const char *Directory = std::getenv("CUDASAN_RUN_DIR");
-  return Directory && *Directory ? Directory : nullptr;
+// Empty if there is none. The program may change its environment later.
+static const std::string &runDirectory() {
+  // Never destroyed: static destructors still call into the runtime.
+  static const std::string *const Directory = [] {
+    const char *Given = std::getenv("CUDASAN_RUN_DIR");
+    return new std::string(Given && *Given ? resolveAtStart(Given) : "");
+  }();
+  return *Directory;
 }
 
-bool saved::isEnabled() { return runDirectory(); }
+bool saved::isEnabled() { return !runDirectory().empty(); }
 
-static std::string toLine(const char *Type, const Json &Fields) {
-  Json Record = {{"format", SavedFormat}, {"type", Type}};
-  Record.update(Fields);
-  return Record.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
-}
+static std::mutex FileMutex;
+static ProcessFile *OwnFile;
+// A forked child starts a file of its own.
+static std::atomic<pid_t> FileOwner;
 
-static Json describeProcess(const char *Host) {
-  std::vector<std::string> Command;
-  std::ifstream Words("/proc/self/cmdline");
-  for (std::string Word; std::getline(Words, Word, '\0');)
-    Command.push_back(Word);
-  Json Fields = {{"host", Host},
-                 {"pid", getpid()},
-                 {"command", Command},
-                 {"directory", workingDirectory()}};
-  for (const char *Name :
-       {"SLURM_PROCID", "PMI_RANK", "PMIX_RANK", "OMPI_COMM_WORLD_RANK"})
-    if (const char *Rank = std::getenv(Name))
-      Fields["rank"] = Rank;
-  return Fields;
+template <class Function> static void withFile(Function Use) {
+  if (!saved::isEnabled())
+    return;
+  const std::lock_guard Lock(FileMutex);
+  if (const pid_t Self = getpid(); FileOwner != Self) {
+    OwnFile = new ProcessFile(runDirectory());
+    FileOwner = Self;
+  }
+  Use(*OwnFile);
 }
 
 static void saveRecord(const char *Type, const Json &Fields) {
-  const char *Directory = runDirectory();
-  if (!Directory)
-    return;
-  static std::mutex Mutex;
-  // Never destroyed: static destructors still call into the runtime.
-  static auto *const Path = new std::string;
-  static pid_t Writer = 0;
-  const std::lock_guard Lock(Mutex);
-  std::string Text = toLine(Type, Fields);
-  if (std::exchange(Writer, getpid()) != getpid()) {
-    utsname System = {};
-    uname(&System);
-    // The time tells apart processes in containers, which share their PIDs.
-    const std::chrono::nanoseconds Now =
-        std::chrono::system_clock::now().time_since_epoch();
-    *Path = std::string(Directory) + "/" + System.nodename + "-" +
-            std::to_string(Writer) + "-" + std::to_string(Now.count()) +
-            ".jsonl";
-    Text.insert(0, toLine("process", describeProcess(System.nodename)));
-  }
-  appendToFile(*Path, Text);
+  withFile([&](ProcessFile &File) { File.append(Type, Fields); });
 }
 
 void saved::message(const char *Type, const std::string &Text) {
@@ -79,11 +53,28 @@ static Json describeFrame(const StackFrame &F) {
           {"user", F.IsUserCode},   {"source", F.SourceLine}};
 }
 
-void saved::report(const Report &R) {
+static Json describeHistory(const Report &R) {
+  Json History = Json::array();
+  const auto Add = [&History](const char *Event, const Stack &Where) {
+    if (const StackFrame *Blamed = blamedFrame(Where))
+      History.emplace_back(describeFrame(*Blamed))["event"] = Event;
+  };
+  if (R.Nearest && R.Nearest->Allocated)
+    Add("allocated", R.Nearest->Allocated->Where);
+  if (R.Nearest && R.Nearest->Freed)
+    Add("freed", R.Nearest->Freed->Where);
+  if (R.By && !R.By->Places.empty())
+    Add("launched", R.By->Places.front());
+  return History;
+}
+
+void saved::report(const Report &R, bool IsFinal) {
   if (!isEnabled())
     return;
   Json Fields = {{"kind", nameOf(R.Kind)},
                  {"text", formatReport(R, "", "")},
+                 {"final", IsFinal},
+                 {"history", describeHistory(R)},
                  {"stack", Json::array()}};
   if (const StackFrame *Site = siteOf(R))
     Fields["site"] = describeFrame(*Site);
@@ -91,6 +82,8 @@ void saved::report(const Report &R) {
     Fields["stack"].push_back(describeFrame(F));
   if (R.By)
     Fields["kernel"] = R.By->Kernel;
+  if (!R.Suspects.empty())
+    Fields["kernel"] = Fields["site"]["function"] = nameSuspects(R);
   if (!R.Range.empty())
     Fields["range"] = R.Range;
   if (R.Access && R.Access->Size)
@@ -103,6 +96,20 @@ void saved::report(const Report &R) {
   saveRecord("report", Fields);
 }
 
+void saved::suppression(const std::string &Rule, const std::string &File,
+                        unsigned Line, bool IsUsed) {
+  saveRecord(
+      "suppression",
+      {{"rule", Rule}, {"file", File}, {"line", Line}, {"used", IsUsed}});
+}
+
+void saved::launches(uint64_t All, uint64_t Checked) {
+  withFile([=](ProcessFile &File) {
+    File.add(ProcessFile::Launches, All);
+    File.add(ProcessFile::CheckedLaunches, Checked);
+  });
+}
+
 void saved::checkedLaunch(bool ChecksUninit, bool ChecksThreads) {
   static std::atomic<bool> IsSaved[2][2];
   if (!IsSaved[ChecksUninit][ChecksThreads].exchange(true))
@@ -110,9 +117,20 @@ void saved::checkedLaunch(bool ChecksUninit, bool ChecksThreads) {
                {{"uninit", ChecksUninit}, {"threads", ChecksThreads}});
 }
 
-void saved::suppression(const std::string &Rule, const std::string &File,
-                        unsigned Line, bool IsUsed) {
-  saveRecord(
-      "suppression",
-      {{"rule", Rule}, {"file", File}, {"line", Line}, {"used", IsUsed}});
+void saved::fallback(const std::string &Kernel) {
+  saveRecord("fallback", {{"kernel", Kernel}});
+}
+
+void saved::blocks(uint64_t Launched, uint64_t Sampled) {
+  saveRecord("blocks", {{"launched", Launched}, {"sampled", Sampled}});
+}
+
+void saved::pending(bool IsPending) {
+  withFile(
+      [=](ProcessFile &File) { File.set(ProcessFile::Pending, IsPending); });
+}
+
+void saved::exiting() {
+  if (FileOwner == getpid())
+    withFile([](ProcessFile &File) { File.set(ProcessFile::Exited, 1); });
 }

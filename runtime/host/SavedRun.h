@@ -12,11 +12,22 @@ namespace cudasan::saved {
 bool isEnabled();
 
 void message(const char *Type, const std::string &Text);
-void report(const Report &R);
-// Only the first launch of each sort is saved.
-void checkedLaunch(bool ChecksUninit, bool ChecksThreads);
+// IsFinal if nothing that the program would have done next is checked.
+void report(const Report &R, bool IsFinal = false);
 void suppression(const std::string &Rule, const std::string &File,
                  unsigned Line, bool IsUsed);
+
+void launches(uint64_t All, uint64_t Checked);
+// Only the first launch of each sort is saved.
+void checkedLaunch(bool ChecksUninit, bool ChecksThreads);
+// The kernel has run, and its source had fallen back to nvcc.
+void fallback(const std::string &Kernel);
+void blocks(uint64_t Launched, uint64_t Sampled);
+
+// Whether a kernel may be running, so that its report could still be lost.
+void pending(bool IsPending);
+// The process is ending, and has saved all that it had to.
+void exiting();
 
 } // namespace cudasan::saved
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <fnmatch.h>
+#include <sstream>
 #include <strings.h>
 
 using namespace cudasan;
@@ -15,10 +16,14 @@ bool Suppression::matches(const Report &R) const {
       return Fits(F.Function) || Fits(F.File);
     });
   };
-  return Kind.value_or(R.Kind) == R.Kind &&
-         (Glob == "*" || IsNamedIn(R.Where) || IsNamedIn(R.UsedAt) ||
-          (R.Other && IsNamedIn(R.Other->Where)) || Fits(R.Call) ||
-          (R.By && (Fits(R.By->Kernel) || Fits(R.By->Symbol))));
+  // A fault leaves the rest of the program unchecked, so a rule must name it.
+  if (Kind ? *Kind != R.Kind : R.Kind == ErrorKind::KernelFault)
+    return false;
+  return Glob == "*" || IsNamedIn(R.Where) || IsNamedIn(R.UsedAt) ||
+         (R.Other && IsNamedIn(R.Other->Where)) || Fits(R.Call) ||
+         (R.By && (Fits(R.By->Kernel) || Fits(R.By->Symbol))) ||
+         std::any_of(R.Suspects.begin(), R.Suspects.end(),
+                     [&](const HostCall &Each) { return Fits(Each.Name); });
 }
 
 static std::string trimmed(const std::string &Text) {
@@ -52,7 +57,7 @@ static std::optional<std::string> parseRule(Suppression &Rule) {
   Rule.Glob = toGlob(Pattern);
 
   constexpr ErrorKind Kinds[] = {
-#define ERROR_KIND(Enumerator, Name) ErrorKind::Enumerator,
+#define ERROR_KIND(Enumerator, ...) ErrorKind::Enumerator,
 #include "runtime/host/ErrorKinds.def"
   };
   std::string Names;
@@ -69,8 +74,17 @@ static std::optional<std::string> parseRule(Suppression &Rule) {
 std::optional<std::string>
 cudasan::parseSuppressions(std::istream &In, std::vector<Suppression> &Rules) {
   constexpr std::string_view ByteOrderMark = "\xEF\xBB\xBF";
+  constexpr size_t MostMebibytes = 16;
+  std::string Text;
+  for (char Piece[4096]; In.read(Piece, sizeof Piece).gcount();)
+    if (Text.append(Piece, In.gcount()).size() > MostMebibytes << 20)
+      return std::to_string(std::count(Text.begin(), Text.end(), '\n') + 1) +
+             ": a file of suppressions can have at most " +
+             std::to_string(MostMebibytes) + " MiB";
+
+  std::istringstream Lines(Text);
   unsigned Number = 0;
-  for (std::string Line; std::getline(In, Line);) {
+  for (std::string Line; std::getline(Lines, Line);) {
     if (++Number == 1 && Line.rfind(ByteOrderMark, 0) == 0)
       Line.erase(0, ByteOrderMark.size());
     Suppression Rule = {std::nullopt, "", trimmed(Line), Number};

@@ -20,6 +20,22 @@ __attribute__((constructor(101))) static void attachAtStartUp() {
   cudasan::CUDASAN_SHIM::attach(RuntimePath);
 }
 
+using RegisterFunction = void(void **, const char *, char *, const char *, int,
+                              uint3 *, uint3 *, dim3 *, dim3 *, int *);
+extern "C" RegisterFunction __real___cudaRegisterFunction;
+
+// The runtime can then tell this object's kernels, whoever launches them.
+extern "C" __attribute__((visibility("hidden"))) void
+__wrap___cudaRegisterFunction(void **Module, const char *HostFunction,
+                              char *DeviceFunction, const char *Symbol,
+                              int ThreadLimit, uint3 *Thread, uint3 *Block,
+                              dim3 *BlockSize, dim3 *GridSize, int *WarpSize) {
+  cudasan::CUDASAN_SHIM::attach(RuntimePath).NoteFallback(HostFunction);
+  __real___cudaRegisterFunction(Module, HostFunction, DeviceFunction, Symbol,
+                                ThreadLimit, Thread, Block, BlockSize, GridSize,
+                                WarpSize);
+}
+
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
   CUDASAN_DEFINE_STUB(__wrap_##Symbol, __real_##Symbol, Symbol, Name,          \
                       Parameters, Arguments, Runtime, RuntimePath)

@@ -1,7 +1,7 @@
 // The CPU device's side of the sanitizer's seam. libcudasan.so calls it without
 // the mutex.
 
-#include "runtime/cpu/api/Stream.h"
+#include "runtime/cpu/api/Graph.h"
 
 #include "runtime/abi/Device.h"
 #include "runtime/device/MarkTask.h"
@@ -18,6 +18,14 @@ template <class Function> static bool callQuietly(Function Body) {
   const bool Succeeded = call(Body) == cudaSuccess;
   callingThread().LastError = Before;
   return Succeeded;
+}
+
+static void listKernelsOf(const Graph &G, cudasan::GraphListing &Into) {
+  for (const auto &N : G.Nodes)
+    if (N->Child)
+      listKernelsOf(*N->Child, Into);
+    else if (N->type() == cudaGraphNodeTypeKernel)
+      Into.Kernels[N->handle()] = N->as<Launch>().Parameters.func;
 }
 
 namespace {
@@ -186,8 +194,10 @@ public:
     });
   }
 
-  void waitUntilIdle() override {
+  cudaError_t waitUntilIdle() override {
     callQuietly([&] { waitForDevice(D); });
+    const std::lock_guard Lock(apiMutex());
+    return D.Fault;
   }
 
   void releaseWithoutWaiting(uint64_t Address) override {
@@ -263,6 +273,10 @@ public:
             "runtime; link all of it with -fcudasan-device=cpu, or none");
     callingThread().LastError = Before;
     return nullptr;
+  }
+
+  void listKernels(cudaGraph_t Handle, cudasan::GraphListing &Into) override {
+    callQuietly([&] { listKernelsOf(Graph::at(Handle), Into); });
   }
 
   std::optional<cudasan::StreamInfo>

@@ -2,6 +2,7 @@
 // occupancy.
 
 #include "runtime/cpu/api/Stream.h"
+#include "runtime/host/LaunchBlocking.h"
 
 #include <algorithm>
 #include <cstring>
@@ -175,6 +176,10 @@ static void launchKernel(const cudaLaunchConfig_t &Config, const void *Function,
   // A GPU's queue is finite too, and far shorter.
   constexpr size_t MostPending = 1 << 16;
   waitUntil([&D] { return D.PendingTasks.size() < MostPending; });
+  if (cudasan::areLaunchesBlocking() && !S.Capturing) {
+    waitUntil([Launched = S.Last] { return areDone({Launched}); });
+    D.requireHealthy();
+  }
 }
 
 void cudasan::cpu::api::launchKernel(const cudaLaunchConfig_t &Config,

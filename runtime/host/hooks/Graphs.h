@@ -16,11 +16,18 @@ struct NodeSetUp {
   // Null if the node exists already.
   cudaGraph_t Graph;
   RealCall Real;
+  // Null unless the node is changed in an executable graph.
+  cudaGraphExec_t Exec = nullptr;
+  cudaGraphNode_t Node = nullptr;
 
   template <class Parameters> cudaError_t kernel(const Parameters *P) const {
-    return P ? launch(Runtime, P->func, P->gridDim, P->blockDim,
-                      P->kernelParams, nullptr, Real)
-             : Real();
+    if (!P)
+      return Real();
+    LaunchRequest L = {P->func, shapeOf(P->gridDim, P->blockDim),
+                       P->kernelParams};
+    L.Exec = Exec;
+    L.Node = Node;
+    return launch(Runtime, L, Real);
   }
 
   CopyCall asCopy() const { return {Name, Runtime, nullptr, false, Real}; }
@@ -95,8 +102,9 @@ struct NodeSetUp {
   }                                                                            \
   HOOK(cudaGraphExec##Noun##SetParams, cudaGraphExec_t Exec,                   \
        cudaGraphNode_t Node, Type P) {                                         \
-    return NodeSetUp{__func__, *C.Runtime, nullptr,                            \
-                     [&] { return C.Real(Exec, Node, P); }}                    \
+    return NodeSetUp{__func__, *C.Runtime,                                     \
+                     nullptr,  [&] { return C.Real(Exec, Node, P); },                                        \
+                     Exec,     Node}                                           \
         .Kind(P);                                                              \
   }
 
@@ -133,7 +141,9 @@ HOOK(cudaGraphAddMemcpyNode1D, cudaGraphNode_t *Node, cudaGraph_t Graph,
 
 HOOK(cudaGraphLaunch, cudaGraphExec_t Exec, cudaStream_t S) {
   const std::unique_lock Launching = sanitizer().prepareGraphLaunch(resolve(S));
-  return then(C.Real(Exec, S),
+  startWatching();
+  return then(sanitizer().launchGraph(Exec, resolve(S),
+                                      [&] { return C.Real(Exec, S); }),
               [&] { sanitizer().contents().afterGraphLaunch(resolve(S)); });
 }
 

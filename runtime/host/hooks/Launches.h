@@ -7,20 +7,27 @@
 
 namespace cudasan::hook {
 
+inline LaunchShape shapeOf(dim3 Grid, dim3 Block) {
+  return {{Grid.x, Grid.y, Grid.z}, {Block.x, Block.y, Block.z}};
+}
+
+inline cudaError_t launch(const abi::CudaRuntime &Runtime,
+                          const LaunchRequest &L, const RealCall &Real) {
+  return sanitizer().launch(Runtime, L, [&](LaunchState State) {
+    startWatching();
+    return State == LaunchState::DoneDirectly ? cudaSuccess : Real();
+  });
+}
+
 inline cudaError_t launch(const abi::CudaRuntime &Runtime, const void *Function,
                           dim3 Grid, dim3 Block, void **Arguments,
                           cudaStream_t Stream, const RealCall &Real,
                           bool IsFromNvcc = false,
                           std::optional<size_t> PlainShared = std::nullopt) {
-  const LaunchShape Shape = {{Grid.x, Grid.y, Grid.z},
-                             {Block.x, Block.y, Block.z}};
-  return sanitizer().launch(
-      Runtime, {Function, Shape, Arguments, Stream, IsFromNvcc, PlainShared},
-      [&](LaunchState State) {
-        if (State != LaunchState::Unchecked)
-          startWatching();
-        return State == LaunchState::DoneDirectly ? cudaSuccess : Real();
-      });
+  return launch(Runtime,
+                {Function, shapeOf(Grid, Block), Arguments, Stream, IsFromNvcc,
+                 PlainShared},
+                Real);
 }
 
 HOOK(cudaLaunchKernel, const void *F, dim3 Grid, dim3 Block, void **Args,

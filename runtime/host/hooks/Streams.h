@@ -20,9 +20,10 @@ HOOK(cudaStreamQuery, cudaStream_t S) {
 constexpr auto cudaStreamSynchronize = cudaStreamQuery;
 
 inline void finishEvent(cudaEvent_t Event) {
+  const auto Finish = [Event](StreamClocks &Clocks) { Clocks.finish(Event); };
+  sanitizer().pendingLaunches().update(Finish);
   if (sanitizer().streamOrder().isActive())
-    sanitizer().streamOrder().update(
-        [Event](StreamClocks &Clocks) { Clocks.finish(Event); });
+    sanitizer().streamOrder().update(Finish);
 }
 
 HOOK(cudaEventQuery, cudaEvent_t Event) {

@@ -26,6 +26,7 @@ struct FakeGpu {
 
   bool CanSynchronize = true;
   bool HasFaulted = false;
+  cudaError_t Fault = cudaSuccess;
   bool HasUnboundedStack = false;
   size_t StackLimit = 1024;
   unsigned Fills = 0;
@@ -110,7 +111,10 @@ public:
     const std::lock_guard Lock(Gpu.ReleaseMutex);
     Gpu.Released.emplace_back(Address, IsHostMemory);
   }
-  void waitUntilIdle() override { Gpu.DuringWait(); }
+  cudaError_t waitUntilIdle() override {
+    Gpu.DuringWait();
+    return Gpu.Fault;
+  }
   void releaseWithoutWaiting(uint64_t Address) override {
     Gpu.Released.emplace_back(Address, false);
   }

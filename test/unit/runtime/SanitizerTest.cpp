@@ -74,10 +74,11 @@ struct Runtime : testing::Test {
   }
   bool launch(const void *Kernel = &CheckedKernel) {
     bool IsChecked = false;
-    S.launch({}, {Kernel, {}, nullptr}, [&](LaunchState State) {
-      IsChecked = State != LaunchState::Unchecked;
-      return cudaSuccess;
-    });
+    S.launch({}, {Kernel, {}, nullptr, cudaStreamLegacy},
+             [&](LaunchState State) {
+               IsChecked = State != LaunchState::Unchecked;
+               return cudaSuccess;
+             });
     return IsChecked;
   }
   void allocateInStream(uint64_t Begin, uint64_t Bytes = Size) {
