@@ -2,6 +2,8 @@
 
 #include "llvm/ADT/StringExtras.h"
 
+#include <set>
+
 using namespace llvm;
 
 namespace cudasan::driver {
@@ -15,7 +17,22 @@ static constexpr StringLiteral Tolerated[] = {
     "register",          "reserved-user-defined-literal",
     "vla-cxx-extension"};
 
-Words nvccDialectFlags(const Request &R, const Tools &T) {
+/// Each value of __CUDA_ARCH__, in order. It is empty if only Clang can tell,
+/// as for "native".
+static std::string listArchitectures(const Words &Architectures) {
+  std::set<unsigned> Numbers;
+  const std::string Names = join(Architectures, ",");
+  for (StringRef Name : split(Names, ',')) {
+    unsigned Number = 0;
+    if (!Name.consume_front("sm_") || Name.consumeInteger(10, Number))
+      return "";
+    Numbers.insert(Number * 10);
+  }
+  return join(map_range(Numbers, [](unsigned N) { return utostr(N); }), ",");
+}
+
+Words nvccDialectFlags(const Request &R, const Tools &T,
+                       const Words &Architectures) {
   // Clang starts each CUDA source with a header, which the overlay replaces.
   Words Out = {"-isystem", T.Parts.IncludeDir + "/cudasan/nvcc/overlay"};
   for (const StringRef Warning : Tolerated)
@@ -24,6 +41,9 @@ Words nvccDialectFlags(const Request &R, const Tools &T) {
                 utostr(T.Cuda.Version.majorVersion()));
   Out.push_back("-D__CUDACC_VER_MINOR__=" +
                 utostr(T.Cuda.Version.Encoded % 1000 / 10));
+  Out.push_back("-D__CUDACC_VER_BUILD__=" + utostr(T.CudaBuild));
+  if (const std::string List = listArchitectures(Architectures); !List.empty())
+    Out.push_back("-D__CUDA_ARCH_LIST__=" + List);
   if (R.Rdc)
     Out.emplace_back("-D__CUDACC_RDC__");
   Out.insert(Out.end(),

@@ -9,7 +9,8 @@
 namespace cudasan::driver {
 
 /// The flags go before the user's, which can override them.
-Words nvccDialectFlags(const Request &R, const Tools &T);
+Words nvccDialectFlags(const Request &R, const Tools &T,
+                       const Words &Architectures);
 
 } // namespace cudasan::driver
 

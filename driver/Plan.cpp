@@ -4,6 +4,7 @@
 #include "driver/Plan.h"
 
 #include "driver/Dialect.h"
+#include "passes/DeviceLink.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Twine.h"
@@ -21,25 +22,31 @@ static bool anyContains(const Words &List, StringRef Text) {
   return any_of(List, [Text](StringRef Word) { return Word.contains(Text); });
 }
 
-static void addDefaultArchitectures(Words &Out, const Request &R) {
-  Out.emplace_back("--offload-arch=sm_75");
+static Words defaultArchitectures(const Request &R) {
   // A device link drops the PTX, and machine code runs only within its major
   // version, so the program needs code for each.
   if (R.Rdc && R.MakesHostCode)
-    Out.emplace_back("--offload-arch=sm_80,sm_90,sm_100,sm_120");
+    return {"sm_75", "sm_80,sm_90,sm_100,sm_120"};
+  return {"sm_75"};
 }
 
 static Words defaults(const Request &R, const Tools &T) {
   Words Out = {"-Wno-unknown-cuda-version"};
   if (R.HasCudaSource) {
-    if (R.Architectures.empty())
-      addDefaultArchitectures(Out, R);
+    Words Architectures = R.Architectures;
+    if (Architectures.empty()) {
+      Architectures = defaultArchitectures(R);
+      for (const std::string &Names : Architectures)
+        Out.push_back("--offload-arch=" + Names);
+    }
+    // Comments in PTX quote the source's path, and ptxas takes only ASCII.
+    add(Out, {"-Xarch_device", "-fno-verbose-asm"});
     Out.emplace_back("--cuda-include-ptx=all");
     // Clang takes CUDA 13 for 12.9, whose PTX version lacks sm_88, sm_110 and
     // the block frequencies that keep checks cheap.
     Out.emplace_back("--cuda-feature=+ptx90");
     if (R.UsesNvccDialect)
-      append_range(Out, nvccDialectFlags(R, T));
+      append_range(Out, nvccDialectFlags(R, T, Architectures));
   }
   // GCC 12's libbacktrace misreads Clang's DWARF 5.
   if (R.Sanitizes && R.HasSource)
@@ -250,10 +257,11 @@ static void addCpuLink(Words &Out, const Request &R, const Layout &Parts) {
 }
 
 static void addGpuLink(Words &Out, const Request &R, const Tools &T) {
-  // Without a device link, objects built with -fgpu-rdc link without error and
-  // hold no kernels, and nothing on the command line tells which those are.
+  // Objects built with -fgpu-rdc need a device link, and nothing on the command
+  // line tells which those are.
   if (R.NewOffloadDriver)
-    Out.emplace_back("--offload-link");
+    add(Out, {"--offload-link",
+              std::string("-Wl,--defsym=") + DeviceLinkSymbol + "=0"});
   // Clang keeps the host's archives from the device link.
   if (R.NewOffloadDriver && R.LinksDeviceRuntime)
     add(Out, {"-Xoffload-linker", "-L" + T.Cuda.LibDir, "-Xoffload-linker",

@@ -17,6 +17,8 @@ struct Tools {
   std::string Clang;
   std::string ResourceDir;
   Toolkit Cuda;
+  /// The last number of nvcc's version. It is set only for nvcc's dialect.
+  unsigned CudaBuild = 0;
   Layout Parts;
 };
 

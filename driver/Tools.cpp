@@ -1,5 +1,11 @@
 #include "driver/Tools.h"
 
+#include "driver/Diagnostics.h"
+#include "driver/Execute.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
+
 using namespace llvm;
 
 namespace cudasan::driver {
@@ -22,6 +28,19 @@ static Error requireParts(const Request &R, const Layout &Parts) {
   return Error::success();
 }
 
+/// No header has the number. ptxas comes in one package with nvcc.
+static Expected<unsigned> findCudaBuild(const Toolkit &Cuda) {
+  Expected<std::string> Version = capture({Cuda.Ptxas, "--version"});
+  if (!Version)
+    return Version.takeError();
+  SmallVector<StringRef, 2> Match;
+  if (unsigned Build = 0;
+      Regex(R"(V[0-9]+\.[0-9]+\.([0-9]+))").match(*Version, &Match) &&
+      to_integer(Match[1], Build, 10))
+    return Build;
+  return createStringError(quote(Cuda.Ptxas) + " does not give its version");
+}
+
 Expected<Tools> findTools(const Request &R, const Layout &Parts) {
   Tools T;
   T.Parts = Parts;
@@ -37,6 +56,9 @@ Expected<Tools> findTools(const Request &R, const Layout &Parts) {
     return E;
   if (Error E = requireParts(R, T.Parts))
     return E;
+  if (R.UsesNvccDialect && R.HasCudaSource)
+    if (Error E = findCudaBuild(T.Cuda).moveInto(T.CudaBuild))
+      return E;
   return T;
 }
 

@@ -1,5 +1,6 @@
 // Tells the passes what only Clang's front end knows: names and types. With
-// the argument "tool", it checks a custom tool's source instead.
+// the argument "tool", it checks a custom tool's source instead. With "family",
+// it also widens the target from sm_100, say, to sm_100f.
 
 #include "frontend/ToolRules.h"
 #include "frontend/TypeTable.h"
@@ -8,6 +9,7 @@
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclTemplate.h"
+#include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 
 using namespace clang;
@@ -59,9 +61,13 @@ struct ToolChecker : ASTConsumer {
 
 struct Action : PluginASTAction {
   bool IsTool = false;
+  bool TargetsFamily = false;
 
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &,
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
                                                  StringRef) override {
+    // LLVM knows the families, but Clang would have refused one before now.
+    if (TargetsFamily)
+      Compiler.getTargetOpts().CPU += 'f';
     if (IsTool)
       return std::make_unique<ToolChecker>();
     return std::make_unique<Annotator>();
@@ -69,6 +75,7 @@ struct Action : PluginASTAction {
   bool ParseArgs(const CompilerInstance &,
                  const std::vector<std::string> &Arguments) override {
     IsTool = llvm::is_contained(Arguments, "tool");
+    TargetsFamily = llvm::is_contained(Arguments, "family");
     return true;
   }
   ActionType getActionType() override { return AddBeforeMainAction; }

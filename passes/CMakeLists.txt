@@ -15,6 +15,7 @@ add_library(cudasan-plugin MODULE
   Conditions.cpp
   DescriptorTable.cpp
   DeviceHeap.cpp
+  DeviceLink.cpp
   DeviceRuntime.cpp
   EmbeddedBitcode.cpp
   EmitChecks.cpp

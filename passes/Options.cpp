@@ -82,6 +82,10 @@ cl::opt<bool>
     cudasan::UsesCpuDevice("cudasan-cpu",
                            cl::desc("Compile device code for the host"));
 
+cl::opt<bool> cudasan::RewritesColdCodeOnCpu(
+    "cudasan-cold-rewrites",
+    cl::desc("Give the CPU device the cold code that a GPU gets, to test it"));
+
 cl::opt<bool>
     cudasan::UsesNvccDialect("cudasan-nvcc-dialect",
                              cl::desc("The source was written for nvcc"));

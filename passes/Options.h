@@ -24,6 +24,7 @@ extern llvm::cl::opt<bool> SharesCallees;
 extern llvm::cl::opt<bool> Sanitizes;
 extern llvm::cl::opt<bool> StopsInCallers;
 extern llvm::cl::opt<bool> UsesCpuDevice;
+extern llvm::cl::opt<bool> RewritesColdCodeOnCpu;
 extern llvm::cl::opt<bool> UsesNvccDialect;
 extern llvm::cl::list<std::string> CompilationIds;
 extern llvm::cl::list<std::string> Ignorelists;

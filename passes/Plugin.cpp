@@ -6,6 +6,7 @@
 #include "passes/ChosenLocals.h"
 #include "passes/ColdArguments.h"
 #include "passes/ColdSaves.h"
+#include "passes/DeviceLink.h"
 #include "passes/DeviceRuntime.h"
 #include "passes/HostCalls.h"
 #include "passes/Instrument.h"
@@ -53,6 +54,12 @@ constexpr char RetargetedPipelineAtO0[] = "always-inline,globaldce";
 
 static bool isPending(const Module &M) {
   return !M.getModuleFlag(InstrumentedFlag);
+}
+
+// Clang runs no verifier, and a broken module would fail far from here.
+static void verifyAfter(const Twine &Step, const Module &M) {
+  if (verifyModule(M, &errs()))
+    reportFatalInternalError("cudasan: " + Step + " broke the module");
 }
 
 namespace {
@@ -168,6 +175,8 @@ struct LatePass : PassInfoMixin<LatePass>, RequiredPass {
     if (UsesCpuDevice) {
       MAM.invalidate(M, PreservedAnalyses::none());
       exportDeviceCode(M, MAM);
+    } else {
+      makeFileNamesAssemblable(M);
     }
   }
 
@@ -183,6 +192,8 @@ struct LatePass : PassInfoMixin<LatePass>, RequiredPass {
       tool::link(M, std::move(Tool));
     if (Sanitizes)
       redirectHostCalls(M);
+    if (HasRelocatableCode)
+      requireDeviceLink(M);
   }
 
   void sanitizeDeviceCode(Module &M, ModuleAnalysisManager &MAM) {
@@ -195,9 +206,7 @@ struct LatePass : PassInfoMixin<LatePass>, RequiredPass {
     std::unique_ptr<Module> Tool = tool::compile(M);
     instrumentModule(M, FAM, Tool.get());
     defineKernelTypes(M);
-    // Clang runs no verifier, and a broken module would fail far from here.
-    if (verifyModule(M, &errs()))
-      reportFatalInternalError("cudasan: instrumentation broke the module");
+    verifyAfter("instrumentation", M);
     MAM.invalidate(M, PreservedAnalyses::none());
     CleanUp.run(M, MAM);
     if (Tool)
@@ -207,15 +216,22 @@ struct LatePass : PassInfoMixin<LatePass>, RequiredPass {
       separateSharedVariables(M);
     MAM.invalidate(M, PreservedAnalyses::none());
     GlobalDCEPass().run(M, MAM);
+    if (!UsesCpuDevice || RewritesColdCodeOnCpu)
+      rewriteColdCode(M, MAM);
     if (UsesCpuDevice)
       return;
+    liftNeedlessCaps(M);
+    MAM.invalidate(M, PreservedAnalyses::none());
+    annotateBlockFrequencies(M, FAM);
+  }
+
+  // These change no behaviour, and only help ptxas with registers.
+  void rewriteColdCode(Module &M, ModuleAnalysisManager &MAM) {
     shortenColdArguments(M);
     MAM.invalidate(M, PreservedAnalyses::none());
     Addresses.run(M, MAM);
     saveAroundColdCalls(M);
-    liftNeedlessCaps(M);
-    MAM.invalidate(M, PreservedAnalyses::none());
-    annotateBlockFrequencies(M, FAM);
+    verifyAfter("rewriting the cold code", M);
   }
 };
 } // namespace

@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallString.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/Support/Path.h"
@@ -41,6 +42,34 @@ void cudasan::recordLinkageName(Function &F) {
   DISubprogram *Subprogram = F.getSubprogram();
   if (Subprogram && Subprogram->getLinkageName().empty())
     Subprogram->replaceLinkageName(MDString::get(F.getContext(), F.getName()));
+}
+
+static void replaceQuotes(DIFile &File) {
+  // The operands start with the name and the directory.
+  for (const auto [Operand, Text] :
+       enumerate(std::array{File.getFilename(), File.getDirectory()}))
+    if (Text.contains('"')) {
+      std::string Changed = Text.str();
+      replace(Changed, '"', '\'');
+      File.replaceOperandWith(Operand,
+                              MDString::get(File.getContext(), Changed));
+    }
+}
+
+void cudasan::makeFileNamesAssemblable(Module &M) {
+  DebugInfoFinder Finder;
+  Finder.processModule(M);
+  const auto ReplaceIn = [](auto Nodes) {
+    for (const auto *Node : Nodes)
+      if (DIFile *File = Node->getFile())
+        replaceQuotes(*File);
+  };
+  ReplaceIn(Finder.compile_units());
+  ReplaceIn(Finder.subprograms());
+  ReplaceIn(Finder.scopes());
+  ReplaceIn(Finder.types());
+  ReplaceIn(map_range(Finder.global_variables(),
+                      [](auto *Each) { return Each->getVariable(); }));
 }
 
 void LineKeeper::refresh(Function &F) {

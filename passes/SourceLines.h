@@ -26,6 +26,10 @@ private:
 // Line tables hold only bare names, and inlining is about to lose the rest.
 void recordLinkageName(llvm::Function &F);
 
+// ptxas ends a file's name at the first double quote, escaped or not, so those
+// become single quotes. Only debuggers read the names from here on.
+void makeFileNamesAssemblable(llvm::Module &M);
+
 bool isUserCode(const llvm::DIFile &File);
 
 // The functions that M defines outside the toolkit's and the system's headers.

@@ -15,8 +15,8 @@ namespace cudasan::driver::nvcc {
 static constexpr std::array Versions = {75U, 80U,  86U,  87U,  88U,  89U,
                                         90U, 100U, 103U, 110U, 120U, 121U};
 
-/// A version, and whether the code is for that GPU alone.
-using Target = std::pair<unsigned, bool>;
+/// A version, and "a" if the code is for that GPU alone or "f" for its family.
+using Target = std::pair<unsigned, std::string>;
 using Targets = std::set<Target>;
 
 static Expected<Target> parseTarget(StringRef Name) {
@@ -25,11 +25,9 @@ static Expected<Target> parseTarget(StringRef Name) {
   if ((Rest.consume_front("sm_") || Rest.consume_front("compute_") ||
        Rest.consume_front("lto_")) &&
       !Rest.consumeInteger(10, Version) && is_contained(Versions, Version)) {
-    // Clang has no families, and plain code runs on the whole of one.
-    if (Rest.empty() || (Rest == "f" && Version >= 100))
-      return Target(Version, false);
-    if (Rest == "a" && Version >= 90)
-      return Target(Version, true);
+    if (Rest.empty() || (Rest == "a" && Version >= 90) ||
+        (Rest == "f" && Version >= 100))
+      return Target(Version, Rest);
   }
   return createStringError(
       "unsupported GPU architecture " + quote(Name) + "; CUDA 13 has sm_" +
@@ -73,7 +71,7 @@ static Error addNamed(Targets &All, StringRef Name,
   if (Name == "all" || Name == "all-major") {
     for (unsigned Version : Versions)
       if (Name == "all" || Version % 10 == 0 || Version == Versions.front())
-        All.emplace(Version, false);
+        All.emplace(Version, "");
     return Error::success();
   }
   if (Name != "native")
@@ -106,12 +104,31 @@ Expected<Words> chooseArchitectures(ArrayRef<Parsed> Arguments,
     if (Error E = addNamed(All, LastNamed, FindNative))
       return E;
   if (All.empty())
-    All.emplace(Versions.front(), false);
+    All.emplace(Versions.front(), "");
 
   Words Names;
-  for (const auto &[Version, IsSpecific] : All)
-    Names.push_back("sm_" + utostr(Version) + (IsSpecific ? "a" : ""));
+  for (const auto &[Version, Suffix] : All)
+    // Machine code for a family runs on the same GPUs as the plain version's.
+    if (!Suffix.empty() || !All.count({Version, "f"}))
+      Names.push_back("sm_" + utostr(Version) + Suffix);
   return Names;
+}
+
+Words architectureFlags(const Words &Names, const std::string &Frontend) {
+  Words Out;
+  for (StringRef Name : Names) {
+    const bool IsFamily = Name.consume_back("f");
+    Out.push_back(("--offload-arch=" + Name).str());
+    if (!IsFamily)
+      continue;
+    // Clang has no families. The plugin names one in the PTX, from which ptxas
+    // makes the same code for either target.
+    Out.push_back("-fplugin=" + Frontend);
+    for (const char *Flag : {"-D__CUDA_ARCH_FAMILY_SPECIFIC__=__CUDA_ARCH__",
+                             "-fplugin-arg-cudasan-family"})
+      append_range(Out, Words{("-Xarch_" + Name).str(), Flag});
+  }
+  return Out;
 }
 
 } // namespace cudasan::driver::nvcc

@@ -7,12 +7,15 @@
 
 namespace cudasan::driver::nvcc {
 
-/// Names such as sm_90a, oldest first. Each is one of nvcc's virtual
+/// Names such as sm_90a or sm_100f, oldest first. Each is one of nvcc's virtual
 /// architectures, which decide what the source means; the embedded PTX serves
 /// any newer GPU in -code. \p FindNative gives this machine's, as "86,90".
 llvm::Expected<Words>
 chooseArchitectures(llvm::ArrayRef<Parsed> Arguments,
                     llvm::function_ref<std::string()> FindNative);
+
+/// Clang's flags for \p Names. A family needs the plugin at \p Frontend.
+Words architectureFlags(const Words &Names, const std::string &Frontend);
 
 } // namespace cudasan::driver::nvcc
 

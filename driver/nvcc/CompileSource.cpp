@@ -71,7 +71,7 @@ static Expected<Words> clangArguments(const Session &S,
       S.Asked.Arguments, [&] { return findNativeArchitectures(S); });
   if (!Architectures)
     return Architectures;
-  Out->push_back("--offload-arch=" + join(*Architectures, ","));
+  append_range(*Out, architectureFlags(*Architectures, S.Parts.Frontend));
   if (Error E = addHostLibrary(*Out, S.Asked))
     return E;
   append_range(*Out, Words{"--cuda-path=" + S.Cuda.Root, "-x", "cuda", Source});

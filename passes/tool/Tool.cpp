@@ -13,10 +13,11 @@
 using namespace llvm;
 using namespace cudasan;
 
+// Clang's driver knows no families, such as sm_100f.
 static std::string architectureOf(const Module &M) {
   for (const Function &F : M)
     if (F.hasFnAttribute("target-cpu"))
-      return F.getFnAttribute("target-cpu").getValueAsString().str();
+      return F.getFnAttribute("target-cpu").getValueAsString().rtrim('f').str();
   return "sm_75";
 }
 

@@ -7,12 +7,13 @@
 #undef __CUDACC__
 #define __CUDACC__ 1
 
-#ifndef __CUDACC_VER_BUILD__
-#define __CUDACC_VER_BUILD__ 0
-#endif
 #define __CUDA_API_VER_MAJOR__ __CUDACC_VER_MAJOR__
 #define __CUDA_API_VER_MINOR__ __CUDACC_VER_MINOR__
 #define __CUDACC_DEVICE_ATOMIC_BUILTINS__ 1
+#define __NVCC_DIAG_PRAGMA_SUPPORT__ 1
+#ifdef __CUDA_ARCH__
+#define CUDA_DOUBLE_MATH_FUNCTIONS 1
+#endif
 
 #if defined(__CUDA_ARCH_FEAT_SM90_ALL) ||                                      \
     defined(__CUDA_ARCH_FEAT_SM100_ALL) ||                                     \

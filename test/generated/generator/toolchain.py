@@ -68,6 +68,8 @@ def compile_program(
         # ptxas's line tables are half of a program, and reports do not use them.
         "-Xcuda-ptxas",
         "-suppress-debug-info",
+        # The CPU device would otherwise go without the rewrites that a GPU always gets.
+        *plugin_option("cold-rewrites") * (settings.device == "cpu"),
         *flags,
         str(folder / f"{batch.name}.cu"),
         "-o",

@@ -153,7 +153,9 @@ TEST(NvccArchitectures, EveryFormIsRead) {
   EXPECT_EQ(targets(""), "sm_75");
   EXPECT_EQ(targets("-arch=sm_80 -arch=compute_90a"), "sm_90a");
   EXPECT_EQ(targets("-arch=native"), "sm_86 sm_90");
-  EXPECT_EQ(targets("-arch=sm_100f"), "sm_100");
+  EXPECT_EQ(targets("-arch=sm_100f"), "sm_100f");
+  EXPECT_EQ(targets("-arch=sm_100f -gencode arch=compute_100,code=sm_100"),
+            "sm_100f");
   EXPECT_EQ(targets("-arch=all-major"),
             "sm_75 sm_80 sm_90 sm_100 sm_110 sm_120");
   EXPECT_EQ(targets("-gencode arch=compute_90,code=[compute_90,sm_90] "

@@ -64,6 +64,10 @@ extern const __device__ dim3 blockDim, gridDim;
 #include <new>
 #include <stdio.h>
 #include <time.h>
+#ifdef __CUDACC_EXTENDED_LAMBDA__
+#include <functional>
+#include <utility>
+#endif
 
 #include <cudasan/nvcc/atomics.h>
 #include <cudasan/nvcc/functions.h>

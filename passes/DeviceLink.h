@@ -1,0 +1,25 @@
+// Makes a link fail if it would leave out relocatable device code.
+//
+// Clang keeps that code in a section that an ordinary linker discards, so the
+// program would link and have no kernels.
+
+#ifndef CUDASAN_PASSES_DEVICELINK_H
+#define CUDASAN_PASSES_DEVICELINK_H
+
+namespace llvm {
+class Module;
+} // namespace llvm
+
+namespace cudasan {
+
+// The driver defines this in each link that has a device link. The name is all
+// that another linker will say.
+constexpr char DeviceLinkSymbol[] =
+    "link_fgpu_rdc_objects_with_cudasan_clang_and_their_fsanitize_flag";
+
+// Refers to DeviceLinkSymbol, if the host module registers nothing by itself.
+void requireDeviceLink(llvm::Module &Host);
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_DEVICELINK_H
