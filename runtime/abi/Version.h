@@ -1,9 +1,10 @@
-// The version of everything in runtime/abi. Raise it with any change to a
-// layout, an entry point or the rows of Intercepted.def.
+// The version of everything in runtime/abi. After any change there, run
+// scripts/record-abi, which raises it and writes the digest that a test checks.
 
 #ifndef CUDASAN_ABI_VERSION_H
 #define CUDASAN_ABI_VERSION_H
 
+// Recorded: 4 a223bfdce7206f53
 #define CUDASAN_ABI_VERSION 4
 
 #define CUDASAN_PASTE_EXPANDED(A, B, C) A##B##C
