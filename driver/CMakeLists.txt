@@ -55,13 +55,16 @@ add_executable(cudasan-nvcc nvcc/Main.cpp)
 target_link_libraries(cudasan-nvcc PRIVATE cudasan_nvcc_driver)
 
 add_library(cudasan_runs STATIC
+  runs/Audit.cpp
   runs/Commands.cpp
   runs/Environment.cpp
   runs/Html.cpp
   runs/JUnit.cpp
+  runs/JsonLines.cpp
   runs/KernelFilter.cpp
   runs/OutputFile.cpp
   runs/Results.cpp
+  runs/RunDirectory.cpp
   runs/Sarif.cpp
   runs/SavedRun.cpp
   runs/Settings.cpp
@@ -69,7 +72,7 @@ add_library(cudasan_runs STATIC
   runs/Summary.cpp
   runs/Text.cpp)
 set_target_properties(cudasan_runs PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
-target_link_libraries(cudasan_runs PUBLIC cudasan_driver)
+target_link_libraries(cudasan_runs PUBLIC cudasan_driver PRIVATE cudasan-kernel-pattern)
 
 add_executable(cudasan Doctor.cpp GpuProbe.cpp ToolMain.cpp)
 target_link_libraries(cudasan PRIVATE cudasan_runs cudasan_cuda_headers)

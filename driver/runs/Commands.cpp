@@ -4,6 +4,7 @@
 #include "driver/runs/Environment.h"
 #include "driver/runs/Formats.h"
 #include "driver/runs/OutputFile.h"
+#include "driver/runs/RunDirectory.h"
 #include "driver/runs/SavedRun.h"
 #include "driver/runs/Settings.h"
 
@@ -55,32 +56,45 @@ Error Judge::prepare() {
 
 void Judge::requireChecks(Results &R) const {
   if (!R.RanChecked) {
-    // A fatal record already gives the cause.
+    // Any other error already gives the cause.
     if (R.Errors.empty())
-      ++R.Errors[R.Processes.empty()
-                     ? "no checked kernel ran, nor any sanitized program; "
-                       "build with cudasan-nvcc or -fsanitize=cuda-address"
-                     : "no checked kernel ran"];
+      R.Errors.insert(R.Processes.empty()
+                          ? "no checked kernel ran, nor any sanitized program; "
+                            "build with cudasan-nvcc or -fsanitize=cuda-address"
+                          : "no checked kernel ran");
     return;
   }
   for (const std::string &Tool : S.Tools) {
     const bool IsUninit = Tool == "initcheck";
     if (Tool != "memcheck" && !(IsUninit ? R.RanUninit : R.RanThreads))
-      ++R.Errors["no kernel ran with the checks of '--tool " + Tool +
-                 "'; build with -fsanitize=cuda-address" +
-                 (IsUninit ? ", which includes cuda-uninit" : ",cuda-thread")];
+      R.Errors.insert(
+          "no kernel ran with the checks of '--tool " + Tool +
+          "'; build with -fsanitize=cuda-address" +
+          (IsUninit ? ", which includes cuda-uninit" : ",cuda-thread"));
   }
+}
+
+/// A new bug could hide behind a known one that ends its test.
+static void requireWholeTests(Results &R) {
+  for (const Finding &F : R.Findings)
+    if (!F.IsNew && F.CutShort)
+      R.Errors.insert(R.Processes[*F.CutShort] +
+                      " was cut short after the known " + F.title() +
+                      ", so the rest of it went unchecked");
 }
 
 Expected<Results> Judge::read(ArrayRef<std::string> Paths) {
   Expected<Results> R = readSavedRuns(Paths, Sources, Detail::Full);
   if (!R)
     return R;
+  R->Errors.insert(R->Losses.begin(), R->Losses.end());
   requireChecks(*R);
   if (Baseline) {
     R->compareWith(*Baseline);
-    for (const std::string &Text : Baseline->Truncations)
-      R->Truncations.push_back("in the baseline, " + Text);
+    requireWholeTests(*R);
+    // That can only make a known finding look new.
+    for (const std::string &Text : Baseline->Losses)
+      R->Warnings["in the baseline, " + Text].add(std::nullopt);
   }
   return R;
 }
@@ -103,27 +117,13 @@ Expected<int> Judge::conclude(const Results &R, raw_ostream &Out) {
   return R.Errors.empty() ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-/// Returns the command's status, and leaves its records in \p Directory.
-static Expected<int> runCommand(const Settings &S, Workspace &Space,
-                                std::string &Directory) {
-  if (S.SaveDir.empty()) {
-    if (Error E = Space.createDirectory())
-      return E;
-    Directory = Space.directory();
-  } else if (Error E = prepareSaveDir(S.SaveDir).moveInto(Directory)) {
+static Expected<std::string> createRunDirectory(const Settings &S,
+                                                Workspace &Space) {
+  if (!S.SaveDir.empty())
+    return createSaveDir(S.SaveDir);
+  if (Error E = Space.createDirectory())
     return E;
-  }
-  setenv("CUDASAN_RUN_DIR", Directory.c_str(), /*replace=*/1);
-  // A run that is killed must not pass for clean.
-  const std::string Progress = progressFileIn(Directory);
-  if (Error E = saveProgress(Progress, S.Operands, std::nullopt, false))
-    return E;
-  Expected<int> Status = Space.run(S.Operands, Workspace::Job::Foreground);
-  if (Status)
-    if (Error E =
-            saveProgress(Progress, S.Operands, *Status, !Space.wasSignalled()))
-      return E;
-  return Status;
+  return Space.directory();
 }
 
 static Expected<int> runWith(const Settings &S, const Layout &Parts) {
@@ -134,20 +134,27 @@ static Expected<int> runWith(const Settings &S, const Layout &Parts) {
     return E;
 
   Workspace Space;
-  std::string Directory;
-  Expected<int> Status = runCommand(S, Space, Directory);
+  Expected<std::string> Directory = createRunDirectory(S, Space);
+  if (!Directory)
+    return Directory.takeError();
+  RunDirectory Saved(*Directory, S.Operands);
+  if (Error E = Saved.start())
+    return E;
+  setenv("CUDASAN_RUN_DIR", Directory->c_str(), /*replace=*/1);
+  Expected<int> Status = Space.run(S.Operands, Workspace::Job::Foreground);
   if (!Status)
     return Status;
-  // Not the whole directory, which may hold the user's other runs.
-  Expected<Words> Files = listProcessFiles(Directory);
+  Expected<Words> Files = Saved.finish(*Status, Space.wasSignalled());
   Expected<Results> R = Files ? J.read(*Files) : Files.takeError();
   if (!R)
     return R.takeError();
 
   const bool HasFailed = *Status && S.ChecksExitCode;
-  if (HasFailed)
-    R->Errors.insert(
-        R->Warnings.extract(describeEnding(join(S.Operands, " "), *Status)));
+  if (HasFailed) {
+    const std::string Ending = describeEnding(join(S.Operands, " "), *Status);
+    R->Warnings.erase(Ending);
+    R->Errors.insert(Ending);
+  }
   Expected<int> Verdict = J.conclude(*R, errs());
   const bool FindingsDecide = R->countNew() && S.ErrorExitCode != 0;
   if (Verdict && HasFailed && !FindingsDecide)

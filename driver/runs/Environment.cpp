@@ -4,7 +4,6 @@
 
 #include "driver/Diagnostics.h"
 #include "driver/runs/OutputFile.h"
-#include "driver/runs/SavedRun.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
@@ -41,23 +40,16 @@ static std::string expandPattern(StringRef Pattern) {
   return Path;
 }
 
-Expected<std::string> prepareSaveDir(StringRef Pattern) {
+Expected<std::string> createSaveDir(StringRef Pattern) {
   std::string Directory = absolutePath(expandPattern(Pattern));
   if (Error E = prepareOutput(Directory + "/run.jsonl"))
     return E;
-  Expected<Words> Stale = listProcessFiles(Directory);
-  if (!Stale)
-    return Stale.takeError();
-  for (const std::string &File : *Stale)
-    if (const std::error_code EC = sys::fs::remove(File))
-      return createStringError("cannot remove " + quote(File) + ": " +
-                               EC.message());
   return Directory;
 }
 
 /// The runtime will expand \p Pattern, but must not expand the directory.
 static std::string absolutePattern(StringRef Pattern) {
-  if (Pattern.starts_with("/"))
+  if (StringRef(expandPattern(Pattern)).starts_with("/"))
     return Pattern.str();
   const std::string Here = absolutePath("");
   return join(split(StringRef(Here).rtrim('/'), '%'), "%%") + "/" +
@@ -74,9 +66,9 @@ static void startLog(const std::string &Path) {
 
 static Expected<std::string> runtimeOptions(const Settings &S) {
   Words Options;
-  // Otherwise a known finding would fail its test, and so the command.
+  // Otherwise a known finding would fail its test, or hide the rest of it.
   if (!S.Baselines.empty())
-    Options.emplace_back("exitcode=0");
+    Options.emplace_back("exitcode=0:continue_on_error=1");
   else if (S.ErrorExitCode)
     Options.push_back("exitcode=" + itostr(*S.ErrorExitCode));
   if (const StringRef Own = std::getenv("CUDASAN_OPTIONS"); !Own.empty())

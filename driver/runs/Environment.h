@@ -8,9 +8,8 @@
 
 namespace cudasan::driver {
 
-/// Creates the directory of --save, removes what an earlier run saved there,
-/// and returns its absolute path.
-llvm::Expected<std::string> prepareSaveDir(llvm::StringRef Pattern);
+/// Creates the directory of --save, and returns its absolute path.
+llvm::Expected<std::string> createSaveDir(llvm::StringRef Pattern);
 
 /// Sets all variables but CUDASAN_RUN_DIR in this process, and starts the log.
 llvm::Error prepareEnvironment(const Settings &S, const Layout &Parts);

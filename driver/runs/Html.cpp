@@ -172,8 +172,8 @@ static void showIndex(raw_ostream &Out, const Results &R) {
 }
 
 static void showMessages(raw_ostream &Out, const Results &R) {
-  for (const auto &Entry : R.Errors)
-    Out << "<p class=\"message error\">" << escaped(Entry.first) << "</p>\n";
+  for (const std::string &Text : R.Errors)
+    Out << "<p class=\"message error\">" << escaped(Text) << "</p>\n";
   const std::vector<std::string> Notes = R.notes();
   if (Notes.empty())
     return;

@@ -50,13 +50,22 @@ static void writeRunCase(raw_ostream &Out, const Results &R) {
   Out << "    <testcase classname=\"cudasan\" name=\"the checks ran\">\n";
   if (!R.Errors.empty()) {
     Out << "      <error";
-    writeAttribute(Out, "message", R.Errors.begin()->first);
+    writeAttribute(Out, "message", *R.Errors.begin());
     Out << '>';
-    for (const auto &[Text, Count] : R.Errors)
+    for (const std::string &Text : R.Errors)
       printHTMLEscaped(Text + "\n", Out);
     Out << "</error>\n";
   }
-  Out << "    </testcase>\n";
+  Out << "      <system-out>" << R.describeCoverage() << "</system-out>\n"
+      << "    </testcase>\n";
+}
+
+static void writeProperties(raw_ostream &Out, const Results &R) {
+  Out << "    <properties>\n";
+  for (const auto &[Name, Count] : R.coverage())
+    Out << formatv("      <property name=\"{0}\" value=\"{1}\"/>\n", Name,
+                   Count);
+  Out << "    </properties>\n";
 }
 
 void writeJUnit(raw_ostream &Out, const Results &R) {
@@ -68,6 +77,7 @@ void writeJUnit(raw_ostream &Out, const Results &R) {
       << "<testsuites " << Counts << ">\n"
       << "  <testsuite " << Counts << " skipped=\"" << R.Findings.size() - New
       << "\">\n";
+  writeProperties(Out, R);
   writeRunCase(Out, R);
   for (const Finding &F : R.Findings)
     writeCase(Out, R, F);

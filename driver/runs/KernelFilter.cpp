@@ -1,6 +1,7 @@
 #include "driver/runs/KernelFilter.h"
 
 #include "driver/Diagnostics.h"
+#include "runtime/host/KernelPattern.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -37,9 +38,9 @@ static Expected<std::string> partToRegex(StringRef Part, bool IsAlone) {
     return "^" + Regex::escape(Value) + "$";
   if (IsSubstring)
     return Regex::escape(Value);
-  if (std::string Cause; !Regex(Value).isValid(Cause))
+  if (const auto Cause = KernelPattern().compile(Value.str()))
     return createStringError("has a bad regular expression, " + quote(Value) +
-                             ": " + Cause);
+                             ": " + *Cause);
   return "(" + Value.str() + ")";
 }
 
@@ -53,7 +54,7 @@ Expected<std::string> filterToRegex(StringRef Filter) {
     if (Error E = partToRegex(Part, Parts.size() == 1).moveInto(Part))
       return E;
 
-  // A regular expression has no "and", so this spells out each order.
+  // The parts must not overlap, so this spells out each order.
   llvm::sort(Parts);
   Parts.erase(llvm::unique(Parts), Parts.end());
   SmallVector<std::string> Orders;

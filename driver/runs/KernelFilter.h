@@ -9,7 +9,7 @@
 
 namespace cudasan::driver {
 
-/// The POSIX extended regular expression for \p Filter, a list such as
+/// The regular expression for \p Filter, a list such as
 /// "kns=gemm,regex=f(16|32)" whose parts must all match. An error continues the
 /// sentence that the option's name begins.
 llvm::Expected<std::string> filterToRegex(llvm::StringRef Filter);

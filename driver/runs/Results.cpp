@@ -5,7 +5,6 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
-#include <set>
 #include <unordered_map>
 
 using namespace llvm;
@@ -60,6 +59,15 @@ std::string Finding::describeCount() const {
          counted(ProcessCount, "process");
 }
 
+void WarningSources::add(std::optional<unsigned> Process) {
+  ++Times;
+  if (!Process || (ProcessCount && LastProcess == *Process))
+    return;
+  LastProcess = *Process;
+  if (++ProcessCount == 1)
+    FirstProcess = *Process;
+}
+
 size_t Results::countNew() const {
   return count_if(Findings, [](const Finding &F) { return F.IsNew; });
 }
@@ -76,18 +84,55 @@ std::string Results::describe() const {
   if (!Errors.empty())
     Line += ", " + counted(Errors.size(), "error");
   return Line + " (" + counted(Reports, "report") + ", " +
-         counted(Processes.size(), "process") + ")";
+         counted(Processes.size(), "process") + "); " + describeCoverage();
+}
+
+std::string Results::describeCoverage() const {
+  if (UncountedProcesses && UncountedProcesses == Processes.size())
+    return "launches and blocks not counted";
+  std::string Line = utostr(CheckedLaunches) + " of " +
+                     counted(Launches, "launch") + " checked, ";
+  if (Blocks)
+    Line += utostr(SampledBlocks) + " of " + counted(Blocks, "block") +
+            " sampled for races";
+  else
+    Line += RanThreads ? "sampled blocks not counted"
+                       : "0 blocks sampled for races";
+  if (UncountedProcesses)
+    Line += ", " + counted(UncountedProcesses, "process") + " not counted";
+  return Line;
+}
+
+std::vector<std::pair<StringRef, uint64_t>> Results::coverage() const {
+  return {{"launches", Launches},
+          {"checkedLaunches", CheckedLaunches},
+          {"blocks", Blocks},
+          {"sampledBlocks", SampledBlocks},
+          {"uncountedProcesses", UncountedProcesses}};
+}
+
+static std::string describeSources(const Results &R,
+                                   const WarningSources &From) {
+  if (!From.ProcessCount)
+    return From.Times == 1 ? "" : " (" + counted(From.Times, "time") + ")";
+  std::string Text = " [in " + R.Processes[From.FirstProcess];
+  if (From.ProcessCount > 1)
+    Text += " and " + counted(From.ProcessCount - 1, "other process");
+  if (From.Times > From.ProcessCount)
+    Text += ", " + counted(From.Times, "time");
+  return Text + "]";
 }
 
 std::vector<std::string> Results::notes() const {
-  std::vector<std::string> Notes = Truncations;
+  std::vector<std::string> Notes;
   for (const auto &[Rule, Use] : Suppressions)
     if (!Use.IsUsed)
       Notes.push_back(
           ("unused suppression at " + Twine(Use.Place) + ": " + Rule).str());
-  for (const auto &[Text, Count] : Warnings)
-    Notes.push_back(Count == 1 ? Text
-                               : Text + " (" + counted(Count, "time") + ")");
+  // On the first line, before any list or stack.
+  for (const auto &[Text, From] : Warnings)
+    Notes.emplace_back(Text).insert(std::min(Text.find('\n'), Text.size()),
+                                    describeSources(*this, From));
   return Notes;
 }
 

@@ -12,6 +12,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,8 @@ struct Frame {
   const SourceFile *File = nullptr; ///< Null if unknown.
   unsigned Line = 0;
   unsigned Column = 0;
+  /// In a finding's history: "allocated", "freed" or "launched".
+  llvm::StringRef Event;
 
   /// "fill.cu:4:47", or as much of it as is known.
   [[nodiscard]] std::string place() const;
@@ -53,6 +56,8 @@ struct Finding {
   llvm::StringRef Range;
   Frame Site;
   llvm::ArrayRef<Frame> Stack;
+  /// What led up to it, oldest first.
+  llvm::ArrayRef<Frame> History;
   std::optional<MemoryAccess> Access;
   std::optional<MemoryObject> Object;
 
@@ -66,6 +71,8 @@ struct Finding {
   unsigned ProcessCount = 0;
   /// Indices of the first few of those in Results::Processes.
   llvm::SmallVector<unsigned, 4> Processes;
+  /// One whose checking stopped at it, or that ended abruptly after it.
+  std::optional<unsigned> CutShort;
 
   /// "global-buffer-overflow at fill.cu:4:47 in put(int*, int)".
   [[nodiscard]] std::string title() const;
@@ -80,18 +87,32 @@ struct SuppressionRule {
   bool IsUsed = false;
 };
 
+/// Where a warning came from. Processes are indices in Results::Processes.
+struct WarningSources {
+  unsigned Times = 0;
+  unsigned ProcessCount = 0;
+  unsigned FirstProcess = 0, LastProcess = 0;
+
+  void add(std::optional<unsigned> Process);
+};
+
 struct Results {
   /// New findings first, then in source order.
   std::vector<Finding> Findings;
   /// Each as "./app x (host h, pid 12)".
   std::vector<std::string> Processes;
   std::map<std::string, SuppressionRule> Suppressions;
-  /// Each text, and how often it came.
-  std::map<std::string, unsigned> Warnings;
-  /// A sentence for each file that was cut short.
-  std::vector<std::string> Truncations;
+  std::map<std::string, WarningSources> Warnings;
+  /// A sentence for each sign that records were lost.
+  std::vector<std::string> Losses;
   /// What fails the run apart from findings.
-  std::map<std::string, unsigned> Errors;
+  std::set<std::string> Errors;
+
+  uint64_t Launches = 0, CheckedLaunches = 0;
+  /// Of the kernels with cuda-thread.
+  uint64_t Blocks = 0, SampledBlocks = 0;
+  /// Those saved by a release that did not count launches.
+  size_t UncountedProcesses = 0;
 
   bool RanChecked = false;
   bool RanUninit = false;
@@ -108,7 +129,12 @@ struct Results {
   [[nodiscard]] bool passed() const { return Errors.empty() && !countNew(); }
   /// The counts behind the verdict, in a line.
   [[nodiscard]] std::string describe() const;
-  /// The truncations, unused suppressions and warnings, as sentences.
+  /// Its second half: "3 of 4 launches checked, no blocks sampled for races".
+  [[nodiscard]] std::string describeCoverage() const;
+  /// The same, as named numbers for a program to read.
+  [[nodiscard]] std::vector<std::pair<llvm::StringRef, uint64_t>>
+  coverage() const;
+  /// The unused suppressions and warnings, as sentences.
   [[nodiscard]] std::vector<std::string> notes() const;
 
   /// Puts the findings in source order, and gives them their ordinals.

@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/JSON.h"
 
 using namespace llvm;
@@ -36,24 +37,42 @@ static void writeMessage(json::OStream &J, StringRef Text) {
   J.attributeObject("message", [&] { J.attribute("text", Literal); });
 }
 
+static bool hasSource(const Frame &F) { return F.File && F.File->isSource(); }
+
+/// GitHub refuses a whole file for one result that is in no file. So a finding
+/// whose site has none goes to the nearest frame that has, or to \p FrontPage.
+static Frame primaryLocation(const Finding &F, const SourceFile &FrontPage) {
+  if (hasSource(F.Site))
+    return F.Site;
+  for (const Frame &Each : F.Stack)
+    if (hasSource(Each))
+      return Each;
+  for (const Frame &Each : reverse(F.History))
+    if (hasSource(Each))
+      return Each;
+  Frame Anywhere;
+  Anywhere.Function = F.Site.Function;
+  Anywhere.File = &FrontPage;
+  return Anywhere;
+}
+
 static void writeRegion(json::OStream &J, const Frame &F) {
-  J.attribute("startLine", F.Line);
-  if (F.Column)
+  J.attribute("startLine", std::max(F.Line, 1U));
+  if (F.Line && F.Column)
     J.attribute("startColumn", F.Column);
   if (!F.Source.empty())
     J.attributeObject("snippet", [&] { J.attribute("text", F.Source); });
 }
 
 static void writeLocation(json::OStream &J, const Frame &F) {
-  if (F.File)
+  if (hasSource(F))
     J.attributeObject("physicalLocation", [&] {
       J.attributeObject("artifactLocation", [&] {
         J.attribute("uri", toUri(F.File->Path));
         if (F.File->IsInTree)
           J.attribute("uriBaseId", SourceRootId);
       });
-      if (F.Line)
-        J.attributeObject("region", [&] { writeRegion(J, F); });
+      J.attributeObject("region", [&] { writeRegion(J, F); });
     });
   if (!F.Function.empty())
     J.attributeArray("logicalLocations", [&] {
@@ -69,20 +88,51 @@ static void writeFrames(json::OStream &J, ArrayRef<Frame> Stack) {
   });
 }
 
-static void writeResult(json::OStream &J, const Results &R, const Finding &F) {
+/// What led up to the finding, and then its calls from the outermost in.
+static void writeCodeFlow(json::OStream &J, const Finding &F,
+                          const Frame &Primary) {
+  const auto Step = [&J](const Frame &Where, const Twine &Text) {
+    if (hasSource(Where))
+      J.object([&] {
+        J.attributeObject("location", [&] {
+          writeLocation(J, Where);
+          writeMessage(J, Text.str());
+        });
+      });
+  };
+  const auto Steps = [&] {
+    for (const Frame &Each : F.History)
+      Step(Each, Each.Event + " here");
+    const bool StartsAtSource = !F.Stack.empty() && hasSource(F.Stack.front());
+    for (const Frame &Caller : reverse(F.Stack.drop_front(StartsAtSource)))
+      Step(Caller, "in " + Caller.Function);
+    Step(StartsAtSource ? F.Stack.front() : Primary, F.Kind);
+  };
+  J.attributeArray("threadFlows", [&] {
+    J.object([&] { J.attributeArray("locations", Steps); });
+  });
+}
+
+static void writeResult(json::OStream &J, const Results &R, const Finding &F,
+                        const SourceFile &FrontPage) {
   J.attribute("ruleId", F.Kind);
   J.attribute("level", "error");
   const std::string Access = F.describeAccess();
   writeMessage(J, F.title() + (Access.empty() ? "" : ": ") + Access + ".");
-  if (F.Site.File || !F.Site.Function.empty())
-    J.attributeArray("locations",
-                     [&] { J.object([&] { writeLocation(J, F.Site); }); });
+  const Frame Primary = primaryLocation(F, FrontPage);
+  J.attributeArray("locations",
+                   [&] { J.object([&] { writeLocation(J, Primary); }); });
+  J.attributeArray("codeFlows",
+                   [&] { J.object([&] { writeCodeFlow(J, F, Primary); }); });
   if (!F.Stack.empty())
     J.attributeArray("stacks",
                      [&] { J.object([&] { writeFrames(J, F.Stack); }); });
   J.attributeObject("partialFingerprints", [&] {
-    J.attribute("cudasan/v1", utohexstr(F.Fingerprint, /*LowerCase=*/true, 16) +
-                                  ":" + utostr(F.Ordinal));
+    const std::string Print = utohexstr(F.Fingerprint, /*LowerCase=*/true, 16) +
+                              ":" + utostr(F.Ordinal);
+    J.attribute("cudasan/v1", Print);
+    // The only one that GitHub reads.
+    J.attribute("primaryLocationLineHash", Print);
   });
   if (R.HasBaseline)
     J.attribute("baselineState", F.IsNew ? "new" : "unchanged");
@@ -96,16 +146,32 @@ static void writeResult(json::OStream &J, const Results &R, const Finding &F) {
   });
 }
 
+static json::Value describeRule(StringRef Kind) {
+  const StringRef Meaning = StringSwitch<StringRef>(Kind)
+#define ERROR_KIND(Enumerator, Name, Meaning) .Case(Name, Meaning)
+#include "runtime/host/ErrorKinds.def"
+                                .Default("A bug that CudaSanitizer reported.");
+  const auto Text = [](const Twine &Words) {
+    return json::Object{{"text", Words.str()}};
+  };
+  return json::Object{
+      {"id", Kind},
+      {"shortDescription", Text("CudaSanitizer: " + Kind)},
+      {"fullDescription", Text(Meaning)},
+      {"help",
+       Text(Meaning +
+            " The result's 'report' property has the whole "
+            "report. To accept one, add '" +
+            Kind + ":FUNCTION' to the file of 'cudasan run --suppressions'.")}};
+}
+
 static json::Value describeTool(const Results &R) {
   SetVector<StringRef> Kinds;
   for (const Finding &F : R.Findings)
     Kinds.insert(F.Kind);
   json::Array Rules;
   for (const StringRef Kind : Kinds)
-    Rules.push_back(json::Object{
-        {"id", Kind},
-        {"shortDescription",
-         json::Object{{"text", ("CudaSanitizer: " + Kind).str()}}}});
+    Rules.push_back(describeRule(Kind));
   return json::Object{{"driver", json::Object{{"name", "cudasan"},
                                               {"version", config::Version},
                                               {"rules", std::move(Rules)}}}};
@@ -120,10 +186,15 @@ static void writeInvocation(json::OStream &J, const Results &R) {
   };
   J.attribute("executionSuccessful", R.Errors.empty());
   J.attributeArray("toolExecutionNotifications", [&] {
-    for (const auto &Entry : R.Errors)
-      Notify("error", Entry.first);
+    for (const std::string &Text : R.Errors)
+      Notify("error", Text);
     for (const std::string &Note : R.notes())
       Notify("warning", Note);
+    Notify("note", R.describeCoverage());
+  });
+  J.attributeObject("properties", [&] {
+    for (const auto &[Name, Count] : R.coverage())
+      J.attribute(Name, Count);
   });
 }
 
@@ -135,9 +206,10 @@ static void writeRun(json::OStream &J, const Results &R,
                             json::Object{{"uri", toUri(Sources.root())}}}});
   J.attributeArray("invocations",
                    [&] { J.object([&] { writeInvocation(J, R); }); });
+  const SourceFile FrontPage = Sources.frontPage();
   J.attributeArray("results", [&] {
     for (const Finding &F : R.Findings)
-      J.object([&] { writeResult(J, R, F); });
+      J.object([&] { writeResult(J, R, F, FrontPage); });
   });
 }
 

@@ -4,12 +4,12 @@
 #include "driver/runs/SavedRun.h"
 
 #include "driver/Diagnostics.h"
-#include "driver/runs/OutputFile.h"
+#include "driver/runs/Audit.h"
+#include "driver/runs/Fields.h"
 #include "driver/runs/Text.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
@@ -17,38 +17,12 @@
 #include "llvm/Support/StringSaver.h"
 #include "llvm/Support/xxhash.h"
 
-#include <chrono>
-#include <fstream>
 #include <set>
-#include <unistd.h>
 #include <unordered_map>
 
 using namespace llvm;
 
 namespace cudasan::driver {
-
-constexpr int64_t SavedFormat = 1;
-
-static StringRef textIn(const json::Object &O, StringRef Key) {
-  return O.getString(Key).value_or("");
-}
-
-static uint64_t countIn(const json::Object &O, StringRef Key) {
-  const json::Value *Number = O.get(Key);
-  return Number ? Number->getAsUINT64().value_or(0) : 0;
-}
-
-static bool flagIn(const json::Object &O, StringRef Key) {
-  return O.getBoolean(Key).value_or(false);
-}
-
-static std::string commandIn(const json::Object &O) {
-  SmallVector<StringRef> Arguments;
-  if (const json::Array *Command = O.getArray("command"))
-    for (const json::Value &Word : *Command)
-      Arguments.push_back(Word.getAsString().value_or(""));
-  return join(Arguments, " ");
-}
 
 static std::string describeProcess(const json::Object &O) {
   std::string Text = commandIn(O) + " (";
@@ -89,23 +63,29 @@ namespace {
 class RunReader {
 public:
   RunReader(Results &Merged, SourceTree &Sources, Detail Keep)
-      : Merged(Merged), Sources(Sources), Keep(Keep), Names(Merged.Storage) {}
+      : Merged(Merged), Sources(Sources), Keep(Keep), Names(Merged.Storage),
+        Completeness(Merged) {}
 
-  Error readFile(const std::string &Path);
+  Error readFile(const std::string &Path, bool IsNamed);
+  void finish() { Completeness.finish(); }
 
 private:
-  Error addRecord(const json::Value &Record);
+  Error addRecord(const json::Object &O);
+  void addProcess(const json::Object &O);
   Error addReport(const json::Object &O);
   void addDetails(Finding &F, const json::Object &O);
   void addSuppression(const json::Object &O);
   Frame readFrame(const json::Object &O);
+  ArrayRef<Frame> readFrames(const json::Array *Entries);
   StringRef name(StringRef Text) { return Names.save(printable(Text)); }
 
   Results &Merged;
   SourceTree &Sources;
   const Detail Keep;
   UniqueStringSaver Names;
-  bool IsInProcess = false;
+  Audit Completeness;
+  /// The index of the one that the records are from.
+  std::optional<unsigned> Process;
 
   struct Seen {
     size_t Index;
@@ -124,7 +104,17 @@ Frame RunReader::readFrame(const json::Object &O) {
     F.File = &Sources.find(File, flagIn(O, "user"));
   F.Line = countIn(O, "line");
   F.Column = countIn(O, "column");
+  F.Event = name(textIn(O, "event"));
   return F;
+}
+
+ArrayRef<Frame> RunReader::readFrames(const json::Array *Entries) {
+  SmallVector<Frame, 8> Frames;
+  if (Entries)
+    for (const json::Value &Entry : *Entries)
+      if (const json::Object *Fields = Entry.getAsObject())
+        Frames.push_back(readFrame(*Fields));
+  return ArrayRef(Frames).copy(Merged.Storage);
 }
 
 void RunReader::addDetails(Finding &F, const json::Object &O) {
@@ -136,18 +126,14 @@ void RunReader::addDetails(Finding &F, const json::Object &O) {
   if (const json::Object *Object = O.getObject("object"))
     F.Object = {name(textIn(*Object, "noun")), countIn(*Object, "size"),
                 Object->getInteger("offset")};
-  SmallVector<Frame, 8> Stack;
-  if (const json::Array *Frames = O.getArray("stack"))
-    for (const json::Value &Entry : *Frames)
-      if (const json::Object *Fields = Entry.getAsObject())
-        Stack.push_back(readFrame(*Fields));
-  F.Stack = ArrayRef(Stack).copy(Merged.Storage);
+  F.Stack = readFrames(O.getArray("stack"));
+  F.History = readFrames(O.getArray("history"));
 }
 
 Error RunReader::addReport(const json::Object &O) {
   if (textIn(O, "kind").empty() || !O.getString("text"))
     return createStringError("a report needs a 'kind' and a 'text'");
-  if (!IsInProcess)
+  if (!Process)
     return createStringError("a report needs a 'process' record before it");
 
   Finding F;
@@ -159,10 +145,9 @@ Error RunReader::addReport(const json::Object &O) {
     F.Access = {flagIn(*Access, "write"), countIn(*Access, "size")};
   F.Fingerprint = fingerprintOf(F);
 
-  const unsigned Process = Merged.Processes.size() - 1;
   const auto [Entry, IsFirst] =
       Known.try_emplace(hash_combine(F.Fingerprint, F.Site.Line, F.Site.Column),
-                        Seen{Merged.Findings.size(), Process});
+                        Seen{Merged.Findings.size(), *Process});
   if (IsFirst) {
     if (Keep == Detail::Full)
       addDetails(F, O);
@@ -172,9 +157,11 @@ Error RunReader::addReport(const json::Object &O) {
   constexpr unsigned NamedProcesses = 4;
   Finding &Kept = Merged.Findings[Entry->second.Index];
   ++Kept.Reports;
-  if (std::exchange(Entry->second.LastProcess, Process) != Process || IsFirst)
+  if (std::exchange(Entry->second.LastProcess, *Process) != *Process || IsFirst)
     if (++Kept.ProcessCount <= NamedProcesses)
-      Kept.Processes.push_back(Process);
+      Kept.Processes.push_back(*Process);
+  if (flagIn(O, "final") || Completeness.endedAbruptly())
+    Kept.CutShort = Process;
   return Error::success();
 }
 
@@ -187,83 +174,69 @@ void RunReader::addSuppression(const json::Object &O) {
   Rule.IsUsed |= flagIn(O, "used");
 }
 
-Error RunReader::addRecord(const json::Value &Record) {
-  const json::Object *O = Record.getAsObject();
-  const int64_t Format = O ? O->getInteger("format").value_or(0) : 0;
+void RunReader::addProcess(const json::Object &O) {
+  Merged.Processes.push_back(describeProcess(O));
+  Process = Merged.Processes.size() - 1;
+  Merged.Launches += countIn(O, "launches");
+  Merged.CheckedLaunches += countIn(O, "checked");
+  Merged.UncountedProcesses += !O.get("launches");
+}
+
+Error RunReader::addRecord(const json::Object &O) {
+  const int64_t Format = O.getInteger("format").value_or(0);
   if (Format > SavedFormat)
     return createStringError("saved in format " + Twine(Format) +
                              ", but this cudasan reads up to format " +
                              Twine(SavedFormat) + "; use a newer one");
-  if (Format < 1 || !O->getString("type"))
+  if (Format < 1 || !O.getString("type"))
     return createStringError(
         "not a saved run: a record needs a 'format' and a 'type'");
 
-  const StringRef Type = textIn(*O, "type");
-  const auto Text = [O] {
-    return printable(textIn(*O, "text").trim(), /*KeepNewlines=*/true);
+  const StringRef Type = textIn(O, "type");
+  const auto Text = [&O] {
+    return printable(textIn(O, "text").trim(), /*KeepNewlines=*/true);
   };
-  if (Type == "report")
-    return addReport(*O);
-  if (Type == "process") {
-    Merged.Processes.push_back(describeProcess(*O));
-    IsInProcess = true;
+  if (Type == "report") {
+    if (Error E = addReport(O))
+      return E;
+  } else if (Type == "process") {
+    addProcess(O);
   } else if (Type == "checked") {
     Merged.RanChecked = true;
-    Merged.RanUninit |= flagIn(*O, "uninit");
-    Merged.RanThreads |= flagIn(*O, "threads");
+    Merged.RanUninit |= flagIn(O, "uninit");
+    Merged.RanThreads |= flagIn(O, "threads");
+  } else if (Type == "blocks") {
+    Merged.Blocks += countIn(O, "launched");
+    Merged.SampledBlocks += countIn(O, "sampled");
+  } else if (Type == "fallback") {
+    Merged.Errors.insert(printable(quote(textIn(O, "kernel"))) +
+                         " ran unchecked, because only nvcc could compile its "
+                         "source; the build's warning says why");
   } else if (Type == "suppression") {
-    addSuppression(*O);
+    addSuppression(O);
   } else if (Type == "warning") {
-    ++Merged.Warnings[Text()];
+    Merged.Warnings[Text()].add(Process);
   } else if (Type == "fatal") {
-    ++Merged.Errors[Text()];
+    Merged.Errors.insert(Text());
   } else if (Type == "unfinished") {
-    ++Merged.Errors["the run of " + quote(commandIn(*O)) + " did not finish"];
+    Merged.Errors.insert("the run of " + printable(quote(commandIn(O))) +
+                         " did not finish");
   } else if (Type == "end") {
-    if (const int64_t Status = O->getInteger("status").value_or(0))
-      ++Merged.Warnings[describeEnding(commandIn(*O), Status)];
+    if (const int64_t Status = O.getInteger("status").value_or(0))
+      Merged.Warnings[describeEnding(commandIn(O), Status)].add(std::nullopt);
   }
+  Completeness.addRecord(Type, O);
   return Error::success();
 }
 
-Error RunReader::readFile(const std::string &Path) {
-  std::ifstream In(Path);
-  IsInProcess = false;
-  std::string Buffer;
-  unsigned Records = 0;
-  bool IsCut = false;
-  for (unsigned Number = 1; std::getline(In, Buffer); ++Number) {
-    StringRef Line = StringRef(Buffer).trim();
-    Line.consume_front("\uFEFF");
-    if (Line.empty())
-      continue;
-    const auto Fail = [&](const Twine &Cause) {
-      return createStringError(printable(Path) + ":" + Twine(Number) + ": " +
-                               Cause);
-    };
-    if (!Line.starts_with("{"))
-      return Fail("not a saved run: each line must be a JSON object");
-    Expected<json::Value> Record = json::parse(Line);
-    if (!Record) {
-      const std::string Cause = toString(Record.takeError());
-      IsCut = In.eof();
-      if (IsCut)
-        break;
-      // The parser's own position is within the line.
-      return Fail("damaged record: " + StringRef(Cause).split("]: ").second);
-    }
-    if (Error E = addRecord(*Record))
-      return Fail(toString(std::move(E)));
-    ++Records;
-  }
-  if (!In.eof())
-    return createStringError("cannot read " + quote(Path) + ": " +
-                             sys::StrError());
-  if (IsCut || !Records)
-    Merged.Truncations.push_back(printable(quote(Path)) +
-                                 " is truncated; using its " +
-                                 counted(Records, "complete record"));
-  return Error::success();
+Error RunReader::readFile(const std::string &Path, bool IsNamed) {
+  Process.reset();
+  Completeness.startFile(Path, IsNamed);
+  Expected<LinesRead> Read = readJsonLines(
+      Path, [this](const json::Object &O) { return addRecord(O); });
+  if (Read)
+    Completeness.finishFile(*Read);
+  return Read.takeError();
 }
 
 template <typename Iterator>
@@ -311,39 +284,13 @@ Expected<Results> readSavedRuns(ArrayRef<std::string> Paths,
       if (sys::fs::UniqueID Id;
           !sys::fs::getUniqueID(File, Id) && !Done.insert(Id).second)
         continue;
-      if (Error E = Reader.readFile(File))
+      if (Error E = Reader.readFile(File, /*IsNamed=*/File == Path))
         return E;
     }
   }
+  Reader.finish();
   Merged.sort();
   return Merged;
-}
-
-std::string progressFileIn(StringRef Directory) {
-  const std::chrono::nanoseconds Now =
-      std::chrono::system_clock::now().time_since_epoch();
-  return (Directory + "/run-" + Twine(getpid()) + "-" + Twine(Now.count()) +
-          ".jsonl")
-      .str();
-}
-
-Error saveProgress(const std::string &File, ArrayRef<std::string> Command,
-                   std::optional<int> Status, bool IsFinished) {
-  json::Array Arguments;
-  for (const std::string &Word : Command)
-    Arguments.push_back(printable(Word));
-  json::Object Record{{"format", SavedFormat},
-                      {"type", "unfinished"},
-                      {"command", std::move(Arguments)}};
-  return writeAtomically(File, [&](raw_ostream &Out) {
-    if (!IsFinished)
-      Out << json::Value(json::Object(Record)) << '\n';
-    if (!Status)
-      return;
-    Record["type"] = "end";
-    Record["status"] = *Status;
-    Out << json::Value(std::move(Record)) << '\n';
-  });
 }
 
 } // namespace cudasan::driver

@@ -8,6 +8,8 @@
 
 namespace cudasan::driver {
 
+constexpr int64_t SavedFormat = 1;
+
 enum class Detail : uint8_t {
   Full,
   /// Enough to recognize each finding, as a baseline needs.
@@ -22,14 +24,6 @@ llvm::Expected<Results> readSavedRuns(llvm::ArrayRef<std::string> Paths,
 /// The files that processes have saved directly in \p Directory.
 llvm::Expected<std::vector<std::string>>
 listProcessFiles(llvm::StringRef Directory);
-
-/// Where `cudasan run` keeps its own records.
-std::string progressFileIn(llvm::StringRef Directory);
-
-/// Replaces those records. The status is empty until the command has ended.
-llvm::Error saveProgress(const std::string &File,
-                         llvm::ArrayRef<std::string> Command,
-                         std::optional<int> Status, bool IsFinished);
 
 /// "'ctest -j2' exited with status 8".
 std::string describeEnding(llvm::StringRef Command, int64_t Status);

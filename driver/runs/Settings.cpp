@@ -33,9 +33,17 @@ struct SettingRow {
     return For == Subcommand::Run || In == Group::Both;
   }
   [[nodiscard]] StringRef choices() const { return Value.trim("[]"); }
-  [[nodiscard]] bool allows(StringRef Word) const {
-    return !Value.contains('|') ||
-           is_contained(split(choices(), '|'), Word.lower());
+  [[nodiscard]] bool hasChoices() const { return Value.contains('|'); }
+  /// \p Word as the row spells it, or nothing if it is none of the choices.
+  [[nodiscard]] std::optional<std::string> choose(StringRef Word) const {
+    const std::string Lower = Word.trim().lower();
+    const StringRef Plain = StringSwitch<StringRef>(Lower)
+                                .Cases({"true", "on", "1"}, "yes")
+                                .Cases({"false", "off", "0"}, "no")
+                                .Default(Lower);
+    if (!is_contained(split(choices(), '|'), Plain))
+      return std::nullopt;
+    return Plain.str();
   }
 };
 
@@ -59,7 +67,7 @@ static Error addFilter(Settings &S, StringRef Value) {
 }
 
 static Error parseNumber(StringRef Text, unsigned Most, unsigned &Number) {
-  if (Text.getAsInteger(10, Number) || Number > Most)
+  if (Text.trim().getAsInteger(10, Number) || Number > Most)
     return createStringError("must be a whole number from 0 to " + Twine(Most) +
                              ", not " + quote(Text));
   return Error::success();
@@ -172,19 +180,26 @@ static Error takeOption(Subcommand For, ArrayRef<const char *> &Arguments,
                         Settings &S) {
   const StringRef Word = Arguments.consume_front();
   auto [Name, Value] = Word.split('=');
+  // As in -c5.
+  if (Name.size() > 2 && Name[1] != '-' && isDigit(Name[2]))
+    std::tie(Name, Value) = std::pair(Word.take_front(2), Word.drop_front(2));
   const SettingRow *Row = nullptr;
   if (Error E = findRow(For, Name).moveInto(Row))
     return E;
 
   const bool IsOptional = Row->Value.starts_with("[");
-  if (!Word.contains('=') && !Row->Value.empty() && !Arguments.empty()) {
+  if (Name == Word && !Row->Value.empty() && !Arguments.empty()) {
     const StringRef Next = Arguments.front();
-    if (IsOptional ? Row->allows(Next) : !Next.starts_with("--"))
+    // The last word is the command, even if that is `true`.
+    if (IsOptional ? Row->choose(Next) && Arguments.size() > 1
+                   : !Next.starts_with("--"))
       Value = Arguments.consume_front();
   }
   if (Value.empty() && !IsOptional && !Row->Value.empty())
     return createStringError(quote(Name) + " needs a value");
-  if (!Value.empty() && !Row->allows(Value))
+  const std::optional<std::string> Chosen =
+      Row->hasChoices() && !Value.empty() ? Row->choose(Value) : Value.str();
+  if (!Chosen)
     return createStringError(quote(Name) + " must be one of " + Row->choices() +
                              ", not " + quote(Value));
 
@@ -192,8 +207,7 @@ static Error takeOption(Subcommand For, ArrayRef<const char *> &Arguments,
     printWarning("cudasan", quote(Name) + " has no effect: " + Row->Help.str());
     return Error::success();
   }
-  if (Error E =
-          Row->Apply(S, Row->Value.contains('|') ? Value.lower() : Value.str()))
+  if (Error E = Row->Apply(S, *Chosen))
     return createStringError(quote(Name) + " " + toString(std::move(E)));
   return Error::success();
 }

@@ -12,6 +12,10 @@ using namespace llvm;
 
 namespace cudasan::driver {
 
+bool SourceFile::isSource() const {
+  return IsInTree || !StringRef(Path).ends_with(")");
+}
+
 StringRef SourceFile::identity() const {
   return IsInTree ? StringRef(Path) : sys::path::filename(Path);
 }
@@ -55,6 +59,25 @@ const SourceFile &SourceTree::find(StringRef SavedPath, bool IsUsers) {
       break;
     }
   return File;
+}
+
+SourceFile SourceTree::frontPage() const {
+  // By depth, then with README first and hidden files last, then by name.
+  std::optional<std::tuple<int, bool, bool, std::string>> Best;
+  std::error_code EC;
+  for (sys::fs::recursive_directory_iterator
+           I(Root, EC, /*follow_symlinks=*/false),
+       End;
+       !EC && I != End; I.increment(EC)) {
+    const StringRef Name = sys::path::filename(I->path());
+    if (Name.starts_with(".") || (Best && I.level() >= std::get<0>(*Best)))
+      I.no_push();
+    const std::tuple Rank(I.level(), !Name.starts_with("README"),
+                          Name.starts_with("."), I->path().substr(Root.size()));
+    if ((!Best || Rank < *Best) && sys::fs::is_regular_file(I->path()))
+      Best = Rank;
+  }
+  return {Best ? printable(std::get<3>(*Best)) : ".", "", true};
 }
 
 std::vector<SourceLine> SourceTree::linesAround(const SourceFile &File,

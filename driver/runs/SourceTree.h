@@ -19,6 +19,8 @@ struct SourceFile {
   std::string Prefix;
   bool IsInTree = false;
 
+  /// False for "(./app+0x1f)", the place of a frame with no debug information.
+  [[nodiscard]] bool isSource() const;
   /// The part of the path that is the same on every machine.
   [[nodiscard]] llvm::StringRef identity() const;
 };
@@ -39,6 +41,10 @@ public:
 
   /// The result lives as long as this tree.
   const SourceFile &find(llvm::StringRef SavedPath, bool IsUsers);
+
+  /// A file to stand for the whole checkout: its README, or else its first
+  /// file by name.
+  [[nodiscard]] SourceFile frontPage() const;
 
   /// The lines around \p Line, or none unless that line still reads \p Text.
   [[nodiscard]] std::vector<SourceLine> linesAround(const SourceFile &File,

@@ -56,8 +56,10 @@ void writeSummary(raw_ostream &Out, const Results &R) {
   for (const std::string &Note : ArrayRef(Notes).take_front(MostListed))
     paint(Out, raw_ostream::MAGENTA, "warning: ") << Note << '\n';
   listRest(Out, Notes.size(), "warnings");
-  for (const auto &[Text, Count] : R.Errors)
-    paint(Out, raw_ostream::RED, "error: ") << Text << '\n';
+  for (const auto &[Index, Text] : enumerate(R.Errors))
+    if (Index < MostListed)
+      paint(Out, raw_ostream::RED, "error: ") << Text << '\n';
+  listRest(Out, R.Errors.size(), "errors");
 
   Out << "cudasan: ";
   paint(Out, R.passed() ? raw_ostream::GREEN : raw_ostream::RED,

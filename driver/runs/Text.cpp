@@ -37,7 +37,7 @@ std::string printable(StringRef Text, bool KeepNewlines) {
 }
 
 std::string counted(uint64_t Count, StringRef Noun) {
-  const char *Plural = Noun.ends_with("s") ? "es" : "s";
+  const char *Plural = Noun.ends_with("s") || Noun.ends_with("ch") ? "es" : "s";
   return (Twine(Count) + " " + Noun + (Count == 1 ? "" : Plural)).str();
 }
 

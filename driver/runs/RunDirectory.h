@@ -1,0 +1,41 @@
+// The directory that the processes of one `cudasan run` save their records in.
+
+#ifndef CUDASAN_DRIVER_RUNS_RUNDIRECTORY_H
+#define CUDASAN_DRIVER_RUNS_RUNDIRECTORY_H
+
+#include "driver/Options.h"
+
+#include "llvm/Support/Error.h"
+
+namespace cudasan::driver {
+
+/// No other run can use the directory while this lives.
+class RunDirectory {
+public:
+  RunDirectory(std::string Directory, Words Command);
+  ~RunDirectory();
+  RunDirectory(const RunDirectory &) = delete;
+  RunDirectory &operator=(const RunDirectory &) = delete;
+
+  /// Removes what an earlier run saved, and records that this one is
+  /// unfinished, so that it cannot pass for clean if it is killed.
+  llvm::Error start();
+
+  /// Records how the command ended, and which files its processes left.
+  /// Returns those and the run's own, but none of the user's.
+  llvm::Expected<Words> finish(int Status, bool WasInterrupted);
+
+private:
+  llvm::Error lock();
+  [[nodiscard]] bool isLockInPlace() const;
+
+  const std::string Directory;
+  const Words Command;
+  const std::string LockPath;
+  const std::string OwnFile;
+  int Lock = -1;
+};
+
+} // namespace cudasan::driver
+
+#endif // CUDASAN_DRIVER_RUNS_RUNDIRECTORY_H
