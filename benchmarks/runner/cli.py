@@ -10,7 +10,7 @@ from pathlib import Path
 from . import build, chart, process, table
 from .gpu import open_gpu
 from .measure import MINIMUM_MS, measure
-from .suite import BASELINE, BENCHMARKS, KERNELS, TOOLS, Folder, SetupError, Tool
+from .suite import BASELINE, BENCHMARKS, DEFAULT_TOOLS, KERNELS, TOOLS, Folder, SetupError, Tool
 
 _DESCRIPTION = """Builds the benchmark kernels, times them under each tool, and prints Markdown
 tables. Each program also checks its result, and is run again with its output array one element
@@ -52,8 +52,9 @@ def _parse_arguments() -> argparse.Namespace:
         help="do only this step: build needs no GPU, and measure needs no compiler")
     add("--dir", type=Path, default=build_tree / "benchmarks",
         help="folder of the built programs, which can be moved (default: %(default)s)")
-    add("--tools", type=_subset_of(tools), default=tools, metavar="A,B",
-        help=f"any of {', '.join(tools)}; {BASELINE.name} is always included (default: all)")
+    add("--tools", type=_subset_of(tools), default=DEFAULT_TOOLS, metavar="A,B",
+        help=f"any of {', '.join(tools)}; {BASELINE.name} is always included "
+        f"(default: {', '.join(DEFAULT_TOOLS)})")
     add("--kernels", type=_subset_of(KERNELS), default=list(KERNELS), metavar="A,B",
         help=f"any of {', '.join(KERNELS)} (default: all)")
     add("-j", "--jobs", type=_positive, default=os.cpu_count() or 1, metavar="N",

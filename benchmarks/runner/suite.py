@@ -127,6 +127,8 @@ TOOLS = (
     Tool("synccheck", "synccheck", Variant.NVCC, _compute_sanitizer("synccheck"), is_peer=True,
          chart_label="synccheck"),
 )
+# compute-sanitizer has a licence of its own, so its tools run only when they are named.
+DEFAULT_TOOLS = [tool.name for tool in TOOLS if not tool.launcher]
 
 
 @dataclass(frozen=True)
