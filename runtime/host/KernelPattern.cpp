@@ -1,5 +1,6 @@
 #include "runtime/host/KernelPattern.h"
 
+#include <algorithm>
 #include <regex>
 
 using namespace cudasan;
@@ -9,8 +10,11 @@ struct KernelPattern::Regex : std::regex {
 };
 
 std::optional<std::string> KernelPattern::compile(const std::string &Text) {
-  // The library's parser recurses for each character.
+  // The library's parser recurses for each character, and further for a group.
   constexpr size_t MostBytes = 16384;
+  constexpr ptrdiff_t MostGroups = 1000;
+  if (std::count(Text.begin(), Text.end(), '(') > MostGroups)
+    return "it has more than " + std::to_string(MostGroups) + " groups";
   if (Text.size() > MostBytes)
     return "it is longer than " + std::to_string(MostBytes) + " bytes";
   // The default matcher recurses for each character too, and would overflow the

@@ -28,6 +28,9 @@ void Sanitizer::noteInGraph(const LaunchRequest &L, void *Kernel,
   // Its launches will go unseen, so take it that there is one.
   if (L.Stream && !Graphed.SeesCaptures)
     Tally.count({{&Record, 1}});
+  // The saved run must show this process even if the graph never runs.
+  else
+    saved::launches(0, 0);
 }
 
 cudaError_t Sanitizer::launchGraph(cudaGraphExec_t Exec, cudaStream_t Stream,

@@ -40,9 +40,8 @@ allocateOrDrain(const abi::CudaRuntime &Runtime, uint64_t &Amount,
 
 inline Allocation describe(void *Begin, uint64_t Size, uint64_t Footprint,
                            MemoryKind Kind, const char *Name) {
-  // These ask CUDA at exit, which needs our exit handler.
-  if (options().DetectLeaks || options().TrackUnusedMemory)
-    startWatching();
+  // Our exit handler looks for leaks, and for a fault in a library's kernel.
+  startWatching();
   Allocation A;
   A.Begin = addressOf(Begin);
   A.Size = Size;

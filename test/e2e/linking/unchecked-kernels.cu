@@ -17,6 +17,15 @@
 // RUN:   %S/Inputs/Unchecked.cu -o %t.alone
 // RUN: %t.alone 2>&1 | FileCheck %s --check-prefixes=CHECK,ALONE
 
+// Only a source that fell back is saved as one, which fails `cudasan run`.
+// RUN: rm -rf %t.plain && mkdir %t.plain && env CUDASAN_RUN_DIR=%t.plain %t.wrapped \
+// RUN:   && cat %t.plain/* | FileCheck %s --check-prefix=COUNTS --implicit-check-not=fallback
+// RUN: rm -rf %t.left && mkdir %t.left && env CUDASAN_RUN_DIR=%t.left %t.attached \
+// RUN:   && cat %t.left/* | FileCheck %s --check-prefixes=COUNTS,FALLBACK
+// COUNTS: "launches": 3,"checked": 1,
+// FALLBACK: "type":"fallback","kernel":"byChevrons(int*)"
+// FALLBACK: "type":"fallback","kernel":"byHandle(int*)"
+
 // CHECK: CudaSanitizer: warning: these kernels ran unchecked:
 // CHECK-NEXT: byChevrons(int*)
 // CHECK-NEXT: byHandle(int*)

@@ -83,10 +83,12 @@ SCENARIO(inGraph) {
   int *Out = zeros(1);
   cudaGraph_t Graph, Unused;
   cudaGraphExec_t Exec;
-  CUDA(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
+  CUDA(
+      cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
   poke<<<1, 1, 0, cudaStreamPerThread>>>(Out, Bug);
   CUDA(cudaStreamEndCapture(cudaStreamPerThread, &Graph));
-  CUDA(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
+  CUDA(
+      cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
   idle<<<1, 1, 0, cudaStreamPerThread>>>();
   CUDA(cudaStreamEndCapture(cudaStreamPerThread, &Unused));
   CUDA(cudaGraphInstantiate(&Exec, Graph));

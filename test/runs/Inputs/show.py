@@ -14,14 +14,21 @@ def show_sarif(text):
     print("version", log["version"], "successful", invocation["executionSuccessful"])
     for note in invocation["toolExecutionNotifications"]:
         print(note["level"], note["message"]["text"])
-    rules = [rule["id"] for rule in run["tool"]["driver"]["rules"]]
+    rules = {rule["id"]: rule for rule in run["tool"]["driver"]["rules"]}
     for result in run["results"]:
-        assert result["ruleId"] in rules
+        rule = rules[result["ruleId"]]
+        assert rule["fullDescription"]["text"] and rule["help"]["text"]
+        assert result["partialFingerprints"]["primaryLocationLineHash"]
         place = result["locations"][0]["physicalLocation"]
         print("result", result.get("baselineState", "-"), result["occurrenceCount"],
               *place["artifactLocation"].values(), place["region"]["startLine"],
               *result["partialFingerprints"].values())
         print(result["message"]["text"])
+        steps = result["codeFlows"][0]["threadFlows"][0]["locations"]
+        assert steps
+        for step in steps:
+            print("step", step["location"]["physicalLocation"]["region"]["startLine"],
+                  step["location"]["message"]["text"])
 
 
 def show_junit(text):

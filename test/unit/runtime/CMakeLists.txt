@@ -4,6 +4,7 @@ cudasan_unit_test(cudasan-runtime-tests
     ContentsTest.cpp
     DiagnosisTest.cpp
     LaunchLogTest.cpp
+    LaunchTallyTest.cpp
     LinearSystemTest.cpp
     MarkAllocatorTest.cpp
     MarksTest.cpp
