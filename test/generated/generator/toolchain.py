@@ -14,6 +14,8 @@ class Batch(NamedTuple):
     """The kernels of one program."""
 
     name: str
+    # It follows from the seeds, so a run can be split into parts that build the same programs.
+    number: int
     seeds: range
     level: str
 
@@ -31,9 +33,10 @@ class Settings:
     jobs: int
 
     def batches(self) -> Iterator[Batch]:
-        for number, start in enumerate(range(0, len(self.seeds), self.batch)):
+        for start in range(0, len(self.seeds), self.batch):
             seeds = self.seeds[start:start + self.batch]
-            yield Batch(f"seeds-{seeds[0]}", seeds, self.levels[number % len(self.levels)])
+            number = seeds[0] // self.batch
+            yield Batch(f"seeds-{seeds[0]}", number, seeds, self.levels[number % len(self.levels)])
 
 
 def plugin_option(text: str) -> list[str]:

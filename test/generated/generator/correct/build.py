@@ -29,9 +29,9 @@ def build(settings: Settings, folder: Path, chosen: list[str] | None) -> None:
         chosen = list(VARIANTS)
     programs, compiles = [], []
     with ThreadPoolExecutor(settings.jobs) as pool:
-        for number, batch in enumerate(settings.batches()):
+        for batch in settings.batches():
             (folder / f"{batch.name}.cu").write_text(write_program(batch.seeds))
-            variants = chosen or variants_in_turn(number)
+            variants = chosen or variants_in_turn(batch.number)
             programs.append(Program(batch.name, batch.level, list(batch.seeds), variants))
             builds = {PLAIN: []} | {name: VARIANTS[name].flags for name in variants}
             compiles += [
