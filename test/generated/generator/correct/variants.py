@@ -31,9 +31,13 @@ class Variant(NamedTuple):
         ]
 
     @property
+    def checks_threads(self) -> bool:
+        return "race" in self.checks or "sync" in self.checks
+
+    @property
     def is_distinct(self) -> bool:
         """Whether each of its modes changes the generated code."""
-        allows_direct = not self.is_relocatable and not {"race", "sync"} & set(self.checks)
+        allows_direct = not self.is_relocatable and not self.checks_threads
         can_recover = self.checks != ("sync",)
         return (allows_direct or not self.is_direct) and (can_recover or not self.recovers)
 
@@ -47,14 +51,15 @@ def _all_variants() -> Iterator[Variant]:
 
 VARIANTS = {each.name: each for each in _all_variants()}
 
-# The race check and the device link change the code most, so each program gets a variant from each
-# of these families.
+# These three kinds of build differ most. ptxas compiles the runtime again for each kernel of the
+# second, which so takes most of a run's time.
 _FAMILIES = [
-    [name for name, v in VARIANTS.items() if ("race" in v.checks, v.is_relocatable) == family]
-    for family in product((True, False), repeat=2)
+    [name for name, v in VARIANTS.items() if not v.is_relocatable and not v.checks_threads],
+    [name for name, v in VARIANTS.items() if not v.is_relocatable and v.checks_threads],
+    [name for name, v in VARIANTS.items() if v.is_relocatable],
 ]
 
 
 def variants_in_turn(program: int) -> list[str]:
-    """The largest family has 19 members, so 19 programs use every variant."""
+    """One of each family. The largest has 29 members, so 29 programs use every variant."""
     return [family[program % len(family)] for family in _FAMILIES]
