@@ -22,6 +22,10 @@ __global__ void transpose(const float *In, float *Out, int N) {
     Out[(Y + Row) * N + X] = Staged[threadIdx.x][threadIdx.y + Row];
 }
 
+__global__ void negate(float *Values) {
+  Values[blockIdx.x * blockDim.x + threadIdx.x] *= -1;
+}
+
 int main(int Argc, char **Argv) {
   constexpr int N = 10240;
   static_assert(N % Tile == 0);
@@ -40,4 +44,9 @@ int main(int Argc, char **Argv) {
         transpose<<<Grid, Block, 0, Stream>>>(In.data(), Out.data(), N);
       },
       [&] { verifySample(Out, ExpectedAt); });
+  // The planted gap has only been moved so far, which is no bug.
+  if (Bench.inputGap()) {
+    negate<<<N * N / 256, 256>>>(Out.data());
+    CHECK_CUDA(cudaDeviceSynchronize());
+  }
 }

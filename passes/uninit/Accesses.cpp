@@ -51,7 +51,7 @@ Probe AccessFollower::probeOf(const Transfer &T, const Piece &P,
     Result.Matches =
         IRBuilder<>(T.After).CreateLogicalAnd(T.What.IsActive, Matches);
   // An atomic's value is gone, and a load that was skipped has a bad address.
-  if (Kind == ValueKind::Atomic || (Recovers && T.Does == Transfer::Load))
+  if (isAtomic(Kind) || (Recovers && T.Does == Transfer::Load))
     Result.IsActive = Result.Matches;
   else if (auto *Load = dyn_cast<LoadInst>(T.What.Inst);
            Load && Load->isSimple() && Load->getType()->isFloatTy() &&
@@ -118,16 +118,19 @@ static bool isPrintfArgument(const Access &A) {
   return Ty && Ty->hasName() && Ty->getName().starts_with("printf_args");
 }
 
-// A copy moves only the units that are unwritten as a whole.
+// A store moves only the units that are unwritten as a whole. Any other has a
+// written field, unless it is a scalar that was widened or masked.
 static SmallVector<Taint> taintsOfStored(const Taint &Whole, const Piece &P,
                                          ValueKind Kind) {
   SmallVector<Taint> Units;
   for (unsigned Index = 0; Index < P.unitCount(); ++Index)
     Units.push_back(Whole.within(P.FirstBit + Index * P.Unit * 8, P.Unit * 8)
-                        .map([Kind](Term &T) {
-                          if (!T.Bits.isAllOnes() &&
-                              (T.IsPart || Kind != ValueKind::UserStore))
+                        .map([&](Term &T) {
+                          if (T.Bits.isAllOnes() && !isa<SExtInst>(P.Whole))
+                            return;
+                          if (T.IsPart || Kind != ValueKind::UserStore)
                             T.Mask = 0;
+                          T.Is = Change::Computed;
                         }));
   return Units;
 }
@@ -139,63 +142,112 @@ static bool isAlwaysUnwritten(const Taint &T) {
   });
 }
 
+// A scalar variable has no padding and no unused part, so nothing is gained by
+// moving one that was never set.
+static bool isOfUnsetScalar(const Term &T) {
+  Instruction *Read = T.Source->Register;
+  return Read && RegisterRead::of(*Read)->Variable.Size ==
+                     Read->getDataLayout().getTypeStoreSize(Read->getType());
+}
+
+// Takes out of Stored what is sure to be used by a store to global memory.
+static Taint takeUsed(Taint &Stored, ValueKind Kind) {
+  Taint Used, Moved;
+  for (const Term &T : Stored)
+    (T.Is == Change::Computed ||
+             (Kind == ValueKind::UserStore && isOfUnsetScalar(T))
+         ? Used
+         : Moved)
+        .add(T);
+  Stored = std::move(Moved);
+  return Used;
+}
+
+// See abi::RestoresPoison. A byte or a half may move to another place in its
+// word.
+static bool restoresPoison(ArrayRef<Taint> Units, const Piece &P,
+                           const Targets &Where, ValueKind Kind) {
+  return any_of(Units, [&](const Taint &T) {
+    if (Kind == ValueKind::Copy)
+      return !T.empty() && P.Unit < 4 && Where.mayBeLocal();
+    return P.Unit < 4 ? !T.empty()
+                      : Where.mayBeOnChip() &&
+                            (T.has(Change::Unknown) || T.has(Change::Computed));
+  });
+}
+
+// The address that the piece was loaded from, if the store cannot change what
+// that load read.
+static const Value *sourceOfMove(const Transfer &T, const Piece &P) {
+  const auto *Load = dyn_cast<LoadInst>(P.Whole);
+  return Load && T.Pieces.size() == 1 &&
+                 std::min(Load->getAlign(), T.What.Alignment) >= P.Size
+             ? Load->getPointerOperand()
+             : nullptr;
+}
+
+void AccessFollower::followStoredPiece(const Transfer &T, const Piece &P,
+                                       const Targets &Where, ValueKind Kind,
+                                       const Taint &Stored) const {
+  const bool IsFollowed = Facts.Memory.isFollowed(Where);
+  if (!IsFollowed && (Stored.empty() || Kind == ValueKind::Copy))
+    return;
+  // The runtime will look at the memory of the loads so far. Poison must not
+  // arrive there first, and had better not leave.
+  if (Checks.hasLoadFrom(baseOf(T.What)) ||
+      (!Stored.empty() && Checks.hasLoadIn(Where, sourceOfMove(T, P))) ||
+      (&P == T.Pieces.begin() && Checks.mayOverwriteFlagged(T.What, Where)))
+    Checks.flush(*T.What.Inst);
+  const SmallVector<Taint> Units = taintsOfStored(Stored, P, Kind);
+  IRBuilder<> B(T.After);
+  SmallVector<Value *, 4> Matches = emitMatches(B, T.What, P);
+  for (auto [Match, Unit] : zip(Matches, Units))
+    // Such is the padding of a struct that was built in registers.
+    if (!IsFollowed || isAlwaysUnwritten(Unit))
+      Match = B.getFalse();
+  const bool Restores = restoresPoison(Units, P, Where, Kind);
+  if (Kind == ValueKind::UserStore && Stored.has(Change::Copied))
+    Kind = ValueKind::UserCopy;
+  const Probe Made = probeOf(T, P, Where, Kind, B.CreateOr(Matches));
+  if (Made.Matches != B.getFalse() || !Stored.empty())
+    Checks.addStore(Made, Where, Units, Restores);
+  if (Restores && Kind != ValueKind::Copy && Where.mayBeLocal())
+    Checks.noteLocalChange();
+}
+
 void AccessFollower::followStore(const Transfer &T,
                                  const Targets &Where) const {
   Instruction &Store = *T.What.Inst;
   const ValueKind Kind = Facts.Code.kindOfStore(Store);
-  const bool IsUse =
-      isPrintfArgument(T.What) ||
-      (Kind == ValueKind::UserStore && !Where.mayBeLocal() && !T.What.IsActive);
-  bool MayChangeLocal = false;
   for (const Piece &P : T.Pieces) {
     Taint Stored = TaintOf(P.Whole);
-    if (IsUse)
-      Checks.addUse(Store, std::exchange(Stored, {}));
-    else if (Kind == ValueKind::UserCopy && !Where.mayBeLocal())
-      Checks.addUse(Store, Stored.map([](Term &Each) {
-        Each.Mask = Each.Is == Change::Computed ? Each.Mask : 0;
-      }));
-    if (!Facts.Memory.isFollowed(Where) || isPrintfArgument(T.What))
+    if (isPrintfArgument(T.What)) {
+      Checks.addUse(Store, Stored);
       continue;
-    // The runtime will look at the memory of the loads so far. Poison must not
-    // arrive there first, and had better not leave.
-    if (Checks.hasLoadFrom(baseOf(T.What)) ||
-        (!Stored.empty() && Checks.hasLoadIn(Where)) ||
-        (&P == T.Pieces.begin() && Checks.mayOverwriteFlagged(T.What, Where)))
-      Checks.flush(Store);
-    IRBuilder<> B(T.After);
-    SmallVector<Value *, 4> Matches = emitMatches(B, T.What, P);
-    const SmallVector<Taint> Units = taintsOfStored(Stored, P, Kind);
-    for (auto [Match, Unit] : zip(Matches, Units)) {
-      // Such is the padding of a struct that was built in registers.
-      if (Kind != ValueKind::UserStore && isAlwaysUnwritten(Unit))
-        Match = B.getFalse();
-      MayChangeLocal |=
-          Kind != ValueKind::Copy && Where.mayBeLocal() &&
-          any_of(Unit, [Kind](auto &Each) {
-            return Kind == ValueKind::UserStore || Each.Is != Change::Copied;
-          });
     }
-    const Probe Made = probeOf(T, P, Where, Kind, B.CreateOr(Matches));
-    if (Made.Matches != B.getFalse() || !Stored.empty())
-      Checks.addStore(Made, Where, Units);
+    if (Kind != ValueKind::Copy && !Where.mayBeOnChip() && !T.What.IsActive)
+      Checks.addUse(Store, takeUsed(Stored, Kind));
+    followStoredPiece(T, P, Where, Kind, Stored);
   }
-  if (MayChangeLocal)
-    Checks.noteLocalChange();
 }
 
 // Whether the atomic may have left the poison behind.
 static Value *emitMayLeavePoison(IRBuilderBase &B, const Transfer &T, Piece P) {
   Value *Operand = T.AtomicOperand;
+  if (!Operand && T.Does == Transfer::SetBits)
+    return B.CreateOr(emitMatches(B, T.What, P));
   if (!Operand || (T.Does == Transfer::Accumulate &&
                    Operand->getType()->isFPOrFPVectorTy()))
     return B.getFalse();
   SmallVector<Value *, 3> Outcomes{Operand};
+  const bool IsInteger = P.Whole->getType() == Operand->getType() &&
+                         Operand->getType()->isIntegerTy();
   if (auto *Update = dyn_cast<AtomicRMWInst>(T.What.Inst))
     Outcomes = {
         buildAtomicRMWValue(Update->getOperation(), B, Update, Operand)};
-  else if (P.Whole->getType() == Operand->getType() &&
-           Operand->getType()->isIntegerTy())
+  else if (IsInteger && T.Does == Transfer::SetBits)
+    Outcomes = {buildAtomicRMWValue(T.Operation, B, P.Whole, Operand)};
+  else if (IsInteger)
     Outcomes.append(
         {B.CreateAdd(P.Whole, Operand), B.CreateXor(P.Whole, Operand)});
   P.Path.clear();
@@ -208,34 +260,62 @@ static Value *emitMayLeavePoison(IRBuilderBase &B, const Transfer &T, Piece P) {
   return Matches;
 }
 
+// The operand with which the atomic leaves one result, whatever it found.
+static std::optional<APInt> decidingOperand(const Transfer &T) {
+  if (!T.AtomicOperand || !T.AtomicOperand->getType()->isIntegerTy())
+    return std::nullopt;
+  const unsigned Width = T.AtomicOperand->getType()->getIntegerBitWidth();
+  switch (T.Operation) {
+  case AtomicRMWInst::UMin:
+  case AtomicRMWInst::UIncWrap:
+  case AtomicRMWInst::UDecWrap:
+    return APInt::getZero(Width);
+  case AtomicRMWInst::UMax:
+    return APInt::getMaxValue(Width);
+  case AtomicRMWInst::Min:
+    return APInt::getSignedMinValue(Width);
+  case AtomicRMWInst::Max:
+    return APInt::getSignedMaxValue(Width);
+  default:
+    return std::nullopt;
+  }
+}
+
 Taint AccessFollower::followAtomic(const Transfer &T,
                                    const Targets &Where) const {
   Instruction &Atomic = *T.What.Inst;
   if (Checks.hasLoadFrom(baseOf(T.What)) ||
       Checks.mayOverwriteFlagged(T.What, Where) || Checks.isCrowded())
     Checks.flush(Atomic);
-  if (!T.What.IsActive)
+  // A loop that sets part of a word expects what it has read, written or not.
+  auto *Swap = dyn_cast<AtomicCmpXchgInst>(&Atomic);
+  if (Swap)
+    Checks.addUse(Atomic, TaintOf(Swap->getNewValOperand()));
+  else if (!T.What.IsActive)
     for (Value *Operand : Atomic.operand_values())
       Checks.addUse(Atomic, TaintOf(Operand));
   if (!Facts.Memory.isFollowed(Where))
     return {};
+  const ValueKind Kind =
+      T.Does == Transfer::SetBits ? ValueKind::BitAtomic : ValueKind::Atomic;
   IRBuilder<> B(T.After);
   Taint Result;
   for (const Piece &P : T.Pieces) {
     Value *Matches = B.CreateAnd(emitMatches(B, T.What, P, /*IsExact=*/true));
-    // Clearing every bit is a store.
-    if (const auto *Update = dyn_cast<AtomicRMWInst>(&Atomic);
-        Update && Update->getOperation() == AtomicRMWInst::And)
-      Matches = B.CreateAnd(Matches, B.CreateIsNotNull(T.AtomicOperand));
+    if (Swap)
+      Matches =
+          B.CreateAnd(Matches, B.CreateNot(B.CreateExtractValue(Swap, 1)));
+    if (const std::optional<APInt> Deciding = decidingOperand(T))
+      Matches = B.CreateAnd(
+          Matches, B.CreateICmpNE(T.AtomicOperand, B.getInt(*Deciding)));
     const Taint Old = taintOfUnits(
-        T, P,
-        Checks.addLoad(probeOf(T, P, Where, ValueKind::Atomic, Matches), {}));
+        T, P, Checks.addLoad(probeOf(T, P, Where, Kind, Matches), {}));
     if (T.Does == Transfer::Accumulate)
       Checks.addUse(Atomic, Old);
     else
       Result.add(Old);
     if (Value *Leaves = emitMayLeavePoison(B, T, P); Leaves != B.getFalse())
-      Checks.addStore(probeOf(T, P, Where, ValueKind::Atomic, Leaves), Where);
+      Checks.addStore(probeOf(T, P, Where, Kind, Leaves), Where);
   }
   return Result;
 }

@@ -26,6 +26,9 @@ private:
                 abi::ValueKind Kind, llvm::Value *Matches) const;
   void useAddress(const Access &A) const;
   Taint followLoad(const Transfer &T, const Targets &Where) const;
+  void followStoredPiece(const Transfer &T, const Piece &P,
+                         const Targets &Where, abi::ValueKind Kind,
+                         const Taint &Stored) const;
   void followStore(const Transfer &T, const Targets &Where) const;
   Taint followAtomic(const Transfer &T, const Targets &Where) const;
   void followBulkWrite(const Access &A) const;

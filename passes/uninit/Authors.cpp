@@ -4,6 +4,7 @@
 #include "passes/uninit/Authors.h"
 
 #include "passes/SourceLines.h"
+#include "passes/uninit/Idioms.h"
 
 #include "llvm/IR/InstIterator.h"
 
@@ -52,9 +53,13 @@ static bool isScalarAccess(const Instruction &I) {
          (I.getDebugLoc() && I.getDebugLoc().isImplicitCode());
 }
 
-abi::ValueKind Authors::kindOfLoad(const Instruction &Load) {
-  return isScalarAccess(Load) ? abi::ValueKind::ScalarLoad
-                              : abi::ValueKind::Load;
+abi::ValueKind Authors::kindOfLoad(Instruction &Load) {
+  if (Load.getName().starts_with("bf.load"))
+    return abi::ValueKind::BitField;
+  const bool MayCopyStruct =
+      Load.getType()->isIntegerTy() && isStoredUnchanged(Load);
+  return isScalarAccess(Load) && !MayCopyStruct ? abi::ValueKind::ScalarLoad
+                                                : abi::ValueKind::Load;
 }
 
 abi::ValueKind Authors::kindOfStore(const Instruction &Store) {

@@ -25,7 +25,7 @@ public:
   Author of(const llvm::Function &F);
   Author of(const llvm::Instruction &I);
   Author of(const llvm::DILocation &Innermost);
-  static abi::ValueKind kindOfLoad(const llvm::Instruction &Load);
+  static abi::ValueKind kindOfLoad(llvm::Instruction &Load);
   abi::ValueKind kindOfStore(const llvm::Instruction &Store);
 
 private:

@@ -3,9 +3,11 @@ target_sources(cudasan-plugin PRIVATE
   Authors.cpp
   Calls.cpp
   Checkpoint.cpp
+  Choices.cpp
   Copies.cpp
   Flattening.cpp
   Grains.cpp
+  Idioms.cpp
   Locals.cpp
   Poison.cpp
   Propagation.cpp

@@ -90,7 +90,8 @@ void CallFlags::pass(Instruction &Before, Value *Exchange, Type *Ty,
                      const Taint &T, size_t Slot, size_t End) {
   for (const APInt &Lane : lanesOf(Ty, F.getDataLayout()))
     if (Slot < End) {
-      Value *Word = Checks.emitFlags(taintOfLane(T, Lane), Before, Ty);
+      Value *Word = Checks.emitFlags(
+          {taintOfLane(T, Lane), /*NotesComputation=*/true}, Before);
       IRBuilder<> B(&Before);
       storeSlot(B, Exchange, Slot++, Word);
     }

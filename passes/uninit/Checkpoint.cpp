@@ -24,7 +24,7 @@ unsigned Checkpoints::takeFlags(unsigned Count) {
 void Checkpoints::addToRun(Event::Action Does, const Probe &P, Flags *Result) {
   constexpr int64_t MaxDistance = int64_t(1) << 30;
   if (Does == Event::Loads && P.Pointer && P.Site.Size == 1 &&
-      P.Site.Kind != abi::ValueKind::Atomic)
+      !isAtomic(P.Site.Kind))
     Pending.Bytes.push_back(P);
   else if (P.Float && OptimizeChecks && !F.hasOptNone() && !checksThreads())
     Pending.Floats.push_back(P);
@@ -67,9 +67,9 @@ Term Checkpoints::addLoad(Probe P, const Targets &From) {
   }
   Pending.UsedFlags |= Mask;
   // The runtime does not look at an atomic's memory again.
-  if (P.Site.Kind != abi::ValueKind::Atomic)
-    Pending.Loaded.emplace_back(Address::of(P.Pointer, F.getDataLayout()).Base,
-                                From);
+  if (!isAtomic(P.Site.Kind))
+    Pending.Loaded.push_back(
+        {P.Pointer, Address::of(P.Pointer, F.getDataLayout()).Base, From});
   addToRun(Event::Loads, P, Pending.Results.back());
   return {Pending.Results.back(), 1U << P.Site.FirstFlag, APInt()};
 }
@@ -104,15 +104,15 @@ void Checkpoints::noteRegisterReads(const Taint &T) {
 }
 
 void Checkpoints::addStore(const Probe &P, const Targets &To,
-                           ArrayRef<Taint> Units) {
-  Pending.HasStores |= P.Site.Kind != abi::ValueKind::Atomic;
+                           ArrayRef<Taint> Units, bool RestoresPoison) {
+  Pending.HasStores |= !isAtomic(P.Site.Kind);
   if (all_of(Units, [](const Taint &T) { return T.empty(); }))
     return addToRun(Event::Stores, P, nullptr);
   Pending.Matches.push_back(P.Matches);
   for (const Taint &Unit : Units)
     for (const Term &T : Unit)
       // Any other is the poison itself, and matches.
-      if (T.Is != Change::Copied || P.Site.Kind == abi::ValueKind::UserStore) {
+      if (T.Is != Change::Copied || RestoresPoison) {
         Taint Trigger;
         Trigger.add({T.Source, T.Mask, APInt(1, 1)});
         noteRegisterReads(Trigger);
@@ -126,7 +126,8 @@ void Checkpoints::addStore(const Probe &P, const Targets &To,
        {P.Site},
        SmallVector<Taint, 1>(Units),
        nullptr,
-       To});
+       To,
+       RestoresPoison});
 }
 
 void Checkpoints::addUse(Batch &To, const DILocation *Where, const Taint &T) {
@@ -189,11 +190,7 @@ void Checkpoints::place(Instruction &Before) {
 }
 
 Value *Checkpoints::emitWanted(FlagEmitter &Emitter, const Wanted &W) const {
-  // Other arithmetic changes the poison, which tells a store enough. These NaNs
-  // keep their payload.
-  return Emitter.emit(simplify(W.Formula),
-                      W.Of->isFPOrFPVectorTy() &&
-                          (UsesCpuDevice || W.Of->isDoubleTy()));
+  return Emitter.emit(simplify(W.Formula), W.NotesComputation);
 }
 
 SmallVector<Value *> Checkpoints::flush(Instruction &Before,
@@ -212,14 +209,13 @@ SmallVector<Value *> Checkpoints::flush(Instruction &Before,
   return Words;
 }
 
-Value *Checkpoints::emitFlags(const Taint &T, Instruction &Before,
-                              const Type *Of) {
-  if (isPending(T))
-    return flush(Before, Wanted{T, Of}).front();
+Value *Checkpoints::emitFlags(const Wanted &W, Instruction &Before) {
+  if (isPending(W.Formula))
+    return flush(Before, W).front();
   emitPlaced();
   IRBuilder<> B(&Before);
   FlagEmitter Emitter(B);
-  return emitWanted(Emitter, {T, Of});
+  return emitWanted(Emitter, W);
 }
 
 bool Checkpoints::isCrowded() const {
@@ -230,19 +226,21 @@ bool Checkpoints::isCrowded() const {
 }
 
 bool Checkpoints::hasLoadFrom(const Value *Base) const {
-  return is_contained(make_first_range(Pending.Loaded), Base);
+  return any_of(Pending.Loaded,
+                [Base](const LoadedPlace &From) { return From.Base == Base; });
 }
 
-bool Checkpoints::hasLoadIn(const Targets &T) const {
-  return any_of(make_second_range(Pending.Loaded),
-                [&T](const Targets &From) { return From.mayOverlap(T); });
+bool Checkpoints::hasLoadIn(const Targets &T, const Value *ExceptAt) const {
+  return any_of(Pending.Loaded, [&](const LoadedPlace &From) {
+    return From.Pointer != ExceptAt && From.In.mayOverlap(T);
+  });
 }
 
 bool Checkpoints::mayOverwriteFlagged(const Access &A, const Targets &T) const {
   const AddressFamily Own =
       AddressFamily::of(Address::of(A.Pointer, F.getDataLayout()));
   return any_of(Pending.Events, [&](const Event &E) {
-    if (E.Does != Event::FlaggedStore || !E.To.mayOverlap(T))
+    if (!E.RestoresPoison || !E.To.mayOverlap(T))
       return false;
     const ValueSite &Site = E.Sites.front();
     const auto Distance =
@@ -317,7 +315,8 @@ void Checkpoints::emitEvent(IRBuilderBase &B, FlagEmitter &Cold,
     if (E.Result)
       Cold.addFlags(*E.Result, Found);
   } else {
-    Value *Units = B.getInt32(0), *All = B.getInt32(0);
+    Value *Units = B.getInt32(E.RestoresPoison ? abi::RestoresPoison : 0);
+    Value *All = B.getInt32(0);
     for (const auto &[Index, T] : enumerate(E.Taints)) {
       Value *Own = Cold.emit(T, /*NotesComputation=*/true);
       All = B.CreateOr(Own, All);

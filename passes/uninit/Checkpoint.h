@@ -40,8 +40,8 @@ class Checkpoints {
 public:
   struct Wanted {
     Taint Formula;
-    // The type of the value that has the taint.
-    const llvm::Type *Of;
+    // Whether the word must say if the value was computed with.
+    bool NotesComputation;
   };
 
   Checkpoints(llvm::Function &F, DescriptorTable &Descriptors, FlagPool &Pool)
@@ -53,9 +53,9 @@ public:
   // These wait for the next flush. A load returns the term of its first unit.
   Term addLoad(Probe P, const Targets &From);
   Term addRegister(llvm::Instruction &Read);
-  // Units has the taint of each unit, or is empty.
+  // Units has the taint of each unit, or is empty. See abi::RestoresPoison.
   void addStore(const Probe &P, const Targets &To,
-                llvm::ArrayRef<Taint> Units = {});
+                llvm::ArrayRef<Taint> Units = {}, bool RestoresPoison = false);
   void addUse(const llvm::Instruction &At, const Taint &T);
 
   // These take effect before the instruction.
@@ -65,8 +65,7 @@ public:
   // Also returns the flags of these taints.
   llvm::SmallVector<llvm::Value *> flush(llvm::Instruction &Before,
                                          llvm::ArrayRef<Wanted> Results = {});
-  llvm::Value *emitFlags(const Taint &T, llvm::Instruction &Before,
-                         const llvm::Type *Of);
+  llvm::Value *emitFlags(const Wanted &W, llvm::Instruction &Before);
 
   // The cold block may put the poison in place of what a store left.
   void noteLocalChange() { Pending.MayChangeLocal = true; }
@@ -77,7 +76,7 @@ public:
   // flush.
   bool isCrowded() const;
   bool hasLoadFrom(const llvm::Value *Base) const;
-  bool hasLoadIn(const Targets &T) const;
+  bool hasLoadIn(const Targets &T, const llvm::Value *ExceptAt) const;
   bool mayOverwriteFlagged(const Access &A, const Targets &T) const;
   // Drops the flags that an earlier use has shown to be clear.
   Taint simplify(const Taint &T) const;
@@ -104,6 +103,11 @@ private:
     llvm::SmallVector<Taint, 1> Taints = {};
     Flags *Result = nullptr;
     Targets To = {};
+    bool RestoresPoison = false;
+  };
+  struct LoadedPlace {
+    const llvm::Value *Pointer, *Base;
+    Targets In;
   };
   struct Batch {
     std::vector<Event> Events;
@@ -114,7 +118,7 @@ private:
     Taint Triggers;
     llvm::SmallVector<Flags *, 1> Results;
     uint32_t UsedFlags = 0;
-    llvm::SmallVector<std::pair<const llvm::Value *, Targets>, 0> Loaded;
+    llvm::SmallVector<LoadedPlace, 0> Loaded;
     bool HasStores = false;
     bool MayChangeLocal = false;
     llvm::Instruction *Before = nullptr;

@@ -219,6 +219,11 @@ std::optional<RegisterRead> RegisterRead::of(Instruction &I) {
                       Number(2)};
 }
 
+Value *uninit::stripRegisterRead(Value *V) {
+  auto *I = dyn_cast<Instruction>(V);
+  return I && RegisterRead::of(*I) ? I->getOperand(1) : V;
+}
+
 static void replaceWithPoison(LoadInst &Load) {
   const DataLayout &DL = Load.getDataLayout();
   APInt Offset;

@@ -29,6 +29,9 @@ struct RegisterRead {
   static std::optional<RegisterRead> of(llvm::Instruction &I);
 };
 
+// Looks through a RegisterRead.
+llvm::Value *stripRegisterRead(llvm::Value *V);
+
 void eraseRegisterReads(llvm::Function &F);
 
 } // namespace cudasan::uninit

@@ -63,12 +63,21 @@ unsigned Taint::depth() const {
   return Depth;
 }
 
-Taint FlagPool::known(Value *Word, const APInt &Bits, bool IsShuffled) {
+bool Taint::has(Change Is) const {
+  return any_of(Terms, [Is](const Term &T) { return T.Is == Is; });
+}
+
+Taint Taint::asComputed() const {
+  return map([](Term &T) { T.Is = Change::Computed; });
+}
+
+Taint FlagPool::known(Value *Word, const APInt &Bits, Change Is,
+                      bool IsShuffled) {
   Flags &Source = create();
   Source.Known = Word;
   Source.IsShuffled = IsShuffled;
   Taint Result;
-  Result.add({&Source, ~0U, Bits, Change::Unknown});
+  Result.add({&Source, ~0U, Bits, Is});
   return Result;
 }
 
@@ -130,7 +139,7 @@ Taint FlagPool::resolveNaN(const Taint &T, Value *V) {
   Taint Result, Unresolved;
   for (Term Each : T)
     (std::exchange(Each.NeedsNaN, false) ? Unresolved : Result).add(Each);
-  Result.add(gate(Unresolved, V, Test::IsNaN));
+  Result.add(gate(Unresolved, V, {Test::IsNaN}));
   return Result;
 }
 
@@ -144,19 +153,29 @@ static Value *emitIsNaN(IRBuilderBase &B, Value *V) {
       B.getInt(Infinity));
 }
 
+static Value *emitTest(IRBuilderBase &B, Value *V, Test Condition) {
+  if (Condition.Is == Test::IsNaN)
+    return emitIsNaN(B, V);
+  const unsigned Width = V->getType()->getPrimitiveSizeInBits();
+  Type *Ty = B.getIntNTy(Width);
+  V = B.CreateBitCast(V, Ty);
+  if (Condition.Is == Test::IsSparse)
+    return B.CreateAnd(
+        B.CreateIsNotNull(V),
+        B.CreateICmpULE(B.CreateUnaryIntrinsic(Intrinsic::ctpop, V),
+                        ConstantInt::get(Ty, Width / 2)));
+  return B.CreateICmp(
+      Condition.Is == Test::Equals ? CmpInst::ICMP_EQ : CmpInst::ICMP_NE, V,
+      Condition.With ? B.CreateBitCast(Condition.With, Ty)
+                     : Constant::getNullValue(Ty));
+}
+
 Value *FlagEmitter::valueOf(Flags &Source) {
   if (Value *Found = Values.lookup(&Source))
     return Found;
   if (!Source.Tested)
     return Source.Known ? Source.Known : B.getInt32(0);
-  Value *Tested = B.CreateFreeze(Source.Tested);
-  Value *Passes = nullptr;
-  if (Source.Condition == Test::IsNaN)
-    Passes = emitIsNaN(B, Tested);
-  else if (Source.Condition == Test::IsZero)
-    Passes = B.CreateIsNull(Tested);
-  else
-    Passes = B.CreateIsNotNull(Tested);
+  Value *Passes = emitTest(B, B.CreateFreeze(Source.Tested), Source.Condition);
   if (!Source.TestedTaint.empty())
     Passes = B.CreateOr(Passes, B.CreateIsNotNull(emit(Source.TestedTaint)));
   Value *Result = B.CreateSelect(Passes, emit(Source.Gated), B.getInt32(0));
@@ -164,7 +183,7 @@ Value *FlagEmitter::valueOf(Flags &Source) {
 }
 
 Value *FlagEmitter::emit(const Taint &T, bool NotesComputation) {
-  if (NotesComputation) {
+  if (NotesComputation && T.has(Change::Computed)) {
     const auto Part = [&](bool IsComputed) {
       return emit(T.map([IsComputed](Term &Each) {
         Each.Mask = (Each.Is == Change::Computed) == IsComputed ? Each.Mask : 0;

@@ -15,7 +15,7 @@ namespace cudasan::uninit {
 
 struct Flags;
 
-// What has become of the poison.
+// What has become of the poison. If that is unknown, abi::ComputedFlag tells.
 enum class Change : uint8_t { Copied, Unknown, Computed };
 
 struct Term {
@@ -48,12 +48,25 @@ public:
   // Visits all the flags that the formula reads, each once for each mask.
   void forEachSource(llvm::function_ref<void(Flags &, uint32_t)> Visit) const;
   unsigned depth() const;
+  bool has(Change Is) const;
+  bool isComputed() const {
+    return !has(Change::Copied) && !has(Change::Unknown);
+  }
+  Taint asComputed() const;
 
 private:
   llvm::SmallVector<Term, 1> Terms;
 };
 
-enum class Test : uint8_t { IsZero, IsNotZero, IsNaN };
+struct Test {
+  // A sparse mask has some bits set, but no more than half.
+  enum Kind : uint8_t { Equals, Differs, IsNaN, IsSparse };
+
+  Kind Is;
+  // What the bits are compared with. Null stands for zero.
+  llvm::Constant *With = nullptr;
+};
+constexpr Test IsZero = {Test::Equals}, IsNotZero = {Test::Differs};
 
 struct Flags {
   // An i32. It is null while the loads await their checkpoint, and for a gate.
@@ -66,7 +79,7 @@ struct Flags {
 
   // A gate has the flags of Gated, if Tested passes or TestedTaint is set.
   llvm::Value *Tested = nullptr;
-  Test Condition = Test::IsZero;
+  Test Condition = IsZero;
   Taint Gated, TestedTaint;
   unsigned Depth = 0;
 };
@@ -75,7 +88,7 @@ class FlagPool {
 public:
   Flags &create() { return All.emplace_back(); }
   Taint known(llvm::Value *Word, const llvm::APInt &Bits,
-              bool IsShuffled = false);
+              Change Is = Change::Unknown, bool IsShuffled = false);
   // Each step of a reduction brings a word, which would all stay in registers.
   Taint mergeShuffled(const Taint &T, llvm::Instruction &Before);
   Taint gate(const Taint &T, llvm::Value *Tested, Test Condition,

@@ -20,6 +20,7 @@ struct Targets {
   static Targets of(llvm::Value *Pointer);
 
   bool mayBeLocal() const;
+  bool mayBeOnChip() const { return IsUnknown || !OnChip.empty(); }
   bool mayOverlap(const Targets &Other) const;
 };
 

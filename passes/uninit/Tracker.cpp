@@ -7,6 +7,7 @@
 #include "passes/direct/DirectCopy.h"
 #include "passes/uninit/Accesses.h"
 #include "passes/uninit/Calls.h"
+#include "passes/uninit/Idioms.h"
 #include "passes/uninit/Locals.h"
 #include "passes/uninit/Poison.h"
 #include "passes/uninit/Propagation.h"
@@ -75,7 +76,8 @@ public:
           DescriptorTable &Descriptors, const GuardedLoads &Guarded)
       : F(F), Facts(Facts), Descriptors(Descriptors), Guarded(Guarded),
         Checks(F, Descriptors, Pool),
-        Calls(F, Boundary, Facts.Memory, Checks, Pool) {}
+        Calls(F, Boundary, Facts.Memory, Checks, Pool),
+        Branches(F, Facts.Effects) {}
 
   SmallVector<AwaitedContext, 0> run(const CheckPlan &Plan,
                                      FunctionFrame &Frame);
@@ -87,12 +89,15 @@ private:
     SmallVector<PHINode *, 1> Values;
     APInt Lane;
     bool NeedsNaN;
+    bool NotesComputation;
   };
 
   Taint rawTaintOf(Value *V) const { return Checks.simplify(Taints.lookup(V)); }
   Taint taintOf(Value *V) { return Pool.resolveNaN(rawTaintOf(V), V); }
-  SmallPtrSet<Value *, 32> findPossiblyTainted() const;
-  void addFlagPhis(BasicBlock &Block, const SmallPtrSetImpl<Value *> &Tainted);
+  void findPossiblyTainted();
+  void addFlagPhis(BasicBlock &Block);
+  void addOutcomes(BasicBlock &Block);
+  bool isOptimizersOrOperators(Instruction &Branch) const;
   void feedFlagPhis(Instruction &Terminator);
   void useCheckedAddresses(Instruction &I);
   void visitTerminator(Instruction &I);
@@ -108,6 +113,9 @@ private:
   FlagPool Pool;
   Checkpoints Checks;
   CallFlags Calls;
+  Choices Branches;
+  // The values that may depend on an unwritten one, and those that may be one.
+  SmallPtrSet<Value *, 32> Tainted, Moved;
   DenseMap<Value *, Taint> Taints;
   DenseMap<BasicBlock *, SmallVector<FlagPhi, 0>> FlagPhis;
   DenseMap<Instruction *, SmallVector<const CheckGroup *, 1>> BoundsChecks;
@@ -117,23 +125,46 @@ private:
 };
 } // namespace
 
-SmallPtrSet<Value *, 32> Tracker::findPossiblyTainted() const {
-  SmallVector<Value *> Pending(Taints.keys());
+// The optimizer freezes a condition that it tests ahead of the source.
+bool Tracker::isOptimizersOrOperators(Instruction &Branch) const {
+  auto *Condition = dyn_cast<Instruction>(Branch.getOperand(0));
+  const Instruction &Source =
+      Condition && !hasLine(Branch) ? *Condition : Branch;
+  return Facts.Code.of(Source) == Author::Operator ||
+         isa_and_present<FreezeInst>(Condition);
+}
+
+void Tracker::findPossiblyTainted() {
+  SmallVector<Value *> Sources(Taints.keys());
   for (Instruction &I : instructions(F))
     if (const std::optional<Transfer> T = Transfer::of(I);
         T ? Facts.Memory.isFollowed(Targets::of(T->What.Pointer))
           : RegisterRead::of(I) || Calls.carries(I))
-      Pending.push_back(&I);
-  SmallPtrSet<Value *, 32> Tainted(from_range, Pending);
-  while (!Pending.empty())
-    for (User *U : Pending.pop_back_val()->users())
-      if (!isa<LoadInst>(U) && !isLookUp(*U) && Tainted.insert(U).second)
-        Pending.push_back(U);
-  return Tainted;
+      Sources.push_back(&I);
+  Moved.insert_range(Sources);
+  for (SmallVector<Value *> Pending = Sources; !Pending.empty();)
+    for (const Use &U : Pending.pop_back_val()->uses())
+      if (!Moved.contains(U.getUser()) && mayMove(U)) {
+        Moved.insert(U.getUser());
+        Pending.push_back(U.getUser());
+      }
+  Tainted.insert_range(Sources);
+  const auto Add = [&](Value *V) {
+    if (Tainted.insert(V).second)
+      Sources.push_back(V);
+  };
+  while (!Sources.empty()) {
+    Value *V = Sources.pop_back_val();
+    if (isa<BranchInst, SwitchInst>(V) &&
+        !isOptimizersOrOperators(*cast<Instruction>(V)))
+      for_each(Branches.tryToAdd(*cast<Instruction>(V)), Add);
+    for (User *U : V->users())
+      if (!isa<LoadInst>(U) && !isLookUp(*U))
+        Add(U);
+  }
 }
 
-void Tracker::addFlagPhis(BasicBlock &Block,
-                          const SmallPtrSetImpl<Value *> &Tainted) {
+void Tracker::addFlagPhis(BasicBlock &Block) {
   SmallVector<PHINode *> Phis, Accumulators, Extremes;
   for (PHINode &Phi : Block.phis())
     if (Tainted.contains(&Phi) && Phi.getType()->isFloatingPointTy())
@@ -151,18 +182,31 @@ void Tracker::addFlagPhis(BasicBlock &Block,
     const Taint Shared = Pool.known(Word, Lane);
     for (PHINode *Phi : Values)
       Taints[Phi].add(Shared.map([&](Term &T) {
+        T.Is = Moved.contains(Phi) ? Change::Unknown : Change::Computed;
         T.NeedsNaN = NeedsNaN;
         if (NeedsNaN)
           T.Bits = APInt::getAllOnes(Phi->getType()->getScalarSizeInBits());
       }));
     FlagPhis[&Block].push_back(
-        {Word, SmallVector<PHINode *, 1>(Values), Lane, NeedsNaN});
+        {Word, SmallVector<PHINode *, 1>(Values), Lane, NeedsNaN,
+         any_of(Values, [this](Value *V) { return Moved.contains(V); })});
   };
   for (PHINode *Phi : Phis)
     for (const APInt &Lane : lanesOf(Phi->getType(), F.getDataLayout()))
       Add(Phi, Lane, false);
   if (!Accumulators.empty())
     Add(Accumulators, APInt(1, 1), true);
+}
+
+void Tracker::addOutcomes(BasicBlock &Block) {
+  for (PHINode &Phi : Block.phis())
+    for (PHINode *Condition : Branches.conditionsOf(Phi)) {
+      const unsigned Width = taintWidth(Phi.getType(), F.getDataLayout());
+      const Taint Outcome = Taints.lookup(Condition).map([Width](Term &T) {
+        T = {T.Source, T.Mask, APInt::getAllOnes(Width), Change::Computed};
+      });
+      Taints[&Phi].add(Outcome);
+    }
 }
 
 // The incoming blocks are added last, since checkpoints split them.
@@ -179,7 +223,7 @@ void Tracker::feedFlagPhis(Instruction &Terminator) {
                                  : taintOfLane(taintOf(V), Flagged.Lane));
       }
       Indices[Flagged.Word] = Incoming.size();
-      Incoming.push_back({Sum, Flagged.Values.front()->getType()});
+      Incoming.push_back({Sum, Flagged.NotesComputation});
     }
   const SmallVector<Value *> Words = Checks.flush(Terminator, Incoming);
   for (BasicBlock *Next : successors(&Terminator))
@@ -190,14 +234,9 @@ void Tracker::feedFlagPhis(Instruction &Terminator) {
 
 void Tracker::visitTerminator(Instruction &I) {
   auto *Branch = dyn_cast<BranchInst>(&I);
-  if (isa<SwitchInst>(I) || (Branch && Branch->isConditional())) {
-    auto *Condition = dyn_cast<Instruction>(I.getOperand(0));
-    const Instruction &Source = Condition && !hasLine(I) ? *Condition : I;
-    // The optimizer freezes a condition that it tests ahead of the source.
-    if (Facts.Code.of(Source) != Author::Operator &&
-        !isa_and_present<FreezeInst>(Condition))
-      Checks.useBefore(I, {{bestLocation(I), taintOf(I.getOperand(0))}});
-  }
+  if ((isa<SwitchInst>(I) || (Branch && Branch->isConditional())) &&
+      !isOptimizersOrOperators(I) && !Branches.contains(I))
+    Checks.useBefore(I, {{bestLocation(I), taintOf(I.getOperand(0))}});
   feedFlagPhis(I);
   if (auto *Return = dyn_cast<ReturnInst>(&I); Return && I.getNumOperands())
     Calls.passResult(*Return, taintOf(Return->getReturnValue()));
@@ -209,20 +248,23 @@ Taint Tracker::visitShuffle(CallInst &Shuffle) {
     return {};
   Value *Data = Shuffle.getArgOperand(DataOperand);
   const APInt Lane = APInt::getAllOnes(32);
-  Value *Word = Checks.emitFlags(taintOfLane(taintOf(Data), Lane), Shuffle,
-                                 Data->getType());
+  const bool MayMove = isLaneShuffle(Shuffle) && Moved.contains(Data);
+  const Change Is = MayMove ? Change::Unknown : Change::Computed;
+  Value *Word =
+      Checks.emitFlags({taintOfLane(taintOf(Data), Lane), MayMove}, Shuffle);
   IRBuilder<> B(&Shuffle);
   if (!isLaneShuffle(Shuffle))
     return Pool.known(B.CreateIntrinsic(Intrinsic::nvvm_redux_sync_or,
                                         {Word, Shuffle.getArgOperand(1)}),
-                      Lane, /*IsShuffled=*/true);
+                      Lane, Is, /*IsShuffled=*/true);
   Instruction *Twin = Shuffle.clone();
   Twin->setOperand(DataOperand, B.CreateBitCast(Word, Data->getType()));
-  Value *Moved = B.Insert(Twin);
-  if (Moved->getType()->isStructTy())
-    Moved = B.CreateExtractValue(Moved, 0);
-  return Pool.known(B.CreateBitCast(Moved, B.getInt32Ty()),
+  Value *Received = B.Insert(Twin);
+  if (Received->getType()->isStructTy())
+    Received = B.CreateExtractValue(Received, 0);
+  return Pool.known(B.CreateBitCast(Received, B.getInt32Ty()),
                     Lane.zext(taintWidth(Shuffle.getType(), F.getDataLayout())),
+                    Is,
                     /*IsShuffled=*/true);
 }
 
@@ -295,7 +337,9 @@ Taint Tracker::shrink(const Taint &T, Instruction &I, Instruction &Next) {
   Taint Result;
   for (const APInt &Lane : lanesOf(I.getType(), F.getDataLayout()))
     if (const Taint Part = taintOfLane(Resolved, Lane); !Part.empty())
-      Result.add(Pool.known(Checks.emitFlags(Part, Next, I.getType()), Lane));
+      Result.add(
+          Pool.known(Checks.emitFlags({Part, !Part.isComputed()}, Next), Lane,
+                     Part.isComputed() ? Change::Computed : Change::Unknown));
   return Result;
 }
 
@@ -304,13 +348,15 @@ SmallVector<AwaitedContext, 0> Tracker::run(const CheckPlan &Plan,
   for (const CheckGroup &Group : Plan.Groups)
     BoundsChecks[Group.Before].push_back(&Group);
   Taints = Calls.receiveArguments();
-  const SmallPtrSet<Value *, 32> Tainted = findPossiblyTainted();
+  findPossiblyTainted();
   ShufflesFlags = any_of(instructions(F), [&](Instruction &I) {
     return movesBetweenLanes(I) && Tainted.contains(&I);
   });
   const ReversePostOrderTraversal<Function *> Blocks(&F);
-  for (BasicBlock *Block : Blocks)
-    addFlagPhis(*Block, Tainted);
+  for (BasicBlock *Block : Blocks) {
+    addFlagPhis(*Block);
+    addOutcomes(*Block);
+  }
   for (BasicBlock *Block : Blocks) {
     Checks.enter(*Block);
     const SmallVector<Instruction *> Body(make_pointer_range(
@@ -320,6 +366,7 @@ SmallVector<AwaitedContext, 0> Tracker::run(const CheckPlan &Plan,
         Taints[I] = std::move(T);
     visitTerminator(*Body.back());
   }
+  Branches.eraseConditions();
   Calls.followByValueCopies();
   Frame.setExchange(Calls.ownExchange());
   return std::move(Checks.Awaited);

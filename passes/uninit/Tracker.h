@@ -6,6 +6,7 @@
 
 #include "passes/CheckPlan.h"
 #include "passes/uninit/Checkpoint.h"
+#include "passes/uninit/Choices.h"
 #include "passes/uninit/Flattening.h"
 #include "passes/uninit/Grains.h"
 
@@ -13,10 +14,11 @@ namespace cudasan::uninit {
 
 // Shared by a module's functions. Construct it before any check exists.
 struct ModuleFacts {
-  explicit ModuleFacts(llvm::Module &M) : Memory(M, Code) {}
+  explicit ModuleFacts(llvm::Module &M) : Memory(M, Code), Effects(M, Code) {}
 
   Authors Code;
   const Grains Memory;
+  const SideEffects Effects;
 };
 
 // Restores the guards, and returns the calls that await the frame.

@@ -3,6 +3,7 @@
 #include "passes/AccessNotes.h"
 #include "passes/ptx/Parser.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -78,6 +79,31 @@ static std::optional<ptx::Statement> findMemoryStatement(CallInst &Call,
   return std::nullopt;
 }
 
+// Words has the parts of a PTX instruction, or of an intrinsic's name.
+template <class Range>
+static AtomicRMWInst::BinOp operationNamed(const Range &Words) {
+  const auto Has = [&Words](StringRef Word) {
+    return is_contained(Words, Word);
+  };
+  const bool IsUnsigned = Has("u32") || Has("u64");
+  if (Has("exch"))
+    return AtomicRMWInst::Xchg;
+  if (Has("and") || Has("or"))
+    return Has("and") ? AtomicRMWInst::And : AtomicRMWInst::Or;
+  if (Has("min"))
+    return IsUnsigned ? AtomicRMWInst::UMin : AtomicRMWInst::Min;
+  if (Has("max"))
+    return IsUnsigned ? AtomicRMWInst::UMax : AtomicRMWInst::Max;
+  return AtomicRMWInst::BAD_BINOP;
+}
+
+static Transfer::Role roleOf(AtomicRMWInst::BinOp Operation) {
+  if (Operation == AtomicRMWInst::And || Operation == AtomicRMWInst::Or)
+    return Transfer::SetBits;
+  return Operation == AtomicRMWInst::Xchg ? Transfer::Exchange
+                                          : Transfer::Accumulate;
+}
+
 // The values must be the statement's own operands.
 static bool describeAsm(Transfer &T, CallInst &Call) {
   auto *Results = dyn_cast<StructType>(Call.getType());
@@ -87,9 +113,10 @@ static bool describeAsm(Transfer &T, CallInst &Call) {
   if (!S)
     return false;
   T.Does = S->Name == "st" ? Transfer::Store : Transfer::Load;
-  if (S->Name == "atom")
-    T.Does = is_contained(S->Modifiers, "exch") ? Transfer::Exchange
-                                                : Transfer::Accumulate;
+  if (S->Name == "atom") {
+    T.Operation = operationNamed(S->Modifiers);
+    T.Does = roleOf(T.Operation);
+  }
   const ptx::Operand &Data = S->Operands[T.Does == Transfer::Store];
   const ArrayRef<ptx::Operand> Parts =
       Data.Kind == ptx::Operand::Vector ? ArrayRef(Data.Elements) : Data;
@@ -130,11 +157,10 @@ static bool describeTransfer(Transfer &T, Instruction &I) {
     return Add(Transfer::Load, &I, nullptr);
   if (auto *Store = dyn_cast<StoreInst>(&I))
     return Add(Transfer::Store, Store->getValueOperand(), nullptr);
-  if (auto *Update = dyn_cast<AtomicRMWInst>(&I))
-    return Add(Update->getOperation() == AtomicRMWInst::Xchg
-                   ? Transfer::Exchange
-                   : Transfer::Accumulate,
-               &I, Update->getValOperand());
+  if (auto *Update = dyn_cast<AtomicRMWInst>(&I)) {
+    T.Operation = Update->getOperation();
+    return Add(roleOf(T.Operation), &I, Update->getValOperand());
+  }
   if (auto *Swap = dyn_cast<AtomicCmpXchgInst>(&I)) {
     T.Does = Transfer::Accumulate;
     T.AtomicOperand = Swap->getNewValOperand();
@@ -148,10 +174,11 @@ static bool describeTransfer(Transfer &T, Instruction &I) {
   const StringRef Name = Call->getCalledFunction()->getName();
   if (Name.starts_with("llvm.nvvm.ldu."))
     return Add(Transfer::Load, &I, nullptr);
-  return Name.starts_with("llvm.nvvm.atomic.") &&
-         Add(Name.contains(".exch.") ? Transfer::Exchange
-                                     : Transfer::Accumulate,
-             &I, Call->getArgOperand(Call->arg_size() - 1));
+  if (!Name.starts_with("llvm.nvvm.atomic."))
+    return false;
+  T.Operation = operationNamed(to_vector(split(Name, '.')));
+  return Add(roleOf(T.Operation), &I,
+             Call->getArgOperand(Call->arg_size() - 1));
 }
 
 std::optional<Transfer> Transfer::of(Instruction &I) {

@@ -34,6 +34,8 @@ struct Transfer {
     // An atomic that computes with the old value, or compares it.
     Accumulate,
     Exchange,
+    // An atomic that sets or clears bits, and leaves the others as they are.
+    SetBits,
   };
   // A piece has no more.
   static constexpr unsigned MaxUnits = abi::ComputedFlag;
@@ -45,6 +47,8 @@ struct Transfer {
   // For an atomic, the old value.
   llvm::SmallVector<Piece, 1> Pieces;
   llvm::Value *AtomicOperand = nullptr;
+  // What the atomic does with it, if that is known.
+  llvm::AtomicRMWInst::BinOp Operation = llvm::AtomicRMWInst::BAD_BINOP;
 
   // Empty for a copy or fill, and for what hides its values.
   static std::optional<Transfer> of(llvm::Instruction &I);

@@ -43,20 +43,28 @@ constexpr ShadowEntry marksEntry(uint64_t Marks, uint64_t Begin, Grain G) {
 }
 
 enum class ValueKind : uint8_t {
-  // Perhaps of a struct or of bit-fields.
+  // Of a struct, or of an integer that may be a piece of one.
   Load,
   ScalarLoad,
+  // Of the word around a bit-field.
+  BitField,
   // The memory no longer holds what was read.
   Atomic,
+  // The same, for an atomic that only sets or clears bits.
+  BitAtomic,
   // Of a local that lives in registers. It has no address.
   Register,
-  // Stores, by what an unwritten value means there. It is moved silently,
+  // A library's store, which is never a use.
   Copy,
-  // or reported outside local memory if it has been computed with,
+  // The user's stores. Each is a use if it takes a value that was computed from
+  // an unwritten one off the chip. Only the second makes new data.
   UserCopy,
-  // or reported outside local memory.
   UserStore,
 };
+
+constexpr bool isAtomic(ValueKind Kind) {
+  return Kind == ValueKind::Atomic || Kind == ValueKind::BitAtomic;
+}
 
 // One of a run of loads or stores at constant offsets from the same address.
 // Each Unit bytes of it are tested on their own.
@@ -83,10 +91,17 @@ static_assert(sizeof(ValueSite) == 24);
 // may have this one if it has been computed from them.
 constexpr unsigned ComputedFlag = 31;
 
-// A flag and the thread lead to this record of the read.
+// Goes with the bits for a store's unwritten units if those may differ from the
+// poison. The runtime then puts it in their place, so the pass must let no
+// later store reach them first.
+constexpr uint32_t RestoresPoison = 1U << 31;
+
+// A flag and the thread lead to this record of the read, and so does an address
+// where its value was stored.
 struct UnwrittenRead {
   // Of the key and the other fields, since threads may overwrite each other.
   uint64_t Checksum;
+  // Null if the next read of the stored value is the one to report.
   const ValueSite *Site;
   // The innermost call in the user's code that led to the site, if any.
   const Location *Caller;
@@ -94,8 +109,9 @@ struct UnwrittenRead {
   int64_t Address;
   ListedObject Variable;
   uint32_t Offset;
-  // Set once the value has been computed with and stored in a local.
-  uint32_t IsComputed;
+  uint16_t ThreadInBlock;
+  // Set once the value has been computed with and stored on the chip.
+  uint16_t IsComputed;
 };
 
 // In device memory, and zero at first. The host writes only LeastGrain and
@@ -103,6 +119,7 @@ struct UnwrittenRead {
 struct ContentsScratch {
   static constexpr uint32_t OnChipSlots = 1U << 16;
   static constexpr uint32_t ReadSlots = 1U << 14;
+  static constexpr uint32_t ByteSlots = 1U << 12;
 
   // A Grain that applies to every allocation and heap block.
   uint32_t LeastGrain;
@@ -112,7 +129,12 @@ struct ContentsScratch {
   // For each word of shared and local memory, the latest launch in which some
   // thread wrote the pattern there.
   uint32_t OnChipMarks[OnChipSlots];
-  UnwrittenRead Reads[ReadSlots];
+  // Hashes of bytes that matched when they were read, in memory whose grain is
+  // Unseen.
+  uint32_t MatchedBytes[ByteSlots];
+  // The second table is for addresses in shared memory, whose records wait
+  // longer.
+  UnwrittenRead Reads[2][ReadSlots];
 };
 
 // Scratch is null until the host binds a module that has these checks.

@@ -42,14 +42,18 @@ inline bool hasWitness(uint64_t Word, uint64_t Begin, uint64_t End) {
 }
 
 // A word may be one written byte and padding, and then one in 256 matches. But
-// padding is short, and follows data.
-inline bool isDeepInRun(uint64_t Word, uint64_t Begin) {
+// padding is short, and lies beside data.
+inline bool isDeepInRun(uint64_t Word, uint64_t Begin, uint64_t End) {
   constexpr uint64_t LongestPadding = 16;
   if (Word % abi::GranuleSize < LongestPadding || Word - LongestPadding < Begin)
     return false;
-  for (uint64_t At = Word - LongestPadding; At < Word; At += 4)
+  for (uint64_t At = Word - LongestPadding; At <= Word + LongestPadding;) {
     if (!holdsPoison(At, 4))
       return false;
+    At += 4;
+    if (At >= End || At % abi::GranuleSize == 0)
+      break;
+  }
   return true;
 }
 
@@ -136,7 +140,7 @@ inline bool isUnwritten(uint64_t Address, uint32_t Size, Shape Of, Marks M,
   if (M.Grain != abi::Grain::Unseen)
     return true;
   return !HasPoisonData && (IsScalarWord ? hasWitness(Address, Begin, End)
-                                         : isDeepInRun(Address, Begin));
+                                         : isDeepInRun(Address, Begin, End));
 }
 
 } // namespace cudasan::device

@@ -24,16 +24,25 @@ inline uint64_t mix(uint64_t Hash, uint64_t Word) {
   return Hash ^ Hash >> 32;
 }
 
-// Name is a flag's number, or the address of a local that holds the value.
+// Name is a flag's number, or the address of memory that holds the value. Keys
+// of neighbouring threads and words are spaced evenly, so that one block seldom
+// overwrites its own records. The top bit picks the table.
 CUDASAN_COLD inline uint64_t keyOf(uint32_t Thread, uint64_t Name) {
+  constexpr uint64_t NameStep = 0x9E3779B97F4A0407U;
+  constexpr uint64_t ByteStep = (uint64_t(1) << 48) + 4099;
   const uint32_t Row =
       __nvvm_read_ptx_sreg_ctaid_y() << 16 | __nvvm_read_ptx_sreg_ctaid_z();
   const uint64_t Block = uint64_t(Row) << 32 | __nvvm_read_ptx_sreg_ctaid_x();
-  return mix(mix(mix(0, uint64_t(launchNumber()) << 32 | Thread), Block), Name);
+  const uint64_t Owner = mix(mix(0, launchNumber()), Block);
+  if (Name < abi::NullPageSize || isLocal(Name))
+    return (Owner + Thread + Name * NameStep) & INT64_MAX;
+  const uint64_t Place = Name / 4 + Name % 4 * ByteStep;
+  return isOnChipOrLocal(Name) ? (Owner + Place) | INT64_MIN : Place;
 }
 
 inline Read &slotOf(uint64_t Key) {
-  return contents().Scratch->Reads[Key % abi::ContentsScratch::ReadSlots];
+  return contents()
+      .Scratch->Reads[Key >> 63][Key % abi::ContentsScratch::ReadSlots];
 }
 
 // Copies all but the checksum, and returns what that should be.
@@ -61,7 +70,7 @@ inline bool recall(uint32_t Thread, uint64_t Name, Read &R) {
 
 constexpr uint32_t NoThread = ~0U;
 
-// Finds a read behind the flags, and returns the thread that made it. A shuffle
+// Finds a read behind the flags, and returns the thread that has it. A shuffle
 // may have brought them from another lane.
 CUDASAN_COLD inline uint32_t recallInWarp(uint32_t Flags, Read &R) {
 #pragma nounroll
@@ -103,21 +112,42 @@ inline void findVariable(Read &R, int64_t Begin, uint64_t Context) {
   }
 }
 
-// A local stands for the read whose value it was given.
+// Memory on the chip may stand for the read whose value it was given.
 CUDASAN_COLD inline void noteRead(uint32_t Flag, int64_t Load, uint32_t Offset,
                                   const abi::ValueSite *Site, int64_t Variable,
                                   uint64_t Context) {
   const int64_t Address = Load + Offset;
   Read R;
-  if (!isLocal(Address) || !recall(threadInBlock(), Address, R)) {
+  if (!isOnChipOrLocal(Address) || !recall(threadInBlock(), Address, R)) {
+    R.Site = nullptr;
+    R.IsComputed = 0;
+  }
+  if (!R.Site) {
     R.Site = Site;
     R.Address = Address;
     R.Offset = Offset;
-    R.IsComputed = 0;
+    R.ThreadInBlock = threadInBlock();
     R.Caller = findUserCall(Context);
     findVariable(R, Variable, Context);
   }
   remember(Flag, R);
+}
+
+// Whether checked code has stored an unwritten value there.
+CUDASAN_COLD inline bool wasGivenUnwritten(int64_t Address) {
+  Read R;
+  return recall(threadInBlock(), Address, R);
+}
+
+// Notes that a byte matched, and returns whether the other byte of its half did
+// too in this launch. An unseen writer may have stored any one byte, but would
+// seldom store just these two.
+CUDASAN_COLD inline bool matchesInPair(uint64_t Address) {
+  constexpr uint32_t Slots = abi::ContentsScratch::ByteSlots;
+  const uint32_t Hash = mix(mix(0, launchNumber()), Address / Slots);
+  contentsScratch().MatchedBytes[Address % Slots] = Hash;
+  __nvvm_membar_gl();
+  return contentsScratch().MatchedBytes[(Address ^ 1) % Slots] == Hash;
 }
 
 } // namespace cudasan::device

@@ -46,9 +46,10 @@ CUDASAN_COLD inline void recordUse(volatile Request &Base) {
   if (Q.Reader == NoThread)
     return;
   R.FirstUnwritten = Q.Source.Offset;
-  R.Thread[0] = Q.Reader % R.BlockSize[0];
-  R.Thread[1] = Q.Reader / R.BlockSize[0] % R.BlockSize[1];
-  R.Thread[2] = Q.Reader / R.BlockSize[0] / R.BlockSize[1];
+  const uint32_t Thread = Q.Source.ThreadInBlock;
+  R.Thread[0] = Thread % R.BlockSize[0];
+  R.Thread[1] = Thread / R.BlockSize[0] % R.BlockSize[1];
+  R.Thread[2] = Thread / R.BlockSize[0] / R.BlockSize[1];
   R.ReadFrameCount = recordCallChain(Q.Source.Site->Where.get(), 0,
                                      abi::MaxReadFrames, Q.Used);
   R.ReadFrameCount +=
@@ -67,7 +68,10 @@ CUDASAN_COLD inline void recordUse(volatile Request &Base) {
 inline bool describeRead(volatile UseRequest &Q) {
   const abi::ValueSite *Site = Q.Source.Site;
   const bool HasAddress = Site->Kind != abi::ValueKind::Register;
-  if (HasAddress && !lacksMark(Q.Source.Address, Site->Unit, Site->OnChipGrain))
+  // Setting a bit that the poison has marks the word, after it was read.
+  if (HasAddress && Site->Kind != abi::ValueKind::BitAtomic &&
+      hasMarks(Q.Source.Address) &&
+      !lacksMark(Q.Source.Address, Site->Unit, Site->OnChipGrain))
     return false;
   Q.Address = HasAddress ? Q.Source.Address - Q.Source.Offset : Site->Offset;
   Q.Size = Site->Size;
@@ -107,18 +111,31 @@ CUDASAN_INLINE void useUnwritten(uint32_t Flags, const abi::ValueSite *Use,
 }
 
 inline bool isUnwrittenLoad(int64_t Address, const abi::ValueSite *Site) {
-  const bool IsScalar = Site->Kind == abi::ValueKind::ScalarLoad;
-  if (IsScalar || Site->Kind == abi::ValueKind::Load)
-    return holdsPoison(Address, Site->Unit) &&
-           isUnwrittenAt(Address, Site->Unit,
-                         IsScalar ? Shape::Scalar : Shape::Unknown,
-                         Site->OnChipGrain);
   if (Site->Kind == abi::ValueKind::Register)
     return true;
   // The neighbours of an atomic may have changed too, so they prove nothing.
-  const abi::Grain G = grainAt(Address, Site->OnChipGrain);
-  return evidenceSize(Site->Unit, G) == Site->Unit &&
-         lacksMark(Address, Site->Unit, G);
+  if (isAtomic(Site->Kind)) {
+    const abi::Grain G = grainAt(Address, Site->OnChipGrain);
+    return evidenceSize(Site->Unit, G) == Site->Unit &&
+           lacksMark(Address, Site->Unit, G);
+  }
+  if (!holdsPoison(Address, Site->Unit))
+    return false;
+  if (!isUnwrittenAt(Address, Site->Unit,
+                     Site->Kind == abi::ValueKind::ScalarLoad ? Shape::Scalar
+                                                              : Shape::Unknown,
+                     Site->OnChipGrain))
+    // A word that was moved has left its witnesses behind.
+    return Site->Unit == 4 &&
+           (Site->Kind == abi::ValueKind::ScalarLoad ||
+            isOnChipOrLocal(Address)) &&
+           lacksMark(Address, 4, Site->OnChipGrain) &&
+           wasGivenUnwritten(Address);
+  if (grainAt(Address, Site->OnChipGrain) != abi::Grain::Unseen)
+    return true;
+  // Every other bit that an unseen writer sets leaves its word as it was.
+  return Site->Kind != abi::ValueKind::BitField &&
+         (Site->Size != 1 || matchesInPair(Address));
 }
 
 CUDASAN_INLINE inline uint32_t followLoad(int64_t Address,
@@ -141,8 +158,7 @@ followStore(int64_t Address, const abi::ValueSite *Site, uint32_t Skipped) {
 #pragma nounroll
   for (uint32_t Done = 0; Done < Site->Size; Done += Site->Unit, Skipped >>= 1)
     if (!(Skipped & 1) &&
-        (Site->Kind == abi::ValueKind::Atomic ||
-         holdsPoison(Address + Done, Site->Unit)) &&
+        (isAtomic(Site->Kind) || holdsPoison(Address + Done, Site->Unit)) &&
         mark(Address + Done, Site->Unit) &&
         // A copy may be moving padding that was not known to be unwritten.
         (Site->Kind == abi::ValueKind::UserStore ||
@@ -152,58 +168,58 @@ followStore(int64_t Address, const abi::ValueSite *Site, uint32_t Skipped) {
       contentsScratch().HasPoisonData = 1;
 }
 
-// A copy may have moved a byte or a half to another place in its word.
-inline bool isComputed(int64_t Address, uint32_t Size) {
-  const uint32_t Word =
-      *reinterpret_cast<const volatile uint32_t *>(Address & -int64_t(4));
-#pragma nounroll
-  for (uint32_t Place = 0; Place < 4; Place += Size)
-    if ((Word >> Address % 4 * 8 ^ abi::poisonAt(Place)) << (32 - Size * 8) ==
-        0)
-      return false;
-  return true;
+// Whether a later load will find that the unit is unwritten, and that it was
+// computed with.
+inline bool canHoldComputed(int64_t Address, const abi::ValueSite *Site) {
+  return isLocal(Address) ||
+         (isOnChipOrLocal(Address) &&
+          evidenceSize(Site->Unit, Site->OnChipGrain) == Site->Unit &&
+          lacksMark(Address, Site->Unit, Site->OnChipGrain));
 }
 
-// An unwritten value that was moved or computed with becomes poison again, so
-// that a local passes it on as a register would.
-inline void storeInLocal(int64_t Address, const abi::ValueSite *Site, Read &R,
-                         bool IsKnown, bool IsComputed) {
-  if (IsComputed && Site->Kind == abi::ValueKind::Copy)
-    return;
-  fillWithPoison(Address, Site->Unit);
+// Finds the record that goes with a stored value. One that was only moved is
+// reported at its last read, but a local takes no read's place: the optimizer
+// may have put it in registers.
+inline void recallStored(int64_t Address, const abi::ValueSite *Site,
+                         uint32_t Flags, Read &R) {
+  if (recallInWarp(Flags, R) == NoThread) {
+    R.Site = nullptr;
+    R.IsComputed = 0;
+  }
+  if (Flags >> abi::ComputedFlag && Site->Kind != abi::ValueKind::Copy)
+    R.IsComputed = 1;
   // A copy of one local to another is no read of it yet.
-  if (!IsKnown ||
-      (Site->Kind != abi::ValueKind::UserStore && !IsComputed &&
-       !R.IsComputed &&
-       (R.Site->Kind == abi::ValueKind::Register || isLocal(R.Address))))
-    return;
-  R.IsComputed = R.IsComputed | IsComputed;
-  remember(Address, R);
+  if (R.Site && !R.IsComputed &&
+      (!isLocal(Address) || R.Site->Kind == abi::ValueKind::Register ||
+       isLocal(R.Address)))
+    R.Site = nullptr;
 }
 
-// Returns whether the store counts as a use.
+// Leaves these units unwritten, or returns true if the store is a use.
 CUDASAN_COLD inline bool storeUnwritten(int64_t Address,
                                         const abi::ValueSite *Site,
                                         uint32_t Units, uint32_t Flags) {
-  if (!Units)
+  if (!(Units & ~abi::RestoresPoison))
     return false;
   const int64_t Begin = Address;
   Read R;
-  const bool IsKnown =
-      (isLocal(Address) || Site->Kind == abi::ValueKind::UserCopy) &&
-      recall(threadInBlock(), __builtin_ctz(Flags), R);
+  recallStored(Address, Site, Flags, R);
+  const bool Restores =
+      (Units & abi::RestoresPoison) &&
+      !(Flags >> abi::ComputedFlag && Site->Kind == abi::ValueKind::Copy);
 #pragma nounroll
-  for (; Units; Units >>= 1, Address += Site->Unit) {
+  for (Units &= ~abi::RestoresPoison; Units;
+       Units >>= 1, Address += Site->Unit) {
     if (!(Units & 1))
       continue;
-    const bool IsComputed =
-        Flags >> abi::ComputedFlag || isComputed(Address, Site->Unit);
-    if (isLocal(Address))
-      storeInLocal(Address, Site, R, IsKnown, IsComputed);
-    else if (Site->Kind == abi::ValueKind::UserStore ||
-             (Site->Kind == abi::ValueKind::UserCopy &&
-              ((IsKnown && R.IsComputed) || IsComputed)))
+    if (R.IsComputed && Site->Kind != abi::ValueKind::Copy &&
+        !canHoldComputed(Address, Site))
       return true;
+    if (Restores && hasMarks(Address))
+      fillWithPoison(Address, Site->Unit);
+    if (!holdsPoison(Address, Site->Unit))
+      continue;
+    remember(Address, R);
     keepUnwritten(Address, Site->Unit, Begin, Begin + Site->Size,
                   Site->OnChipGrain);
   }

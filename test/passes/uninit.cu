@@ -15,6 +15,15 @@ extern "C" __global__ void add(float *Out, const float *A, const float *B) {
   Out[threadIdx.x] = A[threadIdx.x] + B[threadIdx.x];
 }
 
+// It serves a move too, although the pointers may be equal.
+// CHECK-LABEL: define {{.*}}@move(
+// CHECK: br i1
+// CHECK-NOT: br i1
+// CHECK: ret void
+extern "C" __global__ void move(float *To, const float *From) {
+  To[threadIdx.x] = From[threadIdx.x];
+}
+
 // A constant that holds no poison needs no test, and leaves the grain fine.
 // CHECK-LABEL: define {{.*}}@clear(
 // CHECK-NOT: br

@@ -89,7 +89,7 @@ static void run(void (*Kernel)(int *, int *), int Written, int Expected) {
 
 __global__ void viaLdg(int *In, int *Out) {
   // LDG: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
-  Out[threadIdx.x] = __ldg(In + threadIdx.x);
+  Out[threadIdx.x] = 2 - __ldg(In + threadIdx.x);
 }
 
 SCENARIO(ldg) { run(viaLdg, 32 - Bug, 32); }
@@ -126,7 +126,7 @@ SCENARIO(sharedAtomic) {
 __global__ void swapIn(int *Slots, int *Out, bool UsesOld) {
   // EXCHANGE: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
   int Old = atomicExch(Slots + threadIdx.x, 3);
-  Out[threadIdx.x] = UsesOld ? Old : Slots[threadIdx.x];
+  Out[threadIdx.x] = UsesOld ? Old + 1 : Slots[threadIdx.x];
 }
 
 SCENARIO(exchange) {
@@ -139,7 +139,7 @@ __global__ void loadByPtx(int *In, int *Out) {
   int *From = In + threadIdx.x, Value;
   // PTX-LOAD: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
   asm volatile("ld.global.u32 %0, [%1];" : "=r"(Value) : "l"(From));
-  Out[threadIdx.x] = Value;
+  Out[threadIdx.x] = 2 - Value;
 }
 
 SCENARIO(ptxLoad) { run(loadByPtx, 32 - Bug, 32); }

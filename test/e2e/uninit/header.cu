@@ -68,7 +68,7 @@ __global__ void recycleTile(int *Out, bool Refills) {
     Tile[threadIdx.x] = 2;
   // DEVICE-MARKS-UNWRITTEN: shared variable 'Tile'
   // DEVICE-MARKS-UNWRITTEN: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
-  *Out = Tile[0];
+  *Out = 4 - Tile[0];
 }
 
 SCENARIO(deviceMarksUnwritten) {

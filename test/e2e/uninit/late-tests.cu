@@ -47,7 +47,7 @@ __global__ void splice(const int *Left, const short *Right, int *Out,
   else
     // EITHER-SIDE: by thread (31,0,0)
     // EITHER-SIDE: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
-    Value = Right[threadIdx.x - Split];
+    Value = Right[threadIdx.x - Split] != 0;
   Out[threadIdx.x] = Value;
 }
 

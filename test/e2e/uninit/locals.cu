@@ -26,10 +26,10 @@ __global__ void indexArray(int *Out, int Written) {
   // ARRAY: is 28 bytes inside the 32-byte local variable 'Squares'
   // ARRAY-NEXT: 4 of its 32 bytes are unwritten
   // ARRAY: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
-  *Out = Squares[threadIdx.x + 7];
+  *Out = Squares[threadIdx.x + 7] + 1;
 }
 
-SCENARIO(array) { run(indexArray, 8 - Bug, 49); }
+SCENARIO(array) { run(indexArray, 8 - Bug, 50); }
 
 // The optimizer would take the unset value to be 5.
 __global__ void setOnOnePath(int *Out, int Sets) {
@@ -62,11 +62,11 @@ template <int Index> __global__ void readConstantIndex(int *Out, int Value) {
   Values[0] = Value;
   // FOLDED: is 8 bytes inside the 16-byte local variable 'Values'
   // FOLDED: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
-  *Out = Values[Index];
+  *Out = Values[Index] + 1;
 }
 
 SCENARIO(folded) {
-  run(Bug ? readConstantIndex<2> : readConstantIndex<0>, 3, 3);
+  run(Bug ? readConstantIndex<2> : readConstantIndex<0>, 3, 4);
 }
 
 __global__ void testFlag(int *Out, int Sets) {
@@ -118,10 +118,10 @@ __global__ void trustCallee(int *Out, int Sets) {
   maybeSet(&Result, Sets);
   // OUT-PARAMETER: local variable 'Result'
   // OUT-PARAMETER: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
-  *Out = Result;
+  *Out = Result + 1;
 }
 
-SCENARIO(outParameter) { run(trustCallee, !Bug, 4); }
+SCENARIO(outParameter) { run(trustCallee, !Bug, 5); }
 
 struct Padded {
   char Tag;

@@ -116,7 +116,7 @@ __global__ void useHeap(int *Out, int Rounds, int WrittenAtLast) {
     // HEAP: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+3]]:
     // REUSED-HEAP: is 12 bytes inside the 16-byte device heap block
     // REUSED-HEAP: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
-    *Out = Block[threadIdx.x + 3];
+    *Out = Block[threadIdx.x + 3] % 8;
     free(Block);
   }
 }
@@ -147,7 +147,7 @@ __global__ void reverse(int *Out, int Value, unsigned Gap) {
   // LATER-BLOCK: by thread (0,0,0) of block (4999,0,0)
   // LATER-BLOCK: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+2]]:
   // LATER-LAUNCH: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
-  Out[blockIdx.x * 32 + threadIdx.x] = Tile[31 - threadIdx.x];
+  Out[blockIdx.x * 32 + threadIdx.x] = Tile[31 - threadIdx.x] == 1;
 }
 
 SCENARIO(shared) {
@@ -178,7 +178,7 @@ __global__ void reverseDynamic(int *Out, unsigned Written) {
   // DYNAMIC-SHARED: is 124 bytes inside the 128-byte dynamic shared memory
   // DYNAMIC-SHARED-NEXT: 4 of its 128 bytes are unwritten
   // DYNAMIC-SHARED: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
-  Out[threadIdx.x] = Dynamic[31 - threadIdx.x];
+  Out[threadIdx.x] = 31 - Dynamic[31 - threadIdx.x];
 }
 
 SCENARIO(dynamicShared) {
@@ -193,7 +193,7 @@ __global__ void halfOfTile(int *Out, int Written) {
     Tile[I] = 1;
   __syncthreads();
   // ESTIMATE: about 24000 of its 48000 bytes are unwritten
-  Out[threadIdx.x] = Tile[11999 - threadIdx.x];
+  Out[threadIdx.x] = Tile[11999 - threadIdx.x] == 1;
 }
 
 SCENARIO(estimate) {

@@ -36,7 +36,7 @@ using Unsigned = std::tuple_element_t<
     Log, std::tuple<uint8_t, uint16_t, uint32_t, uint64_t, __uint128_t>>;
 
 __host__ __device__ uint64_t digest(__uint128_t Value) {
-  return uint64_t(Value) + 3 * uint64_t(Value >> 64);
+  return uint64_t(Value) + 3 * uint64_t(Value >> 64) + 1;
 }
 
 template <int Site> __device__ __noinline__ uint64_t site(const char *From) {

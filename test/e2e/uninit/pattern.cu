@@ -128,13 +128,13 @@ static void everyWriter(Space Where, bool Bug) {
     }
 }
 
-// GLOBAL: in {{.*}}holdsAs<unsigned int>
+// GLOBAL: in {{.*}}holdsAs<
 SCENARIO(global) { everyWriter(Given, Bug); }
-// SHARED: in {{.*}}holdsAs<unsigned int>
+// SHARED: in {{.*}}holdsAs<
 SCENARIO(shared) { everyWriter(Shared, Bug); }
-// LOCAL: in {{.*}}holdsAs<unsigned int>
+// LOCAL: in {{.*}}holdsAs<
 SCENARIO(local) { everyWriter(Local, Bug); }
-// HEAP: in {{.*}}holdsAs<unsigned int>
+// HEAP: in {{.*}}holdsAs<
 SCENARIO(heap) { everyWriter(Heap, Bug); }
 
 __global__ void check(const void *From, uint32_t Word, int *Out) {
@@ -147,7 +147,7 @@ static void expectWord(const void *From, uint32_t Word) {
   EXPECT(fetch(Out) == 1);
 }
 
-// FROM-HOST: in {{.*}}holdsAs<unsigned int>
+// FROM-HOST: in {{.*}}holdsAs<
 SCENARIO(fromHost) {
   for (uint32_t Word : Samples) {
     Block Source = blockOf(Word), *First = fresh<Block>(1);
@@ -163,7 +163,7 @@ SCENARIO(fromHost) {
   }
 }
 
-// COLUMNS: in {{.*}}holdsAs<unsigned int>
+// COLUMNS: in {{.*}}holdsAs<
 SCENARIO(columns) {
   char *To = fresh<char>(4 * Words);
   for (int Byte = 0; Byte < 4; ++Byte)

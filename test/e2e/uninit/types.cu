@@ -75,7 +75,7 @@ __global__ void update(int4 *Points) {
 
 __global__ void getField(const int *Fields, int Field, int *Out) {
   // UPDATED: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
-  Out[threadIdx.x] = Fields[4 * threadIdx.x + Field];
+  Out[threadIdx.x] = Fields[4 * threadIdx.x + Field] == 1;
 }
 
 SCENARIO(updated) {

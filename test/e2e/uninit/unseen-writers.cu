@@ -7,6 +7,7 @@
 // RUN: not %t uncheckedKernel 2>&1 | FileCheck %s --check-prefix=UNCHECKED-KERNEL
 // RUN: not %t host 2>&1 | FileCheck %s --check-prefix=HOST
 // RUN: not %t padded 2>&1 | FileCheck %s --check-prefix=PADDED
+// RUN: not %t sparse 2>&1 | FileCheck %s --check-prefix=SPARSE
 
 // SILENT: warning: these kernels ran unchecked:
 // SILENT-NEXT: copyBytes(char*, char const*, unsigned long)
@@ -84,8 +85,9 @@ struct Tagged {
 __global__ void addTags(const Tagged *In, Tagged *Copies, int *Sum) {
   Tagged Own = In[threadIdx.x];
   Copies[threadIdx.x] = Own;
-  // PADDED: SUMMARY: CudaSanitizer: uninitialized-read {{.*}} in addTags
   atomicAdd(Sum, Own.Tag + In[threadIdx.x].Tag + In[threadIdx.x].IsOdd);
+  // PADDED: SUMMARY: CudaSanitizer: uninitialized-read {{.*}} in addTags
+  atomicAdd(Sum, In[threadIdx.x].Weight != 1);
 }
 
 // One tag, and every other bit-field, leaves its word looking unwritten.
@@ -103,4 +105,31 @@ SCENARIO(padded) {
     addTags<<<1, 256>>>(In, Spare, Sum);
     EXPECT(fetch(Sum) == 255 * 256 + 128);
   }
+}
+
+struct Slot {
+  uint8_t Before[32], Tag, Between[35];
+  unsigned IsSet : 1;
+  uint8_t After[56];
+};
+
+__global__ void addSlots(const Slot *Slots, int Spare, int *Sum) {
+  const Slot &Own = Slots[threadIdx.x];
+  atomicAdd(Sum, Own.Tag + Own.IsSet);
+  for (int I = 0; I < Spare; ++I)
+    // SPARSE: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
+    atomicAdd(Sum, Own.After[23 + I]);
+}
+
+// The host's bytes and bits lie far from any other data.
+SCENARIO(sparse) {
+  Slot *Slots;
+  CUDA(cudaMallocManaged(&Slots, 256 * sizeof(Slot)));
+  for (int I = 0; I < 256; ++I) {
+    Slots[I].Tag = I;
+    Slots[I].IsSet = 1;
+  }
+  int *Sum = zeros(1);
+  addSlots<<<1, 256>>>(Slots, 2 * Bug, Sum);
+  EXPECT(fetch(Sum) == triangle(257));
 }

@@ -73,9 +73,9 @@ SCENARIO(printed) { run(inPrintf, Bug, 32); }
 __global__ void inSharedStore(const int *In, int *Out) {
   __shared__ int Tile[32];
   // SHARED-STORE: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
-  Tile[threadIdx.x] = In[threadIdx.x];
+  Tile[threadIdx.x] = 2 - In[threadIdx.x];
   __syncthreads();
-  Out[threadIdx.x] = Tile[threadIdx.x / 2];
+  Out[threadIdx.x] = Tile[threadIdx.x | 1];
 }
 
 SCENARIO(sharedStore) { run(inSharedStore, Bug, 32); }
@@ -93,7 +93,7 @@ __global__ void viaSelect(const int *In, int *Out) {
   int Other = In[0];
   // CHOSEN: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
   int Value = In[threadIdx.x];
-  Out[threadIdx.x] = threadIdx.x % 2 ? Value : Other;
+  Out[threadIdx.x] = 2 - (threadIdx.x % 2 ? Value : Other);
 }
 
 SCENARIO(chosen) { run(viaSelect, Bug, 32); }
@@ -147,7 +147,7 @@ __global__ void viaShuffle(const int *In, int *Out) {
   // SHUFFLE: is 124 bytes inside
   // SHUFFLE: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
   int Value = In[threadIdx.x];
-  Out[threadIdx.x] = __shfl_xor_sync(~0U, Value, 1);
+  Out[threadIdx.x] = 2 - __shfl_xor_sync(~0U, Value, 1);
 }
 
 SCENARIO(shuffle) { run(viaShuffle, Bug, 32); }
@@ -166,7 +166,7 @@ __global__ void dropBySelect(const int *In, int *Out, unsigned Valid) {
   // NOT-CHOSEN: by thread (20,0,0)
   // NOT-CHOSEN: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
   int Value = In[threadIdx.x];
-  Out[threadIdx.x] = threadIdx.x < Valid ? Value : 0;
+  Out[threadIdx.x] = (threadIdx.x < Valid ? Value : 0) != 0;
 }
 
 SCENARIO(notChosen) { discard(dropBySelect, Bug); }
@@ -175,7 +175,7 @@ __global__ void dropByMask(const int *In, int *Out, unsigned Valid) {
   int Mask = -int(threadIdx.x < Valid);
   // MASKED: by thread (20,0,0)
   // MASKED: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
-  Out[threadIdx.x] = In[threadIdx.x] & Mask;
+  Out[threadIdx.x] = (In[threadIdx.x] & Mask) != 0;
 }
 
 SCENARIO(masked) { discard(dropByMask, Bug); }
