@@ -77,15 +77,11 @@ static void describePtxas(Words &Out, const Request &R, const Toolkit &Cuda) {
     addPluginOption(Out, "ptxas-arg", "-c");
 }
 
-static bool hasHotCalls(const Request &R) {
-  return !R.Tool.empty() || R.Races != CheckMode::Off || R.ChecksSync;
-}
-
 /// Only the host runtime launches a copy, and it must find it beside its
 /// kernel. A tool and the thread checks cost far more than a copy saves.
 static bool makesDirectCopies(const Request &R) {
   return R.DirectLaunch.value_or(R.MakesHostCode && !R.UsesCpuDevice) &&
-         !R.Rdc && !hasHotCalls(R);
+         !R.Rdc && R.Tool.empty() && R.Races == CheckMode::Off && !R.ChecksSync;
 }
 
 static void describeChecks(Words &Out, const Request &R) {
@@ -182,11 +178,12 @@ static void addGpuCodeGeneration(Words &Out, const Request &R) {
   if (!R.DeviceHasLines)
     add(Out, {"-Xarch_device", "-gline-directives-only"});
 
-  // Otherwise ptxas compiles the slow path again for each kernel. Its calls get
-  // dearer, by up to three times for the thread checks.
-  if (!R.Rdc && !hasHotCalls(R) &&
-      !anyContains(R.PtxasArguments, "cloning=yes")) {
-    add(Out, {"-Xcuda-ptxas", "-cloning=no"});
+  // The runtime's waits let a warp's other lanes run ahead. ptxas allows for
+  // that at a standard call, which a device link always makes, but not at a
+  // call of a clone. The driver takes its options for PTX from the fatbinary.
+  if (!R.Rdc && !anyContains(R.PtxasArguments, "cloning=yes")) {
+    add(Out, {"-Xcuda-ptxas", "-cloning=no", "-Xcuda-fatbinary",
+              "--cmdline=-cloning=no"});
     addPluginOption(Out, "shared-callees", "true");
   }
 

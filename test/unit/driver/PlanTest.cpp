@@ -86,6 +86,13 @@ TEST(Plan, ThePluginLearnsHowPtxasWillRun) {
                             ".*-cudasan-ptxas-arg=-v"));
 }
 
+TEST(Plan, NoCompilerOfThePtxClonesTheRuntime) {
+  for (const char *Checks : {"cuda-address", "cuda-race", "cuda-sync"})
+    EXPECT_THAT(plan(std::string("a.cu -fsanitize=") + Checks),
+                AllOf(HasSubstr("-Xcuda-ptxas -cloning=no"),
+                      HasSubstr("-Xcuda-fatbinary --cmdline=-cloning=no")));
+}
+
 TEST(Plan, SystemDirectoriesCoverBothNamesOfTheToolkit) {
   EXPECT_THAT(checked("a.cu"),
               ContainsRegex("system-dir=/cuda .*system-dir=/cuda-13.0 "
