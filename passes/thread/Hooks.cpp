@@ -16,6 +16,9 @@ using namespace cudasan;
 using namespace cudasan::thread;
 using abi::AccessKind;
 
+// The largest value that is handed to the runtime before it is stored.
+constexpr uint64_t StoredBytes = 32;
+
 bool thread::needsHooks(const Instruction &I) {
   const Operation Op = operationOf(I);
   if (Op.Block || Op.Lanes || Op.Exits)
@@ -69,6 +72,7 @@ private:
   Value *context() { return Hooks.Frame.emitSearchContext(B); }
   Value *word(Value *V) { return B.CreateZExtOrTrunc(V, B.getInt32Ty()); }
   Value *firstAddress();
+  SmallVector<Value *> storedValues(const Access &A) const;
   Value *writtenBytes(const Access &A);
   AccessKind kindOf(const Access &A) const;
   void meetLanes(abi::WarpOperation Kind, Value *Mask);
@@ -127,10 +131,11 @@ void Surrounder::meet() {
   before();
   Value *Id = word(Op.Block->Id);
   Value *Count = Op.Block->Count ? word(Op.Block->Count) : B.getInt32(0);
-  // PTX lets threads meet from different places, but CUDA C++ does not.
+  // Inline PTX has threads meet from different places, aligned or not.
   Value *Place =
       isa<IntrinsicInst>(I) ? location() : Constant::getNullValue(B.getPtrTy());
-  Hooks.call(B, abi::ReachBarrierName, {Id, Count, Place, context()});
+  Hooks.call(B, abi::ReachBarrierName,
+             {Id, Count, B.getInt32(Op.Block->IsAligned), Place, context()});
   if (Op.Block->Waits)
     Hooks.call(after(), abi::LeaveBarrierName, {Id, Count});
 }
@@ -143,22 +148,46 @@ AccessKind Surrounder::kindOf(const Access &A) const {
   return Op.IsVolatile ? AccessKind::Volatile : AccessKind::Plain;
 }
 
+// The values that make up a store, if they are in sight.
+SmallVector<Value *> Surrounder::storedValues(const Access &A) const {
+  SmallVector<Value *> Values;
+  if (auto *Store = dyn_cast<StoreInst>(&I))
+    Values = {Store->getValueOperand()};
+  else if (Op.BypassesCache && !Op.IsAtomic && Accesses.size() == 1)
+    append_range(Values, drop_begin(cast<CallInst>(I).args()));
+  uint64_t Size = 0;
+  for (const Value *Part : Values)
+    Size += I.getDataLayout().getTypeStoreSize(Part->getType());
+  // PTX stores a byte from a wider register.
+  if (Size > StoredBytes || (Values.size() > 1 && Size != A.constantSize()) ||
+      Size < A.constantSize())
+    Values.clear();
+  return Values;
+}
+
 // Null if they can only be read back afterwards.
 Value *Surrounder::writtenBytes(const Access &A) {
-  constexpr uint64_t LargestValue = 32;
   if (auto *Copy = dyn_cast<MemTransferInst>(&I))
     return Copy->getRawSource();
-  auto *Store = dyn_cast<StoreInst>(&I);
-  if (!Store || A.constantSize() > LargestValue)
+  const SmallVector<Value *> Values = storedValues(A);
+  if (Values.empty())
     return Op.Copies ? A.Pointer : nullptr;
   if (!Hooks.Stored) {
     IRBuilder<> AtEntry(&I.getFunction()->getEntryBlock().front());
     Hooks.Stored =
-        AtEntry.CreateAlloca(ArrayType::get(B.getInt8Ty(), LargestValue));
+        AtEntry.CreateAlloca(ArrayType::get(B.getInt8Ty(), StoredBytes));
     Hooks.Stored->setAlignment(Align(16));
   }
-  before().CreateAlignedStore(Store->getValueOperand(), Hooks.Stored,
-                              Align(16));
+  before();
+  uint64_t Offset = 0;
+  for (Value *Part : Values) {
+    B.CreateAlignedStore(Part,
+                         Offset
+                             ? B.CreatePtrAdd(Hooks.Stored, B.getInt64(Offset))
+                             : Hooks.Stored,
+                         commonAlignment(Align(16), Offset));
+    Offset += I.getDataLayout().getTypeStoreSize(Part->getType());
+  }
   return Hooks.Stored;
 }
 
@@ -197,7 +226,8 @@ void Surrounder::recordAccesses() {
   for (const Access &A : Accesses)
     if (isCheckable(A) && !A.IsMapped && !isPrivate(A) &&
         // Read back, a release's own value might already be gone.
-        !(R.Releases && isa<CallInst>(I) && kindOf(A) != AccessKind::Atomic))
+        !(R.Releases && isa<CallInst>(I) && kindOf(A) != AccessKind::Atomic &&
+          storedValues(A).empty()))
       record(A);
   if (Op.IsCollective) {
     after();

@@ -56,7 +56,8 @@ static void describeBlockBarrier(Operation &Op, const Step &S) {
   if (S.IsConditional || Op.Block || !S.input(0) || (HasCount && !S.input(1)))
     Op.IsOpaque = true;
   else
-    Op.Block = {S.input(0), HasCount ? S.input(1) : nullptr, !S.has("arrive")};
+    Op.Block = {S.input(0), HasCount ? S.input(1) : nullptr, !S.has("arrive"),
+                S.is("bar") || S.has("aligned")};
 }
 
 static void describeMbarrier(Operation &Op, const Step &S) {
@@ -87,8 +88,7 @@ static void describeAccess(Operation &Op, const Step &S) {
   Op.IsVolatile |= S.has("volatile") || S.has("mmio");
   Op.IsAtomic |= (!S.is("ld") && !S.is("st")) || S.has("relaxed") ||
                  S.has("acquire") || S.has("release");
-  // Code from before scoped accesses polls past the cache with these.
-  Op.IsVolatile |= S.has("cv") || S.has("wt") || S.has("cg");
+  Op.BypassesCache |= S.has("cv") || S.has("wt") || S.has("cg");
   Op.Swaps |= S.has("cas") || S.has("exch");
   Op.Counts |= S.has("add") && isPositiveConstant(S.input(1));
   Op.Acquires |= S.has("acquire") || S.has("acq");
@@ -208,7 +208,7 @@ static void describeAsm(Operation &Op, const CallInst &Call) {
     Op.Acquires = true;
   }
   // It may be a whole spin loop, and its accesses come in no known order.
-  Op.Acquires |= Branches && (Op.IsAtomic || Op.IsVolatile);
+  Op.Acquires |= Branches && Op.mayBeFlag();
   Op.HidesAccesses |= Op.Block || Op.Lanes || Op.IsOpaque ||
                       (Op.Copies && (Op.CommitsCopies || Op.AwaitsCopies));
 }

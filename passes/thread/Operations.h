@@ -16,6 +16,8 @@ struct Barrier {
   // Null for the whole block.
   llvm::Value *Count;
   bool Waits;
+  // All threads must reach it at the same instruction.
+  bool IsAligned;
 };
 
 struct LaneMeeting {
@@ -32,6 +34,9 @@ struct Operation {
   // These say what the access is, not what the program uses it for.
   bool IsAtomic = false;
   bool IsVolatile = false;
+  // A plain access with a cache operator. That is only a hint, but code from
+  // before scoped accesses builds its flags with it.
+  bool BypassesCache = false;
   // An exchange or a compare-and-swap, from which locks are made.
   bool Swaps = false;
   // It adds a positive constant, so it hands out tickets and polls nothing.
@@ -53,6 +58,9 @@ struct Operation {
   bool HidesAccesses = false;
   // It may order accesses in a way that cannot be followed.
   bool IsOpaque = false;
+
+  // Whether it may read or write a word that threads synchronize through.
+  bool mayBeFlag() const { return IsAtomic || IsVolatile || BypassesCache; }
 };
 
 Operation operationOf(const llvm::Instruction &I);

@@ -183,10 +183,9 @@ bool thread::isPrivate(const Access &A) {
 
 static bool synchronizes(const Instruction &I) {
   const Operation Op = operationOf(I);
-  return Op.Block || Op.Lanes || Op.IsCollective || Op.IsAtomic ||
-         Op.IsVolatile || Op.Releases || Op.Acquires || Op.Arrives ||
-         Op.Departs || Op.CommitsCopies || Op.AwaitsCopies || Op.Exits ||
-         Op.IsOpaque;
+  return Op.Block || Op.Lanes || Op.IsCollective || Op.mayBeFlag() ||
+         Op.Releases || Op.Acquires || Op.Arrives || Op.Departs ||
+         Op.CommitsCopies || Op.AwaitsCopies || Op.Exits || Op.IsOpaque;
 }
 
 RoleAssigner::RoleAssigner(Module &M, const CallBoundaries &Boundaries) {
@@ -240,7 +239,7 @@ Role RoleAssigner::roleOfAccess(Instruction &I, const Operation &Op,
   if (!Accesses.empty() && all_of(Accesses, isPrivate))
     return R;
   R.IsRecorded = !Accesses.empty() && !Op.HidesAccesses;
-  if (!Op.IsAtomic && !Op.IsVolatile)
+  if (!Op.mayBeFlag())
     return R;
   if (Accesses.size() != 1)
     return {false, true, true};
@@ -256,7 +255,7 @@ Role RoleAssigner::roleOfAccess(Instruction &I, const Operation &Op,
         !Op.Counts && (Found.Escapes || mayPoll(I, A, Found, LI));
     R.Acquires |= Polls || (Op.IsAtomic && !Writes) ||
                   (IsFenced && (Op.IsAtomic || IsTested));
-    R.AcquiresIfGlobal = !Writes;
+    R.AcquiresIfGlobal = !Writes && (IsTested || !Op.BypassesCache);
     // Waiting for a word to change is no race on that word.
     R.IsRecorded &= !Polls && (Writes || !R.Acquires);
   }

@@ -78,8 +78,9 @@ constexpr char NoteReadName[] = "__cudasan_note_read";
 // void (the same, then const void *Bytes): Bytes are those written.
 constexpr char NoteWriteName[] = "__cudasan_note_write";
 
-// void (uint32_t Id, uint32_t Count, const Location *, uint64_t Context): Count
-// is zero for the whole block. With a location, all must be at the same place.
+// void (uint32_t Id, uint32_t Count, uint32_t IsAligned, const Location *,
+//       uint64_t Context): Count is zero for the whole block. The threads at
+// aligned barriers must all be at one place, if they give one.
 constexpr char ReachBarrierName[] = "__cudasan_reach_barrier";
 // void (uint32_t Id, uint32_t Count): after a barrier that waits.
 constexpr char LeaveBarrierName[] = "__cudasan_leave_barrier";

@@ -49,7 +49,10 @@ public:
     // Whatever races with a third warp's read races with one of the first two.
     if (IsShared && First.IsRepeated && isLikeOwn(First))
       return;
-    storeWhole<!IsShared>(history().LastReads[Index], Own);
+    // A thread that reads again must not push out the only other reader.
+    storeWhole<!IsShared>(isOwn(First) ? history().FirstReads[Index]
+                                       : history().LastReads[Index],
+                          Own);
     asm volatile("" ::: "memory");
     Record Write = load(history().Writes);
     while (Write.IsLocked) {
@@ -76,18 +79,27 @@ public:
     if (Own.Covers != PartOfWord && !lock())
       return;
     const Record Last = loadWhole<true>(history().Writes[Index]);
+    // A reader waits while the cell is locked, so none can slip past these.
+    Record FirstRead = loadWhole<true>(history().FirstReads[Index]);
+    Record LastRead = loadWhole<true>(history().LastReads[Index]);
     const bool Meets =
         mayConflict(Last) && !isOwnCopy(Last) && isConcurrent(T, bitsOf(Last));
+    // Two updates to one value are no harmless repeat: one of them is lost.
     Own.IsRepeated =
-        hasSameValue(Last) &&
+        hasSameValue(Last) && !Last.IsUpdate &&
         (Meets || (Last.IsRepeated && Last.Tag == Own.Tag &&
                    (Last.Serial != Own.Serial || Last.Epoch == Own.Epoch)));
+    Own.IsUpdate = hasSameValue(Last) && Last.Tag == Own.Tag
+                       ? Last.IsUpdate && isJustBefore(Last)
+                       : isJustBefore(FirstRead) || isJustBefore(LastRead);
     // This unlocks it too.
     storeWhole<true>(history().Writes[Index], Own);
     if (Own.IsRepeated)
       return;
-    const Record FirstRead = loadWhole<true>(history().FirstReads[Index]);
-    const Record LastRead = loadWhole<true>(history().LastReads[Index]);
+    if (Own.Covers == PartOfWord) {
+      FirstRead = loadWhole<true>(history().FirstReads[Index]);
+      LastRead = loadWhole<true>(history().LastReads[Index]);
+    }
     if (Meets)
       reportRace(T, A.Address, A.Size, A.Kind, A.Site, A.Context, bitsOf(Last));
     if (mayConflict(FirstRead))
@@ -114,6 +126,17 @@ private:
   CUDASAN_INLINE bool isLikeOwn(Record R) const {
     return R.Tag == Own.Tag && R.Serial == Own.Serial && R.Epoch == Own.Epoch &&
            R.Stamp == Own.Stamp && R.Covers == Own.Covers && R.Kind == Own.Kind;
+  }
+
+  CUDASAN_INLINE bool isOwn(Record R) const {
+    return R.Tag == Own.Tag && R.Serial == Own.Serial &&
+           R.Thread == Own.Thread && R.Covers == Own.Covers;
+  }
+
+  // Whether this thread made the access, and has not synchronized since.
+  CUDASAN_INLINE bool isJustBefore(Record R) const {
+    return isOwn(R) && R.Epoch == Own.Epoch && R.Stamp == Own.Stamp &&
+           R.Clock == Own.Clock && !isAtomic(R);
   }
 
   void markRepeated(Record First) {

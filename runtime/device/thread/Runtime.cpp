@@ -11,6 +11,9 @@ using namespace cudasan::device;
 
 static OwnState &own(ThreadState *State) { return *(OwnState *)State; }
 
+// Threads that give a named barrier no count may meet others that give one.
+static bool isNamed(uint32_t Id, uint32_t Count) { return Id || Count; }
+
 static void releaseWidely(OwnState &T) {
   releaseToGrid(T);
   __nvvm_membar_gl();
@@ -78,10 +81,11 @@ CUDASAN_HOOK void __cudasan_give_up(ThreadState *State) {
 }
 
 CUDASAN_HOOK void __cudasan_reach_barrier(ThreadState *State, uint32_t Id,
-                                          uint32_t Count, const Location *Where,
+                                          uint32_t Count, uint32_t IsAligned,
+                                          const Location *Where,
                                           uint64_t Context) {
   OwnState &T = own(State);
-  if (Count) {
+  if (isNamed(Id, Count)) {
     // It may pair with other threads' __syncthreads.
     if (Id == 0)
       __cudasan_give_up(State);
@@ -93,7 +97,7 @@ CUDASAN_HOOK void __cudasan_reach_barrier(ThreadState *State, uint32_t Id,
     return;
   announce(T, {Wait::AtBarrier, T.Epoch}, Where);
   __nvvm_membar_cta();
-  if (const uint32_t Place = hashPlace(Where, Context))
+  if (const uint32_t Place = IsAligned ? hashPlace(Where, Context) : 0)
     requireSameBarrier(T, Place, Context);
   requireNoneAwaitsLane(T, Context);
 }
@@ -101,7 +105,7 @@ CUDASAN_HOOK void __cudasan_reach_barrier(ThreadState *State, uint32_t Id,
 CUDASAN_HOOK void __cudasan_leave_barrier(ThreadState *State, uint32_t Id,
                                           uint32_t Count) {
   OwnState &T = own(State);
-  if (Count)
+  if (isNamed(Id, Count))
     departFrom(T, T.Block->Channels[Id % NamedBarriers], T.NamedPhase);
   else
     startEpoch(T);

@@ -19,13 +19,15 @@ struct alignas(16) Record {
   uint64_t IsLocked : 1;
   // Other threads have written the same value, or another warp has read it.
   uint64_t IsRepeated : 1;
+  // The writer has just read the old value, as `++*P` does.
+  uint64_t IsUpdate : 1;
   uint64_t Kind : 2;
   uint64_t Covers : 2;
   uint64_t Thread : 10;
   // Blocks are numbered as they start.
   uint64_t Serial : 22;
   // The low bits of the address of an abi::AccessSite, in words.
-  uint64_t Site : 26;
+  uint64_t Site : 25;
 
   // A hash of what was written, or the group of an asynchronous copy.
   uint64_t Value : 8;
@@ -43,7 +45,7 @@ constexpr uint32_t MaxStamp = (1U << 9) - 1;
 constexpr uint32_t MaxClock = (1U << 8) - 1;
 constexpr uint32_t MaxCopyGroup = (1U << 8) - 1;
 constexpr uint32_t SerialMask = (1U << 22) - 1;
-constexpr uint32_t SiteBits = 26;
+constexpr uint32_t SiteBits = 25;
 
 // The accesses of these warps, with stamps below the horizon, are in the past.
 struct Knowledge {

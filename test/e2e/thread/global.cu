@@ -8,6 +8,8 @@
 // RUN: not %t flag 2>&1 | FileCheck %s --check-prefixes=RACE,FLAG
 // RUN: not %t overlappingArguments 2>&1 | FileCheck %s --check-prefix=RACE
 // RUN: not %t replays 2>&1 | FileCheck %s --check-prefix=RACE
+// RUN: not %t hintedStores 2>&1 | FileCheck %s --check-prefix=RACE
+// RUN: not %t hintedLoad 2>&1 | FileCheck %s --check-prefix=RACE
 
 // RACE: ERROR: CudaSanitizer: global-race
 
@@ -137,4 +139,55 @@ SCENARIO(flag) {
   int *Sums = zeros(17);
   chain<<<16, 1>>>(Sums, zeros(1), Bug);
   EXPECT(fetch(Sums + 16) == 16);
+}
+
+__global__ void storePastCache(int *Out, int Stride) {
+  asm volatile("st.global.cg.u32 [%0], %1;" ::"l"(Out + blockIdx.x * Stride),
+               "r"(blockIdx.x + 1));
+}
+
+// A cache operator is only a hint.
+SCENARIO(hintedStores) {
+  int *Out = zeros(2);
+  storePastCache<<<2, 1>>>(Out, !Bug);
+  EXPECT(sum(Out, 2) == 3);
+}
+
+__global__ void loadPastCache(int *Words, int Index) {
+  if (blockIdx.x == 0)
+    Words[0] = 5;
+  else
+    asm volatile("ld.global.cg.u32 %0, [%1];"
+                 : "=r"(Words[2])
+                 : "l"(Words + Index));
+}
+
+SCENARIO(hintedLoad) {
+  int *Words = zeros(3);
+  loadPastCache<<<2, 1>>>(Words, !Bug);
+  EXPECT(sum(Words, 3) == 5);
+}
+
+__global__ void handOverPastCache(int *Data, int *Ready) {
+  int Seen = 0;
+  if (blockIdx.x == 0) {
+    Data[0] = 7;
+    __threadfence();
+    asm volatile("st.global.cg.u32 [%0], %1;" ::"l"(Ready), "r"(1) : "memory");
+    return;
+  }
+  while (!Seen)
+    asm volatile("ld.global.cg.u32 %0, [%1];"
+                 : "=r"(Seen)
+                 : "l"(Ready)
+                 : "memory");
+  __threadfence();
+  Data[1] = Data[0];
+  *Ready = 0;
+}
+
+SCENARIO(hintedFlag) {
+  int *Data = zeros(2);
+  handOverPastCache<<<2, 1>>>(Data, zeros(1));
+  EXPECT(sum(Data, 2) == 14);
 }

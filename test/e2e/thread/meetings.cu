@@ -27,6 +27,30 @@ SCENARIO(twoBarriers) {
   EXPECT(sum(Out, 64) == 64);
 }
 
+// Only an aligned barrier must be one instruction for all its threads.
+__global__ void takeRoles(int *Out) {
+  __shared__ int Tile[32];
+  if (threadIdx.x < 32) {
+    Tile[threadIdx.x] = 1;
+    __barrier_sync(0);
+    __barrier_sync_count(1, 64);
+    Tile[threadIdx.x] = 2;
+  } else {
+    __barrier_sync(0);
+    Out[threadIdx.x] = Tile[threadIdx.x - 32];
+    __barrier_sync(1);
+  }
+  __syncthreads();
+  Out[threadIdx.x] += Tile[31 - threadIdx.x % 32];
+  __syncthreads();
+}
+
+SCENARIO(unalignedBarriers) {
+  int *Out = zeros(64);
+  takeRoles<<<1, 64>>>(Out);
+  EXPECT(sum(Out, 64) == 32 + 2 * 64);
+}
+
 __device__ __noinline__ int countAll() { return __syncthreads_count(1); }
 
 __global__ void callTwice(int *Out, int Limit) {

@@ -8,6 +8,8 @@
 // RUN: not %t producerAndConsumer 2>&1 | FileCheck %s -DKERNEL=produce
 // RUN: not %t flag 2>&1 | FileCheck %s -DKERNEL=handOver
 // RUN: not %t lock 2>&1 | FileCheck %s -DKERNEL=increment
+// RUN: not %t lostUpdate 2>&1 | FileCheck %s -DKERNEL=countUp
+// RUN: not %t readAgain 2>&1 | FileCheck %s -DKERNEL=lookTwice
 
 // CHECK: SUMMARY: CudaSanitizer: shared-race {{.*}} in [[KERNEL]](
 
@@ -183,4 +185,44 @@ SCENARIO(lock) {
   int *Out = zeros(1);
   increment<<<1, 96>>>(Out, !Bug);
   EXPECT(fetch(Out) == 96);
+}
+
+// A vote orders no memory, but makes both lanes read before either writes.
+__global__ void countUp(int *Out, bool Bug) {
+  __shared__ volatile int Counter;
+  if (threadIdx.x == 0)
+    Counter = 0;
+  __syncthreads();
+  const int Old = Bug ? Counter : 0;
+  Counter = Old + __all_sync(3, Old == 0);
+  Out[threadIdx.x] = Counter;
+}
+
+// Both lanes write 1. Only those that had read the old value lose an update.
+SCENARIO(lostUpdate) {
+  int *Out = zeros(2);
+  countUp<<<1, 2>>>(Out, Bug);
+  EXPECT(sum(Out, 2) == 2);
+}
+
+// Lane 0 reads before and after lane 1 does, and then writes.
+__global__ void lookTwice(int *Out, bool Bug) {
+  __shared__ volatile int Word;
+  if (threadIdx.x == 0)
+    Word = 1;
+  __syncthreads();
+  int Seen = 0;
+  for (int Turn = 0; Turn < 3; ++Turn)
+    Seen += __any_sync(3, threadIdx.x == Turn % 2 && Word);
+  if (!Bug)
+    __syncwarp(3);
+  if (threadIdx.x == 0)
+    Word = Seen;
+  Out[threadIdx.x] = Seen;
+}
+
+SCENARIO(readAgain) {
+  int *Out = zeros(2);
+  lookTwice<<<1, 2>>>(Out, Bug);
+  EXPECT(sum(Out, 2) == 6);
 }
