@@ -36,6 +36,18 @@ std::optional<abi::ParameterField> direct::fieldOf(Value &V) {
   return abi::ParameterField{Struct->getArgNo(), uint32_t(At.Constant)};
 }
 
+unsigned direct::promisesOf(const Value &V) {
+  const auto Both = [](const auto &Operation) {
+    return (Operation.hasNoSignedWrap() ? abi::NoSignedWrap : 0) |
+           (Operation.hasNoUnsignedWrap() ? abi::NoUnsignedWrap : 0);
+  };
+  if (const auto *Truncation = dyn_cast<TruncInst>(&V))
+    return Both(*Truncation);
+  if (const auto *Arithmetic = dyn_cast<OverflowingBinaryOperator>(&V))
+    return Both(*Arithmetic);
+  return match(&V, m_NNegZExt(m_Value())) ? abi::NoSignedWrap : 0;
+}
+
 Expressions::Expressions(const LoopInfo &LI, const DominatorTree &DT)
     : LI(LI), DT(DT), Nodes{{NodeOp::Unknown, 1, 0, 0, 0, 0}},
       Traits{{false, {}}} {}
@@ -91,7 +103,7 @@ NodeId Expressions::dynamicSharedSize() {
   return add({NodeOp::DynamicSharedSize, 64, 0, 0, 0, 0}, {});
 }
 
-NodeId Expressions::combine(NodeOp Op, NodeId A, NodeId B) {
+NodeId Expressions::combine(NodeOp Op, NodeId A, NodeId B, unsigned Promises) {
   const auto Is = [this](NodeId Id, int64_t Value) {
     return Nodes[Id].Op == NodeOp::Constant && Nodes[Id].Value == Value;
   };
@@ -104,15 +116,16 @@ NodeId Expressions::combine(NodeOp Op, NodeId A, NodeId B) {
   if (Op >= NodeOp::Multiply && Op <= NodeOp::SignedRemainder && !IsLinear)
     return Unknown;
   const uint8_t Width = Op >= NodeOp::Equal ? 1 : Nodes[A].Width;
-  return operation({Op, Width, A, B, 0, 0}, 2);
+  return operation({Op, Width, A, B, 0, Promises}, 2);
 }
 
-NodeId Expressions::resize(NodeId Id, unsigned Width, bool IsSigned) {
+NodeId Expressions::resize(NodeId Id, unsigned Width, bool IsSigned,
+                           unsigned Promises) {
   if (Width == Nodes[Id].Width && IsSigned)
     return Id;
   const NodeOp Extension = IsSigned ? NodeOp::SignExtend : NodeOp::ZeroExtend;
   return operation({Width < Nodes[Id].Width ? NodeOp::Truncate : Extension,
-                    uint8_t(Width), Id, 0, 0, 0},
+                    uint8_t(Width), Id, 0, 0, Promises},
                    1);
 }
 
@@ -157,7 +170,7 @@ NodeId Expressions::ofBinary(BinaryOperator &I) {
   // Unknown has one bit, so a mask of it would pass for a condition.
   if (!I.getType()->isIntegerTy(1) && (Left == Unknown || Right == Unknown))
     return Unknown;
-  return combine(Op, Left, Right);
+  return combine(Op, Left, Right, promisesOf(I));
 }
 
 NodeId Expressions::ofCall(CallInst &Call) {
@@ -262,7 +275,8 @@ NodeId Expressions::translate(Value &V) {
                 0, Field->Offset},
                {});
   if (isa<SExtInst, ZExtInst, TruncInst, FreezeInst>(V))
-    return resize(of(cast<User>(V).getOperand(0)), Width, !isa<ZExtInst>(V));
+    return resize(of(cast<User>(V).getOperand(0)), Width, !isa<ZExtInst>(V),
+                  promisesOf(V));
   if (auto *Binary = dyn_cast<BinaryOperator>(&V))
     return ofBinary(*Binary);
   if (auto *Compare = dyn_cast<ICmpInst>(&V))

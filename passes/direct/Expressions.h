@@ -17,6 +17,9 @@ namespace cudasan::direct {
 // Where V lies among its kernel's arguments, if it is one or a field of one.
 std::optional<abi::ParameterField> fieldOf(llvm::Value &V);
 
+// The set of abi::Promise that V's flags make.
+unsigned promisesOf(const llvm::Value &V);
+
 struct Place {
   // A pointer among the arguments, or a static object.
   llvm::Value *Root;
@@ -45,7 +48,9 @@ public:
   abi::NodeId constant(int64_t Value, unsigned Width = 64);
   abi::NodeId pointer(abi::ParameterField Field);
   abi::NodeId dynamicSharedSize();
-  abi::NodeId combine(abi::NodeOp Op, abi::NodeId A, abi::NodeId B);
+  // Promises is a set of abi::Promise.
+  abi::NodeId combine(abi::NodeOp Op, abi::NodeId A, abi::NodeId B,
+                      unsigned Promises = 0);
 
   // Whether it is the same in all threads, and for one iteration of each
   // enumerated loop.
@@ -67,7 +72,8 @@ private:
 
   abi::NodeId add(const abi::PlanNode &N, NodeTraits T);
   abi::NodeId operation(abi::PlanNode N, unsigned OperandCount);
-  abi::NodeId resize(abi::NodeId Id, unsigned Width, bool IsSigned = true);
+  abi::NodeId resize(abi::NodeId Id, unsigned Width, bool IsSigned = true,
+                     unsigned Promises = 0);
   abi::NodeId totalOffset(const Place &P);
 
   abi::NodeId translate(llvm::Value &V);

@@ -170,6 +170,10 @@ NodeId Expressions::ofInduction(PHINode &Phi, const Loop &L) {
       Width > 1)
     return either(Start, of(nextOf(Phi, L)));
   const BinaryOperator *Scaling = scalingOf(Phi, L);
+  // The optimizer widens a counter whose steps promise not to wrap.
+  if (!Scaling && (promisesOf(*nextOf(Phi, L)) & abi::NoSignedWrap))
+    return resize(combine(NodeOp::Add, resize(Start, 64), progressOf(Phi, L)),
+                  Width, /*IsSigned=*/true, abi::NoSignedWrap);
   if (!Scaling)
     return combine(NodeOp::Add, Start, resize(progressOf(Phi, L), Width));
   if (!isEnumerable(L))
@@ -183,7 +187,7 @@ NodeId Expressions::ofInduction(PHINode &Phi, const Loop &L) {
     return combine(NodeOp::SignedDivide, Start,
                    combine(NodeOp::ShiftLeft, constant(1), Bits));
   if (Scaling->getOpcode() == Instruction::Shl)
-    return combine(NodeOp::ShiftLeft, Start, Bits);
+    return combine(NodeOp::ShiftLeft, Start, Bits, promisesOf(*Scaling));
   return combine(Scaling->getOpcode() == Instruction::LShr
                      ? NodeOp::ShiftRight
                      : NodeOp::SignedShiftRight,

@@ -84,6 +84,11 @@ enum class NodeOp : uint8_t {
 enum Reading : uint8_t { ReadAsSigned = 1, ReadAsUnsigned = 2 };
 constexpr unsigned ReadingBits = 2;
 
+// In the Value of a sum, a product, a left shift or a Truncate; NoSignedWrap
+// also says that a ZeroExtend's operand is not negative. The compiler counts on
+// these, so a kernel that breaks one may compute any address.
+enum Promise : uint8_t { NoSignedWrap = 1, NoUnsignedWrap = 2 };
+
 struct PlanNode {
   NodeOp Op;
   uint8_t Width;

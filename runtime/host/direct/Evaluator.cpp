@@ -10,6 +10,9 @@ using abi::NodeId;
 using abi::NodeOp;
 using abi::PlanNode;
 
+// No form with bounds comes near the ends of a wider type.
+constexpr unsigned WidestExact = 60;
+
 static int64_t signExtend(int64_t Value, unsigned Width) {
   return int64_t(uint64_t(Value) << (64 - Width)) >> (64 - Width);
 }
@@ -80,22 +83,21 @@ Form Evaluator::formOf(NodeId Id) {
   return F;
 }
 
-Form Evaluator::unwrap(const Form &F, unsigned Width, bool IsSigned) {
-  // No form with bounds comes near the ends of a wider type.
-  Width = std::min(Width, 60U);
-  const int64_t Period = int64_t(1) << Width;
+bool Evaluator::fits(const Form &F, unsigned Width, bool IsSigned) {
+  const int64_t Period = int64_t(1) << std::min(Width, WidestExact);
   const int64_t Least = IsSigned ? -Period / 2 : 0;
-  const auto Fits = [&](const Form &Candidate) {
-    return System.isAtLeast(Candidate, Least) &&
-           System.isAtMost(Candidate, Least + Period - 1);
-  };
-  if (Fits(F))
+  return System.isAtLeast(F, Least) && System.isAtMost(F, Least + Period - 1);
+}
+
+Form Evaluator::unwrap(const Form &F, unsigned Width, bool IsSigned) {
+  if (fits(F, Width, IsSigned))
     return F;
-  if (Width == 60)
+  if (Width >= WidestExact)
     return Form::unknown();
-  const Form Lowest = Form(System.lowest(F)) - Least;
+  const int64_t Period = int64_t(1) << Width;
+  const Form Lowest = Form(System.lowest(F)) + (IsSigned ? Period / 2 : 0);
   Form Moved = F - Form(divideDown(Lowest.Constant, Period)) * Period;
-  return Fits(Moved) ? Moved : Form::unknown();
+  return fits(Moved, Width, IsSigned) ? Moved : Form::unknown();
 }
 
 Form Evaluator::exactly(NodeId Id, bool IsSigned) {
@@ -175,13 +177,9 @@ Form Evaluator::evaluateShift(const PlanNode &N) {
   const Form Amount = exactly(N.B, /*IsSigned=*/false);
   if (!Amount.isConstant() || Amount.Constant >= N.Width)
     return Form::unknown();
-  constexpr int64_t LongestShift = 60;
-  if (N.Op == NodeOp::ShiftLeft)
-    return Amount.Constant > LongestShift
-               ? Form::unknown()
-               : formOf(N.A) * (int64_t(1) << Amount.Constant);
   return divide(exactly(N.A, N.Op == NodeOp::SignedShiftRight),
-                int64_t(1) << std::min(Amount.Constant, LongestShift), false);
+                int64_t(1) << std::min<int64_t>(Amount.Constant, WidestExact),
+                false);
 }
 
 Form Evaluator::evaluateBits(const PlanNode &N) {
@@ -298,13 +296,40 @@ Form Evaluator::evaluateIteration(const PlanNode &N) {
   return Tested.isKnown() ? Count : Tested;
 }
 
-Form Evaluator::evaluateArithmetic(const PlanNode &N) {
-  const Form X = formOf(N.A), Y = formOf(N.B);
-  if (N.Op != NodeOp::Multiply)
-    return N.Op == NodeOp::Add ? X + Y : X - Y;
-  if (X.isConstant())
-    return Y * X.Constant;
-  return Y.isConstant() ? X * Y.Constant : Form::unknown();
+// Over the integers. A Truncate ignores Y.
+static Form compute(const PlanNode &N, const Form &X, const Form &Y) {
+  switch (N.Op) {
+  case NodeOp::Add:
+    return X + Y;
+  case NodeOp::Subtract:
+    return X - Y;
+  case NodeOp::Multiply:
+    if (X.isConstant())
+      return Y * X.Constant;
+    return Y.isConstant() ? X * Y.Constant : Form::unknown();
+  case NodeOp::ShiftLeft:
+    return Y.isConstant() && uint64_t(Y.Constant) <
+                                 std::min<unsigned>(N.Width, WidestExact)
+               ? X * (int64_t(1) << Y.Constant)
+               : Form::unknown();
+  default:
+    return X;
+  }
+}
+
+bool Evaluator::keepsPromises(const PlanNode &N) {
+  for (const bool IsSigned : {true, false})
+    if ((N.Value & (IsSigned ? abi::NoSignedWrap : abi::NoUnsignedWrap)) &&
+        !fits(compute(N, exactly(N.A, IsSigned), exactly(N.B, IsSigned)),
+              N.Width, IsSigned))
+      return false;
+  return true;
+}
+
+Form Evaluator::evaluateModular(const PlanNode &N) {
+  return N.Width >= WidestExact || keepsPromises(N)
+             ? compute(N, formOf(N.A), formOf(N.B))
+             : Form::unknown();
 }
 
 Form Evaluator::evaluate(const PlanNode &N) {
@@ -329,15 +354,18 @@ Form Evaluator::evaluate(const PlanNode &N) {
   case NodeOp::IterationUntil:
     return evaluateIteration(N);
   case NodeOp::SignExtend:
+    return exactly(N.A, /*IsSigned=*/true);
   case NodeOp::ZeroExtend:
-    return exactly(N.A, N.Op == NodeOp::SignExtend);
+    if ((N.Value & abi::NoSignedWrap) &&
+        !System.isAtLeast(exactly(N.A, /*IsSigned=*/true), 0))
+      return Form::unknown();
+    return exactly(N.A, /*IsSigned=*/false);
   case NodeOp::Truncate:
-    return formOf(N.A);
   case NodeOp::Add:
   case NodeOp::Subtract:
   case NodeOp::Multiply:
-    return evaluateArithmetic(N);
   case NodeOp::ShiftLeft:
+    return evaluateModular(N);
   case NodeOp::ShiftRight:
   case NodeOp::SignedShiftRight:
     return evaluateShift(N);

@@ -1,8 +1,8 @@
 // Turns a plan's nodes into linear forms, for all the threads of one launch.
 //
 // A node's form equals its value modulo its width, which sums and products
-// preserve. Any other use must first show that the form does not wrap, so no
-// promise of the compiler's is trusted.
+// preserve. Any other use must first show that the form does not wrap. A node
+// that may break the compiler's promise not to wrap has no known value.
 
 #ifndef CUDASAN_HOST_DIRECT_EVALUATOR_H
 #define CUDASAN_HOST_DIRECT_EVALUATOR_H
@@ -61,9 +61,11 @@ private:
   // These equal the node's value itself, or are unknown.
   Form exactly(abi::NodeId Id, bool IsSigned);
   Form unwrap(const Form &F, unsigned Width, bool IsSigned);
+  bool fits(const Form &F, unsigned Width, bool IsSigned);
+  bool keepsPromises(const abi::PlanNode &N);
 
   Form evaluate(const abi::PlanNode &N);
-  Form evaluateArithmetic(const abi::PlanNode &N);
+  Form evaluateModular(const abi::PlanNode &N);
   Form evaluateIteration(const abi::PlanNode &N);
   Form evaluateShift(const abi::PlanNode &N);
   Form evaluateDivision(const abi::PlanNode &N, bool IsSigned,

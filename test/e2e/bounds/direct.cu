@@ -13,6 +13,7 @@
 // RUN: not %t reversed 2>&1 | FileCheck %s --check-prefix=REVERSED
 // RUN: not %t belowPower 2>&1 | FileCheck %s --check-prefix=BELOW-POWER
 // RUN: not %t wrapping 2>&1 | FileCheck %s --check-prefix=WRAPPING
+// RUN: env CUDASAN_OPTIONS=verbosity=2 not %t brokenPromises 2>&1 | FileCheck %s --check-prefix=PROMISES
 // RUN: env CUDASAN_OPTIONS=verbosity=2 not %t alignment 2>&1 | FileCheck %s --check-prefix=ALIGNMENT
 // RUN: not %t optional 2>&1 | FileCheck %s --check-prefix=OPTIONAL
 // RUN: not %t sameShape 2>&1 | FileCheck %s --check-prefix=SAME-SHAPE
@@ -206,4 +207,17 @@ SCENARIO(gathered) {
   int *Out = zeros(8);
   gather<<<1, 8>>>(iota(8 - Bug), iota(8), Out);
   EXPECT(fetch(Out + 7) == 7);
+}
+
+__global__ void markSlice(int *Volume, int Slice, int Size) {
+  (Volume + Slice * Size)[threadIdx.x] = 1;
+}
+
+// The offset is 0 if it wraps, but the compiler may compute it in 64 bits. So
+// it is not proved, whether or not this device then leaves the array.
+// PROMISES: a launch of markSlice is not direct: the host cannot prove
+SCENARIO(brokenPromises) {
+  int *Out = zeros(32);
+  markSlice<<<1, 32>>>(Out, Bug ? 1 << 16 : 0, 1 << 16);
+  EXPECT(sum(Out, 32) == 32 && !Bug);
 }

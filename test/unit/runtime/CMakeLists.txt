@@ -9,6 +9,7 @@ cudasan_unit_test(cudasan-runtime-tests
     MarkAllocatorTest.cpp
     MarksTest.cpp
     OptionsTest.cpp
+    ProofTest.cpp
     RegionMapTest.cpp
     ReportTextTest.cpp
     SanitizerTest.cpp
