@@ -3,6 +3,7 @@
 #include "passes/AccessNotes.h"
 #include "runtime/abi/Dumps.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
@@ -43,6 +44,22 @@ static SmallVector<Access, 2> accessesOfIntrinsic(IntrinsicInst &Call) {
     Accesses.push_back(typedAccess(Call, Call.getArgOperand(0), Call.getType(),
                                    std::nullopt, AccessType::Write));
   return Accesses;
+}
+
+Align cudasan::widestAccess(const Value &Pointer, const Function &F) {
+  constexpr unsigned FirstWithWideVectors = 100;
+  StringRef Target = F.getFnAttribute("target-cpu").getValueAsString();
+  unsigned Sm = 0;
+  if (!Target.consume_front("sm_") || Target.consumeInteger(10, Sm) ||
+      Sm < FirstWithWideVectors)
+    return WidestOnChip;
+  const Value *Object = getUnderlyingObject(&Pointer);
+  const auto *Parameter = dyn_cast<Argument>(Object);
+  const bool MayBeGlobal = !isa<AllocaInst>(Object) &&
+                           !(Parameter && Parameter->hasByValAttr()) &&
+                           Object->getType()->getPointerAddressSpace() <=
+                               NVPTXAS::ADDRESS_SPACE_GLOBAL;
+  return MayBeGlobal ? Align(32) : WidestOnChip;
 }
 
 void cudasan::exemptFromChecks(Instruction &I) { I.setNoSanitizeMetadata(); }

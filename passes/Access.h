@@ -12,8 +12,12 @@
 
 namespace cudasan {
 
-// No instruction moves more bytes, or demands a stricter alignment.
-constexpr uint64_t WidestAccess = 16;
+// No instruction on shared or local memory moves more bytes, or demands a
+// stricter alignment.
+constexpr llvm::Align WidestOnChip = llvm::Align::Constant<16>();
+
+// The same for whatever memory Pointer may point to, in F.
+llvm::Align widestAccess(const llvm::Value &Pointer, const llvm::Function &F);
 
 struct Access {
   llvm::Instruction *Inst;

@@ -40,8 +40,7 @@ static bool endsStretch(const Instruction &I) {
 // The back end fuses neighbouring accesses on the strength of the first one's
 // alignment, so what the hardware demands depends on the bytes that follow.
 static void limitAlignment(Site &S, uint64_t Following) {
-  S.Alignment = std::min(S.Alignment,
-                         Align(bit_floor(std::min(Following, WidestAccess))));
+  S.Alignment = std::min(S.Alignment, Align(bit_floor(Following)));
 }
 
 static void limitAlignments(CheckedRange &R) {
@@ -172,9 +171,7 @@ bool Planner::isProven(CheckedRange &R, Instruction &I) {
   if (R.VariableSize)
     return false;
   const Site &S = R.Sites.front();
-  const Align Needed = S.IsAlignmentExact
-                           ? S.Alignment
-                           : std::min(S.Alignment, Align(WidestAccess));
+  const Align Needed = S.Alignment;
   if (const MaybeAlign Claimed =
           direct::claimedAlignment(I, R.AccessIndex, R.High)) {
     R.IsInBounds = true;
@@ -236,8 +233,13 @@ static CheckedRange rangeOf(const Access &A, unsigned Index) {
     R.High = int64_t(Size);
   else
     R.VariableSize = A.Size;
+  const Align Needed =
+      A.IsAlignmentExact
+          ? A.Alignment
+          : std::min(A.Alignment,
+                     widestAccess(*A.Pointer, *A.Inst->getFunction()));
   R.Sites.push_back(
-      {nullptr, 0, uint32_t(R.High), A.Alignment, A.Type, A.IsAlignmentExact});
+      {nullptr, 0, uint32_t(R.High), Needed, A.Type, A.IsAlignmentExact});
   return R;
 }
 

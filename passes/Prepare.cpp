@@ -41,14 +41,13 @@ static void pinVariables(Module &M) {
 // not when kernels share their callees. It then sorts variables by alignment,
 // and the driver's compiler takes them in order, so this adds no padding.
 static void alignSharedVariables(Module &M) {
-  constexpr Align Widest = Align::Constant<WidestAccess>();
   const DataLayout &DL = M.getDataLayout();
   const auto All = to_vector(make_pointer_range(M.globals()));
   for (GlobalVariable *GV : reverse(All))
     if (GV->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED &&
         GV->getValueType()->isSized() &&
-        isAligned(Widest, DL.getTypeAllocSize(GV->getValueType()))) {
-      GV->setAlignment(std::max(GV->getAlign().valueOrOne(), Widest));
+        isAligned(WidestOnChip, DL.getTypeAllocSize(GV->getValueType()))) {
+      GV->setAlignment(std::max(GV->getAlign().valueOrOne(), WidestOnChip));
       M.removeGlobalVariable(GV);
       M.insertGlobalVariable(M.global_begin(), GV);
     }

@@ -182,7 +182,8 @@ Metadata *Claimer::claim(const Access &A, Instruction &I) {
   if (!At)
     return nullptr;
   PlanStep Step = {};
-  Align Alignment = std::min(A.Alignment, Align(WidestAccess));
+  const Align Widest = widestAccess(*A.Pointer, *I.getFunction());
+  Align Alignment = std::min(A.Alignment, Widest);
   if (const std::optional<abi::ParameterField> Field = fieldOf(*At->Root)) {
     Step.Kind = StepKind::ClaimInAllocation;
     Step.Subject = Values.pointer(*Field);
@@ -197,9 +198,8 @@ Metadata *Claimer::claim(const Access &A, Instruction &I) {
                                 : Values.dynamicSharedSize();
     // The optimizer has yet to give the access all that it knows.
     const DataLayout &DL = I.getDataLayout();
-    Alignment =
-        std::min({std::max(Alignment, getKnownAlignment(A.Pointer, DL)),
-                  At->Root->getPointerAlignment(DL), Align(WidestAccess)});
+    Alignment = std::min({std::max(Alignment, getKnownAlignment(A.Pointer, DL)),
+                          At->Root->getPointerAlignment(DL), Widest});
   }
   Step.Alignment = Alignment.value();
   return claim(Step, *At, A.constantSize().value_or(0), I);

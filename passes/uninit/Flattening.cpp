@@ -88,7 +88,10 @@ static bool canBeGuarded(Instruction &I) {
     return false;
   const MaybeAlign Claimed = direct::claimedAlignment(
       I, 0, I.getDataLayout().getTypeStoreSize(I.getType()));
-  return Claimed && *Claimed >= std::min(Load->getAlign(), Align(WidestAccess));
+  return Claimed &&
+         *Claimed >=
+             std::min(Load->getAlign(), widestAccess(*Load->getPointerOperand(),
+                                                     *I.getFunction()));
 }
 
 // Branching on anything else may be the use of an unwritten value.
