@@ -1,5 +1,7 @@
 #include "passes/BlockFrequencies.h"
 
+#include "passes/StackDepth.h"
+
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
@@ -27,8 +29,13 @@ static bool hasFrequencyPragma(const Function &F) {
 void cudasan::annotateBlockFrequencies(Module &M,
                                        FunctionAnalysisManager &FAM) {
   constexpr double AtEntry = 1000, Lowest = 1, Highest = 1e7;
+  // Given frequencies, ptxas moves the values that it takes for uniform into
+  // registers that a warp shares. In a recursive function, it takes each
+  // thread's own values for uniform too.
+  const auto Recursive = findRecursive(M);
   for (Function &F : M) {
-    if (F.hasOptNone() || !hasFrequencyPragma(F) || !callsSlowPath(F))
+    if (F.hasOptNone() || !hasFrequencyPragma(F) || !callsSlowPath(F) ||
+        Recursive.contains(&F))
       continue;
     const BlockFrequencyInfo &BFI = FAM.getResult<BlockFrequencyAnalysis>(F);
     const double Scale = AtEntry / double(BFI.getEntryFreq().getFrequency());

@@ -23,6 +23,7 @@ add_library(cudasan-plugin MODULE
   Frames.cpp
   HiddenAccesses.cpp
   HostCalls.cpp
+  HostShifts.cpp
   Ignorelist.cpp
   Instrument.cpp
   LoopGuards.cpp
@@ -44,7 +45,8 @@ add_library(cudasan-plugin MODULE
   StackDepth.cpp
   StaticObject.cpp
   Stops.cpp
-  TypeTables.cpp)
+  TypeTables.cpp
+  Waiting.cpp)
 set_target_properties(cudasan-plugin PROPERTIES
   PREFIX "" OUTPUT_NAME ${CUDASAN_PLUGIN_NAME} VISIBILITY_INLINES_HIDDEN ON)
 # LLVM's symbols come from the Clang that loads the plugin.

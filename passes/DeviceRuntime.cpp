@@ -131,6 +131,8 @@ void cudasan::linkDeviceRuntime(Module &M) {
   placeModuleState(M);
   inlineCallsTo(M.getFunction(abi::FindBoundsName));
   inlineCallsTo(M.getFunction(abi::RefineBoundsName));
+  if (Function *Enter = M.getFunction(abi::EnterRecursionName))
+    inlineCallsTo(Enter);
   if (checksThreads())
     inlineCallsTo(M.getFunction(abi::IsSampledName));
 }

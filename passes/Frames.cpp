@@ -4,6 +4,7 @@
 #include "passes/SourceLines.h"
 #include "passes/Target.h"
 #include "passes/direct/DirectCopy.h"
+#include "runtime/abi/Device.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -47,8 +48,9 @@ SmallVector<Value *> EscapingShared::listedBy(Function &F) const {
 
 FunctionFrame::FunctionFrame(Function &F, const FunctionBoundary &Boundary,
                              const EscapingShared &Shared,
-                             DescriptorTable &Descriptors)
-    : F(F), Boundary(Boundary), Descriptors(Descriptors) {
+                             DescriptorTable &Descriptors, bool IsRecursive)
+    : F(F), Boundary(Boundary), Descriptors(Descriptors),
+      IsRecursive(IsRecursive) {
   SmallVector<Value *> Candidates = Shared.listedBy(F);
   append_range(Candidates, escapingLocals(F));
   for (Value *Candidate : Candidates)
@@ -58,6 +60,10 @@ FunctionFrame::FunctionFrame(Function &F, const FunctionBoundary &Boundary,
     const auto *Local = dyn_cast<AllocaInst>(&I);
     return Local && !Local->isStaticAlloca() && addressEscapes(*Local);
   });
+  if (Objects.size() > UINT16_MAX) {
+    Objects.truncate(UINT16_MAX);
+    HasUnlistedObjects = true;
+  }
 }
 
 static Value *emitLowWord(IRBuilderBase &B, Argument &Parameter) {
@@ -175,14 +181,25 @@ void FunctionFrame::emitFrame() {
                                                         sizeof(uint64_t)),
                      nullptr, "cudasan.frame");
   store(B, emitCallerContext(B), offsetof(abi::Frame, CallerContext));
-  store(B, B.getInt32(Objects.size()), offsetof(abi::Frame, ObjectCount));
-  store(B, B.getInt32(HasUnlistedObjects),
-        offsetof(abi::Frame, HasUnlistedObjects));
+  static_assert(offsetof(abi::Frame, HasUnlistedObjects) ==
+                offsetof(abi::Frame, ObjectCount) + sizeof(uint16_t));
+  // One word, which also clears RecursionBytes.
+  store(B, B.getInt64(Objects.size() | uint64_t(HasUnlistedObjects) << 16),
+        offsetof(abi::Frame, ObjectCount));
   store(B, B.getInt64(0), offsetof(abi::Frame, RecoveredSites));
   store(B, Exchange ? emitAddress(B, Exchange) : B.getInt64(0),
         offsetof(abi::Frame, Exchange));
   for (const auto &[Index, Object] : enumerate(Objects))
     list(B, Object, OffsetOf(Index));
+  if (IsRecursive && Boundary.Context && F.getSubprogram()) {
+    DISubprogram *Own = F.getSubprogram();
+    DILocation *Entry = DILocation::get(F.getContext(), Own->getLine(), 0, Own);
+    B.SetCurrentDebugLocation(Entry);
+    B.CreateCall(F.getParent()->getOrInsertFunction(abi::EnterRecursionName,
+                                                    B.getVoidTy(), B.getPtrTy(),
+                                                    B.getPtrTy()),
+                 {Frame, Descriptors.location(Entry, F)});
+  }
 
   for (CallInst *Call : Boundary.Calls) {
     B.SetInsertPoint(Call);

@@ -29,7 +29,8 @@ class FunctionFrame {
 public:
   // Construct it before any check takes an address.
   FunctionFrame(llvm::Function &F, const FunctionBoundary &Boundary,
-                const EscapingShared &Shared, DescriptorTable &Descriptors);
+                const EscapingShared &Shared, DescriptorTable &Descriptors,
+                bool IsRecursive);
 
   // Gives the function a frame if it makes calls, or if it has objects and its
   // own checks may search for them. Most kernels need none, but one with many
@@ -62,6 +63,7 @@ private:
   llvm::Function &F;
   const FunctionBoundary &Boundary;
   DescriptorTable &Descriptors;
+  const bool IsRecursive;
   llvm::SmallVector<StaticObject> Objects;
   bool HasUnlistedObjects;
   llvm::AllocaInst *Frame = nullptr;

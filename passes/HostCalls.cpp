@@ -1,6 +1,7 @@
 #include "passes/HostCalls.h"
 
 #include "passes/EmbeddedBitcode.h"
+#include "passes/HostShifts.h"
 #include "passes/Options.h"
 #include "runtime/shim/Names.h"
 
@@ -156,6 +157,8 @@ void cudasan::redirectHostCalls(Module &M) {
     }
   if (!IsNeeded)
     return;
+  if (ChecksBounds)
+    noteShifts(M);
   linkBitcode(M, hostShimBitcode());
   Type *Byte = Type::getInt8Ty(M.getContext());
   define(M, shim::RuntimePathName,
@@ -165,7 +168,8 @@ void cudasan::redirectHostCalls(Module &M) {
   define(M, shim::RecoversName,
          ConstantInt::get(Byte, Recovers || RecoversUninit));
   define(M, shim::ChecksUninitName, ConstantInt::get(Byte, ChecksUninit));
-  for (const StringRef Name : {shim::ObserveName, shim::DiscardName})
+  for (const StringRef Name :
+       {shim::ObserveName, shim::DiscardName, shim::ShiftName})
     M.getFunction(Name)->setLinkage(GlobalValue::InternalLinkage);
   for (const StringRef Name : HeaderCalls)
     M.getFunction(Name)->setLinkage(GlobalValue::InternalLinkage);

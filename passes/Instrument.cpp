@@ -85,8 +85,9 @@ struct ModuleParts {
   const FreeingCalls &Freeing;
   // Null without cuda-uninit.
   uninit::ModuleFacts *Uninit;
-  // Null unless the function is one.
+  // Null unless the function is a kernel's direct copy.
   direct::DirectCopy *Direct;
+  bool IsRecursive;
 };
 } // namespace
 
@@ -97,7 +98,8 @@ static void instrumentFunction(Function &F, FunctionBoundary &Boundary,
   dropEffectPromises(F);
   gatherAllocas(F);
   finishScopes(F, Boundary);
-  FunctionFrame Frame(F, Boundary, Parts.Shared, Parts.Descriptors);
+  FunctionFrame Frame(F, Boundary, Parts.Shared, Parts.Descriptors,
+                      Parts.IsRecursive);
   uninit::GuardedLoads Guarded;
   if (Parts.Direct && Parts.Uninit)
     Guarded = uninit::flattenLoads(F);
@@ -208,6 +210,7 @@ void cudasan::instrumentModule(Module &M, FunctionAnalysisManager &FAM,
 
   const EscapingShared Shared(M);
   const FreeingCalls Freeing(M);
+  const auto Recursive = findRecursive(M);
   const auto Uninit =
       ChecksUninit ? std::make_unique<uninit::ModuleFacts>(M) : nullptr;
   DescriptorTable Descriptors(M);
@@ -215,10 +218,10 @@ void cudasan::instrumentModule(Module &M, FunctionAnalysisManager &FAM,
   const RuntimeCalls Calls(M);
   for (Function &F : M)
     if (!F.isDeclaration())
-      instrumentFunction(
-          F, Boundaries[&F],
-          {Calls, Descriptors, Shared, Freeing, Uninit.get(), Copies[&F].get()},
-          FAM);
+      instrumentFunction(F, Boundaries[&F],
+                         {Calls, Descriptors, Shared, Freeing, Uninit.get(),
+                          Copies[&F].get(), Recursive.contains(&F)},
+                         FAM);
   hideCompanionBodies(M);
   eraseAccessMarkers(M);
   eraseRangeRequests(M);

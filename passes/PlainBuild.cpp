@@ -4,6 +4,7 @@
 #include "passes/Options.h"
 #include "passes/Target.h"
 #include "passes/TemporaryFile.h"
+#include "passes/Waiting.h"
 #include "runtime/abi/Dumps.h"
 
 #include "llvm/ADT/ScopeExit.h"
@@ -123,9 +124,9 @@ static Expected<StringMap<unsigned>> assemble(Module &M, TargetMachine &Machine,
   return parseRegisterCounts((*Output)->getBuffer());
 }
 
-Expected<StringMap<unsigned>>
-cudasan::measurePlainRegisters(const Module &M, ArrayRef<Function *> Kernels,
-                               OptimizationLevel Level) {
+Expected<StringMap<PlainKernel>>
+cudasan::buildPlainKernels(const Module &M, ArrayRef<Function *> Kernels,
+                           OptimizationLevel Level) {
   Expected<std::unique_ptr<TargetMachine>> Machine =
       createMachine(*Kernels.front(), Level);
   if (!Machine)
@@ -156,5 +157,14 @@ cudasan::measurePlainRegisters(const Module &M, ArrayRef<Function *> Kernels,
       ReturnInst::Create(Context, BasicBlock::Create(Context, "", Unwanted));
     }
   optimize(*Copy, **Machine, Level);
-  return assemble(*Copy, **Machine, Level);
+  StringMap<PlainKernel> Built;
+  for (Function &F : *Copy)
+    if (isKernel(F) && !F.isDeclaration())
+      Built[F.getName()].MayWait = mayWaitForOtherBlocks(F);
+  Expected<StringMap<unsigned>> Registers = assemble(*Copy, **Machine, Level);
+  if (!Registers)
+    return Registers.takeError();
+  for (const auto &[Name, Count] : *Registers)
+    Built[Name].Registers = Count;
+  return Built;
 }

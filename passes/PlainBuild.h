@@ -11,11 +11,18 @@
 
 namespace cudasan {
 
-// The registers per thread of each of Kernels, by name.
-llvm::Expected<llvm::StringMap<unsigned>>
-measurePlainRegisters(const llvm::Module &M,
-                      llvm::ArrayRef<llvm::Function *> Kernels,
-                      llvm::OptimizationLevel Level);
+struct PlainKernel {
+  // Of each thread.
+  unsigned Registers = 0;
+  // See mayWaitForOtherBlocks.
+  bool MayWait = false;
+};
+
+// Each of Kernels, by name.
+llvm::Expected<llvm::StringMap<PlainKernel>>
+buildPlainKernels(const llvm::Module &M,
+                  llvm::ArrayRef<llvm::Function *> Kernels,
+                  llvm::OptimizationLevel Level);
 
 } // namespace cudasan
 

@@ -4,10 +4,10 @@
 #include "passes/PlainBuild.h"
 #include "passes/Target.h"
 #include "passes/direct/DirectCopy.h"
+#include "passes/thread/Roles.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DiagnosticInfo.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -20,7 +20,7 @@ constexpr unsigned ThreadsPerWarpOnEachScheduler = 128;
 constexpr unsigned RegistersPerLane = 512;
 constexpr unsigned Granularity = 8;
 constexpr unsigned AtFullOccupancy = 32;
-constexpr char CappedAttribute[] = "cudasan-capped";
+constexpr char MayLiftAttribute[] = "cudasan-may-lift";
 constexpr char MayGrowAttribute[] = "cudasan-may-grow";
 
 static unsigned warpsWith(unsigned Registers) {
@@ -71,15 +71,21 @@ static unsigned residencyLimit(const Function &Kernel, unsigned Used) {
   return Blocks ? registersFor((Blocks - Blocks / 4) * PerBlock) : MaxRegisters;
 }
 
-// A cooperative grid must be resident all at once. Its barrier is found through
-// the environment registers.
-static bool usesGridBarrier(Module &M) {
-  for (Function &F : M)
-    for (Instruction &I : instructions(F))
-      if (const auto *Call = dyn_cast<CallBase>(&I))
-        if (const auto *Asm = dyn_cast<InlineAsm>(Call->getCalledOperand());
-            Asm && Asm->getAsmString().contains("envreg"))
-          return true;
+// Whether the device link supplies a function that the kernel reaches. The
+// driver's own, such as vprintf, need few registers.
+static bool callsOtherFiles(Function &Kernel) {
+  for (Function *F : thread::reachedFrom(Kernel))
+    for (const Instruction &I : instructions(*F)) {
+      const auto *Call = dyn_cast<CallBase>(&I);
+      if (!Call || Call->isInlineAsm())
+        continue;
+      const Function *Callee = Call->getCalledFunction();
+      if (!Callee || Callee->isInterposable() ||
+          (Callee->isDeclaration() && !Callee->isIntrinsic() &&
+           !is_contained({"vprintf", "malloc", "free", "__assertfail"},
+                         Callee->getName())))
+        return true;
+    }
   return false;
 }
 
@@ -94,7 +100,6 @@ static unsigned commandLineLimit() {
 void cudasan::capRegisters(Module &M, OptimizationLevel Level) {
   if (PtxasPath.empty())
     return;
-  const bool IsCooperative = usesGridBarrier(M);
   SmallVector<Function *> Kernels;
   for (Function &F : M)
     if (isKernel(F) && !F.isDeclaration() &&
@@ -104,30 +109,30 @@ void cudasan::capRegisters(Module &M, OptimizationLevel Level) {
   if (Kernels.empty())
     return;
 
-  Expected<StringMap<unsigned>> Plain =
-      measurePlainRegisters(M, Kernels, Level);
+  Expected<StringMap<PlainKernel>> Plain = buildPlainKernels(M, Kernels, Level);
   if (!Plain) {
     M.getContext().diagnose(DiagnosticInfoGeneric(
         "cudasan: kernels are held to 64 registers, because their plain build "
         "failed: " +
             toString(Plain.takeError()),
         DS_Warning));
-    Plain = StringMap<unsigned>();
+    Plain = StringMap<PlainKernel>();
   }
   // The driver holds separately compiled functions to 64 registers, and the
   // device link refuses a kernel that has fewer than its callees.
   const bool IsRelocatable = is_contained(PtxasArguments, "-c");
   for (Function *Kernel : Kernels) {
-    const auto Found = Plain->find(Kernel->getName());
-    const unsigned Used = Found == Plain->end() ? 64 : Found->second;
+    const auto [Measured, MayWait] = Plain->lookup(Kernel->getName());
+    const unsigned Used = Measured ? Measured : 64;
     unsigned Cap = launchLimit(*Kernel, Used);
-    if (!IsRelocatable)
-      Cap = std::min({Cap, occupancyLimit(Used, IsCooperative),
-                      residencyLimit(*Kernel, Used)});
+    if (!IsRelocatable || (MayWait && !callsOtherFiles(*Kernel)))
+      Cap = std::min(
+          {Cap, occupancyLimit(Used, MayWait), residencyLimit(*Kernel, Used)});
     Kernel->addFnAttr(MaxRegistersAttribute,
                       std::to_string(std::min(Cap, commandLineLimit())));
-    Kernel->addFnAttr(CappedAttribute);
-    if (Cap == AtFullOccupancy && !IsCooperative &&
+    if (!MayWait)
+      Kernel->addFnAttr(MayLiftAttribute);
+    if (Cap == AtFullOccupancy && !MayWait &&
         commandLineLimit() >= Cap + Granularity)
       Kernel->addFnAttr(MayGrowAttribute);
   }
@@ -139,7 +144,7 @@ void cudasan::liftNeedlessCaps(Module &M) {
     return Call && !Call->isInlineAsm() && !Call->getIntrinsicID();
   };
   for (Function &F : M)
-    if (direct::isCopy(F) && F.hasFnAttribute(CappedAttribute) &&
+    if (direct::isCopy(F) && F.hasFnAttribute(MayLiftAttribute) &&
         none_of(instructions(F), CallsFunction))
       F.removeFnAttr(MaxRegistersAttribute);
 }

@@ -1,5 +1,6 @@
 // Keeps a sanitized kernel launchable with every block size that the plain
-// kernel allows.
+// kernel allows. One that may wait for other blocks also keeps as many of them
+// resident, or it could wait for a block that has no room to start.
 //
 // Checks need registers, and a kernel over 64 cannot launch 1024 threads. Only
 // ptxas knows how many the plain kernel takes, so a copy of the module is

@@ -11,19 +11,31 @@
 using namespace llvm;
 using namespace cudasan;
 
-static bool hasRecursion(Module &M) {
-  CallGraph Graph(M);
-  for (auto Component = scc_begin(&Graph); !Component.isAtEnd(); ++Component)
-    if (Component.hasCycle())
-      return true;
-  return false;
-}
-
 static bool hasIndirectCall(Function &F) {
   return any_of(instructions(F), [](const Instruction &I) {
     const auto *Call = dyn_cast<CallBase>(&I);
     return Call && Call->isIndirectCall();
   });
+}
+
+SmallPtrSet<const Function *, 4> cudasan::findRecursive(Module &M) {
+  CallGraph Graph(M);
+  SmallVector<CallGraphNode *> Targets;
+  for (const Function &F : M)
+    if (!isKernel(F) && F.hasAddressTaken(nullptr, false, true,
+                                          /*IngoreLLVMUsed=*/true))
+      Targets.push_back(Graph[&F]);
+  for (Function &F : M)
+    if (hasIndirectCall(F))
+      for (CallGraphNode *Target : Targets)
+        Graph[&F]->addCalledFunction(nullptr, Target);
+
+  SmallPtrSet<const Function *, 4> Recursive;
+  for (auto Component = scc_begin(&Graph); !Component.isAtEnd(); ++Component)
+    if (Component.hasCycle())
+      for (const CallGraphNode *Node : *Component)
+        Recursive.insert(Node->getFunction());
+  return Recursive;
 }
 
 void cudasan::defineForHost(Module &M, const Twine &Name, Constant *Value) {
@@ -39,6 +51,6 @@ void cudasan::defineModuleMark(Module &M, StringRef Name) {
 }
 
 void cudasan::markUnboundedStack(Module &M) {
-  if (hasRecursion(M) || any_of(M, hasIndirectCall))
+  if (!findRecursive(M).empty() || any_of(M, hasIndirectCall))
     defineModuleMark(M, abi::UnboundedStackName);
 }

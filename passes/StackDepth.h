@@ -5,12 +5,16 @@
 #ifndef CUDASAN_PASSES_STACKDEPTH_H
 #define CUDASAN_PASSES_STACKDEPTH_H
 
+#include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/IR/Module.h"
 
 namespace cudasan {
 
 // Defines a variable whose presence tells the host runtime something about M.
 void defineModuleMark(llvm::Module &M, llvm::StringRef Name);
+
+// The functions that may call themselves, through a pointer too.
+llvm::SmallPtrSet<const llvm::Function *, 4> findRecursive(llvm::Module &M);
 
 // Defines abi::UnboundedStackName if the depth of M's calls is unknown.
 void markUnboundedStack(llvm::Module &M);

@@ -43,7 +43,7 @@ void cudasan::addStops(Module &M) {
        {abi::CheckName, abi::CheckAndRecoverName, abi::FreeName,
         abi::FreeAndRecoverName, abi::UseName, abi::UseAndRecoverName,
         abi::NoteReadName, abi::NoteWriteName, abi::ReachBarrierName,
-        abi::MeetLanesName})
+        abi::MeetLanesName, abi::EnterRecursionName})
     if (Function *Reporting = M.getFunction(Name))
       for (User *U : Reporting->users()) {
         auto *Call = cast<CallInst>(U);

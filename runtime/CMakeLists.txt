@@ -76,6 +76,7 @@ add_library(cudasan-host STATIC
   host/BlockTally.cpp
   host/Contents.cpp
   host/ContentsCopies.cpp
+  host/Crossings.cpp
   host/Debugger.cpp
   host/Device.cpp
   host/Diagnosis.cpp

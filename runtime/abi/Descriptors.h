@@ -104,9 +104,11 @@ struct ListedObject {
 struct Frame {
   uint64_t CallerContext;
   const Location *CallInProgress;
-  uint32_t ObjectCount;
+  uint16_t ObjectCount;
   // Set if the function has escaping locals that it cannot list.
-  uint32_t HasUnlistedObjects;
+  uint16_t HasUnlistedObjects;
+  // The stack that recursion has taken so far. Zero in any other function.
+  uint32_t RecursionBytes;
   // Starts at zero. In a thread's outermost frame, a bit for each site at which
   // the thread has recovered.
   uint64_t RecoveredSites;

@@ -37,6 +37,12 @@ enum class Fault : uint32_t {
   InvalidWarpMask,
   // By the permissions of a region.
   Forbidden,
+  // No fault yet: from an allocation's start, an access has reached the live
+  // one that the record describes. The host answers Suppressed if that is
+  // legal.
+  Crossing,
+  // Size is the stack that the recursion has taken.
+  StackOverflow,
 };
 
 // No device maps its first page.
@@ -140,8 +146,8 @@ struct Watch {
 constexpr uint32_t WatchCount = 256;
 constexpr uint32_t MaxRecoveredSites = 1024;
 
-// In device memory. The host writes Watches, Heap and Regions, and may clear
-// what comes before them.
+// In device memory. The host writes the fields from Watches to RecursionLimit,
+// and may clear what comes before them.
 struct Scratch {
   static constexpr uint32_t ProbedPageSlots = 1U << 16;
   static constexpr uint32_t SuppressedSlots = 1U << 14;
@@ -150,11 +156,14 @@ struct Scratch {
   uint32_t RecoveredSiteCount;
   const Location *RecoveredSites[MaxRecoveredSites];
   uint64_t RecoveredThreads[MaxRecoveredSites];
-  // A hash set of the faults that the host has let pass.
+  // A hash set of the faults that the host has let pass, and of its answers
+  // about crossings.
   uint64_t SuppressedFaults[SuppressedSlots];
   Watch Watches[WatchCount];
   HeapTable Heap;
   RegionTable Regions;
+  // The stack that a thread's recursion may take, or zero if that is unknown.
+  uint64_t RecursionLimit;
   HeapQuarantine Quarantine;
   // Numbers, plus one, of untracked pages that the device was able to read.
   uint64_t ProbedPages[ProbedPageSlots];
@@ -211,6 +220,9 @@ constexpr char CheckName[] = "__cudasan_check";
 // uint32_t (the same): decides on one access. If it is illegal, reports it and
 // returns 0, and the caller skips it.
 constexpr char CheckAndRecoverName[] = "__cudasan_check_and_recover";
+// void (Frame *, const Location *): at the start of a recursive function.
+// Reports if the stack has no room for one more call.
+constexpr char EnterRecursionName[] = "__cudasan_enter_recursion";
 
 // void *(uint64_t Size, const Location *): stands in for malloc.
 constexpr char MallocName[] = "__cudasan_malloc";

@@ -69,6 +69,8 @@ struct Hooks {
   void (*AddTool)(const tool::Table &);
   // The kernel is from a source that cudasan-nvcc had to leave to nvcc.
   void (*NoteFallback)(const void *HostFunction);
+  // Host code has moved a pointer down, to where an allocation could start.
+  void (*NoteShift)(const void *From, const void *To);
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
   HookFor<decltype(::Name)>::Type Symbol;
 #include "runtime/abi/Intercepted.def"

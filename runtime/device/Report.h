@@ -20,6 +20,8 @@ struct Request : Suspect {
   abi::ListedObject Bounds;
   uint64_t Context;
   abi::Fault Kind;
+  // For a crossing: the allocation that it has reached.
+  int64_t TargetBegin, TargetEnd;
   Cursor Used;
 };
 
@@ -102,7 +104,7 @@ inline void blame(volatile Request &Q, const abi::ListedObject &Object) {
 
 // Whether only the host, or touching the address, can tell if it is a bug.
 inline bool isInDoubt(const volatile Request &Q) {
-  return Q.Kind == abi::Fault::Watched ||
+  return Q.Kind == abi::Fault::Watched || Q.Kind == abi::Fault::Crossing ||
          (Q.Kind == abi::Fault::Unmapped &&
           uint64_t(Q.Address) >= abi::NullPageSize);
 }
@@ -117,6 +119,28 @@ CUDASAN_COLD inline bool isSuppressed(const volatile Request &Q,
     publish(abi::MailboxState::Idle);
   }
   return Slot == Key;
+}
+
+// What the host has said of this crossing. Crossing if it has not been asked.
+CUDASAN_COLD inline abi::Fault recallCrossing(const volatile Request &Q) {
+  const uint64_t Consent = keyOfConsent(Q.Site, Q.Origin, Q.TargetBegin);
+  if (slotOfFault(Consent) == Consent)
+    return abi::Fault::None;
+  const uint64_t Refusal = keyOfRefusal(Consent, Q.Context);
+  return slotOfFault(Refusal) == Refusal ? abi::Fault::AllocationOverflow
+                                         : abi::Fault::Crossing;
+}
+
+// The mailbox is locked, and has the record.
+CUDASAN_COLD inline void askAboutCrossing(const volatile Request &Q) {
+  mailbox().Record.ObjectBegin = Q.TargetBegin;
+  mailbox().Record.ObjectEnd = Q.TargetEnd;
+  failAndWait();
+  uint64_t Key = keyOfConsent(Q.Site, Q.Origin, Q.TargetBegin);
+  if (mailbox().State != abi::MailboxState::Suppressed)
+    Key = keyOfRefusal(Key, Q.Context);
+  slotOfFault(Key) = Key;
+  publish(abi::MailboxState::Idle);
 }
 
 // Returns true if the fault is suppressed, or the caller is to stop the thread.
@@ -140,6 +164,8 @@ CUDASAN_INLINE inline bool report(volatile Request &Q) {
     isSuppressed(Q, /*TakesAnswer=*/true);
   } else if (Q.Kind == abi::Fault::Unmapped) {
     probe(Q.Address);
+  } else if (Q.Kind == abi::Fault::Crossing) {
+    askAboutCrossing(Q);
   } else if (const uint32_t Number = findWatch(Q)) {
     scratch().Watches[Number].IsArmed = 0;
     post(Number);

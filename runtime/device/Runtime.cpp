@@ -97,7 +97,13 @@ CUDASAN_COLD static BoundsPair guessBounds(int64_t Root, uint64_t Context) {
 CUDASAN_COLD static Fault findFault(volatile Request &Q) {
   if (!ShadowEntry::live(Q.Bounds.Begin, Q.Bounds.End)
            .holds(Q.Address, Q.Size)) {
-    const Verdict V = judge(Q, DeviceMemory{Q});
+    Verdict V = judge(Q, DeviceMemory{Q});
+    if (V.Kind == Fault::Crossing) {
+      const ShadowEntry Target = DeviceMemory::findEntry(Q.Address);
+      Q.TargetBegin = Target.Begin;
+      Q.TargetEnd = Target.End;
+      V.Kind = recallCrossing(Q);
+    }
     if (V.Object)
       blame(Q, *V.Object);
     if (V.Kind == Fault::ObjectOverflow && Q.Bounds.End < 0)
@@ -153,6 +159,17 @@ CUDASAN_INLINE static bool tryToFree(volatile Request &Q, void *Pointer,
   return true;
 }
 
+CUDASAN_COLD static void reportStackOverflow(const Frame *Own,
+                                             const Location *Where) {
+  volatile Request Q;
+  describe(Q, 0, Own->RecursionBytes, nullptr, 0, 0, 0,
+           uint64_t(Own) | ContextIsOwnFrame);
+  Q.Where = Where;
+  Q.Kind = Fault::StackOverflow;
+  while (!report(Q)) {
+  }
+}
+
 extern "C" {
 
 CUDASAN_INLINE BoundsPair __cudasan_find_bounds(uint64_t Root) {
@@ -196,6 +213,21 @@ CUDASAN_COLD uint32_t __cudasan_check_and_recover(
     if (reportAndRecover(Q) == Outcome::Skipped)
       return 0;
   return 1;
+}
+
+CUDASAN_INLINE void __cudasan_enter_recursion(Frame *Own,
+                                              const Location *Where) {
+  const auto *Caller = reinterpret_cast<const Frame *>(Own->CallerContext);
+  // The first call's step would span its caller's frame, so it counts as 1. The
+  // test makes up for that, and leaves room for the next call.
+  const auto Step = uint32_t(uint64_t(Caller) - uint64_t(Own));
+  Own->RecursionBytes =
+      Caller->RecursionBytes ? Caller->RecursionBytes + Step : 1;
+  if (!state().DeviceScratch || !Caller->RecursionBytes)
+    return;
+  const uint64_t Limit = asGlobal(state().DeviceScratch)->RecursionLimit;
+  if (__builtin_expect(Limit && Own->RecursionBytes + 2 * Step > Limit, false))
+    reportStackOverflow(Own, Where);
 }
 
 CUDASAN_COLD uint32_t __cudasan_is_asked_to_stop() { return isAskedToStop(); }

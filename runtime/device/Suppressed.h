@@ -7,16 +7,28 @@
 
 namespace cudasan::device {
 
+constexpr uint64_t KeyFactor = 0x9E3779B97F4A7C15;
+
 // A rule may name any caller, so the key covers them all. It is never zero.
 inline uint64_t keyOfFault(abi::Fault Kind, const abi::Location *Where,
                            uint64_t Context) {
-  constexpr uint64_t Odd = 0x9E3779B97F4A7C15;
-  uint64_t Key = (uint64_t(Where) * Odd + uint32_t(Kind)) * Odd;
+  uint64_t Key = (uint64_t(Where) * KeyFactor + uint32_t(Kind)) * KeyFactor;
   if (frameOf(Context) && (Context & abi::ContextIsOwnFrame))
     Context = frameOf(Context)->CallerContext;
   for (; const abi::Frame *F = frameOf(Context); Context = F->CallerContext)
-    Key = (Key + uint64_t(F->CallInProgress)) * Odd;
+    Key = (Key + uint64_t(F->CallInProgress)) * KeyFactor;
   return Key | 1;
+}
+
+// The host's consent to a crossing holds for the site and the two allocations.
+inline uint64_t keyOfConsent(const abi::AccessSite *Site, uint64_t From,
+                             uint64_t To) {
+  return ((uint64_t(Site) * KeyFactor + From) * KeyFactor + To) * KeyFactor | 1;
+}
+
+// Its refusal holds only for launches with the same arguments.
+inline uint64_t keyOfRefusal(uint64_t Consent, uint64_t Context) {
+  return (Consent + outermostContext(Context)) * KeyFactor | 1;
 }
 
 // The slot that has the key, or else one that can take it.

@@ -4,6 +4,7 @@
 // programs have roots outside their object: end pointers, one-based arrays,
 // halos. So the root is trusted only when it is exactly an object's start and
 // no pointer difference was added to it. Otherwise the address alone decides.
+// Only the host can tell a pointer that it shifted, or a distance that it took.
 //
 // This file uses no device operation, so that the host can test it.
 
@@ -22,7 +23,8 @@ struct Suspect {
 };
 
 struct Verdict {
-  // Unmapped means that only touching the address can tell.
+  // Unmapped means that only touching the address can tell, and Crossing that
+  // only the host can.
   abi::Fault Kind = abi::Fault::None;
   // Set if the fault concerns a listed object.
   const abi::ListedObject *Object = nullptr;
@@ -74,12 +76,16 @@ Verdict judgeAddress(const volatile Suspect &S, const Memory &M) {
                                        : abi::Fault::Unmapped};
 }
 
-// Memory that the runtime did not allocate has no redzone, so its end pointer
-// can be the start of the next allocation.
+// For an access that has left the allocation which starts at its root.
 template <class Memory>
-bool stepsBackFromEnd(const volatile Suspect &S, const Memory &M) {
+Verdict judgeJump(const volatile Suspect &S, const Memory &M) {
   const abi::ShadowEntry Entry = M.findEntry(S.Address);
-  return Entry.End == int64_t(S.Origin) && Entry.holds(S.Address, S.Size);
+  if (!Entry.holds(S.Address, S.Size))
+    return {abi::Fault::AllocationOverflow};
+  // Memory that the runtime did not allocate has no redzone, so its end pointer
+  // can be the start of the next allocation.
+  return {Entry.End == int64_t(S.Origin) ? abi::Fault::None
+                                         : abi::Fault::Crossing};
 }
 
 // Memory is DeviceMemory in Runtime.cpp, or a fake.
@@ -98,9 +104,7 @@ Verdict judge(const volatile Suspect &S, const Memory &M) {
 
   const abi::ShadowEntry Entry = M.findEntry(int64_t(S.Origin));
   if (Entry.isLive() && Entry.Begin == int64_t(S.Origin))
-    return {Entry.holds(S.Address, S.Size) || stepsBackFromEnd(S, M)
-                ? abi::Fault::None
-                : abi::Fault::AllocationOverflow};
+    return Entry.holds(S.Address, S.Size) ? Verdict() : judgeJump(S, M);
 
   const abi::ListedObject *Object = M.findObject(int64_t(S.Origin));
   if (!Object)

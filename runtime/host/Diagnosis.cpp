@@ -266,6 +266,14 @@ static void explainMeeting(const abi::FaultRecord &Record,
   }
 }
 
+static void explainStackOverflow(const abi::FaultRecord &Record, Report &R) {
+  R.Kind = ErrorKind::StackOverflow;
+  R.Access.reset();
+  R.Explanation = "with checks, the recursion has taken " +
+                  std::to_string(Record.Size >> 10) +
+                  " KiB; if it ends, a higher cudaLimitStackSize makes room";
+}
+
 Report cudasan::describeAccess(const abi::FaultRecord &Record) {
   const RecordReader Texts(Record);
   Report R;
@@ -300,6 +308,8 @@ Report cudasan::diagnoseFault(const abi::FaultRecord &Record,
   else if (Record.Kind == Fault::BarrierDivergence ||
            Record.Kind == Fault::InvalidWarpMask)
     explainMeeting(Record, Texts, R);
+  else if (Record.Kind == Fault::StackOverflow)
+    explainStackOverflow(Record, R);
   else if (Record.Object == ObjectKind::None)
     explainByAllocations(Record, Allocations, R);
   else

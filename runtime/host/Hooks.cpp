@@ -2,6 +2,7 @@
 // entry point for checked objects.
 
 #include "runtime/host/ApiErrors.h"
+#include "runtime/host/Crossings.h"
 #include "runtime/host/Nvtx.h"
 #include "runtime/host/Tools.h"
 #include "runtime/host/hooks/GraphExecs.h"
@@ -63,6 +64,10 @@ static void noteFallback(const void *HostFunction) {
   sanitizer().launchTally().noteFallback(HostFunction);
 }
 
+static void noteShift(const void *From, const void *To) {
+  shiftedPointers().noteShift(hook::addressOf(From), hook::addressOf(To));
+}
+
 // Under --wrap, the real function of a redirected call is itself a stub.
 static bool isNested(const abi::CudaRuntime &Runtime) {
   if (Runtime.IsWrapped)
@@ -82,9 +87,9 @@ __cudasan_attach(unsigned ObjectVersion) {
   sanitizer();
   nvtx::offerToListen();
   static constexpr abi::Hooks Table = {
-      observe,      discardLaunchResult, allowRecovery,
-      enableUninit, noteUnseenWriter,    handleRange,
-      dumpArray,    tools::add,          noteFallback,
+      observe,          discardLaunchResult, allowRecovery, enableUninit,
+      noteUnseenWriter, handleRange,         dumpArray,     tools::add,
+      noteFallback,     noteShift,
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
   [](auto C, auto... Given) {                                                  \
     if (isNested(*C.Runtime))                                                  \

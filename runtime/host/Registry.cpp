@@ -1,5 +1,7 @@
 #include "runtime/host/Registry.h"
 
+#include "runtime/host/Crossings.h"
+
 using namespace cudasan;
 
 void Registry::postUpdates() {
@@ -82,6 +84,7 @@ void Registry::add(Allocation A) {
   if (!A.Graph)
     A.Identity = Below->identify(A.Begin).value_or(0);
   ++Added;
+  shiftedPointers().noteAllocation(A.Begin, A.Size);
   lock()->add(A);
 }
 

@@ -211,6 +211,8 @@ private:
         Out << "of the launches that cudasan saw, it can be "
             << (R.Suspects.size() == 1 ? "only " : "") << R.Suspects[0].Name
             << ", launched here:\n";
+    } else if (R.Kind == ErrorKind::StackOverflow) {
+      Out << thread() << " has no stack left for another call\n";
     } else if (R.Kind == ErrorKind::ApiError) {
       Out << R.Call << " failed\n";
     } else if (R.Kind == ErrorKind::BarrierDivergence ||

@@ -3,6 +3,7 @@
 #include "runtime/host/Sanitizer.h"
 
 #include "runtime/host/Arguments.h"
+#include "runtime/host/Crossings.h"
 #include "runtime/host/Debugger.h"
 #include "runtime/host/Diagnosis.h"
 #include "runtime/host/Output.h"
@@ -316,21 +317,27 @@ std::optional<Region> Sanitizer::findRegion(uint64_t Address) {
   return A ? std::optional(regionOf(*A)) : std::nullopt;
 }
 
+// The launches that the record may be from.
+std::vector<LaunchArguments>
+Sanitizer::findArguments(const Device &D, const abi::FaultRecord &Record) {
+  const std::optional<Launch> By = describeAccess(Record).By;
+  if (!By)
+    return {};
+  const Registry::Locked Guard = Known.lock();
+  return Launches[D.id().Serial].findArguments(
+      By->Symbol, {By->GridSize, By->BlockSize},
+      Record.Launch >> abi::ContextDigestShift);
+}
+
 Report Sanitizer::diagnose(Device &D, const abi::FaultRecord &Record) {
   Report R;
-  std::vector<LaunchArguments> Candidates;
   {
     const Registry::Locked All = Known.lock();
-    const LaunchLog &Log = Launches[D.id().Serial];
-    R = diagnoseFault(Record, *All, Log);
-    if (R.By)
-      Candidates =
-          Log.findArguments(R.By->Symbol, {R.By->GridSize, R.By->BlockSize},
-                            Record.Launch >> abi::ContextDigestShift);
+    R = diagnoseFault(Record, *All, Launches[D.id().Serial]);
   }
   Divided.refine(D, Record, R);
   Order.refine(Record, R);
-  addValues(R, Candidates, Record.Origin, [&](uint64_t Address) {
+  addValues(R, findArguments(D, Record), Record.Origin, [&](uint64_t Address) {
     std::optional<Region> Found = findRegion(Address);
     // The host may be ahead of the kernel, and have freed it since.
     if (Found &&
@@ -355,6 +362,10 @@ void Sanitizer::readMailbox(Device &D) {
     Order.witness(Record);
     return D.answer(abi::MailboxState::Idle);
   }
+  if (Record.Kind == abi::Fault::Crossing)
+    return D.answer(isLegalCrossing(Record, findArguments(D, Record))
+                        ? abi::MailboxState::Suppressed
+                        : abi::MailboxState::Idle);
   if (State == abi::MailboxState::Failed && wasShadowStale(Record))
     return D.answer(abi::MailboxState::Idle);
 

@@ -136,6 +136,8 @@ private:
   uint64_t countUnwritten(uint64_t Address);
   void assertWritten(Device &Owner, const Allocation &A, Span Range,
                      const char *Name);
+  std::vector<LaunchArguments> findArguments(const Device &D,
+                                             const abi::FaultRecord &Record);
   Report diagnose(Device &D, const abi::FaultRecord &Record);
   void readMailbox(Device &D);
 

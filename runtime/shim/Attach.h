@@ -23,10 +23,16 @@ namespace cudasan::CUDASAN_SHIM {
   _exit(1);
 }
 
+__attribute__((visibility("hidden"))) inline const abi::Hooks *Attached;
+
+// Null until attach() has returned.
+inline const abi::Hooks *attached() {
+  return __atomic_load_n(&Attached, __ATOMIC_ACQUIRE);
+}
+
 // Attaching twice is harmless, so racing threads need no lock.
 inline const abi::Hooks &attach(const char *FallbackPath) {
-  static const abi::Hooks *Attached;
-  if (const abi::Hooks *Known = __atomic_load_n(&Attached, __ATOMIC_ACQUIRE))
+  if (const abi::Hooks *Known = attached())
     return *Known;
 
   void *Library = dlopen("libcudasan.so", RTLD_NOW);

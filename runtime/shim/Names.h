@@ -21,6 +21,8 @@ constexpr char UnseenWriterName[] = "__cudasan_unseen_writer";
 // void (cudaError_t Result, const char *Call): see abi::Hooks.
 constexpr char ObserveName[] = "__cudasan_observe";
 constexpr char DiscardName[] = "__cudasan_discard";
+// void (const void *From, const void *To): the same.
+constexpr char ShiftName[] = "__cudasan_shift";
 // What <cudasan/cudasan.h> calls.
 constexpr char RangeName[] = "__cudasan_range";
 constexpr char DumpArrayName[] = "__cudasan_dump_array";

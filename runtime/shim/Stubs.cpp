@@ -39,6 +39,13 @@ extern "C" void __cudasan_add_tool(const cudasan::tool::Table *Tool) {
   cudasan::CUDASAN_SHIM::attach(__cudasan_runtime_path).AddTool(*Tool);
 }
 
+// The loader may call the program's allocator, which may come here. Nothing is
+// allocated on a device before the runtime is attached.
+extern "C" void __cudasan_shift(const void *From, const void *To) {
+  if (const auto *Hooks = cudasan::CUDASAN_SHIM::attached())
+    Hooks->NoteShift(From, To);
+}
+
 extern "C" void __cudasan_observe(cudaError_t Result, const char *Name) {
   if (Result != cudaSuccess)
     cudasan::CUDASAN_SHIM::attach(__cudasan_runtime_path)

@@ -4,6 +4,8 @@
 // RUN: not %t oneBased 2>&1 | FileCheck %s --check-prefix=ONE-BASED
 // RUN: not %t endPointer 2>&1 | FileCheck %s --check-prefix=END-POINTER
 // RUN: not %t chosenPointer 2>&1 | FileCheck %s --check-prefix=CHOSEN-POINTER
+// RUN: not %t shiftedOntoStart 2>&1 | FileCheck %s --check-prefix=SHIFTED
+// RUN: not %t distanceAsArgument 2>&1 | FileCheck %s --check-prefix=DISTANCE
 
 #include "Scenario.h"
 
@@ -27,6 +29,42 @@ SCENARIO(baseInNeighbour) {
   fill<<<1, 256>>>(Live + 3, Out - (Live + 3));
   fill<<<1, 256>>>(Freed + 3, Out + 256 - (Freed + 3));
   EXPECT(sum(Out, 512) == 512 && sum(Live, 512) == 0);
+}
+
+// Neither argument is the shift.
+__global__ void fillRow(int *Domain, long Row, long Width) {
+  // SHIFTED: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}}.cu:[[@LINE+1]]:
+  Domain[Row * Width + threadIdx.x] = 1;
+}
+
+// Without the host's shift, the same launch is a far overflow.
+SCENARIO(shiftedOntoStart) {
+  int *First = zeros(64), *Second = zeros(64);
+  int *Low = First < Second ? First : Second;
+  int *High = First < Second ? Second : First;
+  const volatile long Row = 32, Width = (High - Low) / Row;
+  if (Bug)
+    fillRow<<<1, 64>>>(Low, Row, Width);
+  else
+    fillRow<<<1, 64>>>(High - Row * Width, Row, Width);
+  EXPECT(sum(High, 64) == 64 && sum(Low, 64) == 0);
+}
+
+struct Planes {
+  int *First;
+  int Stride;
+};
+
+__global__ void fillNextPlane(Planes P) {
+  // DISTANCE: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}}.cu:[[@LINE+1]]:
+  P.First[P.Stride + (int)threadIdx.x] += 1;
+}
+
+SCENARIO(distanceAsArgument) {
+  int *A = zeros(64), *B = zeros(64);
+  fillNextPlane<<<1, 32>>>({A, int(B - A) + Bug});
+  fillNextPlane<<<1, 16>>>({B, int(A - B)});
+  EXPECT(sum(A, 64) == 16 && sum(B, 64) == 32);
 }
 
 __global__ void fillBackward(int *End, int First) {

@@ -64,10 +64,11 @@ static Fault fault(uint64_t Origin, int64_t Address, uint64_t Bytes = 4) {
   return judge(S, FakeMemory()).Kind;
 }
 
-TEST(Verdict, AnExactBaseOverflowsWhereverItLands) {
+TEST(Verdict, AnExactBaseOverflowsIntoAllButALiveAllocation) {
   for (const int64_t Address : {First - 4, First + Size - 3, First + Size,
-                                Second, Freed, Unknown, Tile})
+                                Second + Size - 3, Freed, Unknown, Tile})
     EXPECT_EQ(fault(First, Address), Fault::AllocationOverflow) << Address;
+  EXPECT_EQ(fault(First, Second), Fault::Crossing);
   EXPECT_EQ(fault(First, First + 4, UINT64_MAX), Fault::AllocationOverflow);
 }
 
