@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <cudasan/cudasan.h>
 #include <map>
 #include <string>
 #include <vector>
@@ -74,9 +75,26 @@ __global__ void useHeap(int Count, int *Total) {
 
 static void heap(int Count, int *Total) { useHeap<<<1, 256>>>(Count, Total); }
 
+// The blocks all stay live, and come in no order.
+static void pool(int Count, int *Total) {
+  constexpr size_t Spacing = 64, Prime = 7919;
+  int *Heap;
+  check(cudaMalloc(&Heap, Count * Spacing * sizeof(int)));
+  for (int I = 0; I < Count; ++I) {
+    int *Array = Heap + I * Prime % Count * Spacing;
+    cudasan_pool_allocate(Array, sizeOf(I), nullptr);
+    touch<<<1, 1>>>(Array, Total);
+  }
+  check(cudaFree(Heap));
+}
+
 int main(int Argc, char **Argv) {
   const std::map<std::string, void (*)(int, int *)> Patterns = {
-      {"live", live}, {"churn", churn}, {"stream", stream}, {"heap", heap}};
+      {"live", live},
+      {"churn", churn},
+      {"stream", stream},
+      {"heap", heap},
+      {"pool", pool}};
   if (Argc != 3 || !Patterns.count(Argv[1]))
     return 2;
   const int Count = std::stoi(Argv[2]), WarmUp = 10;

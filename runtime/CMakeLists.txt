@@ -93,10 +93,12 @@ add_library(cudasan-host STATIC
   host/Options.cpp
   host/Output.cpp
   host/PendingLaunches.cpp
+  host/Permissions.cpp
   host/Pools.cpp
   host/ProcessFile.cpp
   host/ProgramPools.cpp
   host/Ranges.cpp
+  host/RegionLayers.cpp
   host/RegionMap.cpp
   host/Registry.cpp
   host/ReportFilter.cpp
@@ -108,6 +110,7 @@ add_library(cudasan-host STATIC
   host/SanitizerOutcomes.cpp
   host/SavedRun.cpp
   host/ShadowTable.cpp
+  host/SpanTable.cpp
   host/StackTrace.cpp
   host/StreamClocks.cpp
   host/StreamOrder.cpp

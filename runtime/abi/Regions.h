@@ -19,7 +19,11 @@ enum Permission : uint32_t {
   MayDoAnything = 7,
 };
 
-// It lasts until the next one starts.
+// In RegionSpan::Forbidden, it forbids nothing. Like any bit there, it keeps a
+// look-up from giving bounds, so that each access is checked by its address.
+constexpr uint32_t SpanIsGuarded = 8;
+
+// It lasts until the next one starts, which may be at the same address.
 struct RegionSpan {
   int64_t From;
   uint64_t Forbidden;

@@ -171,6 +171,8 @@ public:
 
   // Whether a kernel has touched a bad address, and so ended the context.
   virtual bool hasFaulted() = 0;
+  // The number that cudaSetDevice takes.
+  virtual int ordinal() = 0;
 };
 
 class Backend {

@@ -229,7 +229,8 @@ void Device::forgetFaults() {
   Context->finishWrites();
 }
 
-void Device::writeRegions(const std::vector<abi::RegionSpan> &Spans) {
+void Device::writeRegions(const std::vector<abi::RegionSpan> &Spans,
+                          const RangeSet &Changed) {
   const std::lock_guard Lock(CudaMutex);
   const size_t Bytes = Spans.size() * sizeof(abi::RegionSpan);
   if (Bytes > RegionBytes) {
@@ -240,8 +241,9 @@ void Device::writeRegions(const std::vector<abi::RegionSpan> &Spans) {
   }
   const abi::RegionTable Table = {
       reinterpret_cast<const abi::RegionSpan *>(Regions), Spans.size()};
-  if (Bytes)
-    Context->write(Regions, Spans.data(), Bytes);
+  for (const auto &[First, Last] : Changed)
+    Context->write(Regions + First * sizeof(abi::RegionSpan), &Spans[First],
+                   (Last - First) * sizeof(abi::RegionSpan));
   Context->write(Scratch + offsetof(abi::Scratch, Regions), &Table,
                  sizeof Table);
   Context->finishWrites();

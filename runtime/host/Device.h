@@ -9,6 +9,7 @@
 #include "runtime/host/HeapShadow.h"
 #include "runtime/host/MarkStore.h"
 #include "runtime/host/PendingWork.h"
+#include "runtime/host/RangeSet.h"
 #include "runtime/host/ShadowTable.h"
 
 #include <map>
@@ -59,7 +60,9 @@ public:
 
   // These two are for an idle device.
   void forgetFaults();
-  void writeRegions(const std::vector<abi::RegionSpan> &Spans);
+  // Changed has the indices that differ: all of them if the size does.
+  void writeRegions(const std::vector<abi::RegionSpan> &Spans,
+                    const RangeSet &Changed);
 
   std::vector<uint64_t> countRecoveredThreads() const;
   abi::ThreadCounts countBlocks();

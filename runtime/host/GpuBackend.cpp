@@ -239,6 +239,12 @@ public:
     return std::make_unique<GpuMilestone>(D, Context, Spares, In);
   }
 
+  int ordinal() override {
+    const QuietScope Scope(D, Context);
+    CUdevice Device = 0;
+    return D.cuCtxGetDevice(&Device) == CUDA_SUCCESS ? Device : 0;
+  }
+
   bool hasFaulted() override {
     const QuietScope Scope(D, Context);
     const CUresult Status = D.cuStreamQuery(Stream);

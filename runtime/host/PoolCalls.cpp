@@ -9,9 +9,6 @@
 
 using namespace cudasan;
 
-// For CUDA arrays, and for heaps that only describe the layout of one object.
-constexpr uint64_t IgnoredHeap = UINT64_MAX - 1;
-
 static ProgramPools &programPools() { return sanitizer().programPools(); }
 
 template <class T> static uint64_t toNumber(const T *Handle) {
@@ -36,15 +33,16 @@ static void forEachRange(const Batch &B, size_t Count, Visitor Visit) {
 }
 
 static uint64_t registerHeap(nvtxDomainHandle_t, const nvtxMemHeapDesc_t *D) {
-  if (!D || D->type != NVTX_MEM_TYPE_VIRTUAL_ADDRESS || !D->typeSpecificDesc ||
-      D->usage == NVTX_MEM_HEAP_USAGE_TYPE_LAYOUT)
-    return IgnoredHeap;
+  // The handle of a CUDA array's heap stands for nothing.
+  if (!D || D->type != NVTX_MEM_TYPE_VIRTUAL_ADDRESS || !D->typeSpecificDesc)
+    return UINT64_MAX;
   const auto &Range =
       *static_cast<const nvtxMemVirtualRangeDesc_t *>(D->typeSpecificDesc);
-  const uint64_t Handle = programPools().addHeap(
+  return programPools().addHeap(
       {toNumber(Range.ptr), toNumber(Range.ptr) + Range.size,
+       D->usage == NVTX_MEM_HEAP_USAGE_TYPE_LAYOUT ? RegionRole::Layout
+                                                   : RegionRole::Heap,
        nvtx::textOf(D->messageType, D->message)});
-  return Handle ? Handle : IgnoredHeap;
 }
 
 static void unregisterHeap(nvtxDomainHandle_t, nvtxMemHeapHandle_t Heap) {
@@ -58,11 +56,13 @@ static void resetHeap(nvtxDomainHandle_t, nvtxMemHeapHandle_t Heap) {
 static void registerRegions(nvtxDomainHandle_t,
                             const nvtxMemRegionsRegisterBatch_t *B) {
   nvtxMemRegionHandle_t *Handles = B->regionHandleElementsOut;
+  // Regions of CUDA arrays keep these handles, which stand for nothing.
+  if (Handles)
+    std::fill_n(Handles, B->regionCount,
+                reinterpret_cast<nvtxMemRegionHandle_t>(UINT64_MAX));
   forEachRange(*B, B->regionCount, [&](Span Range) {
-    if (toNumber(B->heap) == IgnoredHeap)
-      programPools().ignore(Range.address());
-    else
-      programPools().allocate(Range, "", "nvtxMemRegionsRegister");
+    programPools().allocate(Range, toNumber(B->heap), "",
+                            "nvtxMemRegionsRegister");
     if (Handles)
       *Handles++ = reinterpret_cast<nvtxMemRegionHandle_t>(Range.address());
   });
@@ -93,8 +93,9 @@ static void nameRegions(nvtxDomainHandle_t,
       });
 }
 
-static PermissionSet *toSet(nvtxMemPermissionsHandle_t Handle) {
-  return reinterpret_cast<PermissionSet *>(Handle);
+static std::optional<uint32_t> toAllowed(uint32_t Flags) {
+  return Flags & NVTX_MEM_PERMISSIONS_REGION_FLAGS_RESET ? std::nullopt
+                                                         : std::optional(Flags);
 }
 
 static void assignPermissions(nvtxDomainHandle_t,
@@ -102,25 +103,23 @@ static void assignPermissions(nvtxDomainHandle_t,
   forEachElement<nvtxMemPermissionsAssignRegionDesc_t>(
       B->regionElements, B->regionCount, B->regionElementSize,
       [B](const auto &D) {
-        programPools().permit(toSet(B->permissions), toNumber(D.region.pointer),
-                              D.flags & NVTX_MEM_PERMISSIONS_REGION_FLAGS_RESET
-                                  ? std::nullopt
-                                  : std::optional(D.flags));
+        programPools().permit(toNumber(B->permissions),
+                              toNumber(D.region.pointer), toAllowed(D.flags));
       });
 }
 
-static PermissionSet *createPermissions(nvtxDomainHandle_t, int32_t Excluded) {
-  return new PermissionSet{uint32_t(Excluded)};
+static uint64_t createPermissions(nvtxDomainHandle_t, int32_t Excluded) {
+  return programPools().createPermissions(Excluded);
 }
 
 static void destroyPermissions(nvtxDomainHandle_t,
                                nvtxMemPermissionsHandle_t Handle) {
-  delete toSet(Handle);
+  programPools().destroyPermissions(toNumber(Handle));
 }
 
 static void resetPermissions(nvtxDomainHandle_t,
                              nvtxMemPermissionsHandle_t Handle) {
-  programPools().resetPermissions(toSet(Handle));
+  programPools().resetPermissions(toNumber(Handle));
 }
 
 // The other scope is for the host's own accesses.
@@ -128,23 +127,46 @@ static void bindPermissions(nvtxDomainHandle_t,
                             nvtxMemPermissionsHandle_t Handle, uint32_t Scope,
                             uint32_t Excluded) {
   if (Scope == NVTX_MEM_PERMISSIONS_BIND_SCOPE_CUDA_STREAM)
-    programPools().bind(toSet(Handle), Excluded);
+    programPools().bind(toNumber(Handle), Excluded);
 }
 
 static void unbindPermissions(nvtxDomainHandle_t Domain, uint32_t Scope) {
   bindPermissions(Domain, nullptr, Scope, 0);
 }
 
-static void markInitialized(nvtxDomainHandle_t, cudaStream_t, uint8_t,
+static uint64_t processWidePermissions(nvtxDomainHandle_t) {
+  return Permissions::ProcessWide;
+}
+
+static uint64_t deviceWidePermissions(nvtxDomainHandle_t, int Ordinal) {
+  return Permissions::deviceWide(Ordinal);
+}
+
+static void setPeerAccess(nvtxDomainHandle_t, nvtxMemPermissionsHandle_t Handle,
+                          int Peer, uint32_t Flags) {
+  static_assert(Permissions::AllPeers == NVTX_MEM_CUDA_PEER_ALL_DEVICES);
+  programPools().permitPeer(toNumber(Handle), Peer, toAllowed(Flags));
+}
+
+// It counts as a fill in the stream, which might have written any byte of the
+// poison.
+static void markInitialized(nvtxDomainHandle_t, cudaStream_t Stream,
+                            uint8_t IsPerThread,
                             const nvtxMemMarkInitializedBatch_t *B) {
-  forEachRange(*B, B->regionDescCount, [](Span Range) {
-    sanitizer().handleRange(abi::RangeRequest::MarkWritten, Range);
+  if (!Stream)
+    Stream = IsPerThread ? cudaStreamPerThread : cudaStreamLegacy;
+  forEachRange(*B, B->regionDescCount, [Stream](Span Range) {
+    if (sanitizer().checkRange(Range.address(),
+                               {abi::AccessType::Write, Range.Size},
+                               "nvtxMemCudaMarkInitialized", Stream))
+      sanitizer().contents().follow(
+          {Range, {}, Transfer::Kind::Fill, abi::Poison}, Stream,
+          /*Waits=*/false);
   });
 }
 
 #pragma GCC visibility push(default)
 
-// Calls with no slot return null, which stands for the process's permissions.
 // NOLINTNEXTLINE(readability-identifier-naming): the name is NVTX's.
 extern "C" int InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t *Module) {
   if (Module->moduleId != NVTX_EXT_MODULEID_MEM)
@@ -171,6 +193,10 @@ extern "C" int InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t *Module) {
   Set(NVTX3EXT_CBID_nvtxMemPermissionsReset, resetPermissions);
   Set(NVTX3EXT_CBID_nvtxMemPermissionsBind, bindPermissions);
   Set(NVTX3EXT_CBID_nvtxMemPermissionsUnbind, unbindPermissions);
+  Set(NVTX3EXT_CBID_nvtxMemCudaGetProcessWidePermissions,
+      processWidePermissions);
+  Set(NVTX3EXT_CBID_nvtxMemCudaGetDeviceWidePermissions, deviceWidePermissions);
+  Set(NVTX3EXT_CBID_nvtxMemCudaSetPeerAccess, setPeerAccess);
   Set(NVTX3EXT_CBID_nvtxMemCudaMarkInitialized, markInitialized);
   return 1;
 }
@@ -181,8 +207,8 @@ extern "C" void __cudasan_pool(int IsLive, const void *Begin, size_t Size,
   if (!Begin)
     return;
   if (IsLive)
-    programPools().allocate({Begin, Size}, Name ? Name : "",
-                            "cudasan_pool_allocate", /*ImpliesHeap=*/true);
+    programPools().allocate({Begin, Size}, std::nullopt, Name ? Name : "",
+                            "cudasan_pool_allocate");
   else
     programPools().release(toNumber(Begin), "cudasan_pool_free");
 }

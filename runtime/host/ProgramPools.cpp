@@ -5,19 +5,42 @@
 
 using namespace cudasan;
 
-namespace {
-struct Binding {
-  uint64_t Number;
-  PermissionSet Permissions;
-};
-} // namespace
-
-// A pointer, since static destructors still call CUDA after the thread's own.
-static thread_local const Binding *Bound;
-
 void ProgramPools::warnOnce(const std::string &Message) {
   if (Warnings.insert(Message).second)
     warn(Message);
+}
+
+// A freed allocation's regions stay for a while, but count for nothing.
+bool ProgramPools::isFollowed(uint64_t Address) {
+  const std::optional<Allocation> A = Known.find(Address);
+  return A && A->Divided == Division::Followed;
+}
+
+void ProgramPools::forgetFreedAllocations() {
+  for (auto Next = Divided.begin(); Next != Divided.end();) {
+    const PoolRegion *A = Regions.findInnermost(*Next, RegionRole::Allocation);
+    const bool IsCurrent = A && A->Begin == *Next;
+    const bool IsLive = IsCurrent && isFollowed(*Next);
+    if (IsCurrent && !IsLive)
+      Regions.forget(A->Begin, A->End);
+    Next = IsLive ? std::next(Next) : Divided.erase(Next);
+  }
+  DividedAtLastSweep = Divided.size();
+}
+
+void ProgramPools::startFollowing(const Allocation &A) {
+  // This is rare enough to cost a constant for each allocation.
+  if (Divided.size() > 2 * DividedAtLastSweep)
+    forgetFreedAllocations();
+  PoolRegion Whole = {A.Begin, A.end(), RegionRole::Allocation};
+  if (const std::shared_ptr<Device> Owner = Known.findDevice(A.Owner);
+      Owner && A.Kind != MemoryKind::Managed && A.Kind != MemoryKind::Pinned)
+    Whole.DeviceOrdinal = Owner->context().ordinal();
+  Regions.add(std::move(Whole));
+  EmptyRegions.erase(EmptyRegions.lower_bound(A.Begin),
+                     EmptyRegions.lower_bound(A.end()));
+  Known.lock()->setDivision(A.Begin, Division::Followed);
+  Divided.insert(A.Begin);
 }
 
 // Returns the allocation that holds the range, if its regions are followed.
@@ -33,13 +56,10 @@ std::optional<Allocation> ProgramPools::divide(uint64_t Begin, uint64_t Size) {
     abandon(Begin, "a heap or region reaches past the end of its allocation");
     return std::nullopt;
   }
-  if (A->Divided == Division::Abandoned)
+  if (A->Divided == Division::Abandoned || A->Size == 0)
     return std::nullopt;
-  if (A->Divided == Division::None) {
-    Regions.forget(A->Begin, A->end());
-    Known.lock()->setDivision(A->Begin, Division::Followed);
-    Divided[A->Begin] = A->end();
-  }
+  if (A->Divided == Division::None)
+    startFollowing(*A);
   ++Version;
   return A;
 }
@@ -51,87 +71,119 @@ void ProgramPools::abandon(uint64_t Address, const char *Reason) {
   ++Version;
 }
 
-uint64_t ProgramPools::addHeap(PoolHeap Heap) {
+uint64_t ProgramPools::addHeap(PoolRegion Heap) {
   Foreign.resolve({Heap.Begin});
   const std::lock_guard Lock(Mutex);
+  // An empty heap's address may be another heap's handle.
+  if (Heap.Begin == Heap.End)
+    return UINT64_MAX;
   return divide(Heap.Begin, Heap.End - Heap.Begin)
              ? Regions.addHeap(std::move(Heap))
-             : 0;
+             : Heap.Begin;
+}
+
+const PoolRegion *ProgramPools::findHeap(uint64_t Handle) {
+  const PoolRegion *Heap = Regions.findHeap(Handle);
+  return Heap && isFollowed(Heap->Begin) ? Heap : nullptr;
 }
 
 void ProgramPools::removeHeap(uint64_t Handle) {
   const std::lock_guard Lock(Mutex);
-  Regions.removeHeap(Handle);
-  ++Version;
+  if (const PoolRegion *Heap = findHeap(Handle)) {
+    Regions.removeHeap(*Heap);
+    ++Version;
+  }
 }
 
-void ProgramPools::markFreed(PoolRegion &R, const CallRecord &Call) {
-  if (R.IsCaptured)
-    abandon(R.Begin, "a graph uses a region that has been released");
-  R.Freed = Call;
-  ++Version;
+void ProgramPools::markFreed(PoolRegion Block, const CallRecord &Call) {
+  if (Block.IsCaptured)
+    abandon(Block.Begin, "a graph uses a region that has been released");
+  Sets.forget(Block.Serial);
+  Block.Freed = Call;
+  Regions.add(std::move(Block));
 }
 
 void ProgramPools::resetHeap(uint64_t Handle, const char *Call) {
   const CallRecord Freed = {Call, captureStack()};
   const std::lock_guard Lock(Mutex);
-  const PoolHeap *Heap = Regions.findHeap(Handle);
-  if (!Heap)
+  const PoolRegion *Found = findHeap(Handle);
+  if (!Found && Handle != ProcessWideHeap)
     return;
-  for (const uint64_t Begin : Regions.liveIn(Heap->Begin, Heap->End))
-    markFreed(*Regions.edit(Begin), Freed);
-  EmptyRegions.erase(EmptyRegions.lower_bound(Heap->Begin),
-                     EmptyRegions.lower_bound(Heap->End));
+  const PoolRegion Heap =
+      Found ? *Found
+            : PoolRegion{0, RegionMap::AddressLimit, RegionRole::Layout};
+  Regions.clearHeap(Heap);
+  ++Version;
+  if (Heap.Role != RegionRole::Heap)
+    return;
+  for (PoolRegion &Block : Regions.liveBlocksIn(Heap.Begin, Heap.End))
+    markFreed(std::move(Block), Freed);
+  EmptyRegions.erase(EmptyRegions.lower_bound(Heap.Begin),
+                     EmptyRegions.lower_bound(Heap.End));
 }
 
-void ProgramPools::allocate(Span Range, const std::string &Name,
-                            const char *Call, bool ImpliesHeap) {
-  const CallRecord Allocated = {Call, captureStack()};
+void ProgramPools::insert(PoolRegion R, const char *IfOverlapping) {
+  if (R.Begin == R.End)
+    EmptyRegions.insert(R.Begin);
+  else if (R.Role == RegionRole::Block &&
+           !Regions.liveBlocksIn(R.Begin, R.End).empty())
+    abandon(R.Begin, IfOverlapping);
+  else
+    Regions.add(std::move(R));
+}
+
+// For a region whose heap says nothing of its use.
+static RegionRole roleByPlace(const RegionMap &Regions, uint64_t Begin) {
+  return Regions.isUnallotted(Begin) ? RegionRole::Block
+                                     : RegionRole::Annotation;
+}
+
+void ProgramPools::allocate(Span Range, std::optional<uint64_t> Heap,
+                            const std::string &Name, const char *Call) {
   const uint64_t Begin = Range.address();
+  PoolRegion R = {Begin,
+                  Begin + Range.Size,
+                  RegionRole::Block,
+                  Name,
+                  {Call, captureStack()}};
   if (!Known.find(Begin))
     Foreign.resolve({Begin});
   const std::lock_guard Lock(Mutex);
   const std::optional<Allocation> A = divide(Begin, Range.Size);
   if (!A)
     return;
-  if (ImpliesHeap && A->Divided == Division::None)
-    Regions.addHeap({A->Begin, A->end(), A->Name});
-  if (Range.Size == 0)
-    EmptyRegions.insert(Begin);
-  else if (!Regions.add({Begin, Begin + Range.Size, 0, Name, Allocated}))
-    abandon(Begin, "a new region overlaps a live one");
+  if (!Heap) {
+    if (!Regions.findInnermost(std::min(Begin, A->end() - 1), RegionRole::Heap))
+      Regions.addHeap({A->Begin, A->end(), RegionRole::Heap, A->Name});
+  } else if (const PoolRegion *Named = findHeap(*Heap); !Named) {
+    R.Role = roleByPlace(Regions, Begin);
+  } else if (Named->Role == RegionRole::Layout) {
+    R.Role = RegionRole::Annotation;
+    R.Handle = *Heap;
+  }
+  insert(std::move(R), "a new region overlaps a live one");
 }
 
-void ProgramPools::ignore(uint64_t Begin) {
-  const std::lock_guard Lock(Mutex);
-  EmptyRegions.insert(Begin);
-}
-
-// Stale regions stay until the next launch, but their allocation has no mark.
-PoolRegion *ProgramPools::findLive(uint64_t Begin) {
-  const std::optional<Allocation> A = Known.find(Begin);
-  PoolRegion *R =
-      A && A->Divided == Division::Followed ? Regions.edit(Begin) : nullptr;
-  return R && !R->isFreed() ? R : nullptr;
+const PoolRegion *ProgramPools::findLive(uint64_t Begin) {
+  return isFollowed(Begin) ? Regions.findStartingAt(Begin) : nullptr;
 }
 
 void ProgramPools::resize(Span Range) {
   const std::lock_guard Lock(Mutex);
   const uint64_t Begin = Range.address();
-  const PoolRegion *Old = findLive(Begin);
   const auto Empty = EmptyRegions.find(Begin);
-  if ((!Old && Empty == EmptyRegions.end()) || !divide(Begin, Range.Size))
+  if (!isFollowed(Begin) || (!findLive(Begin) && Empty == EmptyRegions.end()) ||
+      !divide(Begin, Range.Size))
     return;
-  PoolRegion R = Old ? *Old : PoolRegion{Begin};
-  R.End = Begin + Range.Size;
-  if (Old)
-    Regions.remove(Begin);
-  else
+  PoolRegion R = {Begin, Begin, roleByPlace(Regions, Begin)};
+  if (const PoolRegion *Old = findLive(Begin)) {
+    R = *Old;
+    Regions.remove(R);
+  } else {
     EmptyRegions.erase(Empty);
-  if (Range.Size == 0)
-    EmptyRegions.insert(Begin);
-  else if (!Regions.add(std::move(R)))
-    abandon(Begin, "a region has grown over a live one");
+  }
+  R.End = Begin + Range.Size;
+  insert(std::move(R), "a region has grown over a live one");
 }
 
 static Region describeRegion(const RegionMap &Regions, const PoolRegion &R) {
@@ -140,9 +192,24 @@ static Region describeRegion(const RegionMap &Regions, const PoolRegion &R) {
     Result.Allocated = {R.Allocated.Name, symbolize(R.Allocated.Where)};
   if (R.isFreed())
     Result.Freed = {R.Freed.Name, symbolize(R.Freed.Where)};
-  if (const PoolHeap *Heap = Regions.heapAt(R.Begin))
+  if (const PoolRegion *Heap =
+          R.Role == RegionRole::Annotation
+              ? Regions.findHeap(R.Handle)
+              : Regions.findInnermost(R.Begin, RegionRole::Heap))
     Result.PoolName = Heap->Name;
   return Result;
+}
+
+// The heaps in it go too, whether or not the program unregisters them.
+void ProgramPools::releaseContainer(PoolRegion Container,
+                                    const CallRecord &Call) {
+  for (const auto &R :
+       Regions.layers().overlapping(Container.Begin, Container.End))
+    if ((R->Role == RegionRole::Heap || R->Role == RegionRole::Container) &&
+        !Container.isInnerTo(*R))
+      Regions.remove(*R);
+  Container.Role = RegionRole::Block;
+  markFreed(std::move(Container), Call);
 }
 
 void ProgramPools::release(uint64_t Begin, const char *Call) {
@@ -153,12 +220,20 @@ void ProgramPools::release(uint64_t Begin, const char *Call) {
     EmptyRegions.erase(Empty);
     return;
   }
-  if (PoolRegion *Live = findLive(Begin))
-    return markFreed(*Live, Freed);
+  if (const PoolRegion *Live = findLive(Begin)) {
+    ++Version;
+    if (Live->Role == RegionRole::Block)
+      return markFreed(*Live, Freed);
+    if (Live->Role == RegionRole::Container)
+      return releaseContainer(*Live, Freed);
+    Sets.forget(Live->Serial);
+    return Regions.remove(*Live);
+  }
   const std::optional<Allocation> A = Known.find(Begin);
-  if (!A || A->Divided != Division::Followed || A->isFreed())
+  if (!A || A->Divided != Division::Followed || A->isFreed() ||
+      !Regions.findInnermost(std::min(Begin, A->end() - 1), RegionRole::Heap))
     return;
-  const PoolRegion *Near = Regions.findNearest(Begin);
+  const PoolRegion *Near = Regions.findNearestBlock(Begin);
   Report R = diagnoseCall(Near && Near->Begin == Begin ? ErrorKind::DoubleFree
                                                        : ErrorKind::InvalidFree,
                           Freed, Begin, nullptr);
@@ -169,107 +244,132 @@ void ProgramPools::release(uint64_t Begin, const char *Call) {
 
 void ProgramPools::rename(uint64_t Begin, const std::string &Name) {
   const std::lock_guard Lock(Mutex);
-  if (PoolRegion *R = findLive(Begin)) {
-    R->Name = Name;
-    ++Version;
-  } else {
+  const PoolRegion *Old = findLive(Begin);
+  const PoolRegion *Whole =
+      Regions.findInnermost(Begin, RegionRole::Allocation);
+  // An annotation has no bounds, so an overflow's report names the allocation.
+  if (!Old || (Old->Role == RegionRole::Annotation && Old->contains(*Whole)))
     Known.lock()->rename(Begin, Name);
-  }
-}
-
-void ProgramPools::permit(PermissionSet *Set, uint64_t Begin,
-                          std::optional<uint32_t> Permissions) {
-  const std::lock_guard Lock(Mutex);
-  if (const std::optional<Allocation> A = Known.find(Begin);
-      A && A->Divided == Division::None && A->Size && divide(A->Begin, A->Size))
-    Regions.add({A->Begin, A->end(), 0, A->Name, A->Allocated});
-  PoolRegion *R = findLive(Begin);
-  if (!R)
+  if (!Old)
     return;
-  if (!Set)
-    R->Permissions = Permissions.value_or(abi::MayDoAnything);
-  else if (Permissions)
-    Set->BySerial[R->Serial] = *Permissions;
-  else
-    Set->BySerial.erase(R->Serial);
+  PoolRegion New = *Old;
+  New.Name = Name;
+  Regions.replace(*Old, std::move(New));
   ++Version;
 }
 
-void ProgramPools::resetPermissions(PermissionSet *Set) {
+void ProgramPools::permit(uint64_t Set, uint64_t Begin,
+                          std::optional<uint32_t> Allowed) {
   const std::lock_guard Lock(Mutex);
-  if (Set)
-    return Set->BySerial.clear();
-  for (const uint64_t Begin : Regions.liveIn(0, UINT64_MAX)) {
-    Regions.edit(Begin)->Permissions = abi::MayDoAnything;
-    ++Version;
-  }
+  if (const std::optional<Allocation> A = Known.find(Begin);
+      A && A->Begin == Begin && !findLive(Begin) && divide(Begin, A->Size) &&
+      !Regions.isUnallotted(Begin))
+    Regions.add(
+        {Begin, A->end(), RegionRole::Annotation, A->Name, A->Allocated});
+  const PoolRegion *R = findLive(Begin);
+  if (!R)
+    return;
+  Sets.assign(Set, R->Serial, Allowed);
+  Regions.touch(R->Begin, R->End);
+  if (R->Role == RegionRole::Annotation)
+    Regions.guard(*R);
+  ++Version;
 }
 
-void ProgramPools::bind(const PermissionSet *Set, uint32_t AlsoExcluded) {
+void ProgramPools::permitPeer(uint64_t Set, int Peer,
+                              std::optional<uint32_t> Allowed) {
   const std::lock_guard Lock(Mutex);
-  delete Bound;
-  Bound = Set ? new Binding{++LastBinding,
-                            {Set->Excluded | AlsoExcluded, Set->BySerial}}
-              : nullptr;
+  Sets.assignPeer(Set, Peer, Allowed);
+  Regions.touch(0, RegionMap::AddressLimit);
+  ++Version;
 }
 
-static uint32_t forbiddenIn(const PoolRegion &R) {
-  uint32_t Allowed = R.Permissions;
-  if (Bound) {
-    const PermissionSet &Set = Bound->Permissions;
-    const auto Listed = Set.BySerial.find(R.Serial);
-    Allowed =
-        Listed == Set.BySerial.end() ? Allowed & ~Set.Excluded : Listed->second;
+uint64_t ProgramPools::createPermissions(uint32_t Excluded) {
+  const std::lock_guard Lock(Mutex);
+  return Sets.create(Excluded);
+}
+
+void ProgramPools::destroyPermissions(uint64_t Set) {
+  const std::lock_guard Lock(Mutex);
+  Sets.destroy(Set);
+}
+
+void ProgramPools::resetPermissions(uint64_t Set) {
+  const std::lock_guard Lock(Mutex);
+  Sets.reset(Set);
+  Regions.touch(0, RegionMap::AddressLimit);
+  ++Version;
+}
+
+void ProgramPools::bind(uint64_t Set, uint32_t AlsoExcluded) {
+  const std::lock_guard Lock(Mutex);
+  Sets.bind(Set, AlsoExcluded);
+}
+
+// Only the accesses to a divided allocation are checked for permission.
+void ProgramPools::followPeerMemory(const Device &D,
+                                    const std::vector<uint64_t> &Pointers) {
+  for (const uint64_t Pointer : Pointers)
+    if (const std::optional<Allocation> A = Known.find(Pointer);
+        A && A->Divided == Division::None && A->Owner != D.id().Serial &&
+        !A->isFreed())
+      divide(A->Begin, A->Size);
+}
+
+void ProgramPools::publish(Published &To, int DeviceOrdinal) {
+  for (const auto &[Begin, End] : Regions.takeChanges())
+    for (auto &[Serial, Each] : ByDevice)
+      Each.Stale.add(Begin, End);
+  if (To.Binding != Sets.binding())
+    To.Stale.add(0, RegionMap::AddressLimit);
+  const auto Forbids = [&](const std::vector<const PoolRegion *> &Around) {
+    return Sets.forbidden(DeviceOrdinal, Around);
+  };
+  for (const auto &[Begin, End] : std::exchange(To.Stale, {})) {
+    To.Regions.copy(Regions, Begin, End);
+    To.Table.replace(Regions.spans(Begin, End, Forbids));
   }
-  return abi::MayDoAnything & ~Allowed;
-}
-
-void ProgramPools::forgetFreedAllocations() {
-  for (auto Next = Divided.begin(); Next != Divided.end();)
-    if (const std::optional<Allocation> A = Known.find(Next->first);
-        A && A->Begin == Next->first && A->Divided == Division::Followed) {
-      ++Next;
-    } else {
-      if (!A || A->Divided != Division::Followed)
-        Regions.forget(Next->first,
-                       std::min(Next->second, std::next(Next) == Divided.end()
-                                                  ? UINT64_MAX
-                                                  : std::next(Next)->first));
-      Next = Divided.erase(Next);
-    }
+  To.Version = Version;
+  To.Binding = Sets.binding();
 }
 
 std::unique_lock<std::mutex>
-ProgramPools::prepareLaunch(Device &D,
+ProgramPools::prepareLaunch(Device &D, const std::vector<uint64_t> &Pointers,
                             const std::function<bool()> &WaitUntilIdle) {
   if (!isActive())
     return {};
   std::unique_lock Launching(LaunchMutex);
   std::unique_lock Lock(Mutex);
-  const uint64_t BindingNumber = Bound ? Bound->Number : 0;
+  if (Sets.hasPeerRules())
+    followPeerMemory(D, Pointers);
   Published &Last = ByDevice[D.id().Serial];
-  if (Last.Version == Version && Last.Binding == BindingNumber)
+  if (Last.Version == Version && Last.Binding == Sets.binding())
     return Launching;
 
   Lock.unlock();
   const bool IsIdle = WaitUntilIdle();
+  const int Ordinal = D.context().ordinal();
   Lock.lock();
-  if (!IsIdle)
-    for (const auto &[Begin, End] : Divided)
+  if (!IsIdle) {
+    forgetFreedAllocations();
+    for (const uint64_t Begin : Divided)
       abandon(Begin, "the device stayed busy while a pool's regions changed");
-  forgetFreedAllocations();
-  Last = {Version, BindingNumber, Regions};
+  }
+  publish(Last, Ordinal);
   Lock.unlock();
   if (IsIdle)
-    D.writeRegions(Last.Regions.spans(forbiddenIn));
+    D.writeRegions(Last.Table.slots(), Last.Table.takeChanges());
   return Launching;
 }
 
 void ProgramPools::noteCaptured(const std::vector<uint64_t> &Pointers) {
   const std::lock_guard Lock(Mutex);
   for (const uint64_t Pointer : Pointers)
-    if (const PoolRegion *R = Regions.find(Pointer); R && !R->isFreed())
-      Regions.edit(R->Begin)->IsCaptured = true;
+    if (const PoolRegion *R = Regions.findBlock(Pointer); R && !R->isFreed()) {
+      PoolRegion Captured = *R;
+      Captured.IsCaptured = true;
+      Regions.add(std::move(Captured));
+    }
 }
 
 void ProgramPools::refine(const Device &D, const abi::FaultRecord &Record,
@@ -284,12 +384,17 @@ void ProgramPools::refine(const Device &D, const abi::FaultRecord &Record,
   const std::lock_guard Lock(Mutex);
   const RegionMap &Then = ByDevice[D.id().Serial].Regions;
   const bool Overflows = Record.Kind == abi::Fault::AllocationOverflow;
-  const PoolRegion *Near = Overflows ? Then.find(Record.Origin) : nullptr;
+  const PoolRegion *Near = Overflows ? Then.findBlock(Record.Origin) : nullptr;
   if (!Near || Near->isFreed())
-    Near = Then.findNearest(Record.Address);
+    Near = Then.findNearestBlock(Record.Address);
+  if (const PoolRegion *Annotation =
+          Then.findInnermost(Record.Address, RegionRole::Annotation);
+      Record.Kind == abi::Fault::Forbidden && Annotation &&
+      (!Near || Annotation->isInnerTo(*Near)))
+    Near = Annotation;
   if (Near)
     R.Nearest = describeRegion(Then, *Near);
-  else if (Overflows && Then.heapAt(Record.Address))
+  else if (Overflows && Then.findInnermost(Record.Address, RegionRole::Heap))
     R.Explanation = "no region of the pool has been handed out";
 
   if (Record.Kind == abi::Fault::UseAfterFree) {
@@ -302,9 +407,10 @@ void ProgramPools::refine(const Device &D, const abi::FaultRecord &Record,
 
 std::optional<Region> ProgramPools::findRegion(uint64_t Address) {
   const std::lock_guard Lock(Mutex);
-  const PoolRegion *Holder = Regions.find(Address);
-  return Holder ? std::optional(describeRegion(Regions, *Holder))
-                : std::nullopt;
+  const PoolRegion *Holder = Regions.findBlock(Address);
+  return Holder && isFollowed(Address)
+             ? std::optional(describeRegion(Regions, *Holder))
+             : std::nullopt;
 }
 
 bool ProgramPools::checkRange(const Allocation &A, uint64_t Address,
@@ -312,13 +418,13 @@ bool ProgramPools::checkRange(const Allocation &A, uint64_t Address,
   if (A.Divided != Division::Followed)
     return true;
   const std::lock_guard Lock(Mutex);
-  const PoolRegion *Holder = Regions.find(Address);
+  const PoolRegion *Holder = Regions.findBlock(Address);
   if (!Holder || (!Holder->isFreed() && Access.Size <= Holder->End - Address))
     return true;
   // A pool may clear or save its heap from the start, or several whole regions.
   const uint64_t End = Address + Access.Size;
-  const PoolHeap *Heap = Regions.heapAt(Address);
-  const PoolRegion *Last = Regions.find(End - 1);
+  const PoolRegion *Heap = Regions.findInnermost(Address, RegionRole::Heap);
+  const PoolRegion *Last = Regions.findBlock(End - 1);
   if ((Heap && Address == Heap->Begin &&
        (End >= Heap->End || (Holder->isFreed() && End > Holder->End))) ||
       (Last && Last != Holder && Address == Holder->Begin && End == Last->End))

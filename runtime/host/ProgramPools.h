@@ -8,52 +8,50 @@
 #define CUDASAN_HOST_PROGRAMPOOLS_H
 
 #include "runtime/host/ForeignMemory.h"
+#include "runtime/host/Permissions.h"
 #include "runtime/host/RegionMap.h"
 #include "runtime/host/Reporter.h"
+#include "runtime/host/SpanTable.h"
 #include "runtime/host/Transfer.h"
 
 #include <set>
 
 namespace cudasan {
 
-// Overrides regions' own permissions in one thread's launches.
-struct PermissionSet {
-  // Taken from the regions that it does not list.
-  uint32_t Excluded = 0;
-  std::map<uint64_t, uint32_t> BySerial = {};
-};
-
 class ProgramPools {
 public:
+  // NVTX's heap that is the whole address space.
+  static constexpr uint64_t ProcessWideHeap = 0;
+
   ProgramPools(Registry &Known, ForeignMemory &Foreign, Reporter &Reports)
       : Known(Known), Foreign(Foreign), Reports(Reports) {}
 
-  // Returns a handle, or 0 if its memory has no known bounds.
-  uint64_t addHeap(PoolHeap Heap);
+  // Returns a handle. If the memory has no known bounds, it stands for nothing.
+  uint64_t addHeap(PoolRegion Heap);
   void removeHeap(uint64_t Handle);
   void resetHeap(uint64_t Handle, const char *Call);
 
-  // With ImpliesHeap, the whole allocation around it is a heap.
-  void allocate(Span Range, const std::string &Name, const char *Call,
-                bool ImpliesHeap = false);
-  // Its release is to change nothing.
-  void ignore(uint64_t Begin);
+  // With no Heap, the whole allocation around it is a sub-allocator's.
+  void allocate(Span Range, std::optional<uint64_t> Heap,
+                const std::string &Name, const char *Call);
   void resize(Span Range);
   void release(uint64_t Begin, const char *Call);
 
-  // These two also take a whole allocation. A null Set is the process's own,
-  // and no Permissions means the default.
+  // These two also take a whole allocation. No Allowed means the default.
   void rename(uint64_t Begin, const std::string &Name);
-  void permit(PermissionSet *Set, uint64_t Begin,
-              std::optional<uint32_t> Permissions);
-  void resetPermissions(PermissionSet *Set);
-  // Takes a copy for this thread. Null ends that.
-  void bind(const PermissionSet *Set, uint32_t AlsoExcluded);
+  void permit(uint64_t Set, uint64_t Begin, std::optional<uint32_t> Allowed);
+  void permitPeer(uint64_t Set, int Peer, std::optional<uint32_t> Allowed);
+  // These four are those of Permissions.
+  uint64_t createPermissions(uint32_t Excluded);
+  void destroyPermissions(uint64_t Set);
+  void resetPermissions(uint64_t Set);
+  void bind(uint64_t Set, uint32_t AlsoExcluded);
 
   // Brings the device up to date, first calling WaitUntilIdle if it must. Keep
   // the lock until the kernel has been launched.
   std::unique_lock<std::mutex>
-  prepareLaunch(Device &D, const std::function<bool()> &WaitUntilIdle);
+  prepareLaunch(Device &D, const std::vector<uint64_t> &Pointers,
+                const std::function<bool()> &WaitUntilIdle);
   bool isActive() const { return Version != 0; }
   // Of a launch that is being captured.
   void noteCaptured(const std::vector<uint64_t> &Pointers);
@@ -66,18 +64,30 @@ public:
                   const char *Call);
 
 private:
+  // What one device has been told.
   struct Published {
+    Published() { Stale.add(0, RegionMap::AddressLimit); }
+
     uint64_t Version = 0;
     uint64_t Binding = 0;
     RegionMap Regions;
+    SpanTable Table;
+    RangeSet Stale;
   };
 
   // The private functions need Mutex.
+  bool isFollowed(uint64_t Address);
   std::optional<Allocation> divide(uint64_t Begin, uint64_t Size);
+  void startFollowing(const Allocation &A);
   void abandon(uint64_t Address, const char *Reason);
-  void markFreed(PoolRegion &R, const CallRecord &Call);
-  PoolRegion *findLive(uint64_t Begin);
   void forgetFreedAllocations();
+  void insert(PoolRegion R, const char *IfOverlapping);
+  void markFreed(PoolRegion Block, const CallRecord &Call);
+  void releaseContainer(PoolRegion Container, const CallRecord &Call);
+  const PoolRegion *findLive(uint64_t Begin);
+  const PoolRegion *findHeap(uint64_t Handle);
+  void followPeerMemory(const Device &D, const std::vector<uint64_t> &Pointers);
+  void publish(Published &To, int DeviceOrdinal);
   void warnOnce(const std::string &Message);
 
   Registry &Known;
@@ -88,12 +98,13 @@ private:
   // Never held across a wait for a kernel, whose report needs it.
   std::mutex Mutex;
   RegionMap Regions;
-  // The ends of the divided allocations, by their starts.
-  std::map<uint64_t, uint64_t> Divided;
+  Permissions Sets;
+  // The starts of the divided allocations. Some may have been freed.
+  std::set<uint64_t> Divided;
+  size_t DividedAtLastSweep = 0;
   // These have no bytes, and may share an address with a real one.
   std::multiset<uint64_t> EmptyRegions;
   std::atomic<uint64_t> Version = 0;
-  uint64_t LastBinding = 0;
   std::map<uint64_t, Published> ByDevice;
   std::set<std::string> Warnings;
 };

@@ -1,70 +1,83 @@
-// The heaps of the program's own pools, and the regions that they have handed
-// out. It makes no CUDA call and is not thread-safe.
+// The heaps of the program's own pools, and the regions in them. It makes no
+// CUDA call and is not thread-safe. A pointer that it returns lasts until the
+// next change, and no range that it is given may be empty.
 
 #ifndef CUDASAN_HOST_REGIONMAP_H
 #define CUDASAN_HOST_REGIONMAP_H
 
 #include "runtime/abi/Regions.h"
-#include "runtime/host/AllocationMap.h"
+#include "runtime/host/RangeSet.h"
+#include "runtime/host/RegionLayers.h"
 
 #include <functional>
+#include <utility>
 
 namespace cudasan {
 
-struct PoolRegion {
-  uint64_t Begin = 0;
-  uint64_t End = 0;
-  // No other region has it.
-  uint64_t Serial = 0;
-  std::string Name = {};
-  CallRecord Allocated = {};
-  CallRecord Freed = {};
-  uint32_t Permissions = abi::MayDoAnything;
-  // A graph may use it at any time.
-  bool IsCaptured = false;
-
-  bool isFreed() const { return Freed.Name != nullptr; }
-};
-
-// Only its live regions may be used.
-struct PoolHeap {
-  uint64_t Begin;
-  uint64_t End;
-  std::string Name;
-};
-
 class RegionMap {
 public:
-  // Returns a handle, which is never zero. A heap may be a region of another,
-  // and then takes its place.
-  uint64_t addHeap(PoolHeap Heap);
-  const PoolHeap *findHeap(uint64_t Handle) const;
-  // With its regions.
-  void removeHeap(uint64_t Handle);
+  // The device compares addresses as signed numbers.
+  static constexpr uint64_t AddressLimit = INT64_MAX;
 
-  // It replaces any that it overlaps. Returns false if one of those was live.
-  bool add(PoolRegion R);
-  void remove(uint64_t Begin) { Regions.erase(Begin); }
-  // A freed region stays until its place is taken.
-  const PoolRegion *find(uint64_t Address) const;
-  // For the region that starts there.
-  PoolRegion *edit(uint64_t Begin);
-  std::vector<uint64_t> liveIn(uint64_t Begin, uint64_t End) const;
-  // Drops the heaps and regions that start in the range.
+  // Gives R a serial if it has none, and returns that. A block replaces the
+  // blocks that it overlaps, and an allocation the allocations, with all that
+  // is in them.
+  uint64_t add(PoolRegion R);
+  void remove(const PoolRegion &R);
+  // For a change to one of the regions.
+  void replace(const PoolRegion &Old, PoolRegion New);
+  // Drops all that overlaps the range.
   void forget(uint64_t Begin, uint64_t End);
+  // Guards the block or the allocation around Annotation.
+  void guard(const PoolRegion &Annotation);
 
-  // The region at Address, or in a heap the nearest one.
-  const PoolRegion *findNearest(uint64_t Address) const;
-  // The smallest one.
-  const PoolHeap *heapAt(uint64_t Address) const;
+  // Returns the handle, which is the heap's address unless a live heap has
+  // that handle already. A block that holds the heap becomes its container.
+  uint64_t addHeap(PoolRegion Heap);
+  // Drops the heap's annotations, and the sub-allocators inside it.
+  void clearHeap(const PoolRegion &Heap);
+  // With its regions.
+  void removeHeap(PoolRegion Heap);
+  const PoolRegion *findHeap(uint64_t Handle) const;
 
-  // The device's table, given what each live region forbids.
-  std::vector<abi::RegionSpan>
-  spans(const std::function<uint32_t(const PoolRegion &)> &Forbids) const;
+  // The block that holds Address. A freed one stays until its place is taken.
+  const PoolRegion *findBlock(uint64_t Address) const;
+  // The same, or else in a heap the nearest block.
+  const PoolRegion *findNearestBlock(uint64_t Address) const;
+  // The latest live region that starts there and takes permissions.
+  const PoolRegion *findStartingAt(uint64_t Begin) const;
+  const PoolRegion *findInnermost(uint64_t Address, RegionRole Role) const;
+  // Whether only a new block could make Address usable.
+  bool isUnallotted(uint64_t Address) const;
+  std::vector<PoolRegion> liveBlocksIn(uint64_t Begin, uint64_t End) const;
+  // All but the blocks.
+  const RegionLayers &layers() const { return Layers; }
+
+  // The addresses that have changed since the last call. touch adds to them.
+  RangeSet takeChanges() { return std::exchange(Changes, {}); }
+  void touch(uint64_t Begin, uint64_t End) { Changes.add(Begin, End); }
+  // Brings a copy up to date with one range of the original's changes.
+  void copy(const RegionMap &From, uint64_t Begin, uint64_t End);
+
+  // It is given the regions that hold an address, innermost first.
+  using Forbids =
+      std::function<uint32_t(const std::vector<const PoolRegion *> &)>;
+  // Part of the device's table. Its first span starts at Begin, and its last at
+  // End.
+  std::vector<abi::RegionSpan> spans(uint64_t Begin, uint64_t End,
+                                     const Forbids &Forbidden) const;
 
 private:
-  std::map<uint64_t, PoolHeap> Heaps;
-  std::map<uint64_t, PoolRegion> Regions;
+  using BlockMap = std::map<uint64_t, PoolRegion>;
+
+  BlockMap::const_iterator firstBlockEndingAfter(uint64_t Address) const;
+  void eraseBlocks(uint64_t Begin, uint64_t End);
+  const PoolRegion *findEnclosure(uint64_t Address) const;
+  abi::RegionSpan spanAt(uint64_t Address, const Forbids &Forbidden) const;
+
+  BlockMap Blocks;
+  RegionLayers Layers;
+  RangeSet Changes;
   uint64_t LastSerial = 0;
 };
 

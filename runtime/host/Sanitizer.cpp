@@ -82,7 +82,7 @@ Sanitizer::publishRegions(Device &D, cudaStream_t Stream,
     Divided.noteCaptured(Pointers);
     return {};
   }
-  return Divided.prepareLaunch(D, [this] { return awaitKernels(); });
+  return Divided.prepareLaunch(D, Pointers, [this] { return awaitKernels(); });
 }
 
 bool Sanitizer::launchDirectly(const KernelInfo &Info, const LaunchRequest &L,

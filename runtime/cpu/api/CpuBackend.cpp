@@ -233,6 +233,8 @@ public:
     return std::make_unique<CpuMilestone>(In);
   }
 
+  int ordinal() override { return D.Ordinal; }
+
   bool hasFaulted() override {
     const std::lock_guard Lock(apiMutex());
     return D.Fault == cudaErrorIllegalAddress;

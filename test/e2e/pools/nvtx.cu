@@ -13,8 +13,20 @@
 // RUN: not %t boundPermissions 2>&1 | FileCheck %s --check-prefix=BOUND
 // RUN: not %t namedAllocation 2>&1 | FileCheck %s --check-prefix=NAMED
 // RUN: not %t markedInitialized 2>&1 | FileCheck %s --check-prefix=UNINIT
+// RUN: not %t markedInStream 2>&1 | FileCheck %s --check-prefix=UNINIT
+// RUN: not %t destroyedPermissions 2>&1 | FileCheck %s --check-prefix=BOUND
+// RUN: not %t inheritedAtBinding 2>&1 | FileCheck %s --check-prefix=BOUND
+// RUN: not %t layout 2>&1 | FileCheck %s --check-prefix=LAYOUT
+// RUN: not %t processWide 2>&1 | FileCheck %s --check-prefix=PROCESS-WIDE
+// RUN: not %t processWideReset 2>&1 | FileCheck %s --check-prefix=PROCESS-WIDE
+// RUN: not %t heapByAddress 2>&1 | FileCheck %s --check-prefix=BY-ADDRESS
+// RUN: not %t nested 2>&1 | FileCheck %s --check-prefix=NESTED
 
 #include "Inputs/Nvtx.h"
+
+#include <thread>
+
+constexpr uint32_t Read = NVTX_MEM_PERMISSIONS_REGION_FLAGS_READ;
 
 __global__ void increment(int *Out, int Offset = 0) {
   ++Out[int(threadIdx.x) + Offset];
@@ -170,13 +182,113 @@ SCENARIO(namedAllocation) {
 SCENARIO(markedInitialized) {
   int *Fresh = nullptr;
   CUDA(cudaMalloc(&Fresh, 4 * sizeof(int)));
-  const nvtxMemVirtualRangeDesc_t Range = {(4 - Bug) * sizeof(int), Fresh};
-  auto B = describe<nvtxMemMarkInitializedBatch_t>();
-  B.regionType = NVTX_MEM_TYPE_VIRTUAL_ADDRESS;
-  B.regionDescCount = 1;
-  B.regionDescElementSize = sizeof Range;
-  B.regionDescElements = &Range;
-  nvtxMemCudaMarkInitialized(Arena::domain(), nullptr, 0, &B);
+  Arena::markInitialized(Fresh, 4 - Bug, nullptr);
   increment<<<1, 4>>>(Fresh);
   CUDA(cudaDeviceSynchronize());
+}
+
+SCENARIO(markedInStream) {
+  cudaStream_t Stream;
+  int *Fresh = nullptr;
+  CUDA(cudaStreamCreateWithFlags(&Stream, cudaStreamNonBlocking));
+  CUDA(cudaMallocAsync(&Fresh, 4 * sizeof(int), Stream));
+  Arena::markInitialized(Fresh, 4 - Bug, Stream);
+  increment<<<1, 4, 0, Stream>>>(Fresh);
+  CUDA(cudaFreeAsync(Fresh, Stream));
+  CUDA(cudaStreamSynchronize(Stream));
+}
+
+static void bindToStreams(nvtxMemPermissionsHandle_t Set) {
+  nvtxMemPermissionsBind(Arena::domain(), Set,
+                         NVTX_MEM_PERMISSIONS_BIND_SCOPE_CUDA_STREAM, 0);
+}
+
+// Destroying a set unbinds it, whichever thread does so.
+SCENARIO(destroyedPermissions) {
+  int *Input = Arena("pool").take(4, "input");
+  nvtxMemPermissionsHandle_t Set = nvtxMemPermissionsCreate(Arena::domain(), 0);
+  Arena::permit(Input, Read, Set);
+  bindToStreams(Set);
+  if (!Bug)
+    std::thread(nvtxMemPermissionsDestroy, Arena::domain(), Set).join();
+  increment<<<1, 4>>>(Input);
+  EXPECT(sum(Input, 4) == 4);
+}
+
+SCENARIO(inheritedAtBinding) {
+  int *Input = Arena("pool").take(4, "input");
+  nvtxMemPermissionsHandle_t Set = nvtxMemPermissionsCreate(Arena::domain(), 0);
+  bindToStreams(Set);
+  Arena::permit(Input, Read);
+  if (Bug)
+    bindToStreams(Set);
+  increment<<<1, 4>>>(Input);
+  nvtxMemPermissionsDestroy(Arena::domain(), Set);
+  EXPECT(sum(Input, 4) == 4);
+}
+
+// A layout's regions have no bounds, may overlap, and restrict only their own
+// bytes, by whichever pointer those are reached.
+// LAYOUT: ERROR: CudaSanitizer: permission-violation
+// LAYOUT: 0 bytes inside the 32-byte region 'constants' of pool 'record'
+SCENARIO(layout) {
+  Arena Record("record", zeros(64), 64, NVTX_MEM_HEAP_USAGE_TYPE_LAYOUT);
+  int *Header = Record.take(4, "header");
+  Record.Next += 4;
+  int *Constants = Record.take(8, "constants");
+  Record.Next -= 2;
+  int *Tail = Record.take(2, "tail");
+  Arena::permit(Tail, Read | NVTX_MEM_PERMISSIONS_REGION_FLAGS_WRITE);
+  Arena::permit(Constants, Read);
+  increment<<<1, 8 + Bug>>>(Header);
+  increment<<<1, 50>>>(Tail);
+  Record.close();
+  increment<<<1, 64>>>(Header);
+  EXPECT(sum(Header, 64) == 8 + 50 + 64);
+}
+
+// PROCESS-WIDE: ERROR: CudaSanitizer: permission-violation
+// PROCESS-WIDE: region 'part'
+SCENARIO(processWide) {
+  int *Part = Arena(zeros(32)).take(8, "part");
+  increment<<<1, 32>>>(Part);
+  Arena::permit(Part, Read);
+  if (!Bug)
+    Arena::release(Part);
+  increment<<<1, 32>>>(Part);
+  EXPECT(sum(Part, 32) == 64);
+}
+
+SCENARIO(processWideReset) {
+  Arena Process(zeros(32));
+  Arena::permit(Process.take(8, "part"), Read);
+  if (!Bug)
+    Process.reset();
+  increment<<<1, 32>>>(Process.Base);
+  EXPECT(sum(Process.Base, 32) == 32);
+}
+
+// BY-ADDRESS: no region of the pool has been handed out
+SCENARIO(heapByAddress) {
+  const Arena Pool("pool");
+  EXPECT(static_cast<void *>(Pool.Heap) == Pool.Base);
+  if (!Bug)
+    nvtxMemHeapUnregister(Arena::domain(),
+                          reinterpret_cast<nvtxMemHeapHandle_t>(Pool.Base));
+  increment<<<1, 8>>>(Pool.Base);
+  EXPECT(sum(Pool.Base, 8) == 8);
+}
+
+// NESTED: 0 bytes after the 16-byte region 'item' of pool 'inner'
+SCENARIO(nested) {
+  Arena Outer("outer");
+  int *Slab = Outer.take(64, "slab");
+  Arena Inner("inner", Slab, 32, NVTX_MEM_HEAP_USAGE_TYPE_SUB_ALLOCATOR);
+  increment<<<1, 4 + Bug>>>(Inner.take(4, "item"));
+  // The rest of the slab is no part of the inner heap.
+  increment<<<1, 32>>>(Slab + 32);
+  Inner.close();
+  increment<<<1, 64>>>(Slab);
+  EXPECT(sum(Slab, 64) == 4 + 32 + 64);
+  Arena::release(Slab);
 }

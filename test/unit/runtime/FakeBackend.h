@@ -136,6 +136,7 @@ public:
   std::unique_ptr<Milestone> recordMilestone(cudaStream_t) override {
     return std::make_unique<FakeMilestone>(Gpu);
   }
+  int ordinal() override { return 0; }
   bool hasFaulted() override { return Gpu.HasFaulted; }
 
 private:

@@ -17,10 +17,17 @@ template <class T> T describe() {
 class Arena {
 public:
   explicit Arena(const char *Name, int Count = 1024)
-      : Base(zeros(Count)), Next(Base) {
+      : Arena(Name, zeros(Count), Count,
+              NVTX_MEM_HEAP_USAGE_TYPE_SUB_ALLOCATOR) {}
+
+  // NVTX's process-wide heap, of which Base is a part.
+  explicit Arena(int *Base) : Base(Base), Next(Base) {}
+
+  Arena(const char *Name, int *Base, int Count, uint32_t Usage)
+      : Base(Base), Next(Base) {
     const nvtxMemVirtualRangeDesc_t Range = {Count * sizeof(int), Base};
     auto D = describe<nvtxMemHeapDesc_t>();
-    D.usage = NVTX_MEM_HEAP_USAGE_TYPE_SUB_ALLOCATOR;
+    D.usage = Usage;
     D.type = NVTX_MEM_TYPE_VIRTUAL_ADDRESS;
     D.typeSpecificDescSize = sizeof Range;
     D.typeSpecificDesc = &Range;
@@ -97,11 +104,20 @@ public:
 
   void close() { nvtxMemHeapUnregister(domain(), Heap); }
 
-  int *const Base;
+  static void markInitialized(const int *Begin, int Count,
+                              cudaStream_t Stream) {
+    const nvtxMemVirtualRangeDesc_t Range = {Count * sizeof(int), Begin};
+    auto B = describe<nvtxMemMarkInitializedBatch_t>();
+    B.regionType = NVTX_MEM_TYPE_VIRTUAL_ADDRESS;
+    B.regionDescCount = 1;
+    B.regionDescElementSize = sizeof Range;
+    B.regionDescElements = &Range;
+    nvtxMemCudaMarkInitialized(domain(), Stream, 0, &B);
+  }
 
-private:
+  int *const Base;
   int *Next;
-  nvtxMemHeapHandle_t Heap;
+  nvtxMemHeapHandle_t Heap = NVTX_MEM_HEAP_HANDLE_PROCESS_WIDE;
 };
 
 #endif
