@@ -33,7 +33,11 @@
 #endif
 // Clang would include this with macros that suit only its own threadIdx.
 #define CURAND_MTGP32_KERNEL_H
+// The toolkit would include <new> before the device's malloc is declared.
+#pragma push_macro("__CUDACC_EXTENDED_LAMBDA__")
+#undef __CUDACC_EXTENDED_LAMBDA__
 #include_next <__clang_cuda_runtime_wrapper.h>
+#pragma pop_macro("__CUDACC_EXTENDED_LAMBDA__")
 #undef CURAND_MTGP32_KERNEL_H
 #undef __ldcg
 #undef __ldcs
