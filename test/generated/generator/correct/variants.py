@@ -51,8 +51,7 @@ def _all_variants() -> Iterator[Variant]:
 
 VARIANTS = {each.name: each for each in _all_variants()}
 
-# These three kinds of build differ most. ptxas compiles the runtime again for each kernel of the
-# second, which so takes most of a run's time.
+# These three kinds of build differ most. In each, variants with more checks come first.
 _FAMILIES = [
     [name for name, v in VARIANTS.items() if not v.is_relocatable and not v.checks_threads],
     [name for name, v in VARIANTS.items() if not v.is_relocatable and v.checks_threads],
@@ -61,5 +60,9 @@ _FAMILIES = [
 
 
 def variants_in_turn(program: int) -> list[str]:
-    """One of each family. The largest has 29 members, so 29 programs use every variant."""
-    return [family[program % len(family)] for family in _FAMILIES]
+    """Two of each family, half of it apart. Any 15 programs in a row use every variant."""
+    return [
+        family[(program + start) % len(family)]
+        for family in _FAMILIES
+        for start in (0, len(family) // 2)
+    ]
