@@ -98,6 +98,7 @@ void RegionMap::clearHeap(const PoolRegion &Heap) {
   }
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the original goes.
 void RegionMap::removeHeap(PoolRegion Heap) {
   clearHeap(Heap);
   remove(Heap);
