@@ -214,6 +214,7 @@ struct LatePass : PassInfoMixin<LatePass>, RequiredPass {
     linkDeviceRuntime(M);
     if (SharesCallees)
       separateSharedVariables(M);
+    separateCappedCallees(M);
     MAM.invalidate(M, PreservedAnalyses::none());
     GlobalDCEPass().run(M, MAM);
     if (!UsesCpuDevice || RewritesColdCodeOnCpu)

@@ -55,6 +55,14 @@ static GlobalVariable *copyVariable(GlobalVariable &Variable) {
   return Copy;
 }
 
+Function *cudasan::clonePrivately(Function &F) {
+  ValueToValueMapTy Body;
+  Function *Copy = CloneFunction(&F, Body);
+  Copy->setLinkage(GlobalValue::InternalLinkage);
+  Copy->setComdat(nullptr);
+  return Copy;
+}
+
 static void giveCopies(Function &Kernel, ArrayRef<GlobalVariable *> Variables,
                        const FunctionSet &Leading) {
   ValueToValueMapTy Copies;
@@ -66,13 +74,8 @@ static void giveCopies(Function &Kernel, ArrayRef<GlobalVariable *> Variables,
     for (Instruction &I : instructions(Own[Next])) {
       const auto *Call = dyn_cast<CallBase>(&I);
       Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-      if (Callee && Leading.contains(Callee) && !Copies.count(Callee)) {
-        ValueToValueMapTy Body;
-        Function *Copy = Own.emplace_back(CloneFunction(Callee, Body));
-        Copy->setLinkage(GlobalValue::InternalLinkage);
-        Copy->setComdat(nullptr);
-        Copies[Callee] = Copy;
-      }
+      if (Callee && Leading.contains(Callee) && !Copies.count(Callee))
+        Copies[Callee] = Own.emplace_back(clonePrivately(*Callee));
       RemapInstruction(&I, Copies,
                        RF_NoModuleLevelChanges | RF_IgnoreMissingLocals);
     }

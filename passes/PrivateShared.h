@@ -14,6 +14,9 @@ namespace cudasan {
 // originals for dead code elimination.
 void separateSharedVariables(llvm::Module &M);
 
+// A copy that no other file can call.
+llvm::Function *clonePrivately(llvm::Function &F);
+
 } // namespace cudasan
 
 #endif // CUDASAN_PASSES_PRIVATESHARED_H

@@ -2,6 +2,7 @@
 
 #include "passes/Options.h"
 #include "passes/PlainBuild.h"
+#include "passes/PrivateShared.h"
 #include "passes/Target.h"
 #include "passes/direct/DirectCopy.h"
 #include "passes/thread/Roles.h"
@@ -21,6 +22,7 @@ constexpr unsigned RegistersPerLane = 512;
 constexpr unsigned Granularity = 8;
 constexpr unsigned AtFullOccupancy = 32;
 constexpr char MayLiftAttribute[] = "cudasan-may-lift";
+constexpr char NeedsOwnCalleesAttribute[] = "cudasan-needs-own-callees";
 constexpr char MayGrowAttribute[] = "cudasan-may-grow";
 
 static unsigned warpsWith(unsigned Registers) {
@@ -125,7 +127,11 @@ void cudasan::capRegisters(Module &M, OptimizationLevel Level) {
     const auto [Measured, MayWait] = Plain->lookup(Kernel->getName());
     const unsigned Used = Measured ? Measured : 64;
     unsigned Cap = launchLimit(*Kernel, Used);
-    if (!IsRelocatable || (MayWait && !callsOtherFiles(*Kernel)))
+    const bool NeedsOwnCallees =
+        IsRelocatable && MayWait && !callsOtherFiles(*Kernel);
+    if (NeedsOwnCallees)
+      Kernel->addFnAttr(NeedsOwnCalleesAttribute);
+    if (!IsRelocatable || NeedsOwnCallees)
       Cap = std::min(
           {Cap, occupancyLimit(Used, MayWait), residencyLimit(*Kernel, Used)});
     Kernel->addFnAttr(MaxRegistersAttribute,
@@ -135,6 +141,29 @@ void cudasan::capRegisters(Module &M, OptimizationLevel Level) {
     if (Cap == AtFullOccupancy && !MayWait &&
         commandLineLimit() >= Cap + Granularity)
       Kernel->addFnAttr(MayGrowAttribute);
+  }
+}
+
+void cudasan::separateCappedCallees(Module &M) {
+  // Kernels with one cap can share their copies.
+  StringMap<DenseMap<Function *, Function *>> CopiesByCap;
+  for (Function *Kernel : to_vector(make_pointer_range(M))) {
+    if (!Kernel->hasFnAttribute(NeedsOwnCalleesAttribute))
+      continue;
+    auto &Copies = CopiesByCap[Kernel->getFnAttribute(MaxRegistersAttribute)
+                                   .getValueAsString()];
+    SmallVector<Function *> Callers = {Kernel};
+    while (!Callers.empty())
+      for (Instruction &I : instructions(Callers.pop_back_val())) {
+        auto *Call = dyn_cast<CallBase>(&I);
+        Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+        if (!Callee || Callee->isDeclaration())
+          continue;
+        Function *&Copy = Copies[Callee];
+        if (!Copy)
+          Copy = Callers.emplace_back(clonePrivately(*Callee));
+        Call->setCalledFunction(Copy);
+      }
   }
 }
 

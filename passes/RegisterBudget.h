@@ -21,6 +21,11 @@ void capRegisters(llvm::Module &M, llvm::OptimizationLevel Level);
 // every launch would still succeed.
 void grantSpareRegisters(llvm::Function &F);
 
+// Under -fgpu-rdc, ptxas gives a function the registers of its least capped
+// caller, and the device link then refuses the rest. So a kernel that must stay
+// resident gets copies of all that it calls. The runtime must be linked.
+void separateCappedCallees(llvm::Module &M);
+
 // Call it last. A direct copy with no slow path is best left to ptxas, as the
 // plain kernel is. If it then cannot launch, the host uses the kernel itself.
 void liftNeedlessCaps(llvm::Module &M);

@@ -6,6 +6,10 @@
 // RUN: %kernel-usage -O2 -DWAIT=ACQUIRE -fsanitize=cuda-thread %s 2>&1 | FileCheck %s --check-prefix=SAME
 // RUN: %kernel-usage -O2 -DWAIT= %s 2>&1 | FileCheck %s --check-prefix=MORE
 
+// The device link holds its callees to the same count, beside a larger kernel.
+// RUN: %kernel-usage -O2 -fgpu-rdc -fsanitize=cuda-thread -DSECOND %s
+// RUN: %cuda-path/bin/nvlink -arch=sm_90 %t.cubin -o %t.linked
+
 // SAME: Used {{3[3-9]|40}} registers
 // MORE: Used {{4[1-9]|5[0-6]}} registers
 
@@ -32,3 +36,9 @@ __global__ void accumulate(float *Out, const float *In, const int *Index,
   for (int J = 0; J < Live; ++J)
     Out[threadIdx.x * Live + J] = Sums[J];
 }
+
+#ifdef SECOND
+__global__ void gather(float *Out, const float *In, const int *Index) {
+  Out[threadIdx.x] = In[Index[threadIdx.x]];
+}
+#endif
