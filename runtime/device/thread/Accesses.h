@@ -44,10 +44,13 @@ public:
     Own.Site = uint64_t(A.Site) / sizeof(uint32_t);
   }
 
+  CUDASAN_INLINE bool isKnownRead() const {
+    return standsForOwn(load(history().FirstReads));
+  }
+
   CUDASAN_INLINE void read() {
     const Record First = load(history().FirstReads);
-    // Whatever races with a third warp's read races with one of the first two.
-    if (IsShared && First.IsRepeated && isLikeOwn(First))
+    if (standsForOwn(First))
       return;
     // A thread that reads again must not push out the only other reader.
     storeWhole<!IsShared>(isOwn(First) ? history().FirstReads[Index]
@@ -126,6 +129,11 @@ private:
   CUDASAN_INLINE bool isLikeOwn(Record R) const {
     return R.Tag == Own.Tag && R.Serial == Own.Serial && R.Epoch == Own.Epoch &&
            R.Stamp == Own.Stamp && R.Covers == Own.Covers && R.Kind == Own.Kind;
+  }
+
+  // Whatever races with a third warp's read races with one of the first two.
+  CUDASAN_INLINE bool standsForOwn(Record First) const {
+    return IsShared && First.IsRepeated && isLikeOwn(First);
   }
 
   CUDASAN_INLINE bool isOwn(Record R) const {
@@ -246,6 +254,18 @@ CUDASAN_INLINE inline void noteIn(OwnState &T, const NotedAccess &A,
     IsInWord = Covers == PartOfWord || (Covers == Byte && InWord != 3);
     Done += Covers == Word ? 4 : Covers == Byte;
   }
+}
+
+// Whether the history has nothing to learn from the read.
+CUDASAN_INLINE inline bool isKnownRead(OwnState &T, const NotedAccess &A) {
+  if (!__nvvm_isspacep_shared(reinterpret_cast<const void *>(A.Address)) ||
+      (uint32_t(A.Address) | A.Size) % 4 != 0)
+    return false;
+#pragma nounroll
+  for (uint32_t Done = 0; Done < A.Size; Done += 4)
+    if (!Cell<true>(T, A, A.Address + Done, Word).isKnownRead())
+      return false;
+  return true;
 }
 
 template <bool Writes>

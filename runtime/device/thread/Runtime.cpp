@@ -20,6 +20,14 @@ static void releaseWidely(OwnState &T) {
   releaseTo(T, T.Block->Loose);
 }
 
+// It saves some thirty registers on entry, which most reads of a tile can skip.
+CUDASAN_HOOK static void noteNewRead(ThreadState *State, int64_t Address,
+                                     uint32_t Size, uint32_t Kind,
+                                     const AccessSite *Site, uint64_t Context) {
+  note<false>(own(State), {Address, Size, AccessKind(Kind), Site, Context},
+              nullptr);
+}
+
 extern "C" {
 
 CUDASAN_INLINE uint32_t __cudasan_is_sampled() { return isSampled(); }
@@ -61,8 +69,9 @@ CUDASAN_HOOK void __cudasan_note_read(ThreadState *State, int64_t Address,
                                       uint32_t Size, uint32_t Kind,
                                       const AccessSite *Site,
                                       uint64_t Context) {
-  note<false>(own(State), {Address, Size, AccessKind(Kind), Site, Context},
-              nullptr);
+  if (!isKnownRead(own(State),
+                   {Address, Size, AccessKind(Kind), Site, Context}))
+    noteNewRead(State, Address, Size, Kind, Site, Context);
 }
 
 CUDASAN_HOOK void __cudasan_note_write(ThreadState *State, int64_t Address,
