@@ -228,6 +228,8 @@ static void addLinkerWords(Words &Out,
 
 Words wrapFlags() {
   return {
+      // See runtime/shim/AsanStart.cpp.
+      "-Wl,--wrap=__libc_start_main",
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
   std::string("-Wl,--wrap=") + #Symbol,
 #include "runtime/abi/Intercepted.def"

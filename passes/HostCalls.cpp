@@ -47,9 +47,7 @@ static bool returnsCudaError(const Function &F) {
 // These write device memory, or let other code do so, and have no hook.
 static bool isUnseenWriter(StringRef Call) {
   return Call.starts_with("cudaGetDriverEntryPoint") ||
-         Call == "cudaMemPoolExportPointer" ||
-         (Call.starts_with("cudaGraph") &&
-          (Call.ends_with("SetParams1D") || Call.ends_with("FromSymbol")));
+         Call == "cudaMemPoolExportPointer";
 }
 
 static Function *findUsed(Module &M, const Redirection &R) {

@@ -13,6 +13,7 @@
 #include "passes/Scopes.h"
 #include "passes/StackDepth.h"
 #include "passes/Target.h"
+#include "passes/Waiting.h"
 #include "passes/direct/DeeperLoops.h"
 #include "passes/direct/DirectCopy.h"
 #include "passes/thread/CheckedCopy.h"
@@ -191,6 +192,7 @@ void cudasan::instrumentModule(Module &M, FunctionAnalysisManager &FAM,
   if (Tool)
     tool::addEvents(M, *Tool);
   markUnboundedStack(M);
+  markWaitingKernels(M);
   markHeapUse(M);
   if (const Function *Dump = M.getFunction(abi::DumpName);
       Dump && !Dump->use_empty())

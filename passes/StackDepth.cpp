@@ -51,6 +51,9 @@ void cudasan::defineModuleMark(Module &M, StringRef Name) {
 }
 
 void cudasan::markUnboundedStack(Module &M) {
-  if (!findRecursive(M).empty() || any_of(M, hasIndirectCall))
+  const bool Recurses = !findRecursive(M).empty();
+  if (Recurses)
+    defineModuleMark(M, abi::RecursesName);
+  if (Recurses || any_of(M, hasIndirectCall))
     defineModuleMark(M, abi::UnboundedStackName);
 }

@@ -16,7 +16,8 @@ void defineModuleMark(llvm::Module &M, llvm::StringRef Name);
 // The functions that may call themselves, through a pointer too.
 llvm::SmallPtrSet<const llvm::Function *, 4> findRecursive(llvm::Module &M);
 
-// Defines abi::UnboundedStackName if the depth of M's calls is unknown.
+// Defines abi::UnboundedStackName if the depth of M's calls is unknown, and
+// abi::RecursesName if it has no limit.
 void markUnboundedStack(llvm::Module &M);
 
 // The same, with a value for the host to read.

@@ -2,7 +2,10 @@
 
 #include "passes/Access.h"
 #include "passes/CallBoundary.h"
+#include "passes/StackDepth.h"
+#include "passes/Target.h"
 #include "passes/thread/Operations.h"
+#include "runtime/abi/Device.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -61,4 +64,10 @@ bool cudasan::mayWaitForOtherBlocks(Function &Kernel) {
     }
   }
   return false;
+}
+
+void cudasan::markWaitingKernels(Module &M) {
+  for (Function &F : M)
+    if (isKernel(F) && !F.isDeclaration() && mayWaitForOtherBlocks(F))
+      defineModuleMark(M, (abi::PollsPrefix + F.getName()).str());
 }

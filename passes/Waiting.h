@@ -11,6 +11,9 @@ namespace cudasan {
 // changes it, as a grid's barrier, a queue or a lock does. In doubt, it may.
 bool mayWaitForOtherBlocks(llvm::Function &Kernel);
 
+// Tells the host runtime of those kernels, under abi::PollsPrefix.
+void markWaitingKernels(llvm::Module &M);
+
 } // namespace cudasan
 
 #endif // CUDASAN_PASSES_WAITING_H

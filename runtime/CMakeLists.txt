@@ -42,8 +42,10 @@ add_custom_command(OUTPUT ${MARK_KERNEL}.fatbin
   DEPENDS ${MARK_KERNEL}.bc
   VERBATIM)
 
-add_library(cudasan-wrap STATIC shim/Wrap.cpp)
+add_library(cudasan-wrap STATIC shim/AsanStart.cpp shim/Wrap.cpp)
 add_library(cudasan-plain STATIC shim/Plain.cpp)
+# Only programs may link this object.
+set_source_files_properties(shim/AsanStart.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 foreach(Stubs wrap plain)
   set_target_properties(cudasan-${Stubs} PROPERTIES
     OUTPUT_NAME cudasan_${Stubs}
@@ -79,6 +81,7 @@ add_library(cudasan-host STATIC
   host/Crossings.cpp
   host/Debugger.cpp
   host/Device.cpp
+  host/DeviceStack.cpp
   host/Diagnosis.cpp
   host/Dumps.cpp
   host/ForeignMemory.cpp
@@ -94,6 +97,7 @@ add_library(cudasan-host STATIC
   host/Output.cpp
   host/PendingLaunches.cpp
   host/Permissions.cpp
+  host/Pollers.cpp
   host/Pools.cpp
   host/ProcessFile.cpp
   host/ProgramPools.cpp
@@ -108,6 +112,7 @@ add_library(cudasan-host STATIC
   host/SanitizerDumps.cpp
   host/SanitizerMemory.cpp
   host/SanitizerOutcomes.cpp
+  host/SanitizerStreams.cpp
   host/SavedRun.cpp
   host/ShadowTable.cpp
   host/SpanTable.cpp

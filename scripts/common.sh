@@ -47,7 +47,8 @@ boost_context_package() {
 
 # Installs the toolchain and generates the build tree. Arguments go to CMake.
 configure() {
-  local for_tests=(make python3 libgmock-dev libgtest-dev "llvm-$llvm_version-tools")
+  local for_tests=(make python3 libgmock-dev libgtest-dev "llvm-$llvm_version-tools"
+    "libclang-rt-$llvm_version-dev")
   [[ " $* " != *" -DBUILD_TESTING=OFF "* ]] || for_tests=()
   install_packages cmake g++ ninja-build nlohmann-json3-dev "$(boost_context_package)" \
     "clang-$llvm_version" "clang-tools-$llvm_version" "llvm-$llvm_version-dev" \

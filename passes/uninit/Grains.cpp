@@ -53,14 +53,6 @@ static bool mayWriteUnseen(const CallBase &Call) {
          !Callee->getName().starts_with("__cudasan");
 }
 
-static bool mayPoll(const Instruction &I, const Access &A) {
-  if (A.Pointer->getType()->getPointerAddressSpace() ==
-      NVPTXAS::ADDRESS_SPACE_SHARED)
-    return false;
-  return !I.use_empty() &&
-         (!isa<LoadInst>(I) || I.isVolatile() || I.isAtomic());
-}
-
 static void collectShared(Constant &C,
                           SmallSetVector<GlobalVariable *, 2> &Shared) {
   if (auto *GV = dyn_cast<GlobalVariable>(&C);
@@ -80,13 +72,10 @@ void Grains::scan(Instruction &I, Effects &Own) {
   if (auto *Call = dyn_cast<CallBase>(&I)) {
     if (Function *Callee = Call->getCalledFunction())
       Own.Callees.insert(Callee);
-    if (mayWriteUnseen(*Call)) {
+    if (mayWriteUnseen(*Call))
       Own.Elsewhere = Grain::Unseen;
-      Own.MayPoll = true;
-    }
   }
   for (const Access &A : accessesOf(I)) {
-    Own.MayPoll |= mayPoll(I, A);
     if (A.Type != abi::AccessType::Write)
       continue;
     const Grain G = grainOfWrite(I, Transfer::of(I));
@@ -108,7 +97,6 @@ void Grains::addCallees(Function &F) {
   for (size_t Next = 0; Next < All.Callees.size(); ++Next) {
     const Effects Callee = ByFunction.lookup(All.Callees[Next]);
     raise(All.Elsewhere, Callee.Elsewhere);
-    All.MayPoll |= Callee.MayPoll;
     All.Shared.insert_range(Callee.Shared);
     All.Callees.insert_range(Callee.Callees);
   }
@@ -188,8 +176,8 @@ ArrayRef<GlobalVariable *> Grains::sharedVariablesOf(Function &Kernel) const {
 
 void Grains::summarize(Function &Kernel) const {
   const Effects &All = ByFunction.at(&Kernel);
-  static_assert(sizeof(abi::KernelStores) == 2);
-  SmallVector<uint8_t> Bytes = {uint8_t(All.Elsewhere), All.MayPoll};
+  static_assert(sizeof(abi::KernelStores) == 1);
+  SmallVector<uint8_t> Bytes = {uint8_t(All.Elsewhere)};
   for (Argument &Parameter : Kernel.args())
     Bytes.push_back(uint8_t(ByParameter.lookup_or(&Parameter, Grain::Byte)));
   defineForHost(*Kernel.getParent(), abi::KernelStoresPrefix + Kernel.getName(),

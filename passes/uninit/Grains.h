@@ -29,7 +29,6 @@ public:
 private:
   struct Effects {
     abi::Grain Elsewhere = abi::Grain::Byte;
-    bool MayPoll = false;
     llvm::SmallSetVector<llvm::GlobalVariable *, 2> Shared;
     llvm::SmallSetVector<llvm::Function *, 2> Callees;
   };

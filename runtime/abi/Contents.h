@@ -149,8 +149,6 @@ struct ContentsState {
 struct KernelStores {
   // Of the stores through other pointers.
   Grain Elsewhere;
-  // The kernel may wait for the host, by reading memory again and again.
-  uint8_t MayPoll;
 };
 
 // Work that the host adds to a stream, on rows of Width bytes.

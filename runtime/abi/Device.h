@@ -186,8 +186,12 @@ struct ModuleState {
 constexpr char ModuleStateName[] = CUDASAN_SYMBOL_NAME(state);
 // Defined by a module whose stack depth ptxas cannot work out.
 constexpr char UnboundedStackName[] = CUDASAN_SYMBOL_NAME(unbounded_stack);
+// Defined as well if one of its functions may call itself.
+constexpr char RecursesName[] = CUDASAN_SYMBOL_NAME(recurses);
 // Defined by a module that calls MallocName or AlignedMallocName.
 constexpr char UsesHeapName[] = CUDASAN_SYMBOL_NAME(uses_heap);
+// Defined for each kernel that may wait for a flag in memory.
+constexpr char PollsPrefix[] = CUDASAN_SYMBOL_NAME(polls_);
 // See KernelStores. A kernel without one leaves no marks.
 constexpr char KernelStoresPrefix[] = CUDASAN_SYMBOL_NAME(stores_);
 // A uint32_t for each kernel that has a check turned off in all of its code:

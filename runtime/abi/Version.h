@@ -4,7 +4,7 @@
 #ifndef CUDASAN_ABI_VERSION_H
 #define CUDASAN_ABI_VERSION_H
 
-// Recorded: 6 8f1b2c172282c5aa
+// Recorded: 6 60e9d11b6125c08b
 #define CUDASAN_ABI_VERSION 6
 
 #define CUDASAN_PASTE_EXPANDED(A, B, C) A##B##C

@@ -35,6 +35,10 @@ bool Allocation::canLeak() const {
          Kind != MemoryKind::Foreign && Kind != MemoryKind::Imported;
 }
 
+bool Allocation::outlivesContext() const {
+  return Kind == MemoryKind::Pool && !Graph && !isFreed();
+}
+
 static bool holds(const Allocation &A, uint64_t Address) {
   return Address - A.Begin < A.Footprint;
 }
@@ -72,6 +76,64 @@ ShadowUpdate AllocationMap::updateFor(Iterator Position) const {
           Last.Kind == MemoryKind::Device ? Last.Owner : 0};
 }
 
+// CUDA promises less alignment than a granule's, so one entry may have to serve
+// several allocations, and memory that we do not know. It must admit every
+// legal access to any of them.
+ShadowUpdate AllocationMap::updateForShared(uint64_t Granule) const {
+  const uint64_t Limit = Granule + GranuleSize;
+  const Allocation *Spanning = find(Granule);
+  const auto First = ByBegin.lower_bound(Spanning ? Spanning->Begin : Granule);
+  const auto End = ByBegin.lower_bound(Limit);
+  if (First == End)
+    return {Granule, Limit, {}};
+
+  ShadowUpdate Update = updateFor(First);
+  uint64_t KnownBytes = 0;
+  bool IsPacked = false;
+  int64_t Low = INT64_MAX, High = 0;
+  unsigned Users = 0;
+  for (auto Position = First; Position != End; ++Position) {
+    const Allocation &A = Position->second;
+    KnownBytes +=
+        std::min(A.Begin + A.Footprint, Limit) - std::max(A.Begin, Granule);
+    IsPacked |= A.Begin % GranuleSize != 0;
+    if (A.end() <= Granule)
+      continue;
+    const ShadowEntry Entry = updateFor(Position).Entry;
+    if (++Users == 1)
+      Update.Entry = Entry;
+    if (Entry.isLive()) {
+      Low = std::min(Low, Entry.unwatched().Begin);
+      High = std::max(High, Entry.End);
+    }
+  }
+  if (IsPacked && KnownBytes < GranuleSize) {
+    // These bounds start before the granule, since a pointer that equals their
+    // start would be held to them.
+    const Allocation &Last = std::prev(End)->second;
+    Low = std::min(Low, int64_t(Granule) - 1);
+    High = std::max(High, int64_t(holds(Last, Limit - 1) ? Last.Begin : Limit));
+    Update.Entry = ShadowEntry::live(Low, High);
+  } else if (Users > 1 && High != 0) {
+    Update.Entry = ShadowEntry::live(Low, High);
+  }
+  return {Granule, Limit, Update.Entry, Update.PrivateTo};
+}
+
+void AllocationMap::publishEdges(const Allocation &A,
+                                 std::vector<ShadowUpdate> &Into) const {
+  if (A.Kind != MemoryKind::Registered)
+    for (const uint64_t Edge : {A.Begin, A.Begin + A.Footprint})
+      if (Edge % GranuleSize != 0)
+        Into.push_back(updateForShared(Edge - Edge % GranuleSize));
+}
+
+void AllocationMap::publish(Iterator Position,
+                            std::vector<ShadowUpdate> &Into) const {
+  Into.push_back(updateFor(Position));
+  publishEdges(Position->second, Into);
+}
+
 void AllocationMap::publishMarks(const Allocation &A) {
   if (!A.Marks)
     return;
@@ -90,7 +152,7 @@ void AllocationMap::retireMarks(Allocation &A) {
 void AllocationMap::setDivision(uint64_t Begin, Division Divided) {
   if (const auto Position = ByBegin.find(Begin); Position != ByBegin.end()) {
     Position->second.Divided = Divided;
-    Updates.push_back(updateFor(Position));
+    publish(Position, Updates);
   }
 }
 
@@ -132,6 +194,7 @@ void AllocationMap::erase(Iterator Position) {
   }
   const auto Next = ByBegin.erase(Position);
   Updates.push_back({A.Begin, A.Begin + A.Footprint, {}});
+  publishEdges(A, Updates);
   if (Next != ByBegin.begin() && areInOneRun(std::prev(Next)->second, A))
     Updates.push_back(updateFor(std::prev(Next)));
   if (Next != ByBegin.end() && areInOneRun(A, Next->second))
@@ -144,7 +207,7 @@ void AllocationMap::add(const Allocation &A) {
   for (auto Next = ByBegin.lower_bound(A.Begin);
        Next != ByBegin.end() && holds(A, Next->first);)
     erase(Next++);
-  Updates.push_back(updateFor(ByBegin.emplace(A.Begin, A).first));
+  publish(ByBegin.emplace(A.Begin, A).first, Updates);
   publishMarks(A);
 }
 
@@ -175,7 +238,7 @@ bool AllocationMap::quarantine(uint64_t Begin, CallRecord Freed) {
   Position->second.Freed = Freed;
   retireMarks(Position->second);
   enterQuarantine(Position->second);
-  Updates.push_back(updateFor(Position));
+  publish(Position, Updates);
   return true;
 }
 
@@ -205,12 +268,12 @@ void AllocationMap::finishFree(const Allocation &A) {
   retireMarks(*Known);
   if (Known->isQuarantined())
     enterQuarantine(*Known);
-  Updates.push_back(updateFor(ByBegin.find(A.Begin)));
+  publish(ByBegin.find(A.Begin), Updates);
 }
 
 void AllocationMap::settleContest(const Allocation &A) {
   if (Allocation *Known = findSame(A); Known && --Known->Contests == 0)
-    Updates.push_back(updateFor(ByBegin.find(A.Begin)));
+    publish(ByBegin.find(A.Begin), Updates);
 }
 
 void AllocationMap::revive(uint64_t Begin) {
@@ -259,9 +322,20 @@ void AllocationMap::removeAllOf(uint64_t Owner) {
     trimQuarantine(Owner, 0, Order);
     Quarantines.erase({Owner, Order});
   }
-  for (auto Position = ByBegin.begin(); Position != ByBegin.end();)
-    if (const auto Current = Position++; Current->second.Owner == Owner)
+  for (auto Next = ByBegin.begin(); Next != ByBegin.end();) {
+    const auto Current = Next++;
+    Allocation &A = Current->second;
+    if (A.Owner == Owner && A.outlivesContext())
+      retireMarks(A);
+    else if (A.Owner == Owner)
       erase(Current);
+  }
+}
+
+void AllocationMap::transfer(uint64_t Owner, uint64_t NewOwner) {
+  for (auto &[Begin, A] : ByBegin)
+    if (A.Owner == Owner)
+      A.Owner = NewOwner;
 }
 
 std::vector<ShadowUpdate> AllocationMap::takeUpdates() {
@@ -275,6 +349,6 @@ std::vector<MarkUpdate> AllocationMap::takeMarkUpdates() {
 std::vector<ShadowUpdate> AllocationMap::snapshot() const {
   std::vector<ShadowUpdate> Result;
   for (auto Run = ByBegin.begin(); Run != ByBegin.end(); Run = endOfRun(Run))
-    Result.push_back(updateFor(Run));
+    publish(Run, Result);
   return Result;
 }

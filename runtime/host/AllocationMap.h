@@ -78,6 +78,8 @@ struct Allocation {
   // Device stands for all that cudaFree takes.
   MemoryKind freedAs() const;
   bool canLeak() const;
+  // A reset does not free the memory of pools.
+  bool outlivesContext() const;
 };
 
 class AllocationMap {
@@ -108,7 +110,10 @@ public:
   // For an allocation that CUDA has taken back. If Freed is set, a later access
   // to it can still be explained.
   void remove(uint64_t Begin, CallRecord Freed = {});
+  // For a context that has ended. What outlives it stays, with no marks.
   void removeAllOf(uint64_t Owner);
+  // Gives those survivors to the device's next context.
+  void transfer(uint64_t Owner, uint64_t NewOwner);
 
   void setDivision(uint64_t Begin, Division Divided);
   void rename(uint64_t Begin, const std::string &Name);
@@ -142,6 +147,9 @@ private:
   void erase(Iterator Position);
   Iterator endOfRun(Iterator Position) const;
   ShadowUpdate updateFor(Iterator Position) const;
+  ShadowUpdate updateForShared(uint64_t Granule) const;
+  void publish(Iterator Position, std::vector<ShadowUpdate> &Into) const;
+  void publishEdges(const Allocation &A, std::vector<ShadowUpdate> &Into) const;
 
   std::map<uint64_t, Allocation> ByBegin;
   std::map<std::pair<uint64_t, FreeOrder>, Quarantine> Quarantines;

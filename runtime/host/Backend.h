@@ -3,7 +3,8 @@
 //
 // Any thread may call them. Unless it says so, a call neither waits for the
 // program's work, nor disturbs a stream capture, nor changes the error that the
-// program will read next.
+// program will read next. Once a context has ended, its calls do nothing. Any
+// other failure that a call cannot return is fatal.
 
 #ifndef CUDASAN_HOST_BACKEND_H
 #define CUDASAN_HOST_BACKEND_H
@@ -33,7 +34,8 @@ class DeviceStorage {
 public:
   virtual ~DeviceStorage() = default;
 
-  // Zeroed; returns 0 if neither the device nor the host has room.
+  // Zeroed, even while a kernel fills the device. Returns 0 if neither the
+  // device nor the host has room.
   virtual uint64_t allocate(size_t Size) = 0;
   // Writes take effect in order. Data may change as soon as this returns.
   virtual void write(uint64_t Address, const void *Data, size_t Size) = 0;
@@ -49,8 +51,11 @@ struct ModuleVariable {
 class KernelStandIn {
 public:
   virtual ~KernelStandIn() = default;
-  // Does nothing and returns false if the stream is being captured, or if the
-  // other kernel's launch might have failed or meant something else.
+  // All later work on the device may then wait for all earlier work.
+  virtual void load() {}
+  // Does nothing and returns false if it is not loaded, if the stream is being
+  // captured, or if the other kernel's launch might have failed or meant
+  // something else.
   virtual bool launch(dim3 Grid, dim3 Block, void **Arguments, size_t Shared,
                       cudaStream_t Stream) = 0;
 };
@@ -65,9 +70,14 @@ struct KernelInfo {
   // Of its module's abi::ModuleState; 0 if the kernel is not sanitized.
   uint64_t StateAddress = 0;
   bool HasUnboundedStack = false;
+  bool MayRecurse = false;
   bool UsesHeap = false;
   bool ChecksThreads = false;
   bool UsesDumps = false;
+  // See Pollers.h. A kernel without checks may, for all we know.
+  bool MayPoll = false;
+  // The bytes of stack that it is known to need.
+  size_t FrameSize = 0;
   // Its abi::KernelStores, the type table of its parameters, and the plan of
   // its direct copy.
   ModuleVariable StoresVariable = {}, TypesVariable = {}, PlanVariable = {};
@@ -119,16 +129,23 @@ struct GraphListing {
 
 enum class Residence : uint8_t { Pageable, Pinned, Managed, Device };
 
+// Zeros for a device whose kernels do not compete for room.
+struct Capacity {
+  unsigned Multiprocessors = 0;
+  uint64_t ResidentThreads = 0;
+};
+
 class BackendContext : public DeviceStorage {
 public:
   // Returns the device's address for the host memory, or 0.
   virtual uint64_t mapHostMemory(void *Memory, size_t Size) = 0;
   virtual KernelInfo describe(void *Kernel) = 0;
-  // Null if Kernel's module has no such symbol.
+  // For the kernel of that symbol in Kernel's module. It may be null.
   virtual std::unique_ptr<KernelStandIn>
   findStandIn(void * /*Kernel*/, const std::string & /*Symbol*/) {
     return nullptr;
   }
+  virtual Capacity capacity() { return {}; }
   // Whether cuda-race and cuda-sync may leave out blocks, to save time.
   virtual bool samplesBlocks() { return true; }
   virtual bool reachesPageableMemory() { return false; }
@@ -161,10 +178,11 @@ public:
   virtual bool prepareMarkTasks() { return true; }
 
   // These four add work to the program's stream. The first sets one byte in
-  // each of Count consecutive shadow entries.
+  // each of Count consecutive shadow entries. The second returns false if the
+  // device may not write the memory, as with a pool on the host.
   virtual void markEntries(uint64_t FirstByte, size_t Count, uint8_t Value,
                            cudaStream_t Stream) = 0;
-  virtual void fillInStream(uint64_t Address, uint32_t Word, size_t Count,
+  virtual bool fillInStream(uint64_t Address, uint32_t Word, size_t Count,
                             cudaStream_t Stream) = 0;
   virtual void runMarkTask(const abi::MarkTask &Task, cudaStream_t Stream) = 0;
   virtual std::unique_ptr<Milestone> recordMilestone(cudaStream_t Stream) = 0;
@@ -201,6 +219,10 @@ public:
   virtual std::optional<uint64_t> identify(uint64_t Address) = 0;
   virtual std::optional<MemoryRange> findRange(uint64_t Address) = 0;
   virtual Residence locate(uint64_t Address) = 0;
+  // Empty if the array is not made of plain channels.
+  virtual std::optional<size_t> elementSize(cudaArray_const_t /*Array*/) {
+    return std::nullopt;
+  }
 };
 
 std::unique_ptr<Backend> createGpuBackend();

@@ -13,8 +13,6 @@ using abi::Grain;
 
 // Poison commits pages that the program may never have touched.
 constexpr uint64_t LargestTrackedManaged = uint64_t(4) << 30;
-// Fewer threads leave room for our own kernel.
-constexpr uint64_t CrowdingThreads = 32 << 10;
 
 static bool canTrack(const Allocation &A, BackendContext &Context) {
   if (A.Begin % abi::GranuleSize != 0 || A.Kind == MemoryKind::Registered)
@@ -87,9 +85,13 @@ void Contents::trackInStream(Allocation &A, const StreamInfo &S,
     // One entry serves both, and marks that are left over only hide reads.
     A.Marks = Earlier->Marks;
   }
-  if (A.Marks && (S.Capture || !Store.hasPoller(&S)))
-    Owner->context().fillInStream(A.Begin, abi::Poison, A.Footprint / 4,
-                                  S.Handle);
+  if (!A.Marks || (!S.Capture && Owner->pollers().mayFillDevice(&S)))
+    return;
+  if (Owner->context().fillInStream(A.Begin, abi::Poison, A.Footprint / 4,
+                                    S.Handle))
+    Owner->pollers().noteOwnWork(S);
+  else
+    A.Marks = nullptr;
 }
 
 // Only kernels read the table, and each launch that we see flushes it.
@@ -245,36 +247,14 @@ void Contents::beforeLaunch(const KernelInfo *Info, void *const *Arguments) {
   review();
 }
 
-void Contents::notePoller(cudaStream_t Stream) {
-  const std::optional<StreamInfo> S =
-      Stream ? Known.backend().describeStream(Stream) : std::nullopt;
-  if (!S || S->Capture) {
-    HasPollingNode = true;
-    return;
-  }
-  if (const std::shared_ptr<Device> Current = Known.currentDevice();
-      Current && Current->marks() && Current->id().Handle == S->Context)
-    Current->marks()->notePoller(*S);
-}
-
-void Contents::afterLaunch(const KernelInfo *Info, uint64_t Threads,
-                           cudaStream_t Stream) {
+void Contents::afterLaunch(const KernelInfo *Info) {
   HasMadeCall = true;
   ++MadeLaunches;
-  if (!IsEnabled || (leavesMarks(Info) && !Info->Stores->MayPoll))
-    return;
-  HasLaunchedPoller = true;
-  if (Threads >= CrowdingThreads)
-    notePoller(Stream);
+  if (!Info || Info->MayPoll)
+    HasLaunchedPoller = true;
 }
 
 void Contents::beforeGraphLaunch() {
   ++BegunLaunches;
   review();
-}
-
-void Contents::afterGraphLaunch(cudaStream_t Stream) {
-  ++MadeLaunches;
-  if (HasPollingNode)
-    notePoller(Stream);
 }

@@ -46,11 +46,9 @@ public:
 
   // Info is null if the kernel is unknown. The table is flushed afterwards.
   void beforeLaunch(const KernelInfo *Info, void *const *Arguments);
-  // Stream is null for a graph's node.
-  void afterLaunch(const KernelInfo *Info, uint64_t Threads,
-                   cudaStream_t Stream);
+  void afterLaunch(const KernelInfo *Info);
   void beforeGraphLaunch();
-  void afterGraphLaunch(cudaStream_t Stream);
+  void afterGraphLaunch() { ++MadeLaunches; }
   // Take the count before a wait for the device, and give it back after.
   uint64_t launchCount() const { return MadeLaunches; }
   void markFinished(uint64_t Count) { FinishedLaunches = Count; }
@@ -71,7 +69,6 @@ private:
   void raiseArguments(const KernelInfo &Info, void *const *Arguments);
   void raiseThrough(AllocationMap &All, uint64_t Pointer, abi::Grain G,
                     const KernelInfo &By);
-  void notePoller(cudaStream_t Stream);
   void stopFollowing(Device &Owner, const Allocation &A, uint64_t Begin,
                      uint64_t End);
 
@@ -79,7 +76,6 @@ private:
   std::atomic<bool> IsEnabled = false;
   std::atomic<abi::Grain> LeastGrain = abi::Grain::Byte;
   std::atomic<bool> HasMadeCall = false;
-  std::atomic<bool> HasPollingNode = false;
   std::atomic<bool> HasLaunchedPoller = false;
   std::atomic<uint64_t> AllocationsInARow = 0;
   // The first and last are equal only if no kernel can be running. A launch

@@ -85,25 +85,27 @@ void Contents::follow(const Transfer &T, cudaStream_t Stream, bool Waits) {
     return;
   // A kernel node would change what the program can do with its graph.
   if (!S || S->Capture || S->Context != Owner->id().Handle ||
-      (!IsFromDevice && Owner->marks()->hasPoller(&*S)))
+      (!IsFromDevice && Owner->pollers().mayFillDevice(&*S)))
     return stopFollowing(*Owner, *A, Begin,
                          IsFromDevice && IsTracked ? Begin : End);
 
   review();
-  if (A->Marks->IsOnDevice)
-    return enqueueTask(*Owner, Action::FollowCopy, T.To,
-                       IsTracked ? T.From : Span(), Stream,
-                       Waits && From != Residence::Device);
-  // Reading the copy would cross the bus, or move its pages.
-  const bool IsWithinHost = T.What == Transfer::Kind::Copy &&
-                            A->Kind == MemoryKind::Pinned &&
-                            From != Residence::Managed;
-  enqueueTask(*Owner, Action::MarkWritten, T.To, {}, Stream,
-              Waits || IsWithinHost);
+  if (A->Marks->IsOnDevice) {
+    enqueueTask(*Owner, Action::FollowCopy, T.To, IsTracked ? T.From : Span(),
+                Stream, Waits && From != Residence::Device);
+  } else {
+    // Reading the copy would cross the bus, or move its pages.
+    const bool IsWithinHost = T.What == Transfer::Kind::Copy &&
+                              A->Kind == MemoryKind::Pinned &&
+                              From != Residence::Managed;
+    enqueueTask(*Owner, Action::MarkWritten, T.To, {}, Stream,
+                Waits || IsWithinHost);
+  }
+  Owner->pollers().noteOwnWork(*S);
 }
 
 void Contents::markWritten(Device &Owner, const Allocation &A, Span Range) {
-  if (Owner.marks()->hasPoller())
+  if (Owner.pollers().mayFillDevice())
     stopFollowing(Owner, A, Range.address(), Range.address() + Range.Size);
   else
     enqueueTask(Owner, Action::MarkWritten, Range, {}, cudaStreamLegacy,
@@ -111,7 +113,7 @@ void Contents::markWritten(Device &Owner, const Allocation &A, Span Range) {
 }
 
 void Contents::markUnwritten(Device &Owner, Span Range) {
-  if (!Owner.marks()->hasPoller())
+  if (!Owner.pollers().mayFillDevice())
     enqueueTask(Owner, Action::MarkUnwritten, Range, {}, cudaStreamLegacy,
                 /*Waits=*/true);
 }

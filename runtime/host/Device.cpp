@@ -13,9 +13,10 @@ using namespace cudasan;
 
 Device::Device(ContextId Id, std::unique_ptr<BackendContext> Opened)
     : Id(Id), Context(std::move(Opened)),
-      Mailbox(std::make_unique<MailboxPages>()), Shadow(*Context),
+      Mailbox(std::make_unique<MailboxPages>()), Ordinal(Context->ordinal()),
+      Running(*Context), Shadow(*Context),
       Scratch(Context->allocate(sizeof(abi::Scratch))),
-      Heap(*Context, Scratch + offsetof(abi::Scratch, Heap)) {
+      Heap(*Context, Scratch + offsetof(abi::Scratch, Heap)), Stack(*Context) {
   State.Shadow = Shadow.root();
   State.DeviceScratch = reinterpret_cast<abi::Scratch *>(Scratch);
   State.HostMailbox = reinterpret_cast<abi::Mailbox *>(
@@ -30,22 +31,15 @@ MarkStore &Device::setUpMarks() {
     return *Store;
   const std::lock_guard Lock(CudaMutex);
   if (!Marks)
-    State.Contents = Marks.emplace(*Context).state();
+    State.Contents = Marks.emplace(*Context, Running).state();
   PublishedMarks = &*Marks;
   return *Marks;
 }
 
 void Device::post(const std::vector<ShadowUpdate> &Updates) {
   const std::lock_guard Lock(PostedMutex);
-  for (const ShadowUpdate &U : Updates)
-    if (ReachesPeers || U.PrivateTo == 0 || U.PrivateTo == Id.Serial)
-      Posted.push_back(U);
+  Posted.insert(Posted.end(), Updates.begin(), Updates.end());
   Unsent.post();
-}
-
-bool Device::admitPeerMemory() {
-  const std::lock_guard Lock(PostedMutex);
-  return !std::exchange(ReachesPeers, true);
 }
 
 void Device::flush() {
@@ -65,46 +59,76 @@ void Device::flush() {
 }
 
 void Device::mark(uint64_t Begin, uint64_t Footprint, unsigned Byte,
-                  uint8_t Value, cudaStream_t Stream) {
+                  uint8_t Value, const StreamInfo &S) {
+  // An entry at either end may serve a neighbour too.
+  const uint64_t First = (Begin + abi::GranuleSize - 1) & -abi::GranuleSize;
+  const uint64_t End = (Begin + Footprint) & -abi::GranuleSize;
+  if (First >= End)
+    return;
   flush();
   std::unique_lock Lock(CudaMutex);
-  const std::vector<EntryRun> Runs = Shadow.entriesOf(Begin, Begin + Footprint);
+  const std::vector<EntryRun> Runs = Shadow.entriesOf(First, End);
   // The program's stream may be full, and make us wait.
   Lock.unlock();
   for (const EntryRun &Run : Runs)
-    Context->markEntries(Run.Address + Byte, Run.Count, Value, Stream);
+    Context->markEntries(Run.Address + Byte, Run.Count, Value, S.Handle);
+  Running.noteOwnWork(S);
 }
 
 void Device::markFreed(uint64_t Begin, uint64_t Footprint,
-                       cudaStream_t Stream) {
+                       const StreamInfo &S) {
   mark(Begin, Footprint, abi::ShadowEntry::FreedByte,
-       abi::ShadowEntry::FreedMark, Stream);
+       abi::ShadowEntry::FreedMark, S);
 }
 
-void Device::startWatch(uint64_t Begin, uint64_t Footprint, cudaStream_t Stream,
+void Device::startWatch(uint64_t Begin, uint64_t Footprint, const StreamInfo &S,
                         uint32_t Number, uint32_t LaunchDigest) {
   const abi::Watch Armed = {LaunchDigest, 1};
   Context->write(Scratch + offsetof(abi::Scratch, Watches) +
                      Number * sizeof Armed,
                  &Armed, sizeof Armed);
   Context->finishWrites();
-  mark(Begin, Footprint, abi::ShadowEntry::WatchByte, Number, Stream);
+  mark(Begin, Footprint, abi::ShadowEntry::WatchByte, Number, S);
 }
 
-void Device::endWatch(uint64_t Begin, uint64_t Footprint, cudaStream_t Stream) {
-  mark(Begin, Footprint, abi::ShadowEntry::WatchByte, 0, Stream);
+void Device::endWatch(uint64_t Begin, uint64_t Footprint, const StreamInfo &S) {
+  mark(Begin, Footprint, abi::ShadowEntry::WatchByte, 0, S);
 }
 
-// The program chose its limit for frames without checks.
-void Device::widenStack() {
-  constexpr size_t Growth = 8, MostAdded = size_t(32) << 10;
-  const size_t Limit = Context->limit(cudaLimitStackSize);
-  if (Limit == WidenedStack)
+void Device::raiseStack() {
+  if (Running.awaitAll())
+    return Stack.raise();
+  static std::atomic_flag Warned;
+  if (!Warned.test_and_set())
+    warn("the device's stack cannot grow while a kernel may be waiting for "
+         "later work, so deep recursion may overflow it; call "
+         "cudaFuncGetAttributes on a recursive kernel before that one starts");
+}
+
+std::optional<size_t> Device::chosenLimit(cudaLimit Which) {
+  const std::lock_guard Lock(CudaMutex);
+  if (Which == cudaLimitStackSize)
+    return Stack.chosen();
+  if (Which == cudaLimitMallocHeapSize)
+    return Heap.chosenLimit();
+  return std::nullopt;
+}
+
+// The next launch must not be left to wait for the device.
+void Device::noteChosenLimit(cudaLimit Which) {
+  const std::lock_guard Lock(CudaMutex);
+  if (Which == cudaLimitMallocHeapSize)
+    Heap.noteChoice();
+  if (Which == cudaLimitStackSize && Stack.noteChoice())
+    raiseStack();
+}
+
+void Device::lendStack(const std::function<void()> &Allocate) {
+  const std::lock_guard Lock(CudaMutex);
+  if (Running.hasAny() || !Stack.restore())
     return;
-  if (!Context->setLimit(cudaLimitStackSize,
-                         std::min(Limit * Growth, Limit + MostAdded)))
-    warn("cannot enlarge the device stack, so deep recursion may overflow it");
-  WidenedStack = Context->limit(cudaLimitStackSize);
+  Allocate();
+  Stack.raise();
 }
 
 void Device::setUpThreadChecks() {
@@ -135,7 +159,7 @@ abi::ThreadCounts Device::countBlocks() {
 }
 
 void Device::readStores(KernelInfo &Info) {
-  abi::KernelStores Stores = {abi::Grain::Byte, 0};
+  abi::KernelStores Stores = {abi::Grain::Byte};
   std::vector<abi::Grain> Grains(Info.ParameterSizes.size());
   const auto [Address, Size] = Info.StoresVariable;
   if (Size != sizeof Stores + Grains.size() ||
@@ -147,7 +171,7 @@ void Device::readStores(KernelInfo &Info) {
   Info.ParameterGrains = std::move(Grains);
 }
 
-void Device::findDirectCopy(KernelInfo &Info, void *Kernel) {
+void Device::findDirectCopy(KernelInfo &Info, void *Kernel, uint64_t Unloads) {
   std::string Bytes(Info.PlanVariable.Size, 0);
   // A debugger's user expects the kernel under its own name.
   if (Bytes.empty() || !options().DirectLaunch || mayStopThreads() ||
@@ -156,13 +180,25 @@ void Device::findDirectCopy(KernelInfo &Info, void *Kernel) {
   std::optional<direct::Plan> Claims = direct::Plan::parse(Bytes);
   std::unique_ptr<KernelStandIn> Copy =
       Context->findStandIn(Kernel, Info.Symbol + abi::DirectSuffix);
-  if (Claims && Copy)
-    Info.Direct = std::make_shared<direct::DirectKernel>(std::move(*Claims),
-                                                         std::move(Copy));
+  if (!Claims || !Copy)
+    return;
+  UnloadedCopies.emplace_back(Copy.get(), Unloads);
+  Info.Direct = std::make_shared<direct::DirectKernel>(std::move(*Claims),
+                                                       std::move(Copy));
+}
+
+// Until its copy is loaded, the kernel itself is launched.
+void Device::loadDirectCopies(uint64_t Unloads) {
+  if (UnloadedCopies.empty() || Running.hasAny())
+    return;
+  for (const auto &[Copy, UnloadsThen] : std::exchange(UnloadedCopies, {}))
+    if (UnloadsThen == Unloads)
+      Copy->load();
 }
 
 const KernelInfo &Device::prepare(const void *HostFunction, void *Kernel) {
-  const std::tuple Key = {HostFunction, Kernel, countLibraries().Unloads};
+  const uint64_t Unloads = countLibraries().Unloads;
+  const std::tuple Key = {HostFunction, Kernel, Unloads};
   const std::lock_guard Lock(CudaMutex);
   const auto [Position, IsNew] = Kernels.try_emplace(Key);
   KernelInfo &Info = Position->second;
@@ -186,7 +222,7 @@ const KernelInfo &Device::prepare(const void *HostFunction, void *Kernel) {
         Info.ChecksVariable.Address &&
         Context->read(Info.ChecksVariable.Address, &Checks, sizeof Checks))
       Info.RemainingChecks = Checks;
-    findDirectCopy(Info, Kernel);
+    findDirectCopy(Info, Kernel, Unloads);
     // Now, since a kernel that has failed can keep the device from being read.
     Info.Types.resize(Info.TypesVariable.Size);
     if (!Info.Types.empty() &&
@@ -194,10 +230,11 @@ const KernelInfo &Device::prepare(const void *HostFunction, void *Kernel) {
                        Info.Types.size()))
       Info.Types.clear();
   }
-  if (Info.HasUnboundedStack)
-    widenStack();
+  loadDirectCopies(Unloads);
   if (Info.UsesHeap)
     Heap.prepare();
+  if (Info.StateAddress && Stack.isTooLowFor(Info))
+    raiseStack();
   return Info;
 }
 

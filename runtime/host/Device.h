@@ -5,6 +5,7 @@
 #define CUDASAN_HOST_DEVICE_H
 
 #include "runtime/abi/Device.h"
+#include "runtime/host/DeviceStack.h"
 #include "runtime/host/Dumps.h"
 #include "runtime/host/HeapShadow.h"
 #include "runtime/host/MarkStore.h"
@@ -12,6 +13,7 @@
 #include "runtime/host/RangeSet.h"
 #include "runtime/host/ShadowTable.h"
 
+#include <functional>
 #include <map>
 #include <mutex>
 
@@ -23,7 +25,9 @@ public:
   Device(ContextId Id, std::unique_ptr<BackendContext> Opened);
 
   ContextId id() const { return Id; }
+  int ordinal() const { return Ordinal; }
   BackendContext &context() const { return *Context; }
+  Pollers &pollers() { return Running; }
 
   // Modules that are bound from now on can check for uninitialized reads.
   MarkStore &setUpMarks();
@@ -39,18 +43,24 @@ public:
   void post(const std::vector<ShadowUpdate> &Updates);
   void flush();
 
-  // Returns false if updates to other devices' memory were admitted already.
-  bool admitPeerMemory();
-
-  // These change the shadow of one allocation when Stream gets there.
-  void markFreed(uint64_t Begin, uint64_t Footprint, cudaStream_t Stream);
-  void startWatch(uint64_t Begin, uint64_t Footprint, cudaStream_t Stream,
+  // These change the shadow of one allocation when S gets there.
+  void markFreed(uint64_t Begin, uint64_t Footprint, const StreamInfo &S);
+  void startWatch(uint64_t Begin, uint64_t Footprint, const StreamInfo &S,
                   uint32_t Number, uint32_t LaunchDigest);
-  void endWatch(uint64_t Begin, uint64_t Footprint, cudaStream_t Stream);
+  void endWatch(uint64_t Begin, uint64_t Footprint, const StreamInfo &S);
 
-  // Binds the kernel's module to this device's state. The result lives as long
-  // as the device.
+  // Binds the kernel's module to this device's state, and makes room for its
+  // checks. Call it wherever CUDA loads the kernel, since this may wait for the
+  // device too. The result lives as long as the device.
   const KernelInfo &prepare(const void *HostFunction, void *Kernel);
+  void noteUncheckedLaunch() { Heap.noteUncheckedLaunch(); }
+
+  // A limit as the program knows it, if we may have raised it.
+  std::optional<size_t> chosenLimit(cudaLimit Which);
+  void noteChosenLimit(cudaLimit Which);
+  // Calls Allocate while CUDA has the memory that we added to the stack, if
+  // there is any.
+  void lendStack(const std::function<void()> &Allocate);
 
   // Idle, Failed or Posted: a probe has either failed or says nothing. It
   // asks CUDA only while a thread is probing.
@@ -76,14 +86,17 @@ private:
   void setUpThreadChecks();
   void setUpTool();
   void readStores(KernelInfo &Info);
-  void findDirectCopy(KernelInfo &Info, void *Kernel);
-  void widenStack();
+  void findDirectCopy(KernelInfo &Info, void *Kernel, uint64_t Unloads);
+  void loadDirectCopies(uint64_t Unloads);
+  void raiseStack();
   void mark(uint64_t Begin, uint64_t Footprint, unsigned Byte, uint8_t Value,
-            cudaStream_t Stream);
+            const StreamInfo &S);
 
   const ContextId Id;
   const std::unique_ptr<BackendContext> Context;
   const std::unique_ptr<MailboxPages> Mailbox;
+  const int Ordinal;
+  Pollers Running;
   abi::ModuleState State = {};
 
   // Held across calls to CUDA, so reporting must never need it.
@@ -91,6 +104,7 @@ private:
   ShadowTable Shadow;
   const uint64_t Scratch;
   HeapShadow Heap;
+  DeviceStack Stack;
   std::optional<MarkStore> Marks;
   std::atomic<MarkStore *> PublishedMarks = nullptr;
   std::optional<DeviceDumps> Dumps;
@@ -99,14 +113,14 @@ private:
   // Once a library is unloaded, other kernels may get the same two addresses.
   // So the key ends with the count of unloads.
   std::map<std::tuple<const void *, void *, uint64_t>, KernelInfo> Kernels;
-  size_t WidenedStack = 0;
+  // The direct copies that have yet to be loaded, with that count.
+  std::vector<std::pair<KernelStandIn *, uint64_t>> UnloadedCopies;
   uint64_t Regions = 0;
   size_t RegionBytes = 0;
 
   std::mutex PostedMutex;
   std::vector<ShadowUpdate> Posted;
   PendingWork Unsent;
-  bool ReachesPeers = false;
 };
 
 } // namespace cudasan

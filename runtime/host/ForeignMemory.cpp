@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <filesystem>
 #include <link.h>
+#include <utility>
 
 using namespace cudasan;
 using abi::GranuleSize;
@@ -91,9 +92,33 @@ void ForeignMemory::reviewAdopted() {
   HasAdopted = !Adopted.empty();
 }
 
+void ForeignMemory::reviewOwn() {
+  constexpr size_t MostAtOnce = 256;
+  if (!Recovers)
+    return;
+  const std::lock_guard Lock(Mutex);
+  if (const uint64_t Loads = countLibraries().Loads;
+      std::exchange(ReviewedLoads, Loads) != Loads)
+    HasUnseenUser = findUnseenCudaUser().has_value();
+  if (!HasUnseenUser && seesAllObjects())
+    return;
+  std::vector<uint64_t> Begins;
+  {
+    const Registry::Locked All = Known.lock();
+    auto Next = All->all().lower_bound(NextToReview);
+    for (; Next != All->all().end() && Begins.size() < MostAtOnce; ++Next)
+      if (!Next->second.isQuarantined())
+        Begins.push_back(Next->first);
+    NextToReview = Next == All->all().end() ? 0 : Next->first;
+  }
+  for (const uint64_t Begin : Begins)
+    dropIfStale(Begin);
+}
+
 std::vector<Allocation>
 ForeignMemory::resolve(const std::vector<uint64_t> &Words) {
   reviewAdopted();
+  reviewOwn();
   const auto FindOrAdopt = [this](uint64_t Address) {
     std::optional<Allocation> A = findCurrent(Address);
     if (!A)

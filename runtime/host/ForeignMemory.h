@@ -26,6 +26,10 @@ public:
   // that the runtime did not see being made gets its bounds from CUDA.
   std::vector<Allocation> resolve(const std::vector<uint64_t> &Words);
 
+  // A thread that recovers does not wait for the host to find its bounds stale,
+  // so from now on resolve() also looks over memory that it was not given.
+  void allowRecovery() { Recovers = true; }
+
   // An IPC handle does not carry the size without the redzone, so the exporter
   // leaves it at the redzone's end.
   void exportToProcess(uint64_t Address);
@@ -35,12 +39,18 @@ private:
   bool isStale(const Allocation &A);
   std::optional<Allocation> adopt(uint64_t Address);
   void reviewAdopted();
+  void reviewOwn();
 
   Registry &Known;
   std::mutex Mutex;
   // Oldest first.
   std::deque<uint64_t> Adopted;
   std::atomic<bool> HasAdopted = false;
+  std::atomic<bool> Recovers = false;
+  uint64_t ReviewedLoads = 0;
+  bool HasUnseenUser = false;
+  // Where reviewOwn() goes on.
+  uint64_t NextToReview = 0;
 };
 
 // A loaded library that may order streams without the runtime seeing it.

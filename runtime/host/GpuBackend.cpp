@@ -27,21 +27,22 @@ struct SpareEvents {
 class GpuMilestone final : public Milestone {
 public:
   GpuMilestone(const Driver &D, CUcontext Context, SpareEvents &Spares,
-               CUstream Stream)
+               CUstream Stream, const ResultCheck &Check)
       : D(D), Context(Context), Spares(Spares) {
     const QuietScope Scope(D, Context);
     if (const std::lock_guard Lock(Spares.Mutex); !Spares.Events.empty()) {
       Event = Spares.Events.back();
       Spares.Events.pop_back();
     }
-    if (!Event)
-      D.cuEventCreate(&Event, CU_EVENT_DISABLE_TIMING);
-    D.cuEventRecord(Event, Stream);
+    if (Event || Check(D.cuEventCreate(&Event, CU_EVENT_DISABLE_TIMING),
+                       "create an event"))
+      Check(D.cuEventRecord(Event, Stream), "record an event");
   }
   GpuMilestone(const GpuMilestone &) = delete;
   ~GpuMilestone() override {
     const std::lock_guard Lock(Spares.Mutex);
-    Spares.Events.push_back(Event);
+    if (Event)
+      Spares.Events.push_back(Event);
   }
 
   bool isReached(bool Waits) override {
@@ -61,10 +62,11 @@ class GpuContext final : public BackendContext {
 public:
   GpuContext(const Driver &D, CUcontext Context) : D(D), Context(Context) {
     const QuietScope Scope(D, Context);
-    D.cuStreamCreate(&Stream, CU_STREAM_NON_BLOCKING);
-    // Keeps a page mapped for synchronizeLikeFree's allocations.
-    CUdeviceptr Keeper = 0;
-    D.cuMemAlloc(&Keeper, 1);
+    Check(D.cuStreamCreate(&Stream, CU_STREAM_NON_BLOCKING), "create a stream");
+    Check(D.cuCtxGetDevice(&Ordinal), "name the current device");
+    // Keeps a page mapped for synchronizeLikeFree's allocations, if there is
+    // room.
+    GpuContext::allocateOnDevice(1);
   }
 
   uint64_t allocate(size_t Size) override {
@@ -72,7 +74,10 @@ public:
     CUdeviceptr Address = 0;
     if (D.cuMemAlloc(&Address, Size) != CUDA_SUCCESS)
       return allocateOnHost(Size);
-    D.cuMemsetD8Async(Address, 0, Size, Stream);
+    // A large memset is a kernel, and a copy needs no multiprocessor.
+    const std::vector<char> Zeros(std::min(Size, size_t(1) << 20));
+    for (size_t Done = 0; Done < Size; Done += Zeros.size())
+      write(Address + Done, Zeros.data(), std::min(Size - Done, Zeros.size()));
     return Address;
   }
 
@@ -85,17 +90,18 @@ public:
   size_t freeBytes() override {
     const QuietScope Scope(D, Context);
     size_t Free = 0, Total = 0;
-    D.cuMemGetInfo(&Free, &Total);
+    Check(D.cuMemGetInfo(&Free, &Total), "say how much memory is free");
     return Free;
   }
 
   void fill(uint64_t Address, uint32_t Word, size_t Count) override {
-    fillInStream(Address, Word, Count, Stream);
+    const QuietScope Scope(D, Context);
+    Check(D.cuMemsetD32Async(Address, Word, Count, Stream), "fill memory");
   }
 
   void write(uint64_t Address, const void *Data, size_t Size) override {
     const QuietScope Scope(D, Context);
-    D.cuMemcpyHtoDAsync(Address, Data, Size, Stream);
+    Check(D.cuMemcpyHtoDAsync(Address, Data, Size, Stream), "write the shadow");
   }
 
   bool read(uint64_t Address, void *Data, size_t Size) override {
@@ -106,16 +112,18 @@ public:
 
   void finishWrites() override {
     const QuietScope Scope(D, Context);
-    D.cuStreamSynchronize(Stream);
+    Check(D.cuStreamSynchronize(Stream), "finish writing the shadow");
   }
 
   uint64_t mapHostMemory(void *Memory, size_t Size) override {
     const QuietScope Scope(D, Context);
     CUdeviceptr Address = 0;
-    if (D.cuMemHostRegister(Memory, Size, CU_MEMHOSTREGISTER_DEVICEMAP) ==
-        CUDA_SUCCESS)
-      D.cuMemHostGetDevicePointer(&Address, Memory, 0);
-    return Address;
+    return D.cuMemHostRegister(Memory, Size, CU_MEMHOSTREGISTER_DEVICEMAP) ==
+                       CUDA_SUCCESS &&
+                   D.cuMemHostGetDevicePointer(&Address, Memory, 0) ==
+                       CUDA_SUCCESS
+               ? Address
+               : 0;
   }
 
   KernelInfo describe(void *Kernel) override {
@@ -140,33 +148,42 @@ public:
     while (D.cuFuncGetParamInfo(Function, Info.ParameterSizes.size(), &Offset,
                                 &Size) == CUDA_SUCCESS)
       Info.ParameterSizes.push_back(Size);
+    if (int Bytes = 0;
+        Check(D.cuFuncGetAttribute(&Bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
+                                   Function),
+              "describe a kernel"))
+      Info.FrameSize = Bytes;
     return Info;
   }
 
   std::unique_ptr<KernelStandIn>
   findStandIn(void *Kernel, const std::string &Symbol) override {
     const QuietScope Scope(D, Context);
-    auto *Original = static_cast<CUfunction>(Kernel);
-    CUmodule Module = nullptr;
-    CUfunction Own = nullptr;
-    if (D.cuFuncGetModule(&Module, Original) != CUDA_SUCCESS ||
-        D.cuModuleGetFunction(&Own, Module, Symbol.c_str()) != CUDA_SUCCESS)
-      return nullptr;
-    return std::make_unique<GpuStandIn>(D, Original, Own);
+    return std::make_unique<GpuStandIn>(
+        D, Context, static_cast<CUfunction>(Kernel), Symbol);
+  }
+
+  int ordinal() override { return Ordinal; }
+
+  Capacity capacity() override {
+    const unsigned Count = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    return {Count,
+            uint64_t(Count) *
+                attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)};
   }
 
   bool reachesPageableMemory() override {
-    return has(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS);
+    return attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0;
   }
 
   bool sharesManagedMemory() override {
-    return has(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS);
+    return attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) != 0;
   }
 
   size_t limit(cudaLimit Which) override {
     const QuietScope Scope(D, Context);
     size_t Bytes = 0;
-    D.cuCtxGetLimit(&Bytes, CUlimit(Which));
+    Check(D.cuCtxGetLimit(&Bytes, CUlimit(Which)), "read a limit");
     return Bytes;
   }
 
@@ -186,10 +203,8 @@ public:
 
   void release(uint64_t Address, bool IsHostMemory) override {
     const QuietScope Scope(D, Context);
-    if (IsHostMemory)
-      D.cuMemFreeHost(reinterpret_cast<void *>(Address));
-    else
-      D.cuMemFree(Address);
+    checkFree(IsHostMemory ? D.cuMemFreeHost(reinterpret_cast<void *>(Address))
+                           : D.cuMemFree(Address));
   }
 
   cudaError_t waitUntilIdle() override {
@@ -200,19 +215,21 @@ public:
 
   void releaseWithoutWaiting(uint64_t Address) override {
     const QuietScope Scope(D, Context);
-    D.cuMemFreeAsync(Address, Stream);
+    checkFree(D.cuMemFreeAsync(Address, Stream));
   }
 
   void markEntries(uint64_t FirstByte, size_t Count, uint8_t Value,
                    cudaStream_t In) override {
-    D.cuMemsetD2D8Async(FirstByte, sizeof(abi::ShadowEntry), Value, 1, Count,
-                        In);
+    Check(D.cuMemsetD2D8Async(FirstByte, sizeof(abi::ShadowEntry), Value, 1,
+                              Count, In),
+          "mark the shadow in a stream");
   }
 
-  void fillInStream(uint64_t Address, uint32_t Word, size_t Count,
+  bool fillInStream(uint64_t Address, uint32_t Word, size_t Count,
                     cudaStream_t In) override {
     const QuietScope Scope(D, Context);
-    D.cuMemsetD32Async(Address, Word, Count, In);
+    const CUresult Status = D.cuMemsetD32Async(Address, Word, Count, In);
+    return Status != CUDA_ERROR_INVALID_VALUE && Check(Status, "poison memory");
   }
 
   bool prepareMarkTasks() override {
@@ -231,18 +248,13 @@ public:
         std::min(device::wordCount(Task) / BlockSize + 1, MostBlocks);
     void *Arguments[] = {const_cast<abi::MarkTask *>(&Task)};
     const QuietScope Scope(D, Context);
-    D.cuLaunchKernel(MarkKernel, Blocks, 1, 1, BlockSize, 1, 1, 0, In,
-                     Arguments, nullptr);
+    Check(D.cuLaunchKernel(MarkKernel, Blocks, 1, 1, BlockSize, 1, 1, 0, In,
+                           Arguments, nullptr),
+          "launch the kernel that marks written memory");
   }
 
   std::unique_ptr<Milestone> recordMilestone(cudaStream_t In) override {
-    return std::make_unique<GpuMilestone>(D, Context, Spares, In);
-  }
-
-  int ordinal() override {
-    const QuietScope Scope(D, Context);
-    CUdevice Device = 0;
-    return D.cuCtxGetDevice(&Device) == CUDA_SUCCESS ? Device : 0;
+    return std::make_unique<GpuMilestone>(D, Context, Spares, In, Check);
   }
 
   bool hasFaulted() override {
@@ -253,13 +265,19 @@ public:
   }
 
 private:
-  bool has(CUdevice_attribute Ability) const {
-    const ContextScope Scope(D, Context);
-    CUdevice Device = 0;
-    int Has = 0;
-    if (D.cuCtxGetDevice(&Device) == CUDA_SUCCESS)
-      D.cuDeviceGetAttribute(&Has, Ability, Device);
-    return Has != 0;
+  unsigned attribute(CUdevice_attribute Which) const {
+    int Value = 0;
+    Check(D.cuDeviceGetAttribute(&Value, Which, Ordinal), "describe a device");
+    return Value;
+  }
+
+  // The memory is lost, but the checks are still right.
+  void checkFree(CUresult Status) const {
+    static std::atomic_flag Warned;
+    if (Status != CUDA_SUCCESS && !Check.hasContextEnded() &&
+        !Warned.test_and_set())
+      warn("CUDA refused to take back memory that the runtime held; other code "
+           "may have freed it a second time");
   }
 
   uint64_t allocateOnHost(size_t Size) {
@@ -276,6 +294,8 @@ private:
   const Driver &D;
   CUcontext Context;
   CUstream Stream = nullptr;
+  const ResultCheck Check{D, Stream};
+  CUdevice Ordinal = 0;
   CUfunction MarkKernel = nullptr;
   SpareEvents Spares;
   std::atomic<bool> UsesHostMemory = false;
@@ -354,7 +374,8 @@ public:
       return std::nullopt;
     CUcontext Context = nullptr;
     if (Status == CU_STREAM_CAPTURE_STATUS_ACTIVE) {
-      D.cuCtxGetCurrent(&Context);
+      if (D.cuCtxGetCurrent(&Context) != CUDA_SUCCESS)
+        return std::nullopt;
       return StreamInfo{Stream, Capture + 1, Context};
     }
     unsigned long long Id = 0;
@@ -405,6 +426,30 @@ public:
     if (Type == CU_MEMORYTYPE_HOST)
       return Residence::Pinned;
     return Type ? Residence::Device : Residence::Pageable;
+  }
+
+  std::optional<size_t> elementSize(cudaArray_const_t Array) override {
+    CUDA_ARRAY3D_DESCRIPTOR Shape = {};
+    if (!driver().Library ||
+        driver().cuArray3DGetDescriptor(
+            &Shape, reinterpret_cast<CUarray>(
+                        const_cast<cudaArray_t>(Array))) != CUDA_SUCCESS)
+      return std::nullopt;
+    switch (Shape.Format) {
+    case CU_AD_FORMAT_UNSIGNED_INT8:
+    case CU_AD_FORMAT_SIGNED_INT8:
+      return Shape.NumChannels;
+    case CU_AD_FORMAT_UNSIGNED_INT16:
+    case CU_AD_FORMAT_SIGNED_INT16:
+    case CU_AD_FORMAT_HALF:
+      return Shape.NumChannels * 2;
+    case CU_AD_FORMAT_UNSIGNED_INT32:
+    case CU_AD_FORMAT_SIGNED_INT32:
+    case CU_AD_FORMAT_FLOAT:
+      return Shape.NumChannels * 4;
+    default:
+      return std::nullopt;
+    }
   }
 
 private:

@@ -26,6 +26,7 @@ struct Driver {
 // cuda.h's macros turn each name into that of its current version.
 #define DRIVER_CALL(Name)                                                      \
   decltype(&::Name) Name = decltype(&::Name)(find(CUDASAN_QUOTE(Name)));
+  DRIVER_CALL(cuArray3DGetDescriptor)
   DRIVER_CALL(cuCtxGetCurrent)
   DRIVER_CALL(cuCtxGetDevice)
   DRIVER_CALL(cuCtxGetId)
@@ -44,6 +45,7 @@ struct Driver {
   DRIVER_CALL(cuFuncGetName)
   DRIVER_CALL(cuFuncGetParamInfo)
   DRIVER_CALL(cuFuncSetAttribute)
+  DRIVER_CALL(cuGetErrorName)
   DRIVER_CALL(cuGraphChildGraphNodeGetGraph)
   DRIVER_CALL(cuGraphGetNodes)
   DRIVER_CALL(cuGraphKernelNodeGetParams)
@@ -61,7 +63,6 @@ struct Driver {
   DRIVER_CALL(cuMemcpyHtoDAsync)
   DRIVER_CALL(cuMemsetD2D8Async)
   DRIVER_CALL(cuMemsetD32Async)
-  DRIVER_CALL(cuMemsetD8Async)
   DRIVER_CALL(cuModuleGetFunction)
   DRIVER_CALL(cuModuleGetGlobal)
   DRIVER_CALL(cuModuleLoadData)
@@ -76,6 +77,38 @@ struct Driver {
   DRIVER_CALL(cuStreamSynchronize)
   DRIVER_CALL(cuThreadExchangeStreamCaptureMode)
 #undef DRIVER_CALL
+};
+
+// Decides what a call's failure means in one context.
+class ResultCheck {
+public:
+  // Own is a stream of ours, which never fails while the context lives.
+  ResultCheck(const Driver &D, const CUstream &Own) : D(D), Own(Own) {}
+
+  // Returns false if the context has ended, or the program has broken a
+  // capture. Its own calls then fail too, and a kernel's report must still be
+  // printed. Any other failure would leave the checks wrong, so it is fatal.
+  bool operator()(CUresult Status, const char *Purpose) const {
+    if (Status == CUDA_SUCCESS)
+      return true;
+    if (Status == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
+        Status == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || hasContextEnded())
+      return false;
+    const char *Name = nullptr;
+    fatal(std::string("CUDA refused to ") + Purpose + ": " +
+          (D.cuGetErrorName(Status, &Name) == CUDA_SUCCESS
+               ? Name
+               : "error " + std::to_string(Status)));
+  }
+
+  bool hasContextEnded() const {
+    const CUresult Status = D.cuStreamQuery(Own);
+    return Status != CUDA_SUCCESS && Status != CUDA_ERROR_NOT_READY;
+  }
+
+private:
+  const Driver &D;
+  const CUstream &Own;
 };
 
 class ContextScope {

@@ -6,20 +6,34 @@
 #include "runtime/host/Backend.h"
 #include "runtime/host/GpuDriver.h"
 
+#include <algorithm>
 #include <atomic>
+#include <climits>
 
 namespace cudasan {
 
 class GpuStandIn final : public KernelStandIn {
 public:
-  GpuStandIn(const Driver &D, CUfunction Original, CUfunction Own)
-      : D(D), Original(Original), Own(Own),
+  GpuStandIn(const Driver &D, CUcontext Context, CUfunction Original,
+             std::string Symbol)
+      : D(D), Context(Context), Original(Original), Symbol(std::move(Symbol)),
         MostThreads(originalValue(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)) {}
+
+  void load() override {
+    const QuietScope Scope(D, Context);
+    CUmodule Module = nullptr;
+    CUfunction Found = nullptr;
+    if (D.cuFuncGetModule(&Module, Original) == CUDA_SUCCESS &&
+        D.cuModuleGetFunction(&Found, Module, Symbol.c_str()) == CUDA_SUCCESS)
+      Own = Found;
+  }
 
   bool launch(dim3 Grid, dim3 Block, void **Arguments, size_t Shared,
               cudaStream_t Stream) override {
     CUstreamCaptureStatus Capture = CU_STREAM_CAPTURE_STATUS_NONE;
-    if (uint64_t(Block.x) * Block.y * Block.z > uint64_t(MostThreads) ||
+    if (!Own ||
+        uint64_t(Block.x) * Block.y * Block.z >
+            uint64_t(std::max(MostThreads, 0)) ||
         Shared > UINT32_MAX ||
         D.cuStreamIsCapturing(Stream, &Capture) != CUDA_SUCCESS ||
         Capture != CU_STREAM_CAPTURE_STATUS_NONE ||
@@ -35,12 +49,14 @@ public:
   }
 
 private:
-  static constexpr int Unset = -1;
+  static constexpr int Unset = -1, Unknown = INT_MIN;
 
+  // Where CUDA will not say, the answer rules out a launch.
   int originalValue(CUfunction_attribute Attribute) const {
     int Value = 0;
-    D.cuFuncGetAttribute(&Value, Attribute, Original);
-    return Value;
+    return D.cuFuncGetAttribute(&Value, Attribute, Original) == CUDA_SUCCESS
+               ? Value
+               : Unknown;
   }
 
   // The program may change these at any time, by calls that we do not see.
@@ -55,7 +71,10 @@ private:
   }
 
   const Driver &D;
-  CUfunction Original, Own;
+  CUcontext Context;
+  CUfunction Original;
+  const std::string Symbol;
+  std::atomic<CUfunction> Own = nullptr;
   const int MostThreads;
   std::atomic<int> Carveout = Unset, MostShared = Unset;
 };

@@ -8,10 +8,23 @@
 
 using namespace cudasan;
 
+size_t HeapShadow::chosenLimit() {
+  const size_t Limit = Context.limit(cudaLimitMallocHeapSize);
+  return Limit == PreparedLimit ? Chosen : Limit;
+}
+
+void HeapShadow::noteChoice() {
+  PreparedLimit = 0;
+  if (IsWanted)
+    prepare();
+}
+
 void HeapShadow::prepare() {
-  const size_t Chosen = Context.limit(cudaLimitMallocHeapSize);
-  if (Chosen == PreparedLimit)
+  IsWanted = true;
+  const size_t Limit = Context.limit(cudaLimitMallocHeapSize);
+  if (Limit == PreparedLimit)
     return;
+  Chosen = Limit;
   // A redzone nearly doubles the smallest block. CUDA refuses a new limit only
   // once the heap is in use.
   constexpr size_t MostAdded = size_t(1) << 30;
@@ -83,6 +96,11 @@ std::vector<Report> HeapShadow::findLeaks() {
         ++R.LeakedCount;
         R.LeakedBytes += E.Bounds.End - E.Bounds.Begin;
       }
+  }
+  if (MayHaveUnseenFrees && !ByPlace.empty()) {
+    warn("leaks from the device heap go unchecked: some blocks were not seen "
+         "to be freed, but a kernel without checks may have freed them");
+    return {};
   }
   std::vector<Report> Leaks;
   for (auto &[Place, R] : ByPlace) {

@@ -8,6 +8,8 @@
 #include "runtime/host/Backend.h"
 #include "runtime/host/Report.h"
 
+#include <atomic>
+
 namespace cudasan {
 
 class HeapShadow {
@@ -18,6 +20,12 @@ public:
 
   // Before a kernel that can allocate: makes room for redzones, and a table.
   void prepare();
+  // The heap's size as the program knows it.
+  size_t chosenLimit();
+  // The program has set that size.
+  void noteChoice();
+  // Any thread may call this one.
+  void noteUncheckedLaunch() { MayHaveUnseenFrees = IsWanted.load(); }
 
   // One report for each place with live blocks. Its module must be loaded.
   std::vector<Report> findLeaks();
@@ -31,7 +39,8 @@ private:
   BackendContext &Context;
   const uint64_t Address;
   abi::HeapTable Table = {};
-  size_t PreparedLimit = 0;
+  size_t Chosen = 0, PreparedLimit = 0;
+  std::atomic<bool> IsWanted = false, MayHaveUnseenFrees = false;
   size_t DeviceBytes = 0;
 };
 

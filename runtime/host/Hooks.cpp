@@ -7,7 +7,11 @@
 #include "runtime/host/Tools.h"
 #include "runtime/host/hooks/GraphExecs.h"
 #include "runtime/host/hooks/Graphs.h"
+#include "runtime/host/hooks/Hints.h"
+#include "runtime/host/hooks/Preloads.h"
 #include "runtime/host/hooks/Streams.h"
+
+#include <dlfcn.h>
 
 using namespace cudasan;
 
@@ -26,6 +30,18 @@ PASS_THROUGH(cudaSetDevice)
 
 static thread_local bool IsInHook;
 
+// See runtime/shim/AsanStart.cpp, which only our own links add. CUDA cannot
+// even start then.
+static void warnOfShadowGap(cudaError_t Result) {
+  static std::atomic_flag Warned;
+  if (Result == cudaErrorMemoryAllocation &&
+      dlsym(RTLD_DEFAULT, "__asan_init") &&
+      !sanitizer().registry().backend().currentContext() &&
+      !Warned.test_and_set())
+    warn("CUDA cannot allocate while AddressSanitizer protects its shadow gap; "
+         "add protect_shadow_gap=0 to ASAN_OPTIONS");
+}
+
 static cudaError_t dispatch(const char *Name, bool HasOwnDefaultStream,
                             const abi::CudaRuntime *Runtime,
                             const RealCall &Handle) {
@@ -34,6 +50,7 @@ static cudaError_t dispatch(const char *Name, bool HasOwnDefaultStream,
   if (std::string_view(Name) != "cudaMalloc")
     sanitizer().contents().finishAllocating();
   const cudaError_t Result = Handle();
+  warnOfShadowGap(Result);
   observeResult(Result, Name, Runtime);
   IsInHook = false;
   return Result;
@@ -44,7 +61,10 @@ static void observe(cudaError_t Result, const char *Name,
   dispatch(Name, false, Runtime, [Result] { return Result; });
 }
 
-static void allowRecovery() { sanitizer().reporter().allowRecovery(); }
+static void allowRecovery() {
+  sanitizer().reporter().allowRecovery();
+  sanitizer().foreignMemory().allowRecovery();
+}
 
 static void enableUninit() { sanitizer().contents().enable(); }
 

@@ -15,9 +15,12 @@ template <class Finder>
 void findKernelVariables(KernelInfo &Info, Finder Find) {
   Info.StateAddress = Find(abi::ModuleStateName).Address;
   Info.HasUnboundedStack = Find(abi::UnboundedStackName).Address != 0;
+  Info.MayRecurse = Find(abi::RecursesName).Address != 0;
   Info.UsesHeap = Find(abi::UsesHeapName).Address != 0;
   Info.ChecksThreads = Find(abi::ChecksThreadsName).Address != 0;
   Info.UsesDumps = Find(abi::UsesDumpsName).Address != 0;
+  Info.MayPoll =
+      !Info.StateAddress || Find(abi::PollsPrefix + Info.Symbol).Address != 0;
   Info.StoresVariable = Find(abi::KernelStoresPrefix + Info.Symbol);
   Info.TypesVariable = Find(abi::KernelTypesPrefix + Info.Symbol);
   Info.ChecksVariable = Find(abi::RemainingChecksPrefix + Info.Symbol);

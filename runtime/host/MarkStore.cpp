@@ -7,8 +7,8 @@
 
 using namespace cudasan;
 
-MarkStore::MarkStore(BackendContext &Context)
-    : Context(Context), Table(Context), Allocator(Context) {
+MarkStore::MarkStore(BackendContext &Context, Pollers &Running)
+    : Context(Context), Running(Running), Table(Context), Allocator(Context) {
   State.Marks = Table.root();
   State.Scratch = reinterpret_cast<abi::ContentsScratch *>(
       Context.allocate(sizeof(abi::ContentsScratch)));
@@ -160,30 +160,10 @@ void MarkStore::markAtOnce(const AllocationMarks &Marks, uint64_t Begin,
 }
 
 void MarkStore::fill(uint64_t Address, uint32_t Word, size_t Count) {
-  if (hasPoller())
+  if (Running.mayFillDevice())
     fillByCopies(Address, Word, Count * 4);
   else
     Context.fill(Address, Word, Count);
-}
-
-void MarkStore::notePoller(const StreamInfo &S) {
-  std::unique_ptr<Milestone> Done = Context.recordMilestone(S.Handle);
-  // Forgets the streams that have finished theirs.
-  hasPoller(&S);
-  const std::lock_guard Lock(Mutex);
-  Pollers[S.Id] = std::move(Done);
-}
-
-bool MarkStore::hasPoller(const StreamInfo *Except) {
-  const std::lock_guard Lock(Mutex);
-  for (auto Entry = Pollers.begin(); Entry != Pollers.end();)
-    if (Except && Entry->first == Except->Id)
-      ++Entry;
-    else if (Entry->second->isReached(/*Waits=*/false))
-      Entry = Pollers.erase(Entry);
-    else
-      return true;
-  return false;
 }
 
 size_t MarkStore::markBytes() {

@@ -7,6 +7,7 @@
 #include "runtime/abi/Contents.h"
 #include "runtime/host/MarkAllocator.h"
 #include "runtime/host/PendingWork.h"
+#include "runtime/host/Pollers.h"
 #include "runtime/host/ShadowTable.h"
 
 #include <atomic>
@@ -32,7 +33,7 @@ struct MarkUpdate {
 
 class MarkStore {
 public:
-  explicit MarkStore(BackendContext &Context);
+  MarkStore(BackendContext &Context, Pollers &Running);
 
   const abi::ContentsState &state() const { return State; }
 
@@ -57,13 +58,6 @@ public:
   // It counts as a write.
   void fill(uint64_t Address, uint32_t Word, size_t Count);
 
-  // A kernel that fills the device and waits for the host stalls every other
-  // kernel and memset, so ours would hang the program. S has just been given a
-  // kernel that may be one.
-  void notePoller(const StreamInfo &S);
-  // Whether one may still be running, in a stream other than Except.
-  bool hasPoller(const StreamInfo *Except = nullptr);
-
   size_t markBytes();
   size_t deviceBytes();
 
@@ -79,6 +73,7 @@ private:
   void fillByCopies(uint64_t Address, uint32_t Word, size_t Size);
 
   BackendContext &Context;
+  Pollers &Running;
   abi::ContentsState State = {};
   const std::shared_ptr<ReturnedBlocks> Returned =
       std::make_shared<ReturnedBlocks>();
@@ -92,8 +87,6 @@ private:
   bool CanRunTasks = false;
   // It may be read without the lock, and changes once the device has it.
   std::atomic<abi::Grain> LeastGrain = abi::Grain::Byte;
-  // By stream.
-  std::map<uint64_t, std::unique_ptr<Milestone>> Pollers;
 
   std::mutex PostedMutex;
   std::vector<MarkUpdate> Posted;

@@ -84,8 +84,9 @@ cudaError_t Pools::release(const Allocation &A, CallRecord Call,
   const bool IsHeld =
       !A.Contests && HeldBytes + A.Footprint <= quarantineLimit();
   PendingFree F = {Known.lock()->beginFree(A, Call, !IsHeld), Owner, {}, {}};
-  if (IsHeld)
-    Owner->markFreed(A.Begin, A.Footprint, S.Handle);
+  // Where the stream cannot mark the free, the host does so a little later.
+  if (IsHeld && !Owner->pollers().mayFillDevice(&S))
+    Owner->markFreed(A.Begin, A.Footprint, S);
   // It comes before the real free, and so before any reuse.
   F.Done = Owner->context().recordMilestone(S.Handle);
   HeldBytes += IsHeld ? A.Footprint : 0;
@@ -118,6 +119,20 @@ void Pools::releaseInGraph(const Allocation &A, CallRecord Call) {
   FreedInGraphs[{A.Begin, A.Size}] = A;
   if (Call.Name)
     Known.lock()->beginFree(A, Call, true);
+}
+
+std::optional<uint64_t> Pools::sizeInGraph(uint64_t Begin, uint64_t Footprint) {
+  const auto IsIt = [&](const Allocation &A) {
+    return A.Graph && A.Begin == Begin && A.Footprint == Footprint;
+  };
+  if (const std::optional<Allocation> A = Known.find(Begin); A && IsIt(*A))
+    return A->Size;
+  // A later node may have taken its place.
+  const std::lock_guard Lock(Mutex);
+  for (const auto &[Range, Freed] : FreedInGraphs)
+    if (IsIt(Freed))
+      return Freed.Size;
+  return std::nullopt;
 }
 
 void Pools::reviveGraphMemory() {

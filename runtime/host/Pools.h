@@ -37,6 +37,8 @@ public:
   // A's own graph frees it. Call has no name if the place in the graph's order
   // is unknown.
   void releaseInGraph(const Allocation &A, CallRecord Call);
+  // The size, without the redzone, of a graph's allocation.
+  std::optional<uint64_t> sizeInGraph(uint64_t Begin, uint64_t Footprint);
   // A launch may allocate again what was freed outside its graph.
   void reviveGraphMemory();
 

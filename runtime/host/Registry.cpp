@@ -2,7 +2,27 @@
 
 #include "runtime/host/Crossings.h"
 
+#include <algorithm>
+
 using namespace cudasan;
+
+// Owner is as in ShadowUpdate::PrivateTo.
+bool Registry::reaches(const Device &From, uint64_t Owner) const {
+  if (Owner == 0 || Owner == From.id().Serial)
+    return true;
+  const auto Peer = Devices.find(Owner);
+  return Peer != Devices.end() &&
+         PeerAccess.count({From.ordinal(), Peer->second->ordinal()});
+}
+
+void Registry::post(Device &To, std::vector<ShadowUpdate> Updates) const {
+  Updates.erase(std::remove_if(Updates.begin(), Updates.end(),
+                               [&](const ShadowUpdate &U) {
+                                 return !reaches(To, U.PrivateTo);
+                               }),
+                Updates.end());
+  To.post(Updates);
+}
 
 void Registry::postUpdates() {
   if (!Allocations.hasUpdates())
@@ -16,7 +36,7 @@ void Registry::postUpdates() {
     return;
   // Addresses are unique across devices.
   for (const auto &[Serial, D] : Devices)
-    D->post(Updates);
+    post(*D, Updates);
 }
 
 std::optional<Allocation> Registry::find(uint64_t Address) {
@@ -45,6 +65,12 @@ void Registry::dropDevice(void *Handle) {
   for (const auto &[Serial, D] : Devices)
     if (D->id().Handle == Handle) {
       All->removeAllOf(Serial);
+      const int Ordinal = D->ordinal();
+      EarlierContexts[Ordinal] = Serial;
+      for (auto Pair = PeerAccess.begin(); Pair != PeerAccess.end();)
+        Pair = Pair->first == Ordinal || Pair->second == Ordinal
+                   ? PeerAccess.erase(Pair)
+                   : std::next(Pair);
       Devices.erase(uint64_t(Serial));
       return;
     }
@@ -63,15 +89,28 @@ std::shared_ptr<Device> Registry::currentDevice() {
   dropDevice(Id->Handle);
   auto Opened = std::make_shared<Device>(*Id, Below->open(*Id));
   const Locked All(*this);
-  Opened->post(All->snapshot());
+  if (const auto Earlier = EarlierContexts.extract(Opened->ordinal()))
+    All->transfer(Earlier.mapped(), Id->Serial);
+  post(*Opened, All->snapshot());
   return Devices[Id->Serial] = Opened;
 }
 
-void Registry::enablePeerAccess() {
+void Registry::setPeerAccess(int Peer, bool IsEnabled) {
   const std::shared_ptr<Device> Current = currentDevice();
+  if (!Current)
+    return;
   const Locked All(*this);
-  if (Current && Current->admitPeerMemory())
-    Current->post(All->snapshot());
+  if (IsEnabled)
+    PeerAccess.emplace(Current->ordinal(), Peer);
+  else
+    PeerAccess.erase({Current->ordinal(), Peer});
+  std::vector<ShadowUpdate> Changes;
+  for (const ShadowUpdate &U : All->snapshot())
+    if (const auto Owner = Devices.find(U.PrivateTo);
+        Owner != Devices.end() && Owner->second->ordinal() == Peer)
+      Changes.push_back(
+          {U.Begin, U.End, IsEnabled ? U.Entry : abi::ShadowEntry()});
+  Current->post(Changes);
 }
 
 void Registry::add(Allocation A) {

@@ -8,6 +8,7 @@
 #include "runtime/host/Device.h"
 
 #include <atomic>
+#include <set>
 
 namespace cudasan {
 
@@ -41,8 +42,9 @@ public:
   std::shared_ptr<Device> findDevice(uint64_t Serial);
   std::vector<std::shared_ptr<Device>> allDevices();
   void dropDevice(void *Handle);
-  // The current device can now reach memory that others own.
-  void enablePeerAccess();
+  // Whether the current device can reach the memory of the one with that
+  // ordinal.
+  void setPeerAccess(int Peer, bool IsEnabled);
 
   // Records what CUDA has just allocated in the current context.
   void add(Allocation A);
@@ -51,6 +53,8 @@ public:
 
 private:
   void postUpdates();
+  bool reaches(const Device &From, uint64_t Owner) const;
+  void post(Device &To, std::vector<ShadowUpdate> Updates) const;
 
   const std::unique_ptr<Backend> Below;
   // Orders the creation of devices, which calls CUDA.
@@ -60,6 +64,10 @@ private:
   std::mutex Mutex;
   AllocationMap Allocations;
   std::map<uint64_t, std::shared_ptr<Device>> Devices;
+  // The ordinals of each device and a peer whose memory it can reach.
+  std::set<std::pair<int, int>> PeerAccess;
+  // By ordinal, the serial of a device's context before its last reset.
+  std::map<int, uint64_t> EarlierContexts;
 };
 
 } // namespace cudasan

@@ -29,13 +29,6 @@ static std::vector<uint64_t> pointersAmong(const KernelInfo &Info,
   return Words;
 }
 
-static uint64_t countThreads(const LaunchShape &Shape) {
-  uint64_t Count = 1;
-  for (size_t I = 0; I < Shape.GridSize.size(); ++I)
-    Count *= uint64_t(Shape.GridSize[I]) * Shape.BlockSize[I];
-  return Count;
-}
-
 void Sanitizer::nameKernel(cudaKernel_t Handle, const void *HostFunction) {
   const Registry::Locked Guard = Known.lock();
   if (Handle != HostFunction) {
@@ -107,26 +100,40 @@ bool Sanitizer::launchDirectly(const KernelInfo &Info, const LaunchRequest &L,
   return true;
 }
 
+Sanitizer::LoadedKernel Sanitizer::load(const abi::CudaRuntime &Runtime,
+                                        const void *FunctionOrHandle) {
+  const void *Function = hostFunctionOf(FunctionOrHandle);
+  void *Kernel = Known.backend().loadKernel(Runtime, Function);
+  LoadedKernel K = {Function, Kernel, Known.currentDevice(), nullptr};
+  if (!K.On || !Kernel)
+    return K;
+  if (Tracked.isEnabled())
+    K.On->setUpMarks();
+  K.Info = &K.On->prepare(Function, Kernel);
+  return K;
+}
+
+void Sanitizer::preload(const abi::CudaRuntime &Runtime,
+                        const void *FunctionOrHandle) {
+  load(Runtime, FunctionOrHandle);
+}
+
 cudaError_t
 Sanitizer::launch(const abi::CudaRuntime &Runtime, const LaunchRequest &L,
                   const std::function<cudaError_t(LaunchState)> &Real) {
-  const void *Function = hostFunctionOf(L.HostFunction);
-  void *Kernel = Known.backend().loadKernel(Runtime, Function);
-  const std::shared_ptr<Device> Current = Known.currentDevice();
-  if (Current && Kernel && Tracked.isEnabled())
-    Current->setUpMarks();
-  const KernelInfo *Info =
-      Current && Kernel ? &Current->prepare(Function, Kernel) : nullptr;
-  const KernelRecord &Record =
-      Tally.describe(Function, Kernel, Info, L.IsFromNvcc, Tracked.isEnabled());
+  const LoadedKernel K = load(Runtime, L.HostFunction);
+  Device *const Current = K.On.get();
+  const KernelInfo *const Info = K.Info;
+  const KernelRecord &Record = Tally.describe(
+      K.HostFunction, K.Handle, Info, L.IsFromNvcc, Tracked.isEnabled());
   const CallRecord Call = {"launch", captureStack()};
   const std::optional<StreamInfo> S =
       L.Stream ? Known.backend().describeStream(L.Stream) : std::nullopt;
   const bool IsQueued = Current && S && !S->Capture;
   if (IsQueued)
-    Pending.expectLaunch();
-  if (IsQueued && Order.isActive())
-    Order.update([&](StreamClocks &Clocks) { Clocks.enqueue(*S); });
+    beforeLaunch(K, L.Shape, *S);
+  if (Info && (!Info->StateAddress || L.IsFromNvcc))
+    Current->noteUncheckedLaunch();
   const auto Start = [&](LaunchState State) {
     const cudaError_t Result = Real(State);
     if (IsQueued)
@@ -135,9 +142,9 @@ Sanitizer::launch(const abi::CudaRuntime &Runtime, const LaunchRequest &L,
     if (Result != cudaSuccess)
       return Result;
     if (!IsQueued)
-      noteInGraph(L, Kernel, Record);
+      noteInGraph(L, K.Handle, Record);
     tools::launched(Info, L.Shape);
-    Tracked.afterLaunch(Info, countThreads(L.Shape), L.Stream);
+    afterLaunch(K, L.Shape, IsQueued ? &*S : nullptr);
     return Result;
   };
   if (!Info || !Info->StateAddress) {
@@ -171,7 +178,9 @@ Sanitizer::launch(const abi::CudaRuntime &Runtime, const LaunchRequest &L,
   const cudaError_t Result =
       Start(IsDirect ? LaunchState::DoneDirectly : LaunchState::Checked);
   for (const Allocation &A : Watched)
-    Current->endWatch(A.Begin, A.Footprint, L.Stream);
+    Current->endWatch(A.Begin, A.Footprint, *S);
+  if (IsQueued && Order.isActive())
+    noteSignalsToHost(Given, *S);
   return Result;
 }
 
@@ -189,25 +198,6 @@ Sanitizer::prepareGraphLaunch(cudaStream_t Stream) {
   // Its nodes may record and wait for any event.
   finishAllStreams();
   return Launching;
-}
-
-void Sanitizer::followStream(
-    cudaStream_t Stream,
-    const std::function<void(StreamClocks &, const StreamInfo &)> &Change) {
-  if (!Order.isActive() && Pending.isEmpty())
-    return;
-  const std::optional<StreamInfo> S = Known.backend().describeStream(Stream);
-  if (!S || S->Capture)
-    return;
-  const auto Apply = [&](StreamClocks &Clocks) { Change(Clocks, *S); };
-  Pending.update(Apply);
-  if (Order.isActive())
-    Order.update(Apply);
-}
-
-void Sanitizer::finishAllStreams() {
-  if (Order.isActive())
-    Order.update(&StreamClocks::finishAll);
 }
 
 bool Sanitizer::awaitLaunches(uint64_t Owner,
@@ -247,6 +237,19 @@ void Sanitizer::finishDevice(Device &D) {
   tools::finishDevice(D);
 }
 
+// The reset frees the memory, but the program never did.
+void Sanitizer::findLeaksAtReset(Device &D) {
+  Foreign.dropAllStale();
+  std::vector<Report> Leaks = D.findHeapLeaks();
+  AllocationMap Lost;
+  const Registry::Locked All = Known.lock();
+  for (const auto &[Begin, A] : All->all())
+    if (A.Owner == D.id().Serial && A.canLeak() && !A.outlivesContext())
+      Lost.add(A);
+  for (const std::vector<Report> &Found : {diagnoseLeaks(Lost), Leaks})
+    EarlyLeaks.insert(EarlyLeaks.end(), Found.begin(), Found.end());
+}
+
 cudaError_t Sanitizer::resetDevice(const RealCall &Real) {
   const std::optional<ContextId> Id = Known.backend().currentContext();
   // This outlives the reset, which unmaps its mailbox.
@@ -257,6 +260,8 @@ cudaError_t Sanitizer::resetDevice(const RealCall &Real) {
     awaitLastKernels();
   if (Current) {
     finishDevice(*Current);
+    if (options().DetectLeaks)
+      findLeaksAtReset(*Current);
     // A reset does not free the memory of pools.
     Pooled.drain(/*Waits=*/false);
     finishAllStreams();
@@ -428,7 +433,7 @@ void Sanitizer::finishKernels() {
     finishDevice(*D);
     if (options().DetectLeaks)
       for (Report &Leak : D->findHeapLeaks())
-        HeapLeaks.push_back(std::move(Leak));
+        EarlyLeaks.push_back(std::move(Leak));
   }
 }
 
@@ -455,7 +460,7 @@ void Sanitizer::finishProcess() {
 
   if (options().DetectLeaks) {
     std::vector<Report> Leaks = diagnoseLeaks(*Known.lock());
-    Leaks.insert(Leaks.end(), HeapLeaks.begin(), HeapLeaks.end());
+    Leaks.insert(Leaks.end(), EarlyLeaks.begin(), EarlyLeaks.end());
     Reports.dieUnlessHidden(Leaks);
   }
   Reports.filter().listUnusedSuppressions();

@@ -66,6 +66,10 @@ public:
   bool checkRange(uint64_t Address, BadAccess Access, const char *Name,
                   cudaStream_t Stream = nullptr);
 
+  // For a call that takes a range of an allocation without touching it, and
+  // which CUDA would refuse but for the redzone or the quarantine.
+  bool checkExtent(uint64_t Address, uint64_t Size, const char *Name);
+
   // The pool's region or the allocation that holds Address, or last did.
   std::optional<Region> findRegion(uint64_t Address);
 
@@ -75,6 +79,9 @@ public:
 
   // Launches may now give Handle in place of HostFunction.
   void nameKernel(cudaKernel_t Handle, const void *HostFunction);
+  // CUDA has just loaded the kernel. What must wait for the device happens now,
+  // so that the kernel's launch waits for nothing.
+  void preload(const abi::CudaRuntime &Runtime, const void *FunctionOrHandle);
   // Makes the kernel ready to run, and has Real carry out what is left.
   cudaError_t launch(const abi::CudaRuntime &Runtime, const LaunchRequest &L,
                      const std::function<cudaError_t(LaunchState)> &Real);
@@ -87,6 +94,8 @@ public:
       cudaStream_t Stream,
       const std::function<void(StreamClocks &, const StreamInfo &)> &Change);
   void finishAllStreams();
+  // Stream has been given work that may wait for the host.
+  void noteBlockingWork(cudaStream_t Stream);
 
   cudaError_t synchronizeDevice(const RealCall &Real);
   cudaError_t resetDevice(const RealCall &Real);
@@ -103,7 +112,27 @@ public:
   void finishProcess();
 
 private:
+  // Info is null if CUDA has no such kernel, and On if it has no context.
+  struct LoadedKernel {
+    const void *HostFunction;
+    void *Handle;
+    std::shared_ptr<Device> On;
+    const KernelInfo *Info;
+  };
+
   const void *hostFunctionOf(const void *FunctionOrHandle);
+  LoadedKernel load(const abi::CudaRuntime &Runtime,
+                    const void *FunctionOrHandle);
+  void beforeLaunch(const LoadedKernel &K, const LaunchShape &Shape,
+                    const StreamInfo &S);
+  // S is null for a graph's node.
+  void afterLaunch(const LoadedKernel &K, const LaunchShape &Shape,
+                   const StreamInfo *S);
+  void noteSignalsToHost(const std::vector<Allocation> &Given,
+                         const StreamInfo &S);
+  bool reportRange(const Allocation &A, uint64_t Address, BadAccess Access,
+                   const char *Name);
+  void findLeaksAtReset(Device &D);
   // Makes the call, and if it succeeds counts Owner's launches as finished.
   bool awaitLaunches(uint64_t Owner, const std::function<bool()> &Wait);
   // Returns false if they have not finished after a bounded time.
@@ -162,7 +191,8 @@ private:
   std::map<uint64_t, LaunchLog> Launches;
   std::map<const void *, const void *> HostFunctions;
   std::atomic<bool> HasNamedKernels = false;
-  std::vector<Report> HeapLeaks;
+  // Those that were found before the end, while their device was still there.
+  std::vector<Report> EarlyLeaks;
   std::atomic<uint64_t> DirectLaunches = 0;
 };
 

@@ -151,6 +151,15 @@ static bool fits(const Allocation &A, uint64_t Address, uint64_t Size) {
   return Address <= A.end() && Size <= A.end() - Address;
 }
 
+bool Sanitizer::reportRange(const Allocation &A, uint64_t Address,
+                            BadAccess Access, const char *Name) {
+  Report R = diagnoseCall(A.isFreed() ? ErrorKind::UseAfterFree
+                                      : ErrorKind::ApiOutOfBounds,
+                          {Name, captureStack()}, Address, &A);
+  R.Access = Access;
+  return Reports.report(R);
+}
+
 bool Sanitizer::checkRange(uint64_t Address, BadAccess Access, const char *Name,
                            cudaStream_t Stream) {
   const std::optional<Allocation> A =
@@ -166,13 +175,16 @@ bool Sanitizer::checkRange(uint64_t Address, BadAccess Access, const char *Name,
         Stream ? Known.backend().describeStream(Stream) : std::nullopt;
     return !S || Order.copy(*A, *S, {Name, captureStack()}, Address, Access);
   }
-  if (Fits && !A->isFreed())
+  return (Fits && !A->isFreed()) || !reportRange(*A, Address, Access, Name);
+}
+
+bool Sanitizer::checkExtent(uint64_t Address, uint64_t Size, const char *Name) {
+  const std::optional<Allocation> A = Foreign.findCurrent(Address);
+  // The free of stream-ordered memory may be yet to come.
+  if (!A || A->Kind == MemoryKind::Registered ||
+      (fits(*A, Address, Size) && (!A->isFreed() || A->History)))
     return true;
-  Report R = diagnoseCall(A->isFreed() ? ErrorKind::UseAfterFree
-                                       : ErrorKind::ApiOutOfBounds,
-                          {Name, captureStack()}, Address, &*A);
-  R.Access = Access;
-  return !Reports.report(R);
+  return !reportRange(*A, Address, {abi::AccessType::Read, Size}, Name);
 }
 
 void Sanitizer::assertWritten(Device &Owner, const Allocation &A, Span Range,

@@ -38,10 +38,17 @@ cudaError_t Sanitizer::launchGraph(cudaGraphExec_t Exec, cudaStream_t Stream,
   const std::optional<StreamInfo> S = Known.backend().describeStream(Stream);
   if (!S || S->Capture)
     return Real();
-  const uint64_t Context =
-      Known.backend().currentContext().value_or(ContextId()).Serial;
+  const std::shared_ptr<Device> Current = Known.currentDevice();
+  const uint64_t Context = Current ? Current->id().Serial : 0;
+  const Polling Kind = Current && Current->id().Handle == S->Context
+                           ? Current->pollers().ofGraphs()
+                           : Polling::None;
   Pending.expectLaunch();
+  if (Kind != Polling::None)
+    Current->pollers().beforeLaunch(Kind, *S);
   const cudaError_t Result = Real();
+  if (Kind != Polling::None)
+    Current->pollers().afterLaunch(Kind, *S);
   noteLaunched(Graphed.kernelsOf(Exec), captureStack(), *S, Context, Result);
   return Result;
 }

@@ -7,9 +7,14 @@ using namespace cudasan;
 // These bound the cost of a call. Past them, the clocks start afresh.
 constexpr size_t MaxStreams = 128, MaxEvents = 4096;
 
+// A clock with this key has passed a kernel that may have waited for any work,
+// even work that was enqueued after the kernel.
+constexpr uint64_t EveryStream = UINT64_MAX;
+
 static bool knows(const std::map<uint64_t, uint64_t> &Clock, StreamPoint P) {
   const auto Found = Clock.find(P.Stream);
-  return Found != Clock.end() && P.Tick <= Found->second;
+  return (Found != Clock.end() && P.Tick <= Found->second) ||
+         Clock.count(EveryStream);
 }
 
 void StreamClocks::join(Clock &Into, const Clock &From) const {
@@ -53,14 +58,26 @@ void StreamClocks::wait(const StreamInfo &S, const void *Event) {
     join(Streams[S.Id].Known, Found->second);
 }
 
+void StreamClocks::poll(const StreamInfo &S) {
+  enqueue(S);
+  Streams[S.Id].Known[EveryStream] = Now;
+}
+
+void StreamClocks::finish(const Clock &Reached) {
+  if (Reached.count(EveryStream))
+    finishAll();
+  else
+    join(Host, Reached);
+}
+
 void StreamClocks::finish(const StreamInfo &S) {
   enqueue(S);
-  join(Host, Streams[S.Id].Known);
+  finish(Streams[S.Id].Known);
 }
 
 void StreamClocks::finish(const void *Event) {
   if (const auto Found = Events.find(Event); Found != Events.end())
-    join(Host, Found->second);
+    finish(Found->second);
 }
 
 void StreamClocks::finishAll() {

@@ -29,6 +29,8 @@ public:
 
   void record(const void *Event, const StreamInfo &S);
   void wait(const StreamInfo &S, const void *Event);
+  // Enqueues a kernel that may wait for a flag, which any work could set.
+  void poll(const StreamInfo &S);
 
   // The host has waited for these.
   void finish(const StreamInfo &S);
@@ -44,6 +46,7 @@ private:
   };
 
   void join(Clock &Into, const Clock &From) const;
+  void finish(const Clock &Reached);
 
   uint64_t Now = 0;
   // All work up to this tick is finished.

@@ -152,8 +152,14 @@ std::vector<Allocation> StreamOrder::watch(Device &On, const StreamInfo &S,
       A.History->Uses[S.Id] = Use;
     const uint32_t Number = LastWatch = LastWatch % (abi::WatchCount - 1) + 1;
     Watches[Number] = Use;
+    const bool MayOverlap =
+        !S.Capture &&
+        !Clocks.precedes(std::exchange(A.History->LastWatched, Use->At), S);
     Lock.unlock();
-    On.startWatch(A.Begin, A.Footprint, S.Handle, Number, Digest);
+    // An entry holds one watch, which another stream's would replace or end.
+    if (MayOverlap && !On.pollers().hasAny())
+      On.pollers().awaitOwnWork(S);
+    On.startWatch(A.Begin, A.Footprint, S, Number, Digest);
     Watched.push_back(A);
   }
   return Watched;

@@ -40,6 +40,7 @@ struct PoolUse {
 struct PoolHistory {
   StreamPoint Allocated;
   StreamPoint Freed;
+  StreamPoint LastWatched;
   // The latest in each stream.
   std::map<uint64_t, std::shared_ptr<PoolUse>> Uses;
 };

@@ -26,7 +26,7 @@ struct Transfer {
     Copy,
     // The same, but even pageable memory may be read after the call.
     BatchedCopy,
-    // The width is in the array's elements, whose size we do not know.
+    // The width is in the elements of an array whose format we do not know.
     CopyOfElements,
     Fill,
   };

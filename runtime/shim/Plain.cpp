@@ -3,6 +3,7 @@
 
 #include "runtime/shim/Attach.h"
 
+extern "C" decltype(cudaGetFuncBySymbol) __real_cudaGetFuncBySymbol;
 extern "C" decltype(cudaGetLastError) __real_cudaGetLastError;
 extern "C" decltype(cudaPeekAtLastError) __real_cudaPeekAtLastError;
 
@@ -12,8 +13,8 @@ asm(".pushsection .rodata.cudasan_path, \"a\"\n"
 extern "C" __attribute__((visibility("hidden"))) const char RuntimePath[];
 
 static constexpr cudasan::abi::CudaRuntime Runtime = {
-    cudaGetFuncBySymbol, __real_cudaPeekAtLastError, __real_cudaGetLastError,
-    cudaGetErrorName, cudaGetSymbolSize};
+    __real_cudaGetFuncBySymbol, __real_cudaPeekAtLastError,
+    __real_cudaGetLastError, cudaGetErrorName, cudaGetSymbolSize};
 
 // Even a program that launches nothing says that nothing was checked.
 __attribute__((constructor(101))) static void attachAtStartUp() {

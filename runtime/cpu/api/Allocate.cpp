@@ -219,6 +219,7 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t Handle, void *Pointer,
     const Stream &S = streamFor(Handle);
     require(Flags == cudaMemAttachGlobal || Flags == cudaMemAttachHost ||
             (Flags == cudaMemAttachSingle && !S.isLegacy()));
-    requireManaged(Pointer, Size);
+    const Allocation &A = claimedAllocationAt(Pointer);
+    require(A.Kind == MemoryKind::Managed && (Size == 0 || Size == A.Size));
   });
 }

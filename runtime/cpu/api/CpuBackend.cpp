@@ -214,9 +214,9 @@ public:
     });
   }
 
-  void fillInStream(uint64_t Address, uint32_t Word, size_t Count,
+  bool fillInStream(uint64_t Address, uint32_t Word, size_t Count,
                     cudaStream_t In) override {
-    callQuietly([&] {
+    return callQuietly([&] {
       streamFor(In).submit(std::make_shared<Fill>(cudaMemsetParams{
           reinterpret_cast<void *>(Address), 0, Word, sizeof Word, Count, 1}));
     });

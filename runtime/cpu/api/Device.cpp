@@ -151,7 +151,6 @@ cudaError_t cudaDeviceReset() {
     Device &D = selectedDevice();
     waitUntil([&D] { return D.PendingTasks.empty(); });
     destroyStreamsAndEvents(D);
-    destroyPools(D);
     releaseAllocations(D);
     resetModules(D);
     static_cast<DeviceState &>(D) = DeviceState();

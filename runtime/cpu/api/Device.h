@@ -65,8 +65,6 @@ struct DeviceState {
   // yet to wait for.
   std::map<uint64_t, TaskRef> BlockingTails;
 
-  cudaMemPool_t DefaultPool = nullptr;
-  cudaMemPool_t CurrentPool = nullptr;
   std::shared_ptr<Usage> GraphUsage = std::make_shared<Usage>();
   std::unique_ptr<DeviceHeap> Heap;
 };
@@ -84,6 +82,8 @@ struct Device final : DeviceServices, DeviceState {
 
   const int Ordinal;
   uint64_t UsedMemory = 0;
+  cudaMemPool_t DefaultPool = nullptr;
+  cudaMemPool_t CurrentPool = nullptr;
   std::set<uint64_t> PendingTasks;
 };
 

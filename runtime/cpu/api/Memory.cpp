@@ -193,7 +193,7 @@ void api::freeWhenIdle(Allocation &A) {
 void api::releaseAllocations(Device &Owner) {
   std::vector<std::shared_ptr<Allocation>> Owned;
   for (const auto &[Begin, A] : allocations())
-    if (&A->Owner == &Owner)
+    if (&A->Owner == &Owner && A->Kind != MemoryKind::Pool)
       Owned.push_back(A->shared_from_this());
   for (const auto &A : Owned) {
     A->IsLive = false;

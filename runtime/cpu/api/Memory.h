@@ -88,8 +88,8 @@ bool isReservedAddress(uint64_t Address);
 
 // Waits for the work that may use the memory, and disclaims it.
 void freeWhenIdle(Allocation &A);
+// For a reset, which the memory of pools outlives.
 void releaseAllocations(Device &Owner);
-void destroyPools(Device &Owner);
 
 // What malloc in a kernel draws from.
 class DeviceHeap {

@@ -31,12 +31,6 @@ static cudaMemPool_t currentPoolOf(Device &D) {
   return Object::find<Pool>(D.CurrentPool) ? D.CurrentPool : defaultPoolOf(D);
 }
 
-void api::destroyPools(Device &Owner) {
-  for (const Pool *P : Object::all<Pool>())
-    if (&P->Owner == &Owner)
-      delete P;
-}
-
 static Device &deviceAtLocation(const cudaMemLocation &Location) {
   require(Location.type != cudaMemLocationTypeInvalid);
   if (Location.type != cudaMemLocationTypeDevice)

@@ -7,9 +7,9 @@
 
 namespace cudasan::hook {
 
-// No quarantine, redzone or marks may make an allocation fail that would have
-// succeeded. Amount starts with the redzone, and ends as what was taken. It is
-// in units of at least UnitSize bytes.
+// No quarantine, redzone, marks or stack may make an allocation fail that would
+// have succeeded. Amount starts with the redzone, and ends as what was taken.
+// It is in units of at least UnitSize bytes.
 inline cudaError_t
 allocateOrDrain(const abi::CudaRuntime &Runtime, uint64_t &Amount,
                 uint64_t Wanted, uint64_t UnitSize,
@@ -30,6 +30,11 @@ allocateOrDrain(const abi::CudaRuntime &Runtime, uint64_t &Amount,
   if (Result == cudaErrorMemoryAllocation &&
       sanitizer().contents().releaseAll(multiplyAdd(Wanted, UnitSize, 0)))
     Result = Retry();
+  if (const std::shared_ptr<Device> Current =
+          Result == cudaErrorMemoryAllocation
+              ? sanitizer().registry().currentDevice()
+              : nullptr)
+    Current->lendStack([&] { Result = Retry(); });
   return then(Result, [] {
     static std::atomic_flag Warned;
     if (!Warned.test_and_set())
@@ -201,6 +206,8 @@ EMPTIES_QUARANTINE(cudaMemPoolDestroy)
 #undef EMPTIES_QUARANTINE
 
 HOOK(cudaIpcGetMemHandle, cudaIpcMemHandle_t *Handle, void *P) {
+  if (!sanitizer().checkExtent(addressOf(P), 1, __func__))
+    return cudaErrorInvalidValue;
   sanitizer().foreignMemory().exportToProcess(addressOf(P));
   sanitizer().contents().share(addressOf(P));
   return C.Real(Handle, P);
@@ -223,8 +230,26 @@ HOOK(cudaIpcCloseMemHandle, void *P) {
 HOOK(cudaDeviceEnablePeerAccess, int Peer, unsigned Flags) {
   const cudaError_t Result = C.Real(Peer, Flags);
   if (Result == cudaSuccess || Result == cudaErrorPeerAccessAlreadyEnabled)
-    sanitizer().registry().enablePeerAccess();
+    sanitizer().registry().setPeerAccess(Peer, /*IsEnabled=*/true);
   return Result;
+}
+HOOK(cudaDeviceDisablePeerAccess, int Peer) {
+  return then(C.Real(Peer), [Peer] {
+    sanitizer().registry().setPeerAccess(Peer, /*IsEnabled=*/false);
+  });
+}
+
+HOOK(cudaDeviceSetLimit, cudaLimit Which, size_t Value) {
+  return then(C.Real(Which, Value), [Which] {
+    if (const auto Current = sanitizer().registry().currentDevice())
+      Current->noteChosenLimit(Which);
+  });
+}
+HOOK(cudaDeviceGetLimit, size_t *Value, cudaLimit Which) {
+  return then(C.Real(Value, Which), [&] {
+    if (const auto Current = sanitizer().registry().currentDevice())
+      *Value = Current->chosenLimit(Which).value_or(*Value);
+  });
 }
 
 inline cudaError_t cudaDeviceReset(const abi::Call<cudaError_t()> &C) {

@@ -63,31 +63,56 @@ struct CopyCall {
     tools::copied(T, Name);
   }
 
+  // Whether the call returns only once its stream has got this far, by CUDA's
+  // "API synchronization behavior".
+  bool blocksHost(const Transfer &T) const {
+    // A side with no address is a variable or an array.
+    const auto Locate = [](const Span &Side) {
+      return Side.Begin
+                 ? sanitizer().registry().backend().locate(Side.address())
+                 : Residence::Device;
+    };
+    const Residence To = Locate(T.To), From = Locate(T.From);
+    if (Waits)
+      return To != Residence::Device || From != Residence::Device;
+    return To == Residence::Pageable ||
+           (To == Residence::Pinned &&
+            (From == Residence::Pageable || From == Residence::Pinned));
+  }
+
   cudaError_t perform(const Transfer &T) const {
     if (!allows(T.To, T.From))
       return cudaErrorInvalidValue;
     const cudaError_t Result = then(Real(), [&] { follow(T); });
     if (!Stream || Result != cudaSuccess)
       return Result;
-    // A copy to pageable memory waits, whatever its name.
-    const bool IsToPageable = !sanitizer().registry().find(T.To.address());
-    if (Waits || IsToPageable)
+    if (sanitizer().streamOrder().isActive() && blocksHost(T))
       finishStream(Stream);
     else
-      sanitizer().followStream(Stream, &StreamClocks::enqueue);
-    if (Waits && IsToPageable)
+      enqueueIn(Stream);
+    // The program is likely to be reading a kernel's results.
+    if (Waits && !sanitizer().registry().find(T.To.address()))
       sanitizer().reportAfterWait();
     return Result;
+  }
+
+  // The form without a stream is ordered with all work, earlier and later, of
+  // the current device and both of the copy's.
+  cudaError_t betweenPeers(const Transfer &T) const {
+    if (!Waits)
+      return perform(T);
+    sanitizer().finishAllStreams();
+    return then(perform(T), [] { sanitizer().finishAllStreams(); });
   }
 
   cudaError_t performAll(const std::vector<Transfer> &Batch) const {
     for (const Transfer &T : Batch)
       if (!allows(T.To, T.From))
         return cudaErrorInvalidValue;
-    finishStream(Stream);
     return then(Real(), [&] {
       for (const Transfer &T : Batch)
         follow(T);
+      enqueueIn(Stream);
     });
   }
 
@@ -119,14 +144,36 @@ struct CopyCall {
   }
 };
 
-// With an array on either side, the width is in its elements. A byte each is
-// the least that they can be.
+// With an array on either side, a copy's width is in the array's elements.
+struct Elements {
+  Elements(cudaArray_const_t To, cudaArray_const_t From) {
+    if (!To && !From)
+      return;
+    const std::optional<size_t> Known =
+        sanitizer().registry().backend().elementSize(From ? From : To);
+    Size = Known.value_or(1);
+    IsKnown = Known.has_value();
+  }
+
+  cudaExtent inBytes(cudaExtent E) const {
+    return {multiplyAdd(E.width, Size, 0), E.height, E.depth};
+  }
+  Transfer::Kind kindOf(Transfer::Kind Copy) const {
+    return IsKnown ? Copy : Transfer::Kind::CopyOfElements;
+  }
+
+  // The least that it can be, if it is not known.
+  size_t Size = 1;
+  bool IsKnown = true;
+};
+
 template <class Parameters> Transfer boxes(const Parameters *P) {
   if (!P)
     return {};
-  return {box(P->dstPtr, P->dstPos, P->extent),
-          box(P->srcPtr, P->srcPos, P->extent),
-          P->srcArray ? Transfer::Kind::CopyOfElements : Transfer::Kind::Copy};
+  const Elements Unit(P->dstArray, P->srcArray);
+  const cudaExtent E = Unit.inBytes(P->extent);
+  return {box(P->dstPtr, P->dstPos, E), box(P->srcPtr, P->srcPos, E),
+          Unit.kindOf(Transfer::Kind::Copy)};
 }
 
 // Defines a call and its Async form, which takes a stream last.
@@ -146,10 +193,10 @@ template <class Parameters> Transfer boxes(const Parameters *P) {
 using Kind = cudaMemcpyKind;
 // clang-format off
 COPY(cudaMemcpy, (void *To, const void *From, size_t N, Kind K), (To, From, N, K), between({To, N}, {From, N}))
-COPY(cudaMemcpyPeer, (void *To, int D, const void *From, int E, size_t N), (To, D, From, E, N), between({To, N}, {From, N}))
+COPY(cudaMemcpyPeer, (void *To, int D, const void *From, int E, size_t N), (To, D, From, E, N), betweenPeers({{To, N}, {From, N}}))
 COPY(cudaMemcpy2D, (void *To, size_t P, const void *From, size_t Q, size_t W, size_t H, Kind K), (To, P, From, Q, W, H, K), between(rows(To, P, W, H), rows(From, Q, W, H)))
 COPY(cudaMemcpy3D, (const cudaMemcpy3DParms *P), (P), perform(boxes(P)))
-COPY(cudaMemcpy3DPeer, (const cudaMemcpy3DPeerParms *P), (P), perform(boxes(P)))
+COPY(cudaMemcpy3DPeer, (const cudaMemcpy3DPeerParms *P), (P), betweenPeers(boxes(P)))
 COPY(cudaMemcpyToSymbol, (const void *V, const void *From, size_t N, size_t At, Kind K), (V, From, N, At, K), toSymbol(V, At, {From, N}))
 COPY(cudaMemcpyFromSymbol, (void *To, const void *V, size_t N, size_t At, Kind K), (To, V, N, At, K), fromSymbol({To, N}, V, At))
 COPY(cudaMemcpyToArray, (cudaArray_t A, size_t X, size_t Y, const void *From, size_t N, Kind K), (A, X, Y, From, N, K), between({}, {From, N}))
@@ -179,13 +226,20 @@ HOOK(cudaMemcpyBatchAsync, void *const *To, const void *const *From,
       Batch);
 }
 
-inline Span operand(const cudaMemcpy3DOperand &Side, cudaExtent E) {
+inline cudaArray_const_t arrayOf(const cudaMemcpy3DOperand &Side) {
+  return Side.type == cudaMemcpyOperandTypeArray ? Side.op.array.array
+                                                 : nullptr;
+}
+
+inline Span operand(const cudaMemcpy3DOperand &Side, cudaExtent E,
+                    Elements Unit) {
   if (Side.type != cudaMemcpyOperandTypePointer)
     return {};
   const auto &P = Side.op.ptr;
-  return box({P.ptr, P.rowLength ? P.rowLength : E.width, E.width,
-              P.layerHeight ? P.layerHeight : E.height},
-             {}, E);
+  return box({P.ptr,
+              multiplyAdd(P.rowLength ? P.rowLength : E.width, Unit.Size, 0),
+              E.width, P.layerHeight ? P.layerHeight : E.height},
+             {}, Unit.inBytes(E));
 }
 
 HOOK(cudaMemcpy3DBatchAsync, size_t Count, cudaMemcpy3DBatchOp *Copies,
@@ -193,11 +247,10 @@ HOOK(cudaMemcpy3DBatchAsync, size_t Count, cudaMemcpy3DBatchOp *Copies,
   std::vector<Transfer> Batch;
   for (size_t I = 0; Copies && I < Count; ++I) {
     const cudaMemcpy3DBatchOp &Copy = Copies[I];
-    Batch.push_back({operand(Copy.dst, Copy.extent),
-                     operand(Copy.src, Copy.extent),
-                     Copy.src.type == cudaMemcpyOperandTypePointer
-                         ? Transfer::Kind::BatchedCopy
-                         : Transfer::Kind::CopyOfElements});
+    const Elements Unit(arrayOf(Copy.dst), arrayOf(Copy.src));
+    Batch.push_back({operand(Copy.dst, Copy.extent, Unit),
+                     operand(Copy.src, Copy.extent, Unit),
+                     Unit.kindOf(Transfer::Kind::BatchedCopy)});
   }
   const auto Real = [&] { return C.Real(Count, Copies, Flags, S); };
   return CopyCall{__func__, *C.Runtime, resolve(S), false, Real}.performAll(

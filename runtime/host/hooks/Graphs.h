@@ -129,14 +129,43 @@ HOOK(cudaGraphAddNode, cudaGraphNode_t *Node, cudaGraph_t Graph,
       .any(P);
 }
 
-HOOK(cudaGraphAddMemcpyNode1D, cudaGraphNode_t *Node, cudaGraph_t Graph,
-     const cudaGraphNode_t *After, size_t Count, void *To, const void *From,
-     size_t Size, cudaMemcpyKind K) {
-  const auto Real = [&] {
-    return C.Real(Node, Graph, After, Count, To, From, Size, K);
-  };
-  return NodeSetUp{__func__, *C.Runtime, Graph, Real}.asCopy().between(
-      {To, Size}, {From, Size});
+// Defines the three calls that give a node a copy in one form.
+#define LIST(...) __VA_ARGS__
+#define COPY_NODE_CALL(Name, Leading, Parameters, Arguments, ...)              \
+  HOOK(Name, LIST Leading, LIST Parameters, cudaMemcpyKind K) {                \
+    return CopyCall{__func__, *C.Runtime, nullptr, false,                      \
+                    [&] { return C.Real(LIST Arguments, K); }}                 \
+        .__VA_ARGS__;                                                          \
+  }
+#define COPY_NODE(Form, Parameters, Arguments, ...)                            \
+  COPY_NODE_CALL(cudaGraphAddMemcpyNode##Form,                                 \
+                 (cudaGraphNode_t * Node, cudaGraph_t Graph,                   \
+                  const cudaGraphNode_t *After, size_t Count),                 \
+                 Parameters, (Node, Graph, After, Count, LIST Arguments),      \
+                 __VA_ARGS__)                                                  \
+  COPY_NODE_CALL(cudaGraphMemcpyNodeSetParams##Form, (cudaGraphNode_t Node),   \
+                 Parameters, (Node, LIST Arguments), __VA_ARGS__)              \
+  COPY_NODE_CALL(cudaGraphExecMemcpyNodeSetParams##Form,                       \
+                 (cudaGraphExec_t Exec, cudaGraphNode_t Node), Parameters,     \
+                 (Exec, Node, LIST Arguments), __VA_ARGS__)
+
+// clang-format off
+COPY_NODE(1D, (void *To, const void *From, size_t N), (To, From, N), between({To, N}, {From, N}))
+COPY_NODE(ToSymbol, (const void *V, const void *From, size_t N, size_t At), (V, From, N, At), toSymbol(V, At, {From, N}))
+COPY_NODE(FromSymbol, (void *To, const void *V, size_t N, size_t At), (To, V, N, At), fromSymbol({To, N}, V, At))
+// clang-format on
+
+#undef COPY_NODE
+#undef COPY_NODE_CALL
+#undef LIST
+
+HOOK(cudaGraphMemAllocNodeGetParams, cudaGraphNode_t Node,
+     cudaMemAllocNodeParams *P) {
+  return then(C.Real(Node, P), [P] {
+    if (const std::optional<uint64_t> Size =
+            sanitizer().pools().sizeInGraph(addressOf(P->dptr), P->bytesize))
+      P->bytesize = *Size;
+  });
 }
 
 HOOK(cudaGraphLaunch, cudaGraphExec_t Exec, cudaStream_t S) {
@@ -144,7 +173,7 @@ HOOK(cudaGraphLaunch, cudaGraphExec_t Exec, cudaStream_t S) {
   startWatching();
   return then(sanitizer().launchGraph(Exec, resolve(S),
                                       [&] { return C.Real(Exec, S); }),
-              [&] { sanitizer().contents().afterGraphLaunch(resolve(S)); });
+              [] { sanitizer().contents().afterGraphLaunch(); });
 }
 
 } // namespace cudasan::hook

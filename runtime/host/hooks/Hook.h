@@ -41,6 +41,10 @@ cudaError_t then(cudaError_t Result, Function Action) {
   return Result;
 }
 
+inline void enqueueIn(cudaStream_t Stream) {
+  sanitizer().followStream(resolve(Stream), &StreamClocks::enqueue);
+}
+
 inline void finishStream(cudaStream_t Stream) {
   sanitizer().followStream(
       resolve(Stream),

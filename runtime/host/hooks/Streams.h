@@ -67,18 +67,24 @@ HOOK(cudaStreamWaitEvent, cudaStream_t In, cudaEvent_t Event, unsigned Flags) {
   });
 }
 
-// These order work in ways that the clocks do not follow.
-#define ORDERS_ANYTHING(Name)                                                  \
-  template <class... Arguments> HOOK(Name, Arguments... Given) {               \
-    sanitizer().finishAllStreams();                                            \
-    return C.Real(Given...);                                                   \
-  }
-ORDERS_ANYTHING(cudaLaunchHostFunc)
-ORDERS_ANYTHING(cudaStreamAddCallback)
-ORDERS_ANYTHING(cudaStreamAttachMemAsync)
-ORDERS_ANYTHING(cudaMemPrefetchAsync)
-ORDERS_ANYTHING(cudaWaitExternalSemaphoresAsync)
-#undef ORDERS_ANYTHING
+// Such work may wait for anything, and tell anyone how far its stream has got.
+inline cudaError_t enqueueOpaque(cudaStream_t S, const RealCall &Real) {
+  sanitizer().finishAllStreams();
+  return then(Real(), [S] { sanitizer().noteBlockingWork(resolve(S)); });
+}
+
+HOOK(cudaLaunchHostFunc, cudaStream_t S, cudaHostFn_t F, void *Data) {
+  return enqueueOpaque(S, [&] { return C.Real(S, F, Data); });
+}
+HOOK(cudaStreamAddCallback, cudaStream_t S, cudaStreamCallback_t F, void *Data,
+     unsigned Flags) {
+  return enqueueOpaque(S, [&] { return C.Real(S, F, Data, Flags); });
+}
+HOOK(cudaWaitExternalSemaphoresAsync, const cudaExternalSemaphore_t *Semaphores,
+     const cudaExternalSemaphoreWaitParams *Params, unsigned Count,
+     cudaStream_t S) {
+  return enqueueOpaque(S, [&] { return C.Real(Semaphores, Params, Count, S); });
+}
 
 } // namespace cudasan::hook
 

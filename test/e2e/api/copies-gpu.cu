@@ -5,6 +5,7 @@
 // RUN: not %t toArray 2>&1 | FileCheck %s --check-prefix=TO-ARRAY
 // RUN: not %t fromArray 2>&1 | FileCheck %s --check-prefix=FROM-ARRAY
 // RUN: not %t batch 2>&1 | FileCheck %s --check-prefix=BATCH
+// RUN: not %t wideElements 2>&1 | FileCheck %s --check-prefix=WIDE
 
 #include "Scenario.h"
 
@@ -52,4 +53,17 @@ SCENARIO(batch) {
   cudaStream_t S = cudaStreamPerThread;
   // BATCH: SUMMARY: CudaSanitizer: api-out-of-bounds {{.*}}.cu:[[@LINE+1]] in
   CUDA(cudaMemcpyBatchAsync(To, From, Sizes, 2, &How, &First, 1, S));
+}
+
+SCENARIO(wideElements) {
+  setUp();
+  cudaChannelFormatDesc Format = cudaCreateChannelDesc<float2>();
+  cudaMemcpy3DParms P = {};
+  CUDA(cudaMalloc3DArray(&P.srcArray, &Format, {16, 1, 1}));
+  P.dstPtr = {Small, 128, 16, 1};
+  P.extent = {8U + Bug, 1, 1};
+  P.kind = Any;
+  // WIDE: the 64-byte
+  // WIDE: SUMMARY: CudaSanitizer: api-out-of-bounds {{.*}}.cu:[[@LINE+1]] in
+  CUDA(cudaMemcpy3D(&P));
 }

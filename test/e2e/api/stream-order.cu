@@ -18,6 +18,16 @@
 // RUN: not %t freedByHost 2>&1 | FileCheck %s --check-prefix=FREED-BY-HOST
 // RUN: not %t setBytes 2>&1 | FileCheck %s --check-prefix=SET-BYTES
 // RUN: not %t freedBeforeAllocation 2>&1 | FileCheck %s --check-prefix=FREED-BEFORE-ALLOCATION
+// RUN: not %t usedAtHomeToo 2>&1 | FileCheck %s --check-prefix=BEFORE-ALLOCATION
+// RUN: not %t fillWaits 2>&1 | FileCheck %s --check-prefix=BEFORE-ALLOCATION
+// RUN: not %t copyWaits 2>&1 | FileCheck %s --check-prefix=BEFORE-ALLOCATION
+// RUN: not %t symbolCopyWaits 2>&1 | FileCheck %s --check-prefix=BEFORE-ALLOCATION
+// RUN: not %t hostCopyWaits 2>&1 | FileCheck %s --check-prefix=BEFORE-ALLOCATION
+// RUN: not %t batchWaits 2>&1 | FileCheck %s --check-prefix=BEFORE-ALLOCATION
+// RUN: not %t prefetchWaits 2>&1 | FileCheck %s --check-prefix=BEFORE-ALLOCATION
+// RUN: not %t peerCopyOrders 2>&1 | FileCheck %s --check-prefix=BEFORE-ALLOCATION
+// RUN: not %t kernelPolls 2>&1 | FileCheck %s --check-prefix=BEFORE-ALLOCATION
+// RUN: not %t hostPolls 2>&1 | FileCheck %s --check-prefix=BEFORE-ALLOCATION
 
 // UNSEEN: warning: stream order goes unchecked: {{.*}}did not link the program
 // UNSEEN-NEXT: passed
@@ -134,4 +144,117 @@ SCENARIO(freedBeforeAllocation) {
   TwoStreams S;
   // FREED-BEFORE-ALLOCATION: SUMMARY: CudaSanitizer: stream-order-violation {{.*}}.cu:[[@LINE+1]] in
   CUDA(cudaFreeAsync(S.Out, Bug ? S.Other : S.Home));
+}
+
+// The launches before and after must not disturb the watch on the bad one.
+SCENARIO(usedAtHomeToo) {
+  TwoStreams S;
+  fillIf<<<1, 32, 0, S.Home>>>(S.Out, true);
+  fill<<<1, 32, 0, Bug ? S.Other : S.Home>>>(S.Out);
+  fillIf<<<1, 32, 0, S.Home>>>(S.Out, true);
+}
+
+// In the next scenarios, the bug relies on a call that does not wait.
+
+static cudaStream_t unordered() {
+  cudaStream_t Stream;
+  CUDA(cudaStreamCreateWithFlags(&Stream, cudaStreamNonBlocking));
+  return Stream;
+}
+
+static int *pinned() {
+  int *Memory;
+  CUDA(cudaMallocHost(&Memory, sizeof(int)));
+  *Memory = 0;
+  return Memory;
+}
+
+SCENARIO(fillWaits) {
+  int *Target = Bug ? zeros(1) : pinned();
+  TwoStreams S(cudaStreamDefault);
+  CUDA(cudaMemset(Target, 0, sizeof(int)));
+  fill<<<1, 32, 0, unordered()>>>(S.Out);
+}
+
+SCENARIO(copyWaits) {
+  int *Source = zeros(1), *Target = Bug ? zeros(1) : pinned();
+  TwoStreams S(cudaStreamDefault);
+  CUDA(cudaMemcpy(Target, Source, sizeof(int), cudaMemcpyDefault));
+  fill<<<1, 32, 0, unordered()>>>(S.Out);
+}
+
+__device__ int Variable;
+
+SCENARIO(symbolCopyWaits) {
+  int *Source = zeros(1), Pageable = 0;
+  TwoStreams S;
+  if (Bug)
+    CUDA(cudaMemcpyToSymbolAsync(Variable, Source, sizeof(int), 0,
+                                 cudaMemcpyDefault, S.Home));
+  else
+    CUDA(cudaMemcpyFromSymbolAsync(&Pageable, Variable, sizeof(int), 0,
+                                   cudaMemcpyDefault, S.Home));
+  fill<<<1, 32, 0, S.Other>>>(S.Out);
+}
+
+SCENARIO(hostCopyWaits) {
+  int *Source = Bug ? zeros(1) : pinned(), *Target = pinned();
+  TwoStreams S;
+  CUDA(cudaMemcpyAsync(Target, Source, sizeof(int), cudaMemcpyDefault, S.Home));
+  fill<<<1, 32, 0, S.Other>>>(S.Out);
+}
+
+SCENARIO(batchWaits) {
+  void *To[] = {zeros(1)};
+  const void *From[] = {zeros(1)};
+  size_t Size = sizeof(int), First = 0;
+  cudaMemcpyAttributes How = {};
+  How.srcAccessOrder = cudaMemcpySrcAccessOrderStream;
+  TwoStreams S;
+  CUDA(cudaMemcpyBatchAsync(To, From, &Size, 1, &How, &First, 1, S.Home));
+  fill<<<1, 32, 0, Bug ? S.Other : S.Home>>>(S.Out);
+}
+
+SCENARIO(prefetchWaits) {
+  int *Managed;
+  CUDA(cudaMallocManaged(&Managed, sizeof(int)));
+  TwoStreams S;
+  CUDA(cudaMemPrefetchAsync(Managed, sizeof(int),
+                            {cudaMemLocationTypeDevice, 0}, 0, S.Home));
+  fill<<<1, 32, 0, Bug ? S.Other : S.Home>>>(S.Out);
+}
+
+SCENARIO(peerCopyOrders) {
+  int *Target = zeros(1), *Source = zeros(1);
+  TwoStreams S;
+  if (Bug)
+    CUDA(cudaMemcpyPeerAsync(Target, 0, Source, 0, sizeof(int)));
+  else
+    CUDA(cudaMemcpyPeer(Target, 0, S.Out, 0, sizeof(int)));
+  fill<<<1, 32, 0, S.Other>>>(S.Out);
+}
+
+__global__ void raiseFlag(volatile int *Flag) { *Flag = 1; }
+
+__global__ void awaitFlag(const volatile int *Flag) {
+  while (*Flag == 0) {
+  }
+}
+
+SCENARIO(kernelPolls) {
+  int *Flag = zeros(1);
+  TwoStreams S;
+  raiseFlag<<<1, 1, 0, S.Home>>>(Flag);
+  if (!Bug)
+    awaitFlag<<<1, 1, 0, S.Other>>>(Flag);
+  fill<<<1, 32, 0, S.Other>>>(S.Out);
+}
+
+SCENARIO(hostPolls) {
+  int *Flag = Bug ? zeros(1) : pinned();
+  TwoStreams S;
+  raiseFlag<<<1, 1, 0, S.Home>>>(Flag);
+  while (!Bug && __atomic_load_n(Flag, __ATOMIC_ACQUIRE) == 0) {
+  }
+  fill<<<1, 32, 0, S.Other>>>(S.Out);
 }

@@ -1,5 +1,5 @@
 // Poisoning and marking must not need a free multiprocessor: here every one
-// waits for a copy that is queued after an allocation.
+// waits for a copy that is queued after such work.
 // REQUIRES: gpu-device
 // RUN: %compile -O2 %s -o %t
 // RUN: %t 2>&1 | %passed
@@ -44,6 +44,9 @@ SCENARIO(released) {
   cudaStream_t Busy, Copies;
   CUDA(cudaStreamCreateWithFlags(&Busy, cudaStreamNonBlocking));
   CUDA(cudaStreamCreateWithFlags(&Copies, cudaStreamNonBlocking));
+  int *Pooled;
+  CUDA(cudaMallocAsync(&Pooled, 1 << 20, Copies));
+  CUDA(cudaStreamSynchronize(Copies));
 
   spin<<<Blocks, BlockSize, 0, Busy>>>(Flag, Started, GaveUp);
   CUDA(cudaGetLastError());
@@ -53,6 +56,7 @@ SCENARIO(released) {
 
   constexpr int Count = 1 << 26;
   int *Last = fresh(Count) + Count - 1;
+  CUDA(cudaFreeAsync(Pooled, Copies));
   CUDA(cudaMemcpyAsync(Last, One, sizeof(int), cudaMemcpyDefault, Copies));
   CUDA(cudaMemcpyAsync(Flag, One, sizeof(int), cudaMemcpyDefault, Copies));
   EXPECT(fetch(GaveUp) == 0);
@@ -60,4 +64,45 @@ SCENARIO(released) {
   // Poison that came late would have overwritten the copy.
   twice<<<1, 1>>>(Last, Out);
   EXPECT(fetch(Out) == 2);
+}
+
+// The kernel starts while Earlier's work is still behind a long copy.
+template <class Function> static void releaseAfter(Function Earlier) {
+  constexpr size_t LongCopy = 256 << 20;
+  int Blocks = blocksThatFit();
+  int *Flag = zeros(1), *GaveUp = zeros(1), *Started = zeros(Blocks);
+  int *Data = fresh(LongCopy / sizeof(int)), *Host;
+  CUDA(cudaMallocHost(&Host, LongCopy));
+  memset(Host, 1, LongCopy);
+  cudaStream_t Busy, Copies;
+  CUDA(cudaStreamCreateWithFlags(&Busy, cudaStreamNonBlocking));
+  CUDA(cudaStreamCreateWithFlags(&Copies, cudaStreamNonBlocking));
+
+  CUDA(
+      cudaMemcpyAsync(Host + 1, Data, LongCopy - 4, cudaMemcpyDefault, Copies));
+  Earlier(Data, Host, Copies);
+  spin<<<Blocks, BlockSize, 0, Busy>>>(Flag, Started, GaveUp);
+  CUDA(cudaMemcpyAsync(Flag, Host, sizeof(int), cudaMemcpyDefault, Copies));
+  EXPECT(fetch(GaveUp) == 0);
+  CUDA(cudaFreeHost(Host));
+}
+
+SCENARIO(afterCopy) {
+  releaseAfter([](int *Data, const int *Host, cudaStream_t Stream) {
+    CUDA(cudaMemcpyAsync(Data, Host, sizeof(int), cudaMemcpyDefault, Stream));
+  });
+}
+
+SCENARIO(afterAllocation) {
+  releaseAfter([](int *Data, const int *, cudaStream_t Stream) {
+    CUDA(cudaMallocAsync(&Data, 1 << 20, Stream));
+  });
+}
+
+SCENARIO(afterFree) {
+  int *Pooled;
+  CUDA(cudaMallocAsync(&Pooled, 1 << 20, nullptr));
+  releaseAfter([Pooled](int *, const int *, cudaStream_t Stream) {
+    CUDA(cudaFreeAsync(Pooled, Stream));
+  });
 }

@@ -232,4 +232,53 @@ TEST_F(Allocations, ASnapshotEqualsTheUpdatesSoFar) {
   }
 }
 
+// Allocations at any multiple of 16, among memory that the map does not know.
+TEST_F(Allocations, GranulesThatAreSharedAdmitEveryLegalAccess) {
+  std::mt19937 Random(1);
+  struct Block {
+    uint64_t Begin, Size;
+    bool IsKnown;
+  };
+  std::vector<Block> Live;
+  // One that starts on a granule is taken to own the rest of its last one.
+  for (uint64_t Begin = Base + 16; Live.size() < 400;) {
+    const uint64_t Size = Random() % 1500 + 1;
+    const uint64_t Footprint = Random() % 4 ? *footprintFor(Size, 256) : Size;
+    Live.push_back({Begin, Size, Random() % 3 != 0});
+    if (Live.back().IsKnown)
+      add(Begin, Size, Footprint);
+    Begin += (Footprint + 15) / 16 * 16;
+    Begin += Begin % abi::GranuleSize == 0 ? 16 : 0;
+  }
+  for (int Round = 0; Round < 4; ++Round) {
+    for (const Block &B : Live)
+      for (uint64_t At = B.Begin; At < B.Begin + B.Size; ++At) {
+        const abi::ShadowEntry Entry = shadowAt(At);
+        ASSERT_TRUE(Entry.holds(At, 1) || (!B.IsKnown && Entry == Untracked));
+      }
+    for (int Freed = 0; Freed < 80; ++Freed) {
+      const auto Chosen = Live.begin() + ptrdiff_t(Random() % Live.size());
+      if (Freed % 2)
+        Map.quarantine(Chosen->Begin, Free);
+      else
+        Map.remove(Chosen->Begin);
+      Live.erase(Chosen);
+    }
+  }
+}
+
+TEST_F(Allocations, AGranuleSharedWithARedzoneKeepsExactBounds) {
+  const uint64_t First = Base + 256, Second = First + Slot;
+  add(Second, 100, Slot);
+  add(First, 600, Slot);
+  EXPECT_EQ(shadowAt(Second), live(Second, 100));
+  EXPECT_EQ(shadowAt(First + 600), live(First, 600));
+  Map.quarantine(First, Free);
+  EXPECT_EQ(shadowAt(Second), live(Second, 100));
+  EXPECT_FALSE(shadowAt(First).holds(First, 1));
+  Map.remove(First);
+  EXPECT_TRUE(shadowAt(Second).holds(Second, 100));
+  EXPECT_FALSE(shadowAt(Second).holds(Second, 101));
+}
+
 } // namespace cudasan::test

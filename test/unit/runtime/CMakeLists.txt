@@ -2,6 +2,7 @@ cudasan_unit_test(cudasan-runtime-tests
   SOURCES
     AllocationMapTest.cpp
     ContentsTest.cpp
+    DeviceStackTest.cpp
     DiagnosisTest.cpp
     LaunchLogTest.cpp
     LaunchTallyTest.cpp
@@ -12,6 +13,8 @@ cudasan_unit_test(cudasan-runtime-tests
     ProofTest.cpp
     RegionMapTest.cpp
     ReportTextTest.cpp
+    PollersTest.cpp
+    ResultCheckTest.cpp
     SanitizerTest.cpp
     ShadowTableTest.cpp
     StackTraceTest.cpp

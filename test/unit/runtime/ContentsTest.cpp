@@ -19,11 +19,12 @@ struct Tracking : testing::Test {
 
   Tracking() {
     Gpu.Serial = 1;
+    Gpu.Room = {4, 0};
     CurrentGpu = &Gpu;
     noteWrapping();
     S.contents().enable();
     Info.StateAddress = 1;
-    Info.Stores = {Grain::Byte, 0};
+    Info.Stores = {Grain::Byte};
   }
   ~Tracking() override { const_cast<Options &>(options()) = Options(); }
 
@@ -85,7 +86,7 @@ TEST_F(Tracking, AKernelThatIsAlreadyRunningFindsNewMarks) {
   S.synchronizeDevice([] { return cudaSuccess; });
   allocate(0);
   EXPECT_TRUE(isInTable(0));
-  S.contents().afterLaunch(&Info, 1, Stream);
+  S.contents().afterLaunch(&Info);
   allocate(1);
   EXPECT_TRUE(isInTable(1));
 }
@@ -93,7 +94,7 @@ TEST_F(Tracking, AKernelThatIsAlreadyRunningFindsNewMarks) {
 TEST_F(Tracking, AnIdleDeviceGetsThePoisonAtOnceAndTheTableLater) {
   device();
   S.contents().beforeLaunch(&Info, nullptr);
-  S.contents().afterLaunch(&Info, 1, Stream);
+  S.contents().afterLaunch(&Info);
   S.synchronizeDevice([] { return cudaSuccess; });
   allocate(0);
   EXPECT_FALSE(Gpu.Memory.HasUnfinishedWrites);
@@ -163,8 +164,9 @@ TEST_F(Tracking, ACopyInAGraphIsMarkedAtOnce) {
 
 TEST_F(Tracking, NoTaskWaitsBehindAKernelThatMayPoll) {
   allocate(0);
-  Info.Stores->MayPoll = 1;
-  S.contents().afterLaunch(&Info, 1 << 20, OtherStream);
+  device().pollers().afterLaunch(
+      Polling::MayFillDevice,
+      *S.registry().backend().describeStream(OtherStream));
   const size_t Queued = Gpu.Queued.size();
   const unsigned Fills = Gpu.Fills;
   copyFromHost(abi::Poison, Stream);
@@ -177,6 +179,12 @@ TEST_F(Tracking, NoTaskWaitsBehindAKernelThatMayPoll) {
   Gpu.runStreams();
   copyFromHost(abi::Poison, Stream);
   EXPECT_FALSE(Gpu.Queued.empty());
+}
+
+TEST_F(Tracking, MemoryThatTheDeviceCannotPoisonHasNoMarks) {
+  Gpu.CanFillInStream = false;
+  S.addInStream(describe(0, MemoryKind::Pool), Stream);
+  EXPECT_EQ(marksOf(0).Word, nullptr);
 }
 
 TEST_F(Tracking, ReuseInAStreamSharesMarksOnlyAtTheSameSize) {

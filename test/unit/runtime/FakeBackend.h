@@ -28,7 +28,12 @@ struct FakeGpu {
   bool HasFaulted = false;
   cudaError_t Fault = cudaSuccess;
   bool HasUnboundedStack = false;
-  size_t StackLimit = 1024;
+  bool MayPoll = false;
+  size_t FrameSize = 0;
+  Capacity Room;
+  size_t FreeBytes = 0;
+  size_t StackLimit = 1024, LargestStack = SIZE_MAX;
+  bool CanFillInStream = true;
   unsigned Fills = 0;
   // Stands for the kernels that run while the host waits.
   std::function<void()> DuringWait = [] {};
@@ -72,7 +77,9 @@ public:
 
   uint64_t allocate(size_t Size) override { return Gpu.Memory.allocate(Size); }
   uint64_t allocateOnDevice(size_t Size) override { return allocate(Size); }
-  size_t freeBytes() override { return 0; }
+  int ordinal() override { return int(Gpu.Serial % 2); }
+  Capacity capacity() override { return Gpu.Room; }
+  size_t freeBytes() override { return Gpu.FreeBytes; }
   void fill(uint64_t Address, uint32_t Word, size_t Count) override {
     std::fill_n(reinterpret_cast<uint32_t *>(Address), Count, Word);
     ++Gpu.Fills;
@@ -88,10 +95,13 @@ public:
   KernelInfo describe(void *Kernel) override {
     if (Kernel != &CheckedKernel)
       return {"plain", {}, 0, false};
-    return {"checked",
-            {},
-            reinterpret_cast<uint64_t>(&Gpu.Module),
-            Gpu.HasUnboundedStack};
+    KernelInfo Info = {"checked",
+                       {},
+                       reinterpret_cast<uint64_t>(&Gpu.Module),
+                       Gpu.HasUnboundedStack};
+    Info.MayPoll = Gpu.MayPoll;
+    Info.FrameSize = Gpu.FrameSize;
+    return Info;
   }
   bool read(uint64_t Address, void *Data, size_t Size) override {
     std::memcpy(Data, reinterpret_cast<const void *>(Address), Size);
@@ -99,6 +109,8 @@ public:
   }
   size_t limit(cudaLimit) override { return Gpu.StackLimit; }
   bool setLimit(cudaLimit, size_t Bytes) override {
+    if (Bytes > Gpu.LargestStack)
+      return false;
     Gpu.StackLimit = Bytes;
     return true;
   }
@@ -126,9 +138,11 @@ public:
             Value;
     });
   }
-  void fillInStream(uint64_t Address, uint32_t Word, size_t Count,
+  bool fillInStream(uint64_t Address, uint32_t Word, size_t Count,
                     cudaStream_t) override {
-    Gpu.Queued.emplace_back([=] { fill(Address, Word, Count); });
+    if (Gpu.CanFillInStream)
+      Gpu.Queued.emplace_back([=] { fill(Address, Word, Count); });
+    return Gpu.CanFillInStream;
   }
   void runMarkTask(const abi::MarkTask &Task, cudaStream_t) override {
     Gpu.Queued.emplace_back([Task] { device::runTask(Task, 0, 1); });
@@ -136,7 +150,6 @@ public:
   std::unique_ptr<Milestone> recordMilestone(cudaStream_t) override {
     return std::make_unique<FakeMilestone>(Gpu);
   }
-  int ordinal() override { return 0; }
   bool hasFaulted() override { return Gpu.HasFaulted; }
 
 private:

@@ -105,7 +105,7 @@ struct Runtime : testing::Test {
   void makePeers() {
     for (FakeGpu *Each : {&OtherGpu, &Gpu}) {
       CurrentGpu = Each;
-      S.registry().enablePeerAccess();
+      S.registry().setPeerAccess(Each == &Gpu ? 0 : 1, /*IsEnabled=*/true);
     }
   }
   std::string outputAtExit() {

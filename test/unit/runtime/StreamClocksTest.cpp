@@ -65,3 +65,16 @@ TEST_F(Clocks, TooManyStreamsCountAsOrdered) {
     enqueue(stream(Id));
   EXPECT_TRUE(isBeforeNextIn(Work, B));
 }
+
+TEST_F(Clocks, AKernelThatPollsMayWaitForAnyWork) {
+  const StreamPoint Earlier = enqueue(A);
+  poll(B);
+  const StreamPoint Later = enqueue(A);
+  EXPECT_TRUE(isBeforeNextIn(Earlier, B));
+  EXPECT_TRUE(isBeforeNextIn(Later, B));
+  EXPECT_FALSE(isBeforeNextIn(Earlier, C));
+  // It waits for nothing that comes after the host has seen it finish.
+  finish(B);
+  EXPECT_TRUE(isBeforeNextIn(Later, C));
+  EXPECT_FALSE(isBeforeNextIn(enqueue(A), B));
+}
