@@ -99,6 +99,7 @@ private:
   void addOutcomes(BasicBlock &Block);
   bool isOptimizersOrOperators(Instruction &Branch) const;
   void feedFlagPhis(Instruction &Terminator);
+  void reuseFlags(const FlagPhi &Flagged, BasicBlock &From);
   void useCheckedAddresses(Instruction &I);
   void visitTerminator(Instruction &I);
   Taint visitShuffle(CallInst &Shuffle);
@@ -116,6 +117,8 @@ private:
   Choices Branches;
   // The values that may depend on an unwritten one, and those that may be one.
   SmallPtrSet<Value *, 32> Tainted, Moved;
+  // The block being visited, as it was before checkpoints split it.
+  SmallVector<Instruction *> Body;
   DenseMap<Value *, Taint> Taints;
   DenseMap<BasicBlock *, SmallVector<FlagPhi, 0>> FlagPhis;
   DenseMap<Instruction *, SmallVector<const CheckGroup *, 1>> BoundsChecks;
@@ -230,6 +233,23 @@ void Tracker::feedFlagPhis(Instruction &Terminator) {
     for (const FlagPhi &Flagged : FlagPhis.lookup(Next))
       Flagged.Word->addIncoming(Words[Indices[Flagged.Word]],
                                 Terminator.getParent());
+  for (BasicBlock *Next : Targets)
+    for (const FlagPhi &Flagged : FlagPhis.lookup(Next))
+      reuseFlags(Flagged, *Terminator.getParent());
+}
+
+// Code after a loop would work out the gates of its last trip again, and keep
+// their operands in registers for that.
+void Tracker::reuseFlags(const FlagPhi &Flagged, BasicBlock &From) {
+  Value *V = Flagged.Values.front()->getIncomingValueForBlock(&From);
+  const Taint T = rawTaintOf(V);
+  if (!Flagged.NeedsNaN && Flagged.Lane.isAllOnes() && T.depth() != 0 &&
+      is_contained(Body, V) && all_of(T, [](const Term &Each) {
+        return Each.Is == Change::Computed && Each.Bits.isAllOnes() &&
+               !Each.NeedsNaN;
+      }))
+    Taints[V] = Pool.known(Flagged.Word->getIncomingValueForBlock(&From),
+                           Flagged.Lane, Change::Computed);
 }
 
 void Tracker::visitTerminator(Instruction &I) {
@@ -359,7 +379,7 @@ SmallVector<AwaitedContext, 0> Tracker::run(const CheckPlan &Plan,
   }
   for (BasicBlock *Block : Blocks) {
     Checks.enter(*Block);
-    const SmallVector<Instruction *> Body(make_pointer_range(
+    Body = to_vector(make_pointer_range(
         make_range(Block->getFirstNonPHIIt(), Block->end())));
     for (const auto [I, Next] : zip(Body, drop_begin(Body)))
       if (Taint T = shrink(visit(*I), *I, *Next); !T.empty())
