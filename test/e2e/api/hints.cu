@@ -13,6 +13,7 @@
 // RUN: %if gpu-device %{ not %t.gpu prefetchBatch 2>&1 | %{refused} -DCALL=cudaMemPrefetchBatchAsync %}
 // RUN: %if gpu-device %{ not %t.gpu discard 2>&1 | %{refused} -DCALL=cudaMemDiscardBatchAsync %}
 // RUN: %if gpu-device %{ not %t.gpu discardAndPrefetch 2>&1 | %{refused} -DCALL=cudaMemDiscardAndPrefetchBatchAsync %}
+// RUN: %if gpu-device %{ not %t.gpu exported 2>&1 | FileCheck %s --check-prefix=OUTSIDE %}
 // UNSUPPORTED: pageable-access
 
 // OUTSIDE: ERROR: CudaSanitizer: api-out-of-bounds
@@ -106,5 +107,10 @@ SCENARIO(discardAndPrefetch) {
   Managed M(Bug);
   CUDA(cudaMemDiscardAndPrefetchBatchAsync(&M.Begin, &M.Size, 1, &M.Device,
                                            &M.First, 1, 0, M.Stream));
+}
+
+SCENARIO(exported) {
+  cudaIpcMemHandle_t Handle;
+  CUDA(cudaIpcGetMemHandle(&Handle, zeros(8) + 7 + Bug));
 }
 #endif

@@ -10,6 +10,7 @@
 // RUN: env CUDA_MODULE_LOADING=EAGER %t notPreloaded 2>&1 | %passed
 
 #include "Scenario.h"
+#include <cuda.h>
 
 using Setter = void (*)(int *);
 
@@ -82,6 +83,19 @@ SCENARIO(bySymbol) {
 
 SCENARIO(earlierLaunch) {
   handOver(set<6>, [](Setter Set) { Set<<<1, 1>>>(zeros(1)); });
+}
+
+// The runtime does not see this load, so the kernel runs in place of its copy.
+SCENARIO(byDriver) {
+  handOver(set<8>, [](Setter Set) {
+    decltype(&cuKernelGetFunction) Load;
+    CUDA(cudaGetDriverEntryPointByVersion("cuKernelGetFunction", (void **)&Load,
+                                          CUDA_VERSION, 0));
+    cudaKernel_t Kernel;
+    CUfunction Function;
+    CUDA(cudaGetKernel(&Kernel, Set));
+    EXPECT(Load(&Function, Kernel) == CUDA_SUCCESS);
+  });
 }
 
 SCENARIO(largeFrame) { handOver(setFromTable, getAttributes); }
