@@ -429,7 +429,7 @@ public:
   }
 
   std::optional<size_t> elementSize(cudaArray_const_t Array) override {
-    CUDA_ARRAY3D_DESCRIPTOR Shape = {};
+    CUDA_ARRAY3D_DESCRIPTOR Shape;
     if (!driver().Library ||
         driver().cuArray3DGetDescriptor(
             &Shape, reinterpret_cast<CUarray>(

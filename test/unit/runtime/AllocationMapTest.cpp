@@ -234,6 +234,7 @@ TEST_F(Allocations, ASnapshotEqualsTheUpdatesSoFar) {
 
 // Allocations at any multiple of 16, among memory that the map does not know.
 TEST_F(Allocations, GranulesThatAreSharedAdmitEveryLegalAccess) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must repeat.
   std::mt19937 Random(1);
   struct Block {
     uint64_t Begin, Size;

@@ -13,7 +13,10 @@ namespace {
 struct SlowContext : FakeContext {
   struct Countdown : Milestone {
     explicit Countdown(int &Left) : Left(Left) {}
-    bool isReached(bool) override { return Left == 0 || --Left == 0; }
+    bool isReached(bool) override {
+      Left -= int(Left > 0);
+      return Left == 0;
+    }
     int &Left;
   };
 
