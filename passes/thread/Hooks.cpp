@@ -7,6 +7,7 @@
 #include "passes/thread/Roles.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -18,6 +19,7 @@ using abi::AccessKind;
 
 // The largest value that is handed to the runtime before it is stored.
 constexpr uint64_t StoredBytes = 32;
+constexpr uint64_t WordBytes = 4;
 
 bool thread::needsHooks(const Instruction &I) {
   const Operation Op = operationOf(I);
@@ -191,6 +193,20 @@ Value *Surrounder::writtenBytes(const Access &A) {
   return Hooks.Stored;
 }
 
+// Reads of a tile are most of what an optimized kernel's hooks see.
+static bool isFewSharedWords(const Access &A) {
+  const uint64_t Size = A.constantSize().value_or(0);
+  if (A.Inst->getFunction()->hasOptNone() || !Size || Size % WordBytes != 0 ||
+      Size > WidestOnChip.value() || A.Alignment < WordBytes)
+    return false;
+  SmallVector<const Value *> Objects;
+  getUnderlyingObjects(A.Pointer, Objects);
+  return all_of(Objects, [](const Value *Object) {
+    return Object->getType()->getPointerAddressSpace() ==
+           NVPTXAS::ADDRESS_SPACE_SHARED;
+  });
+}
+
 void Surrounder::record(const Access &A) {
   const AccessKind Kind = kindOf(A);
   const bool IsRead =
@@ -207,9 +223,22 @@ void Surrounder::record(const Access &A) {
   const Site Described = {bestLocation(I), 0,
                           uint32_t(A.constantSize().value_or(0)), A.Alignment,
                           A.Type};
-  SmallVector<Value *> Arguments = {
-      emitAddress(B, A.Pointer), word(A.Size), B.getInt32(uint8_t(Kind)),
-      Hooks.Descriptors.sites(Described, *I.getFunction()), context()};
+  Value *Descriptor = Hooks.Descriptors.sites(Described, *I.getFunction());
+  if (IsRead && Kind == AccessKind::Plain && isFewSharedWords(A)) {
+    Value *IsNoted = B.getTrue();
+    for (uint64_t Offset = 0; Offset < Described.Size; Offset += WordBytes)
+      IsNoted = B.CreateAnd(
+          B.CreateIsNotNull(Hooks.call(
+              B, abi::TryNoteReadName,
+              {B.CreateAdd(emitAddress(B, A.Pointer), B.getInt64(Offset)),
+               Descriptor},
+              B.getInt32Ty())),
+          IsNoted);
+    at(*B.GetInsertPoint(), B.CreateNot(IsNoted));
+  }
+  SmallVector<Value *> Arguments = {emitAddress(B, A.Pointer), word(A.Size),
+                                    B.getInt32(uint8_t(Kind)), Descriptor,
+                                    context()};
   if (!IsRead)
     Arguments.push_back(
         B.CreateAddrSpaceCast(Bytes ? Bytes : A.Pointer, B.getPtrTy()));

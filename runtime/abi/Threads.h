@@ -75,7 +75,11 @@ constexpr char EndThreadName[] = "__cudasan_end_thread";
 // void (int64_t Address, uint32_t Size, AccessKind, const AccessSite *,
 //       uint64_t Context): for a read or an atomic.
 constexpr char NoteReadName[] = "__cudasan_note_read";
-// void (the same, then const void *Bytes): Bytes are those written.
+// uint32_t (int64_t Address, const AccessSite *): the same for a plain read of
+// an aligned word of shared memory. It calls nothing, and so saves no
+// registers. If it returns 0, the other must follow.
+constexpr char TryNoteReadName[] = "__cudasan_try_note_read";
+// void (as for NoteReadName, then const void *Bytes): Bytes are those written.
 constexpr char NoteWriteName[] = "__cudasan_note_write";
 
 // void (uint32_t Id, uint32_t Count, uint32_t IsAligned, const Location *,

@@ -44,14 +44,13 @@ public:
     Own.Site = uint64_t(A.Site) / sizeof(uint32_t);
   }
 
-  CUDASAN_INLINE bool isKnownRead() const {
-    return standsForOwn(load(history().FirstReads));
-  }
-
-  CUDASAN_INLINE void read() {
+  // Unless it MayCall, it gives up and returns false where it would have to
+  // wait or to look closer. A read can be recorded twice.
+  template <bool MayCall> CUDASAN_INLINE bool read() {
     const Record First = load(history().FirstReads);
-    if (standsForOwn(First))
-      return;
+    // Whatever races with a third warp's read races with one of the first two.
+    if (IsShared && First.IsRepeated && isLikeOwn(First))
+      return true;
     // A thread that reads again must not push out the only other reader.
     storeWhole<!IsShared>(isOwn(First) ? history().FirstReads[Index]
                                        : history().LastReads[Index],
@@ -59,21 +58,30 @@ public:
     asm volatile("" ::: "memory");
     Record Write = load(history().Writes);
     while (Write.IsLocked) {
+      if (!MayCall)
+        return false;
       sleepNanoseconds(50);
       Write = loadWhole<true>(history().Writes[Index]);
     }
     // Each of the threads that wrote a value may read it back.
     if (mayConflict(Write) &&
-        !(Write.IsRepeated && (!IsShared || T.MayKnowWriter)))
+        !(Write.IsRepeated && (!IsShared || T.MayKnowWriter))) {
+      if (!MayCall)
+        return false;
       check(Write);
+    }
 
-    if (!mayConflict(First))
+    if (!mayConflict(First)) {
       storeWhole<!IsShared>(history().FirstReads[Index], Own);
-    else if (IsShared && isAtomic(First) != isAtomic(Own))
+    } else if (IsShared && isAtomic(First) != isAtomic(Own)) {
+      if (!MayCall)
+        return false;
       check(First);
-    else if (IsShared && isLikeOwn(First) &&
-             (First.Thread ^ Own.Thread) >= WarpSize)
+    } else if (IsShared && isLikeOwn(First) &&
+               (First.Thread ^ Own.Thread) >= WarpSize) {
       markRepeated(First);
+    }
+    return true;
   }
 
   CUDASAN_INLINE void write(uint8_t Value) {
@@ -129,11 +137,6 @@ private:
   CUDASAN_INLINE bool isLikeOwn(Record R) const {
     return R.Tag == Own.Tag && R.Serial == Own.Serial && R.Epoch == Own.Epoch &&
            R.Stamp == Own.Stamp && R.Covers == Own.Covers && R.Kind == Own.Kind;
-  }
-
-  // Whatever races with a third warp's read races with one of the first two.
-  CUDASAN_INLINE bool standsForOwn(Record First) const {
-    return IsShared && First.IsRepeated && isLikeOwn(First);
   }
 
   CUDASAN_INLINE bool isOwn(Record R) const {
@@ -232,7 +235,7 @@ CUDASAN_INLINE inline void noteSpan(OwnState &T, const NotedAccess &A,
     Here.write(A.Kind == AccessKind::Async ? T.CopyGroups
                                            : hashValue(Bytes + Offset, Covers));
   else
-    Here.read();
+    Here.template read</*MayCall=*/true>();
 }
 
 template <bool IsShared, bool Writes>
@@ -254,18 +257,6 @@ CUDASAN_INLINE inline void noteIn(OwnState &T, const NotedAccess &A,
     IsInWord = Covers == PartOfWord || (Covers == Byte && InWord != 3);
     Done += Covers == Word ? 4 : Covers == Byte;
   }
-}
-
-// Whether the history has nothing to learn from the read.
-CUDASAN_INLINE inline bool isKnownRead(OwnState &T, const NotedAccess &A) {
-  if (!__nvvm_isspacep_shared(reinterpret_cast<const void *>(A.Address)) ||
-      (uint32_t(A.Address) | A.Size) % 4 != 0)
-    return false;
-#pragma nounroll
-  for (uint32_t Done = 0; Done < A.Size; Done += 4)
-    if (!Cell<true>(T, A, A.Address + Done, Word).isKnownRead())
-      return false;
-  return true;
 }
 
 template <bool Writes>

@@ -20,14 +20,6 @@ static void releaseWidely(OwnState &T) {
   releaseTo(T, T.Block->Loose);
 }
 
-// It saves some thirty registers on entry, which most reads of a tile can skip.
-CUDASAN_HOOK static void noteNewRead(ThreadState *State, int64_t Address,
-                                     uint32_t Size, uint32_t Kind,
-                                     const AccessSite *Site, uint64_t Context) {
-  note<false>(own(State), {Address, Size, AccessKind(Kind), Site, Context},
-              nullptr);
-}
-
 extern "C" {
 
 CUDASAN_INLINE uint32_t __cudasan_is_sampled() { return isSampled(); }
@@ -69,9 +61,15 @@ CUDASAN_HOOK void __cudasan_note_read(ThreadState *State, int64_t Address,
                                       uint32_t Size, uint32_t Kind,
                                       const AccessSite *Site,
                                       uint64_t Context) {
-  if (!isKnownRead(own(State),
-                   {Address, Size, AccessKind(Kind), Site, Context}))
-    noteNewRead(State, Address, Size, Kind, Site, Context);
+  note<false>(own(State), {Address, Size, AccessKind(Kind), Site, Context},
+              nullptr);
+}
+
+CUDASAN_HOOK uint32_t __cudasan_try_note_read(ThreadState *State,
+                                              int64_t Address,
+                                              const AccessSite *Site) {
+  const NotedAccess A = {Address, sizeof(uint32_t), AccessKind::Plain, Site, 0};
+  return Cell<true>(own(State), A, Address, Word).read</*MayCall=*/false>();
 }
 
 CUDASAN_HOOK void __cudasan_note_write(ThreadState *State, int64_t Address,
