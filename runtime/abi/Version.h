@@ -4,7 +4,7 @@
 #ifndef CUDASAN_ABI_VERSION_H
 #define CUDASAN_ABI_VERSION_H
 
-// Recorded: 6 60e9d11b6125c08b
+// Recorded: 6 25bede6a7254000f
 #define CUDASAN_ABI_VERSION 6
 
 #define CUDASAN_PASTE_EXPANDED(A, B, C) A##B##C

@@ -146,6 +146,8 @@ public:
     return nullptr;
   }
   virtual Capacity capacity() { return {}; }
+  // The bytes that a thread's calls can take at this cudaLimitStackSize.
+  virtual size_t usableStack(size_t Limit) { return Limit; }
   // Whether cuda-race and cuda-sync may leave out blocks, to save time.
   virtual bool samplesBlocks() { return true; }
   virtual bool reachesPageableMemory() { return false; }

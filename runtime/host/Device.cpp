@@ -105,6 +105,16 @@ void Device::raiseStack() {
          "cudaFuncGetAttributes on a recursive kernel before that one starts");
 }
 
+// Call it after anything that may have changed the stack's size.
+void Device::publishRecursionLimit() {
+  const uint64_t Limit = Stack.recursionLimit();
+  if (std::exchange(PublishedRecursionLimit, Limit) == Limit)
+    return;
+  Context->write(Scratch + offsetof(abi::Scratch, RecursionLimit), &Limit,
+                 sizeof Limit);
+  Context->finishWrites();
+}
+
 std::optional<size_t> Device::chosenLimit(cudaLimit Which) {
   const std::lock_guard Lock(CudaMutex);
   if (Which == cudaLimitStackSize)
@@ -121,6 +131,7 @@ void Device::noteChosenLimit(cudaLimit Which) {
     Heap.noteChoice();
   if (Which == cudaLimitStackSize && Stack.noteChoice())
     raiseStack();
+  publishRecursionLimit();
 }
 
 void Device::lendStack(const std::function<void()> &Allocate) {
@@ -129,6 +140,7 @@ void Device::lendStack(const std::function<void()> &Allocate) {
     return;
   Allocate();
   Stack.raise();
+  publishRecursionLimit();
 }
 
 void Device::setUpThreadChecks() {
@@ -235,6 +247,7 @@ const KernelInfo &Device::prepare(const void *HostFunction, void *Kernel) {
     Heap.prepare();
   if (Info.StateAddress && Stack.isTooLowFor(Info))
     raiseStack();
+  publishRecursionLimit();
   return Info;
 }
 

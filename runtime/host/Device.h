@@ -89,6 +89,7 @@ private:
   void findDirectCopy(KernelInfo &Info, void *Kernel, uint64_t Unloads);
   void loadDirectCopies(uint64_t Unloads);
   void raiseStack();
+  void publishRecursionLimit();
   void mark(uint64_t Begin, uint64_t Footprint, unsigned Byte, uint8_t Value,
             const StreamInfo &S);
 
@@ -105,6 +106,7 @@ private:
   const uint64_t Scratch;
   HeapShadow Heap;
   DeviceStack Stack;
+  uint64_t PublishedRecursionLimit = 0;
   std::optional<MarkStore> Marks;
   std::atomic<MarkStore *> PublishedMarks = nullptr;
   std::optional<DeviceDumps> Dumps;

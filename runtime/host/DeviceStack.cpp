@@ -37,10 +37,23 @@ bool DeviceStack::isTooLowFor(const KernelInfo &Info) {
     Growth = std::max(Growth,
                       Info.MayRecurse ? GrowthForRecursion : GrowthForPointers);
   LargestFrame = std::max(LargestFrame, Info.FrameSize);
+  if (Info.MayRecurse)
+    LargestOuterFrame = std::max(LargestOuterFrame.value_or(0), Info.FrameSize);
   if (!Info.HasUnboundedStack && Info.FrameSize <= Current)
     return false;
   refresh();
   return wanted() > Tried;
+}
+
+uint64_t DeviceStack::recursionLimit() const {
+  // The slow path runs at the very end of the stack.
+  constexpr size_t ForReport = 2048;
+  if (!LargestOuterFrame)
+    return 0;
+  const size_t Usable = Context.usableStack(Current);
+  const size_t Reserved = *LargestOuterFrame + ForReport;
+  // A stack that could not grow may still be enough, so it is left to overflow.
+  return Usable > 2 * Reserved ? Usable - Reserved : 0;
 }
 
 bool DeviceStack::noteChoice() {

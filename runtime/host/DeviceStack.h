@@ -19,6 +19,9 @@ public:
   void raise();
   bool restore();
 
+  // See abi::Scratch::RecursionLimit.
+  uint64_t recursionLimit() const;
+
   // The limit as the program knows it.
   size_t chosen();
   // The program has set the limit, perhaps to the very value that we did. Says
@@ -36,6 +39,8 @@ private:
   // The most that the kernels so far need: a factor where the depth of their
   // calls is unknown, and else a size.
   size_t Growth = 0, LargestFrame = 0;
+  // Among the kernels that may recurse.
+  std::optional<size_t> LargestOuterFrame;
 };
 
 } // namespace cudasan

@@ -4,6 +4,7 @@
 #include "runtime/cpu/api/Graph.h"
 
 #include "runtime/abi/Device.h"
+#include "runtime/cpu/simt/Grid.h"
 #include "runtime/device/MarkTask.h"
 #include "runtime/host/KernelVariables.h"
 
@@ -133,6 +134,10 @@ public:
 
   void finishWrites() override {}
   bool samplesBlocks() override { return false; }
+  // The device's own code runs on a thread's stack too.
+  size_t usableStack(size_t Limit) override {
+    return stackSizeFor(Limit) - (64 << 10);
+  }
 
   uint64_t mapHostMemory(void *Memory, size_t) override {
     return addressOf(Memory);

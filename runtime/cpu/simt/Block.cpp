@@ -23,12 +23,6 @@ namespace fcontext = boost::context::detail;
 constexpr uint32_t SwitchesPerFairTurn = 4096;
 constexpr size_t SignalStackSize = 256 << 10;
 
-// A GPU thread has up to 512 KiB of local memory, and host frames, at -O0 above
-// all, are larger than a GPU's.
-static size_t stackSizeFor(const Grid &G) {
-  return (1 << 20) + 16 * G.StackLimit;
-}
-
 static Stack makeSignalStack() {
   char *Memory = reserveMemory(SignalStackSize);
   return {Memory, Memory + SignalStackSize, false};
@@ -42,7 +36,7 @@ void Block::runBlocksOf(Launch &L) {
   const Grid &G = L.grid();
   Owner = &L;
   ThreadCount = L.blockThreads();
-  Stacks.reset(stackSizeFor(G));
+  Stacks.reset(stackSizeFor(G.StackLimit));
 
   abi::CpuThread &Self = __cudasan_cpu_thread;
   Self.BlockSize = G.BlockSize;

@@ -34,6 +34,12 @@ struct Grid {
   uint32_t Multiprocessors = 1;
 };
 
+// A GPU thread has up to 512 KiB of local memory, and host frames, at -O0 above
+// all, are larger than a GPU's.
+constexpr size_t stackSizeFor(size_t StackLimit) {
+  return (1 << 20) + 16 * StackLimit;
+}
+
 enum class GridOutcome : uint8_t {
   Done,
   IllegalAddress,

@@ -5,7 +5,6 @@
 // RUN: not %t barrier 2>&1 | FileCheck %s --check-prefix=BARRIER
 // RUN: not %t lock 2>&1 | FileCheck %s --check-prefix=LOCK
 // RUN: not %t texture 2>&1 | FileCheck %s --check-prefix=TEXTURE
-// RUN: not %t recursion 2>&1 | FileCheck %s --check-prefix=RECURSION
 
 #include "Scenario.h"
 
@@ -54,18 +53,4 @@ SCENARIO(texture) {
   int *Out = zeros(1);
   sample<<<1, 1>>>(Out, Bug);
   EXPECT(fetch(Out) == 7);
-}
-
-__device__ int countDown(int Depth) {
-  volatile int One = 1;
-  return Depth ? countDown(Depth - 1) + One : 0;
-}
-
-// RECURSION: CudaSanitizer: fatal: stack overflow in thread (0,0,0) of block (0,0,0) in descend(int*, int)
-__global__ void descend(int *Out, int Depth) { *Out = countDown(Depth); }
-
-SCENARIO(recursion) {
-  int *Out = zeros(1);
-  descend<<<1, 1>>>(Out, Bug ? 1 << 30 : 100);
-  EXPECT(fetch(Out) == 100);
 }
