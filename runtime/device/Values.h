@@ -97,12 +97,16 @@ CUDASAN_INLINE void useUnwritten(uint32_t Flags, const abi::ValueSite *Use,
   if (!Recovers && isSuppressed(Q))
     return;
   // A racing writer marks the pattern just after it stores it. And a thread
-  // that has lost its record waits for one that can tell more.
+  // that has lost its record waits for one that can tell more. One whose read
+  // is of shared memory may have lost that of an earlier read.
+  const bool MayTellLess =
+      Q.Reader == NoThread ||
+      (isOnChipOrLocal(Q.Source.Address) && !isLocal(Q.Source.Address));
   bool IsNew = true;
   if (Recovers)
     findRecoveredSite(Q.Where, IsNew);
   if (IsNew)
-    sleepNanoseconds(Q.Reader == NoThread ? 1'000'000 : 50'000);
+    sleepNanoseconds(MayTellLess ? 1'000'000 : 50'000);
   if (Q.Reader == NoThread ? scratch().RecoveredSiteCount : !describeRead(Q))
     return;
   while (Recovers ? reportAndRecover<recordUse>(Q) == Outcome::AskAgain
