@@ -37,7 +37,7 @@ public:
   // checks compiles sooner if each need not work out the launch's digest.
   void build(bool ChecksSearchObjects, size_t CheckCount);
 
-  // Before build: the function's abi::Exchange, if it has one.
+  // Before build: the function's abi::ExchangeSlots, if it has any.
   void setExchange(llvm::AllocaInst *Own) { Exchange = Own; }
 
   // Call it last. Without their lifetime markers, the escaping locals never

@@ -12,23 +12,43 @@ using namespace llvm;
 using namespace cudasan;
 using namespace cudasan::uninit;
 
-constexpr size_t ResultSlot =
-    offsetof(abi::Exchange, Result) / sizeof(uint32_t);
-constexpr size_t SlotCount = sizeof(abi::Exchange) / sizeof(uint32_t);
+// Here the results' slots are numbered after the arguments'.
+constexpr size_t ResultSlot = abi::MaxArgumentSlots;
+constexpr size_t SlotCount = ResultSlot + abi::MaxResultSlots;
 constexpr size_t ByValueSlots = 3;
 
+static Type *exchangeType(LLVMContext &Context, size_t Slots) {
+  return ArrayType::get(Type::getInt32Ty(Context),
+                        Slots * sizeof(abi::ExchangeSlot) / sizeof(uint32_t));
+}
+
+static Value *addressOfSlot(IRBuilderBase &B, Value *Exchange, size_t Slot) {
+  const size_t Field = Slot < ResultSlot ? offsetof(abi::ExchangeSlot, Argument)
+                                         : offsetof(abi::ExchangeSlot, Result);
+  return B.CreatePtrAdd(
+      Exchange,
+      B.getInt64(Slot % ResultSlot * sizeof(abi::ExchangeSlot) + Field));
+}
+
 static Value *loadSlot(IRBuilderBase &B, Value *Exchange, size_t Slot) {
-  LoadInst *Load = B.CreateLoad(
-      B.getInt32Ty(), B.CreateConstGEP1_32(B.getInt32Ty(), Exchange, Slot));
+  LoadInst *Load =
+      B.CreateLoad(B.getInt32Ty(), addressOfSlot(B, Exchange, Slot));
   exemptFromChecks(*Load);
   return Load;
 }
 
 static void storeSlot(IRBuilderBase &B, Value *Exchange, size_t Slot,
                       Value *Word) {
-  exemptFromChecks(
-      *B.CreateStore(B.CreateTrunc(Word, B.getInt32Ty()),
-                     B.CreateConstGEP1_32(B.getInt32Ty(), Exchange, Slot)));
+  exemptFromChecks(*B.CreateStore(B.CreateTrunc(Word, B.getInt32Ty()),
+                                  addressOfSlot(B, Exchange, Slot)));
+}
+
+static size_t slotsOf(const Argument &Parameter) {
+  return Parameter.hasByValAttr()
+             ? ByValueSlots
+             : lanesOf(Parameter.getType(),
+                       Parameter.getParent()->getDataLayout())
+                   .size();
 }
 
 // Each of the source's parameters that has room, with its first slot.
@@ -37,14 +57,20 @@ static SmallVector<std::pair<Argument *, size_t>> layOut(Function &Companion) {
   size_t Slot = 0;
   for (Argument &Parameter : originalParameters(Companion)) {
     const size_t First = Slot;
-    Slot +=
-        Parameter.hasByValAttr()
-            ? ByValueSlots
-            : lanesOf(Parameter.getType(), Companion.getDataLayout()).size();
+    Slot += slotsOf(Parameter);
     if (Slot <= ResultSlot)
       Places.emplace_back(&Parameter, First);
   }
   return Places;
+}
+
+static size_t slotsNeededBy(const CallInst &Call) {
+  size_t Needed =
+      std::min<size_t>(lanesOf(Call.getType(), Call.getDataLayout()).size(),
+                       abi::MaxResultSlots);
+  for (const auto &[Parameter, First] : layOut(*Call.getCalledFunction()))
+    Needed = std::max(Needed, First + slotsOf(*Parameter));
+  return Needed;
 }
 
 CallFlags::CallFlags(Function &F, const FunctionBoundary &Boundary,
@@ -52,8 +78,11 @@ CallFlags::CallFlags(Function &F, const FunctionBoundary &Boundary,
     : F(F), Context(Boundary.Context), Calls(from_range, Boundary.Calls),
       Memory(Memory), Checks(Checks), Pool(Pool) {
   IRBuilder<> B(&*F.getEntryBlock().begin());
+  size_t Slots = 1;
+  for (const CallInst *Call : Boundary.Calls)
+    Slots = std::max(Slots, slotsNeededBy(*Call));
   if (!Calls.empty())
-    Own = B.CreateAlloca(ArrayType::get(B.getInt32Ty(), SlotCount), nullptr,
+    Own = B.CreateAlloca(exchangeType(B.getContext(), Slots), nullptr,
                          "cudasan.exchange");
 }
 
@@ -62,7 +91,7 @@ CallFlags::CallFlags(Function &F, const FunctionBoundary &Boundary,
 Value *CallFlags::emitCallersExchange(IRBuilderBase &B) {
   Module &M = *F.getParent();
   constexpr char Name[] = "__cudasan_no_exchange";
-  Type *Ty = ArrayType::get(B.getInt32Ty(), SlotCount);
+  Type *Ty = exchangeType(B.getContext(), abi::MaxArgumentSlots);
   GlobalVariable *Spare = M.getOrInsertGlobal(Name, Ty, [&] {
     return new GlobalVariable(M, Ty, false, GlobalValue::InternalLinkage,
                               Constant::getNullValue(Ty), Name, nullptr,
