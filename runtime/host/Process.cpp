@@ -7,6 +7,7 @@
 #include <csignal>
 #include <thread>
 #include <unistd.h>
+#include <utility>
 
 using namespace cudasan;
 
@@ -30,7 +31,21 @@ Sanitizer &cudasan::sanitizer() {
   }
 }
 
+// Set in the exiting thread, whose later destructors may launch more kernels.
+static thread_local bool HasAwaitedLastKernels;
+
+template <void (Sanitizer::*Await)()> static void awaitAtExit() {
+  std::atexit([] {
+    if (Owner != getpid())
+      return;
+    (sanitizer().*Await)();
+    HasAwaitedLastKernels = true;
+  });
+}
+
 void cudasan::startWatching() {
+  if (std::exchange(HasAwaitedLastKernels, false))
+    awaitAtExit<&Sanitizer::awaitLastKernels>();
   static std::once_flag Started;
   std::call_once(Started, [] {
     Owner = getpid();
@@ -40,10 +55,7 @@ void cudasan::startWatching() {
     pthread_sigmask(SIG_SETMASK, &All, &Previous);
     std::thread(watchMailboxes).detach();
     pthread_sigmask(SIG_SETMASK, &Previous, nullptr);
-    std::atexit([] {
-      if (Owner == getpid())
-        sanitizer().finishKernels();
-    });
+    awaitAtExit<&Sanitizer::finishKernels>();
   });
 }
 

@@ -89,6 +89,7 @@ public:
   std::unique_lock<std::mutex> prepareGraphLaunch(cudaStream_t Stream);
   cudaError_t launchGraph(cudaGraphExec_t Exec, cudaStream_t Stream,
                           const RealCall &Real);
+  bool followsStreams() { return Order.isActive() || !Pending.isEmpty(); }
   // Tells the stream clocks of a call, once they matter.
   void followStream(
       cudaStream_t Stream,
@@ -108,6 +109,8 @@ public:
   // At exit, while CUDA still works: gives running kernels a bounded time to
   // finish or fail.
   void finishKernels();
+  // The same for kernels that were launched after that.
+  void awaitLastKernels();
   // Looks for leaks, and says what went unchecked.
   void finishProcess();
 
@@ -137,7 +140,6 @@ private:
   bool awaitLaunches(uint64_t Owner, const std::function<bool()> &Wait);
   // Returns false if they have not finished after a bounded time.
   bool awaitKernels();
-  void awaitLastKernels();
   void noteLaunched(const KernelCounts &Kernels, StackTrace Where,
                     const StreamInfo &S, uint64_t Context, cudaError_t Result);
   void noteInGraph(const LaunchRequest &L, void *Kernel,

@@ -10,7 +10,7 @@ using namespace cudasan;
 void Sanitizer::followStream(
     cudaStream_t Stream,
     const std::function<void(StreamClocks &, const StreamInfo &)> &Change) {
-  if (!Order.isActive() && Pending.isEmpty())
+  if (!followsStreams())
     return;
   const std::optional<StreamInfo> S = Known.backend().describeStream(Stream);
   if (!S || S->Capture)

@@ -86,7 +86,7 @@ struct CopyCall {
     const cudaError_t Result = then(Real(), [&] { follow(T); });
     if (!Stream || Result != cudaSuccess)
       return Result;
-    if (sanitizer().streamOrder().isActive() && blocksHost(T))
+    if (sanitizer().followsStreams() && blocksHost(T))
       finishStream(Stream);
     else
       enqueueIn(Stream);

@@ -46,8 +46,8 @@ SCENARIO(vectorLoad) {
 }
 
 SCENARIO(farJump) {
-  int *In = iota(4), *Other = iota(4), *Out = zeros(1);
-  loadPair<<<1, 1>>>(In, Out, Bug ? (long)Other - (long)In : -8);
+  int *In = iota(4), *Other = iota(8), *Out = zeros(1);
+  loadPair<<<1, 1>>>(In, Out, Bug ? (long)(Other + 2) - (long)In : -8);
   EXPECT(fetch(Out) == 1);
 }
 

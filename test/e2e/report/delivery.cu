@@ -4,6 +4,7 @@
 // RUN: %t 2>&1 | %passed
 // RUN: sh -c '%t everyThread; echo status $?' 2>&1 | FileCheck %s -DSTATUS=1
 // RUN: sh -c '%t neverWaits; echo status $?' 2>&1 | FileCheck %s -DSTATUS=1
+// RUN: sh -c '%t inDestructor; echo status $?' 2>&1 | FileCheck %s -DSTATUS=1
 // RUN: env CUDASAN_OPTIONS=exitcode=42 \
 // RUN:   sh -c '%t neverWaits; echo status $?' 2>&1 | FileCheck %s -DSTATUS=42
 // RUN: env CUDASAN_OPTIONS=abort_on_error=1 \
@@ -49,3 +50,18 @@ SCENARIO(everyThread) {
 }
 
 SCENARIO(neverWaits) { fill<<<1, 32>>>(zeros(32), Bug); }
+
+// It is made after CUDA starts and before the first allocation, so it is
+// destroyed after the sanitizer has waited for the other kernels.
+struct LastLaunch {
+  int *Out = nullptr;
+  int First = 0;
+  ~LastLaunch() { fill<<<1, 32>>>(Out, First); }
+};
+
+SCENARIO(inDestructor) {
+  CUDA(cudaFree(nullptr));
+  static LastLaunch Last;
+  Last.Out = zeros(32);
+  Last.First = Bug;
+}
