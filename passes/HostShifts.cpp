@@ -31,7 +31,7 @@ static bool mayReachKernel(Instruction &Pointer) {
   for (size_t Next = 0; Next < Copies.size(); ++Next)
     for (User *U : Copies[Next]->users()) {
       const auto *Store = dyn_cast<StoreInst>(U);
-      if (isa<PHINode, SelectInst>(U))
+      if (isa<PHINode, SelectInst, ExtractElementInst, ShuffleVectorInst>(U))
         Copies.insert(U);
       else if (Store ? Store->getValueOperand() == Copies[Next]
                      : isa<CallBase, ReturnInst, InsertValueInst,
@@ -42,20 +42,35 @@ static bool mayReachKernel(Instruction &Pointer) {
   return false;
 }
 
-static void noteShift(Value *From, Instruction &To) {
-  IRBuilder<> B(To.getNextNode());
-  // The shift has left its object, which an inbounds offset promises not to.
-  To.dropPoisonGeneratingFlags();
-  Value *LowBits = B.CreateAnd(B.CreatePtrToInt(&To, B.getInt64Ty()),
+static void noteShift(Value *From, Value *To, Instruction *Before) {
+  IRBuilder<> B(Before);
+  Value *LowBits = B.CreateAnd(B.CreatePtrToInt(To, B.getInt64Ty()),
                                AllocationAlignment - 1);
   Value *Matters = B.CreateFreeze(
-      B.CreateAnd(B.CreateIsNull(LowBits), B.CreateICmpULT(&To, From)));
+      B.CreateAnd(B.CreateIsNull(LowBits), B.CreateICmpULT(To, From)));
   B.SetInsertPoint(SplitBlockAndInsertIfThen(
       Matters, B.GetInsertPoint(), /*Unreachable=*/false,
       MDBuilder(B.getContext()).createUnlikelyBranchWeights()));
-  B.CreateCall(To.getModule()->getOrInsertFunction(
+  B.CreateCall(Before->getModule()->getOrInsertFunction(
                    shim::ShiftName, B.getVoidTy(), B.getPtrTy(), B.getPtrTy()),
-               {From, &To});
+               {From, To});
+}
+
+// A vectorized loop shifts several pointers at once.
+static void noteEachLane(Value *From, Instruction &To) {
+  // The shift has left its object, which an inbounds offset promises not to.
+  To.dropPoisonGeneratingFlags();
+  Instruction *Next = To.getNextNode();
+  const auto *Lanes = dyn_cast<FixedVectorType>(To.getType());
+  for (unsigned I = 0; I < (Lanes ? Lanes->getNumElements() : 1); ++I) {
+    const auto Lane = [&](Value *V) {
+      return V->getType()->isVectorTy()
+                 ? IRBuilder<>(Next).CreateExtractElement(V, I)
+                 : V;
+    };
+    Value *Before = Lane(From), *After = Lane(&To);
+    noteShift(Before, After, Next);
+  }
 }
 
 void cudasan::noteShifts(Module &M) {
@@ -63,12 +78,12 @@ void cudasan::noteShifts(Module &M) {
   Type *Pointer = PointerType::getUnqual(M.getContext());
   for (Function &F : M)
     for (Instruction &I : instructions(F))
-      if (isa<GetElementPtrInst>(I) && I.getType() == Pointer)
+      if (isa<GetElementPtrInst>(I) && I.getType()->getScalarType() == Pointer)
         if (const Address A = Address::of(&I, M.getDataLayout());
-            A.Base->getType() == Pointer &&
+            A.Base->getType()->getScalarType() == Pointer &&
             !isa<AllocaInst, Constant>(A.Base) && mayMoveDown(A, I) &&
             mayReachKernel(I))
           Shifts.emplace_back(A.Base, &I);
   for (const auto &[From, To] : Shifts)
-    noteShift(From, *To);
+    noteEachLane(From, *To);
 }

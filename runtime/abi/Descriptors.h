@@ -112,7 +112,7 @@ struct Frame {
   // Starts at zero. In a thread's outermost frame, a bit for each site at which
   // the thread has recovered.
   uint64_t RecoveredSites;
-  // The address of the function's Exchange, or zero.
+  // The address of the function's first ExchangeSlot, or zero.
   uint64_t Exchange;
   // Set only by code with cuda-race or cuda-sync; null in an unchecked block.
   void *ThreadState;
@@ -120,11 +120,12 @@ struct Frame {
 
 // Carries cuda-uninit's flags through a call: a word for each lane of a value,
 // or three for the address and grain of a by-value argument's source. What does
-// not fit counts as written.
-struct Exchange {
-  uint32_t Arguments[32];
-  uint32_t Result[16];
+// not fit counts as written. A function has only the slots that its calls need,
+// since recursion pays for them at each level.
+struct ExchangeSlot {
+  uint32_t Argument, Result;
 };
+constexpr uint32_t MaxArgumentSlots = 32, MaxResultSlots = 16;
 
 // A context leads from a function to its callers. It is zero if they are
 // unknown, a kernel's launch digest above ContextIsLaunch, or a Frame's

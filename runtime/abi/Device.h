@@ -37,9 +37,8 @@ enum class Fault : uint32_t {
   InvalidWarpMask,
   // By the permissions of a region.
   Forbidden,
-  // No fault yet: from an allocation's start, an access has reached the live
-  // one that the record describes. The host answers Suppressed if that is
-  // legal.
+  // No fault yet: from an allocation's start, an access has reached another
+  // live one. The host answers Suppressed if that is legal.
   Crossing,
   // Size is the stack that the recursion has taken.
   StackOverflow,
@@ -100,6 +99,9 @@ struct FaultRecord {
   uint32_t IsEstimate;
   // The offset in that read of the bytes at fault.
   uint32_t FirstUnwritten;
+  // For a crossing: the allocation that it has reached.
+  int64_t TargetBegin;
+  int64_t TargetEnd;
   // Of Own, only Mask and Kind are set.
   Party Own;
   Party Other;

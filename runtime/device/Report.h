@@ -133,8 +133,8 @@ CUDASAN_COLD inline abi::Fault recallCrossing(const volatile Request &Q) {
 
 // The mailbox is locked, and has the record.
 CUDASAN_COLD inline void askAboutCrossing(const volatile Request &Q) {
-  mailbox().Record.ObjectBegin = Q.TargetBegin;
-  mailbox().Record.ObjectEnd = Q.TargetEnd;
+  mailbox().Record.TargetBegin = Q.TargetBegin;
+  mailbox().Record.TargetEnd = Q.TargetEnd;
   failAndWait();
   uint64_t Key = keyOfConsent(Q.Site, Q.Origin, Q.TargetBegin);
   if (mailbox().State != abi::MailboxState::Suppressed)

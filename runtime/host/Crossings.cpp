@@ -17,19 +17,28 @@ void ShiftedPointers::noteAllocation(uint64_t Begin, uint64_t Size) {
   pageOf(Begin + Size).store(true, std::memory_order_relaxed);
 }
 
+void ShiftedPointers::noteBlock(uint64_t Begin) {
+  Block &Slot = Blocks[slotOf(Begin)];
+  Slot.Begin = Begin;
+  Slot.Number = ++BlockCount;
+}
+
 void ShiftedPointers::noteShift(uint64_t From, uint64_t To) {
-  constexpr uint64_t Odd = 0x9E3779B97F4A7C15;
   if (!pageOf(From).load(std::memory_order_relaxed))
     return;
-  Shift &Slot = Shifts[(From * Odd + To) * Odd >> (64 - ShiftBits)];
+  Shift &Slot = Shifts[slotOf(From, To)];
   Slot.From = From;
   Slot.To = To;
+  Slot.BlocksBefore = BlockCount.load();
 }
 
 bool ShiftedPointers::isShiftedFrom(uint64_t Pointer, uint64_t Begin,
                                     uint64_t End) const {
+  const Block &Target = Blocks[slotOf(Begin)];
+  const uint64_t Since = Target.Begin == Begin ? Target.Number.load() : 0;
   return std::any_of(Shifts.begin(), Shifts.end(), [&](const Shift &S) {
-    return S.To == Pointer && Begin <= S.From && S.From <= End;
+    return S.To == Pointer && Begin <= S.From && S.From <= End &&
+           S.BlocksBefore >= Since;
   });
 }
 
@@ -83,7 +92,7 @@ static bool hasDistance(const LaunchArguments &Given,
   for (size_t I = 0, Offset = 0; I < Table->Values.size();
        Offset += Given.Kernel->ParameterSizes[I++])
     Scan.visit(Table->Types.at(Table->Values[I].Type), Given.Bytes, Offset);
-  const uint64_t Bytes = std::abs(Record.ObjectBegin - int64_t(Record.Origin));
+  const uint64_t Bytes = std::abs(Record.TargetBegin - int64_t(Record.Origin));
   return std::any_of(Scan.Units.begin(), Scan.Units.end(), [&](uint64_t Unit) {
     return Unit && Bytes % Unit == 0 &&
            std::count(Scan.Counts.begin(), Scan.Counts.end(), Bytes / Unit);
@@ -92,8 +101,11 @@ static bool hasDistance(const LaunchArguments &Given,
 
 bool cudasan::isLegalCrossing(const abi::FaultRecord &Record,
                               const std::vector<LaunchArguments> &Candidates) {
-  return shiftedPointers().isShiftedFrom(Record.Origin, Record.ObjectBegin,
-                                         Record.ObjectEnd) ||
+  if (shiftedPointers().isShiftedFrom(Record.Origin, Record.TargetBegin,
+                                      Record.TargetEnd))
+    return true;
+  // With no redzone between them, as in a pool, the distance is only a size.
+  return Record.TargetBegin != Record.ObjectEnd &&
          std::any_of(Candidates.begin(), Candidates.end(),
                      [&Record](const LaunchArguments &Given) {
                        return hasDistance(Given, Record);

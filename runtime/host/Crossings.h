@@ -18,6 +18,9 @@ namespace cudasan {
 class ShiftedPointers {
 public:
   void noteAllocation(uint64_t Begin, uint64_t Size);
+  // A pool of the program has handed out a block at Begin. Earlier shifts are
+  // not of pointers to it, but may be how the pool's allocator found it.
+  void noteBlock(uint64_t Begin);
   // Host code has moved From down to To.
   void noteShift(uint64_t From, uint64_t To);
 
@@ -26,9 +29,17 @@ public:
 
 private:
   struct Shift {
-    std::atomic<uint64_t> From, To;
+    std::atomic<uint64_t> From, To, BlocksBefore;
+  };
+  struct Block {
+    std::atomic<uint64_t> Begin, Number;
   };
   static constexpr unsigned PageBits = 20, ShiftBits = 16;
+
+  static size_t slotOf(uint64_t First, uint64_t Second = 0) {
+    constexpr uint64_t Odd = 0x9E3779B97F4A7C15;
+    return (First * Odd + Second) * Odd >> (64 - ShiftBits);
+  }
 
   std::atomic<bool> &pageOf(uint64_t Address) {
     return UsedPages[(Address >> abi::PageShift) % UsedPages.size()];
@@ -37,6 +48,8 @@ private:
   // Keeps the shifts of host pointers from pushing out the rest.
   std::array<std::atomic<bool>, size_t(1) << PageBits> UsedPages;
   std::array<Shift, size_t(1) << ShiftBits> Shifts;
+  std::array<Block, size_t(1) << ShiftBits> Blocks;
+  std::atomic<uint64_t> BlockCount;
 };
 
 // The process's own. Its pages take memory only once they are used.

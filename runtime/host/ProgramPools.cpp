@@ -1,5 +1,6 @@
 #include "runtime/host/ProgramPools.h"
 
+#include "runtime/host/Crossings.h"
 #include "runtime/host/Diagnosis.h"
 #include "runtime/host/Output.h"
 
@@ -161,6 +162,7 @@ void ProgramPools::allocate(Span Range, std::optional<uint64_t> Heap,
     R.Role = RegionRole::Annotation;
     R.Handle = *Heap;
   }
+  shiftedPointers().noteBlock(Begin);
   insert(std::move(R), "a new region overlaps a live one");
 }
 

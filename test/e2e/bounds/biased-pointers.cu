@@ -5,6 +5,7 @@
 // RUN: not %t endPointer 2>&1 | FileCheck %s --check-prefix=END-POINTER
 // RUN: not %t chosenPointer 2>&1 | FileCheck %s --check-prefix=CHOSEN-POINTER
 // RUN: not %t shiftedOntoStart 2>&1 | FileCheck %s --check-prefix=SHIFTED
+// RUN: not %t shiftedInLoop 2>&1 | FileCheck %s --check-prefix=SHIFTED
 // RUN: not %t distanceAsArgument 2>&1 | FileCheck %s --check-prefix=DISTANCE
 
 #include "Scenario.h"
@@ -47,6 +48,27 @@ SCENARIO(shiftedOntoStart) {
     fillRow<<<1, 64>>>(Low, Row, Width);
   else
     fillRow<<<1, 64>>>(High - Row * Width, Row, Width);
+  EXPECT(sum(High, 64) == 64 && sum(Low, 64) == 0);
+}
+
+constexpr int SlabCount = 16;
+
+// The optimizer turns this into vector instructions.
+__attribute__((noinline)) static void shiftAll(int **Slabs, long By) {
+  for (int I = 0; I < SlabCount; ++I)
+    Slabs[I] -= By;
+}
+
+SCENARIO(shiftedInLoop) {
+  int *First = zeros(64), *Second = zeros(64);
+  int *Low = First < Second ? First : Second;
+  int *High = First < Second ? Second : First;
+  const volatile long Row = 32, Width = (High - Low) / Row;
+  int *Slabs[SlabCount];
+  for (int *&Slab : Slabs)
+    Slab = Bug ? Low : High;
+  shiftAll(Slabs, Bug ? 0 : Row * Width);
+  fillRow<<<1, 64>>>(Slabs[5], Row, Width);
   EXPECT(sum(High, 64) == 64 && sum(Low, 64) == 0);
 }
 
