@@ -46,7 +46,8 @@ add_library(cudasan-plugin MODULE
   StaticObject.cpp
   Stops.cpp
   TypeTables.cpp
-  Waiting.cpp)
+  Waiting.cpp
+  WideIndices.cpp)
 set_target_properties(cudasan-plugin PROPERTIES
   PREFIX "" OUTPUT_NAME ${CUDASAN_PLUGIN_NAME} VISIBILITY_INLINES_HIDDEN ON)
 # LLVM's symbols come from the Clang that loads the plugin.

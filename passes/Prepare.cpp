@@ -1,5 +1,6 @@
 #include "passes/Prepare.h"
 
+#include "passes/WideIndices.h"
 #include "passes/Access.h"
 #include "passes/DeviceHeap.h"
 #include "passes/Ignorelist.h"
@@ -129,6 +130,8 @@ void cudasan::prepareModule(Module &M) {
       prepareForUninit(F, Code);
     else
       promoteScalars(F);
+    if (ChecksBounds && F.hasOptNone())
+      widenIndices(F);
   }
   applyIgnorelists(M);
   if (ChecksBounds)
