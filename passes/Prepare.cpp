@@ -1,6 +1,5 @@
 #include "passes/Prepare.h"
 
-#include "passes/WideIndices.h"
 #include "passes/Access.h"
 #include "passes/DeviceHeap.h"
 #include "passes/Ignorelist.h"
@@ -8,6 +7,7 @@
 #include "passes/Options.h"
 #include "passes/SourceLines.h"
 #include "passes/Target.h"
+#include "passes/WideIndices.h"
 #include "passes/thread/Roles.h"
 #include "passes/uninit/Authors.h"
 #include "passes/uninit/Locals.h"
