@@ -30,6 +30,7 @@ config.substitutions += [
     ("%cudasan-tool", "%build/bin/cudasan"),
     ("%plugin", f"%build/lib/{config.plugin_name}.so"),
     ("%build", config.build_root),
+    ("%source", os.path.dirname(config.test_source_root)),
     ("%clang", config.clang),
     ("%host-cxx", config.host_cxx),
     ("%nvcc", "%cuda-path/bin/nvcc"),
