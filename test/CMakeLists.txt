@@ -12,7 +12,7 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 set(Lit ${CUDASAN_LIT} --succinct --verbose --no-progress-bar --show-unsupported)
 set(Suites ${CMAKE_CURRENT_BINARY_DIR})
 
-foreach(Suite scripts passes driver builds runs install e2e cpu-api differential debugger)
+foreach(Suite scripts passes driver integration e2e cpu-device)
   add_test(NAME ${Suite} COMMAND ${Lit} ${Suites}/${Suite})
 endforeach()
 
