@@ -3,7 +3,7 @@
 #include "passes/EmbeddedBitcode.h"
 #include "passes/HostShifts.h"
 #include "passes/Options.h"
-#include "runtime/shim/Names.h"
+#include "runtime/abi/Names.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"

@@ -1,7 +1,7 @@
 #include "passes/HostShifts.h"
 
 #include "passes/Address.h"
-#include "runtime/shim/Names.h"
+#include "runtime/abi/Names.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"

@@ -67,69 +67,69 @@ cmake_path(REPLACE_FILENAME BACKTRACE_LIBRARY include/backtrace.h
 configure_file(${BACKTRACE_HEADER} libbacktrace/backtrace.h COPYONLY)
 
 # `cudasan run` links it too.
-add_library(cudasan-kernel-pattern STATIC host/KernelPattern.cpp)
+add_library(cudasan-kernel-pattern STATIC common/KernelPattern.cpp)
 set_target_properties(cudasan-kernel-pattern PROPERTIES
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
 # Everything but the entry points, so that unit tests can link it.
 add_library(cudasan-host STATIC
-  host/AllocationMap.cpp
-  host/Arguments.cpp
-  host/BlockTally.cpp
-  host/Contents.cpp
-  host/ContentsCopies.cpp
-  host/Crossings.cpp
-  host/Debugger.cpp
-  host/Device.cpp
-  host/DeviceStack.cpp
-  host/Diagnosis.cpp
-  host/Dumps.cpp
-  host/ForeignMemory.cpp
-  host/GraphKernels.cpp
-  host/HeapShadow.cpp
-  host/KernelFaults.cpp
-  host/LaunchLog.cpp
-  host/LaunchTally.cpp
-  host/LogPath.cpp
-  host/MarkAllocator.cpp
-  host/MarkStore.cpp
-  host/Options.cpp
-  host/Output.cpp
-  host/PendingLaunches.cpp
-  host/Permissions.cpp
-  host/Pollers.cpp
-  host/Pools.cpp
-  host/ProcessFile.cpp
-  host/ProgramPools.cpp
-  host/Ranges.cpp
-  host/RegionLayers.cpp
-  host/RegionMap.cpp
-  host/Registry.cpp
-  host/ReportFilter.cpp
-  host/ReportText.cpp
-  host/Reporter.cpp
-  host/Sanitizer.cpp
-  host/SanitizerDumps.cpp
-  host/SanitizerMemory.cpp
-  host/SanitizerOutcomes.cpp
-  host/SanitizerStreams.cpp
-  host/SavedRun.cpp
-  host/ShadowTable.cpp
-  host/SpanTable.cpp
-  host/StackTrace.cpp
-  host/StreamClocks.cpp
-  host/StreamOrder.cpp
-  host/Suppressions.cpp
-  host/Tools.cpp
-  host/UnusedMemory.cpp
-  host/UnwrittenBytes.cpp
-  host/Values.cpp
+  host/memory/AllocationMap.cpp
+  host/diagnosis/Arguments.cpp
+  host/tally/BlockTally.cpp
+  host/uninit/UninitTracker.cpp
+  host/uninit/UninitCopies.cpp
+  host/diagnosis/Crossings.cpp
+  host/debug/Debugger.cpp
+  host/device/Device.cpp
+  host/device/DeviceStack.cpp
+  host/diagnosis/Diagnosis.cpp
+  host/debug/Dumps.cpp
+  host/memory/ForeignMemory.cpp
+  host/tally/GraphKernels.cpp
+  host/device/HeapShadow.cpp
+  host/tally/KernelFaults.cpp
+  host/device/LaunchLog.cpp
+  host/tally/LaunchTally.cpp
+  host/support/LogPath.cpp
+  host/uninit/MarkAllocator.cpp
+  host/uninit/MarkStore.cpp
+  host/support/Options.cpp
+  host/support/Output.cpp
+  host/tally/PendingLaunches.cpp
+  host/pools/Permissions.cpp
+  host/device/Pollers.cpp
+  host/memory/StreamOrderedAllocator.cpp
+  host/support/ProcessFile.cpp
+  host/pools/UserPools.cpp
+  host/support/NvtxRanges.cpp
+  host/pools/RegionLayers.cpp
+  host/pools/RegionMap.cpp
+  host/memory/AllocationRegistry.cpp
+  host/report/ReportFilter.cpp
+  host/report/ReportText.cpp
+  host/report/Reporter.cpp
+  host/core/Sanitizer.cpp
+  host/core/SanitizerDumps.cpp
+  host/core/SanitizerMemory.cpp
+  host/core/SanitizerOutcomes.cpp
+  host/core/SanitizerStreams.cpp
+  host/support/SavedRun.cpp
+  host/device/ShadowTable.cpp
+  host/pools/SpanTable.cpp
+  host/support/StackTrace.cpp
+  host/events/StreamClocks.cpp
+  host/streams/StreamOrder.cpp
+  host/report/Suppressions.cpp
+  host/debug/UserTool.cpp
+  host/uninit/UnusedMemory.cpp
+  host/uninit/UnwrittenBytes.cpp
+  host/report/TypedValuePrinter.cpp
   host/direct/DirectKernel.cpp
   host/direct/Evaluator.cpp
   host/direct/LinearSystem.cpp
   host/direct/Proof.cpp)
 # <cxxabi.h> brings in another namespace abi.
-set_source_files_properties(host/StackTrace.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(host/support/StackTrace.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 find_package(Threads REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 target_include_directories(cudasan-host SYSTEM PRIVATE
@@ -140,20 +140,20 @@ target_link_libraries(cudasan-host
     nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(cudasan-runtime SHARED
-  host/ApiErrors.cpp
-  host/ChooseBackend.cpp
-  host/Describe.cpp
-  host/GpuBackend.cpp
-  host/Hooks.cpp
-  host/Nvtx.cpp
-  host/PoolCalls.cpp
-  host/Process.cpp
+  host/intercept/cudart/ApiErrors.cpp
+  host/backend/ChooseBackend.cpp
+  host/intercept/api/Describe.cpp
+  host/backend/GpuBackend.cpp
+  host/intercept/Attach.cpp
+  host/intercept/nvtx/Nvtx.cpp
+  host/intercept/nvtx/PoolCalls.cpp
+  host/process/Process.cpp
   ${MARK_KERNEL}.fatbin)
-set_source_files_properties(host/GpuBackend.cpp PROPERTIES
+set_source_files_properties(host/backend/GpuBackend.cpp PROPERTIES
   COMPILE_DEFINITIONS CUDASAN_MARK_KERNEL="${MARK_KERNEL}.fatbin"
   OBJECT_DEPENDS ${MARK_KERNEL}.fatbin)
 # NVTX brings in the C++ overloads of CUDA's calls, which the hooks cannot name.
-set_source_files_properties(host/PoolCalls.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(host/intercept/nvtx/PoolCalls.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(cudasan-runtime PROPERTIES OUTPUT_NAME cudasan)
 set_target_properties(cudasan-host cudasan-runtime PROPERTIES
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

@@ -1,7 +1,7 @@
 #include "driver/runs/KernelFilter.h"
 
 #include "driver/Diagnostics.h"
-#include "runtime/host/KernelPattern.h"
+#include "runtime/common/KernelPattern.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"

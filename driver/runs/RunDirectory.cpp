@@ -4,7 +4,7 @@
 #include "driver/runs/OutputFile.h"
 #include "driver/runs/SavedRun.h"
 #include "driver/runs/Text.h"
-#include "runtime/host/RunDirectory.h"
+#include "runtime/common/RunDirectory.h"
 
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"

@@ -149,7 +149,7 @@ static void writeResult(json::OStream &J, const Results &R, const Finding &F,
 static json::Value describeRule(StringRef Kind) {
   const StringRef Meaning = StringSwitch<StringRef>(Kind)
 #define ERROR_KIND(Enumerator, Name, Meaning) .Case(Name, Meaning)
-#include "runtime/host/ErrorKinds.def"
+#include "runtime/common/ErrorKinds.def"
                                 .Default("A bug that CudaSanitizer reported.");
   const auto Text = [](const Twine &Words) {
     return json::Object{{"text", Words.str()}};

@@ -3,7 +3,7 @@
 #include "passes/EmbeddedBitcode.h"
 #include "passes/HostCalls.h"
 #include "runtime/abi/CpuBridge.h"
-#include "runtime/shim/Names.h"
+#include "runtime/abi/Names.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/IR/IRBuilder.h"

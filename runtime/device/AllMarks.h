@@ -4,8 +4,8 @@
 #ifndef CUDASAN_DEVICE_ALLMARKS_H
 #define CUDASAN_DEVICE_ALLMARKS_H
 
+#include "runtime/common/Marks.h"
 #include "runtime/device/Heap.h"
-#include "runtime/device/Marks.h"
 
 namespace cudasan::device {
 

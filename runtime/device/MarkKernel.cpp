@@ -1,6 +1,6 @@
 // The one kernel that libcudasan.so launches on a GPU.
 
-#include "runtime/device/MarkTask.h"
+#include "runtime/common/MarkTask.h"
 
 extern "C" [[clang::nvptx_kernel]] void
 cudasan_run_task(const cudasan::abi::MarkTask Task) {

@@ -4,9 +4,9 @@
 #include "runtime/cpu/api/Graph.h"
 
 #include "runtime/abi/Device.h"
+#include "runtime/common/KernelVariables.h"
+#include "runtime/common/MarkTask.h"
 #include "runtime/cpu/simt/Grid.h"
-#include "runtime/device/MarkTask.h"
-#include "runtime/host/KernelVariables.h"
 
 #include <algorithm>
 #include <cstring>

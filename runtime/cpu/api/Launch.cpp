@@ -1,8 +1,8 @@
 // Launching kernels, and what decides whether they fit: attributes and
 // occupancy.
 
+#include "runtime/common/LaunchBlocking.h"
 #include "runtime/cpu/api/Stream.h"
-#include "runtime/host/LaunchBlocking.h"
 
 #include <algorithm>
 #include <cstring>

@@ -4,8 +4,8 @@
 #ifndef CUDASAN_HOST_DIRECT_DIRECTKERNEL_H
 #define CUDASAN_HOST_DIRECT_DIRECTKERNEL_H
 
-#include "runtime/host/AllocationMap.h"
 #include "runtime/host/direct/Proof.h"
+#include "runtime/host/memory/AllocationMap.h"
 
 #include <mutex>
 

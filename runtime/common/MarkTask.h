@@ -1,0 +1,120 @@
+// Carries out the work on marks that the host adds to a stream.
+//
+// This file uses no device operation, so that the host can run it too.
+
+#ifndef CUDASAN_COMMON_MARKTASK_H
+#define CUDASAN_COMMON_MARKTASK_H
+
+#include "runtime/common/Marks.h"
+
+namespace cudasan::device {
+
+// ptxas takes a name that starts with __cuda for one of its own.
+constexpr char MarkKernelName[] = "cudasan_run_task";
+
+// Enough for a row at any alignment.
+constexpr uint64_t wordsPerRow(const abi::MarkTask &Task) {
+  return (Task.Width + 6) / 4;
+}
+
+constexpr uint64_t wordCount(const abi::MarkTask &Task) {
+  return wordsPerRow(Task) * Task.Rows * Task.Layers;
+}
+
+// The part of one aligned word that a task covers.
+struct TaskWord {
+  uint64_t Begin, End;
+
+  uint32_t size() const { return End - Begin; }
+
+  // Bytes that are judged together with ones outside the task must not become
+  // unwritten, since those may match by chance.
+  bool holdsEvidenceFor(uint64_t Address, abi::Grain G) const {
+    const uint64_t Size = evidenceSize(1, G);
+    return Begin <= (Address & -Size) && (Address & -Size) + Size <= End;
+  }
+};
+
+// From is the source of W's first byte, or 0.
+inline void followCopy(const abi::ContentsState &State, TaskWord W,
+                       uint64_t From) {
+  const uint32_t Differences =
+      *reinterpret_cast<const volatile uint32_t *>(W.Begin & -uint64_t(4)) ^
+      abi::Poison;
+  if (!((Differences - 0x01010101) & ~Differences & 0x80808080))
+    return;
+  const Marks Target = findMarks(State, W.Begin);
+  if (!Target.Word)
+    return;
+  const auto IsUnwritten = [&](uint64_t Source, uint32_t Size) {
+    const Marks M = findMarks(State, Source);
+    // The copy answers for a source that is slow to read, such as the host's.
+    const bool IsRuledOut = W.size() == 4 && From % 4 == 0 && Differences &&
+                            M.Grain >= abi::Grain::Word;
+    return !IsRuledOut && isUnwritten(Source, Size, Shape::Unknown, M,
+                                      scratchOf(State).HasPoisonData);
+  };
+  if (From && From % 4 == 0 && W.size() == 4 && !Differences &&
+      IsUnwritten(From, 4))
+    return Target.clear(W.Begin, 4);
+  for (uint64_t At = W.Begin; At < W.End; ++At) {
+    if (uint8_t(Differences >> At % 4 * 8))
+      continue;
+    if (From && W.holdsEvidenceFor(At, Target.Grain) &&
+        IsUnwritten(From + (At - W.Begin), 1))
+      Target.clear(At, 1);
+    // Over many copies, single bytes add up to marks on whole words. And poison
+    // from tracked memory has been counted already, or is padding.
+    else if (Target.set(At, 1) && !Differences &&
+             !(From && findMarks(State, From).Word))
+      scratchOf(State).HasPoisonData = 1;
+  }
+}
+
+inline void markWritten(const abi::ContentsState &State, TaskWord W) {
+  if (const Marks Target = findMarks(State, W.Begin); Target.Word)
+    Target.set(W.Begin, W.size());
+}
+
+inline void markUnwritten(const abi::ContentsState &State, TaskWord W) {
+  const Marks Target = findMarks(State, W.Begin);
+  for (uint64_t At = W.Begin; Target.Word && At < W.End; ++At) {
+    if (W.holdsEvidenceFor(At, Target.Grain))
+      Target.clear(At, 1);
+    else
+      Target.set(At, 1);
+    *reinterpret_cast<volatile uint8_t *>(At) = uint8_t(abi::poisonAt(At));
+  }
+}
+
+inline void runTask(const abi::MarkTask &Task, uint64_t ThreadIndex,
+                    uint64_t ThreadCount) {
+  using Action = abi::MarkTask::Action;
+  const uint64_t PerRow = wordsPerRow(Task), Count = wordCount(Task);
+  for (uint64_t I = ThreadIndex; I < Count; I += ThreadCount) {
+    // Most tasks have one row, and division is slow.
+    const uint64_t Row = I < PerRow ? 0 : I / PerRow;
+    const uint64_t Layer = Row < Task.Rows ? 0 : Row / Task.Rows;
+    const auto RowOf = [&](const abi::MarkTask::Side &S) {
+      return S.Address + Layer * S.LayerPitch +
+             (Row - Layer * Task.Rows) * S.RowPitch;
+    };
+    const uint64_t Begin = RowOf(Task.To), End = Begin + Task.Width;
+    const uint64_t Word = (Begin & -uint64_t(4)) + (I - Row * PerRow) * 4;
+    if (Word >= End)
+      continue;
+    const TaskWord W = {Word < Begin ? Begin : Word,
+                        Word + 4 < End ? Word + 4 : End};
+    if (Task.What == Action::MarkWritten)
+      markWritten(Task.State, W);
+    else if (Task.What == Action::MarkUnwritten)
+      markUnwritten(Task.State, W);
+    else
+      followCopy(Task.State, W,
+                 Task.From.Address ? RowOf(Task.From) + (W.Begin - Begin) : 0);
+  }
+}
+
+} // namespace cudasan::device
+
+#endif // CUDASAN_COMMON_MARKTASK_H

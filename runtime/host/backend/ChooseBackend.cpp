@@ -1,0 +1,41 @@
+// Picks the backend of the device that the program is linked with.
+
+#include "runtime/abi/CpuBridge.h"
+#include "runtime/common/Backend.h"
+#include "runtime/host/support/Output.h"
+
+#include <dlfcn.h>
+
+using namespace cudasan;
+
+// Only if the program has loaded it. A search by symbol would miss one that a
+// plug-in brought in.
+static void *findCpuDevice() {
+  return dlopen("libcudasan_cpu.so", RTLD_NOW | RTLD_NOLOAD);
+}
+
+void cudasan::requireSameDevice() {
+  static const void *const AtFirst = findCpuDevice();
+  if (findCpuDevice() != AtFirst)
+    fatal("code built with -fcudasan-device=cpu was loaded into a program that "
+          "was built for a GPU");
+}
+
+void cudasan::hookCpuDevice(const abi::Hooks &Hooks) {
+  void *Library = findCpuDevice();
+  if (void *Slot =
+          Library ? dlsym(Library, CUDASAN_QUOTE(CUDASAN_CPU_HOOKS)) : nullptr)
+    __atomic_store_n(static_cast<const abi::Hooks **>(Slot), &Hooks,
+                     __ATOMIC_RELEASE);
+}
+
+std::unique_ptr<Backend> cudasan::chooseBackend() {
+  void *Library = findCpuDevice();
+  if (!Library)
+    return createGpuBackend();
+  void *Factory = dlsym(Library, CUDASAN_QUOTE(CUDASAN_CPU_BACKEND_FACTORY));
+  if (!Factory)
+    fatal("libcudasan_cpu.so and libcudasan.so come from different releases");
+  return std::unique_ptr<Backend>(
+      reinterpret_cast<CpuBackendFactory *>(Factory)());
+}

@@ -1,0 +1,113 @@
+#include "runtime/host/diagnosis/Crossings.h"
+
+#include "runtime/host/report/TypedValuePrinter.h"
+
+#include <algorithm>
+
+using namespace cudasan;
+
+ShiftedPointers &cudasan::shiftedPointers() {
+  static ShiftedPointers All;
+  return All;
+}
+
+void ShiftedPointers::noteAllocation(uint64_t Begin, uint64_t Size) {
+  for (uint64_t Offset = 0; Offset < Size; Offset += abi::PageSize)
+    pageOf(Begin + Offset).store(true, std::memory_order_relaxed);
+  pageOf(Begin + Size).store(true, std::memory_order_relaxed);
+}
+
+void ShiftedPointers::noteBlock(uint64_t Begin) {
+  Block &Slot = Blocks[slotOf(Begin)];
+  Slot.Begin = Begin;
+  Slot.Number = ++BlockCount;
+}
+
+void ShiftedPointers::noteShift(uint64_t From, uint64_t To) {
+  if (!pageOf(From).load(std::memory_order_relaxed))
+    return;
+  Shift &Slot = Shifts[slotOf(From, To)];
+  Slot.From = From;
+  Slot.To = To;
+  Slot.BlocksBefore = BlockCount.load();
+}
+
+bool ShiftedPointers::isShiftedFrom(uint64_t Pointer, uint64_t Begin,
+                                    uint64_t End) const {
+  const Block &Target = Blocks[slotOf(Begin)];
+  const uint64_t Since = Target.Begin == Begin ? Target.Number.load() : 0;
+  return std::any_of(Shifts.begin(), Shifts.end(), [&](const Shift &S) {
+    return S.To == Pointer && Begin <= S.From && S.From <= End &&
+           S.BlocksBefore >= Since;
+  });
+}
+
+namespace {
+// What one launch's arguments, and their fields, say of an access from Root.
+struct ArgumentScan {
+  const TypeTable &Table;
+  const uint64_t Root;
+  // The sizes in which a distance from Root may be counted.
+  std::vector<uint64_t> Units;
+  // The magnitudes of the integers.
+  std::vector<uint64_t> Counts = {};
+
+  template <class T> static T read(std::string_view Bytes) {
+    T Value = 0;
+    std::memcpy(&Value, Bytes.data(), sizeof Value);
+    return Value;
+  }
+
+  void visit(const ValueType &T, std::string_view Bytes, uint64_t Offset) {
+    if (Offset >= Bytes.size())
+      return;
+    for (const Member &Field : T.Fields)
+      visit(Table.Types.at(Field.Type), Bytes, Offset + Field.BitOffset / 8);
+    if (T.Kind == ValueType::Array) {
+      const ValueType &Element = Table.Types.at(T.Element);
+      for (uint64_t I = 0; I < std::min<uint64_t>(T.Count, Bytes.size()); ++I)
+        visit(Element, Bytes, Offset + I * Element.Size);
+    }
+    Bytes.remove_prefix(Offset);
+    if ((T.Size != 4 && T.Size != 8) || T.Size > Bytes.size())
+      return;
+    const int64_t Value =
+        T.Size == 4 ? read<int32_t>(Bytes) : read<int64_t>(Bytes);
+    if (T.Kind == ValueType::Signed || T.Kind == ValueType::Unsigned)
+      Counts.push_back(Value < 0 ? -uint64_t(Value) : Value);
+    else if (T.Kind == ValueType::Pointer && uint64_t(Value) == Root)
+      Units.push_back(T.Stride);
+  }
+};
+} // namespace
+
+// In bytes or in elements, and either way round.
+static bool hasDistance(const LaunchArguments &Given,
+                        const abi::FaultRecord &Record) {
+  const std::optional<TypeTable> Table =
+      Given.Kernel ? TypeTable::parse(Given.Kernel->Types) : std::nullopt;
+  if (!Table || Table->Values.size() != Given.Kernel->ParameterSizes.size())
+    return false;
+  ArgumentScan Scan = {*Table, Record.Origin, {1, Record.Size}};
+  for (size_t I = 0, Offset = 0; I < Table->Values.size();
+       Offset += Given.Kernel->ParameterSizes[I++])
+    Scan.visit(Table->Types.at(Table->Values[I].Type), Given.Bytes, Offset);
+  const uint64_t Bytes = std::abs(Record.TargetBegin - int64_t(Record.Origin));
+  return std::any_of(Scan.Units.begin(), Scan.Units.end(), [&](uint64_t Unit) {
+    return Unit && Bytes % Unit == 0 &&
+           std::count(Scan.Counts.begin(), Scan.Counts.end(), Bytes / Unit);
+  });
+}
+
+bool cudasan::isLegalCrossing(const abi::FaultRecord &Record,
+                              const std::vector<LaunchArguments> &Candidates) {
+  if (shiftedPointers().isShiftedFrom(Record.Origin, Record.TargetBegin,
+                                      Record.TargetEnd))
+    return true;
+  // With no redzone between them, as in a pool, the distance is only a size.
+  return Record.TargetBegin != Record.ObjectEnd &&
+         std::any_of(Candidates.begin(), Candidates.end(),
+                     [&Record](const LaunchArguments &Given) {
+                       return hasDistance(Given, Record);
+                     });
+}

@@ -1,0 +1,42 @@
+// The memory that a copy or a fill touches.
+
+#ifndef CUDASAN_HOST_MEMORY_TRANSFER_H
+#define CUDASAN_HOST_MEMORY_TRANSFER_H
+
+#include "runtime/abi/Contents.h"
+
+#include <cuda_runtime_api.h>
+
+namespace cudasan {
+
+// From the first byte that a call touches on one side to the last.
+struct Span {
+  const void *Begin = nullptr;
+  uint64_t Size = 0;
+  uint64_t Width = Size, Rows = 1, Layers = 1;
+  uint64_t RowPitch = 0, LayerPitch = 0;
+
+  uint64_t address() const { return reinterpret_cast<uint64_t>(Begin); }
+  abi::MarkTask::Side side() const { return {address(), RowPitch, LayerPitch}; }
+};
+
+struct Transfer {
+  enum class Kind : uint8_t {
+    // From is empty if it is a variable or an array.
+    Copy,
+    // The same, but even pageable memory may be read after the call.
+    BatchedCopy,
+    // The width is in the elements of an array whose format we do not know.
+    CopyOfElements,
+    Fill,
+  };
+
+  Span To, From;
+  Kind What = Kind::Copy;
+  // Of a fill, repeated to make a word.
+  uint32_t Value = 0;
+};
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_MEMORY_TRANSFER_H

@@ -1,0 +1,61 @@
+// A range of memory that one of the program's own pools has told of.
+
+#ifndef CUDASAN_HOST_POOLS_POOLREGION_H
+#define CUDASAN_HOST_POOLS_POOLREGION_H
+
+#include "runtime/host/memory/AllocationMap.h"
+
+namespace cudasan {
+
+enum class RegionRole : uint8_t {
+  // Handed out by a sub-allocator, with its own bounds and lifetime.
+  Block,
+  // A live block that has a heap inside.
+  Container,
+  // It has a name and permissions, but its memory is usable without it.
+  Annotation,
+  // A sub-allocator's heap. Only its live blocks may be used.
+  Heap,
+  // A heap that is usable throughout, and has annotations in place of blocks.
+  Layout,
+  // Each access here is checked for permission, since a pointer that is looked
+  // up outside an annotation can reach into it.
+  Guard,
+  // The CUDA allocation around all of the above.
+  Allocation,
+};
+
+struct PoolRegion {
+  uint64_t Begin = 0;
+  uint64_t End = 0;
+  RegionRole Role = RegionRole::Block;
+  std::string Name = {};
+  CallRecord Allocated = {};
+  CallRecord Freed = {};
+  // No other region has it, and a later region's is greater.
+  uint64_t Serial = 0;
+  // A heap's handle, or that of an annotation's heap.
+  uint64_t Handle = 0;
+  // Of an allocation in a device's memory.
+  std::optional<int> DeviceOrdinal = std::nullopt;
+  // A graph may use it at any time.
+  bool IsCaptured = false;
+
+  bool isFreed() const { return Freed.Name != nullptr; }
+  bool isHeap() const {
+    return Role == RegionRole::Heap || Role == RegionRole::Layout;
+  }
+  // Whether NVTX calls it a region.
+  bool takesPermissions() const { return Role <= RegionRole::Annotation; }
+  bool contains(const PoolRegion &Other) const {
+    return Begin <= Other.Begin && Other.End <= End;
+  }
+  bool isInnerTo(const PoolRegion &Other) const {
+    const uint64_t Size = End - Begin, OtherSize = Other.End - Other.Begin;
+    return Size != OtherSize ? Size < OtherSize : Serial > Other.Serial;
+  }
+};
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_POOLS_POOLREGION_H

@@ -1,0 +1,440 @@
+#include "runtime/host/pools/UserPools.h"
+
+#include "runtime/host/diagnosis/Crossings.h"
+#include "runtime/host/diagnosis/Diagnosis.h"
+#include "runtime/host/support/Output.h"
+
+using namespace cudasan;
+
+void ProgramPools::warnOnce(const std::string &Message) {
+  if (Warnings.insert(Message).second)
+    warn(Message);
+}
+
+// A freed allocation's regions stay for a while, but count for nothing.
+bool ProgramPools::isFollowed(uint64_t Address) {
+  const std::optional<Allocation> A = Known.find(Address);
+  return A && A->Divided == Division::Followed;
+}
+
+void ProgramPools::forgetFreedAllocations() {
+  for (auto Next = Divided.begin(); Next != Divided.end();) {
+    const PoolRegion *A = Regions.findInnermost(*Next, RegionRole::Allocation);
+    const bool IsCurrent = A && A->Begin == *Next;
+    const bool IsLive = IsCurrent && isFollowed(*Next);
+    if (IsCurrent && !IsLive)
+      Regions.forget(A->Begin, A->End);
+    Next = IsLive ? std::next(Next) : Divided.erase(Next);
+  }
+  DividedAtLastSweep = Divided.size();
+}
+
+void ProgramPools::startFollowing(const Allocation &A) {
+  // This is rare enough to cost a constant for each allocation.
+  if (Divided.size() > 2 * DividedAtLastSweep)
+    forgetFreedAllocations();
+  PoolRegion Whole = {A.Begin, A.end(), RegionRole::Allocation};
+  if (const std::shared_ptr<Device> Owner = Known.findDevice(A.Owner);
+      Owner && A.Kind != MemoryKind::Managed && A.Kind != MemoryKind::Pinned)
+    Whole.DeviceOrdinal = Owner->context().ordinal();
+  Regions.add(std::move(Whole));
+  EmptyRegions.erase(EmptyRegions.lower_bound(A.Begin),
+                     EmptyRegions.lower_bound(A.end()));
+  Known.lock()->setDivision(A.Begin, Division::Followed);
+  Divided.insert(A.Begin);
+}
+
+// Returns the allocation that holds the range, if its regions are followed.
+std::optional<Allocation> ProgramPools::divide(uint64_t Begin, uint64_t Size) {
+  std::optional<Allocation> A = Known.find(Begin);
+  if (!A || A->isFreed() || A->Kind == MemoryKind::Registered) {
+    if (Known.backend().locate(Begin) == Residence::Device)
+      warnOnce("a pool's memory has no known bounds, so its regions go "
+               "unchecked");
+    return std::nullopt;
+  }
+  if (Begin > A->end() || Size > A->end() - Begin) {
+    abandon(Begin, "a heap or region reaches past the end of its allocation");
+    return std::nullopt;
+  }
+  if (A->Divided == Division::Abandoned || A->Size == 0)
+    return std::nullopt;
+  if (A->Divided == Division::None)
+    startFollowing(*A);
+  ++Version;
+  return A;
+}
+
+void ProgramPools::abandon(uint64_t Address, const char *Reason) {
+  warnOnce(std::string(Reason) + ", so that pool's regions go unchecked");
+  if (const std::optional<Allocation> A = Known.find(Address))
+    Known.lock()->setDivision(A->Begin, Division::Abandoned);
+  ++Version;
+}
+
+uint64_t ProgramPools::addHeap(PoolRegion Heap) {
+  Foreign.resolve({Heap.Begin});
+  const std::lock_guard Lock(Mutex);
+  // An empty heap's address may be another heap's handle.
+  if (Heap.Begin == Heap.End)
+    return UINT64_MAX;
+  return divide(Heap.Begin, Heap.End - Heap.Begin)
+             ? Regions.addHeap(std::move(Heap))
+             : Heap.Begin;
+}
+
+const PoolRegion *ProgramPools::findHeap(uint64_t Handle) {
+  const PoolRegion *Heap = Regions.findHeap(Handle);
+  return Heap && isFollowed(Heap->Begin) ? Heap : nullptr;
+}
+
+void ProgramPools::removeHeap(uint64_t Handle) {
+  const std::lock_guard Lock(Mutex);
+  if (const PoolRegion *Heap = findHeap(Handle)) {
+    Regions.removeHeap(*Heap);
+    ++Version;
+  }
+}
+
+void ProgramPools::markFreed(PoolRegion Block, const CallRecord &Call) {
+  if (Block.IsCaptured)
+    abandon(Block.Begin, "a graph uses a region that has been released");
+  Sets.forget(Block.Serial);
+  Block.Freed = Call;
+  Regions.add(std::move(Block));
+}
+
+void ProgramPools::resetHeap(uint64_t Handle, const char *Call) {
+  const CallRecord Freed = {Call, captureStack()};
+  const std::lock_guard Lock(Mutex);
+  const PoolRegion *Found = findHeap(Handle);
+  if (!Found && Handle != ProcessWideHeap)
+    return;
+  const PoolRegion Heap =
+      Found ? *Found
+            : PoolRegion{0, RegionMap::AddressLimit, RegionRole::Layout};
+  Regions.clearHeap(Heap);
+  ++Version;
+  if (Heap.Role != RegionRole::Heap)
+    return;
+  for (PoolRegion &Block : Regions.liveBlocksIn(Heap.Begin, Heap.End))
+    markFreed(std::move(Block), Freed);
+  EmptyRegions.erase(EmptyRegions.lower_bound(Heap.Begin),
+                     EmptyRegions.lower_bound(Heap.End));
+}
+
+void ProgramPools::insert(PoolRegion R, const char *IfOverlapping) {
+  if (R.Begin == R.End)
+    EmptyRegions.insert(R.Begin);
+  else if (R.Role == RegionRole::Block &&
+           !Regions.liveBlocksIn(R.Begin, R.End).empty())
+    abandon(R.Begin, IfOverlapping);
+  else
+    Regions.add(std::move(R));
+}
+
+// For a region whose heap says nothing of its use.
+static RegionRole roleByPlace(const RegionMap &Regions, uint64_t Begin) {
+  return Regions.isUnallotted(Begin) ? RegionRole::Block
+                                     : RegionRole::Annotation;
+}
+
+void ProgramPools::allocate(Span Range, std::optional<uint64_t> Heap,
+                            const std::string &Name, const char *Call) {
+  const uint64_t Begin = Range.address();
+  PoolRegion R = {Begin,
+                  Begin + Range.Size,
+                  RegionRole::Block,
+                  Name,
+                  {Call, captureStack()}};
+  if (!Known.find(Begin))
+    Foreign.resolve({Begin});
+  const std::lock_guard Lock(Mutex);
+  const std::optional<Allocation> A = divide(Begin, Range.Size);
+  if (!A)
+    return;
+  if (!Heap) {
+    if (!Regions.findInnermost(std::min(Begin, A->end() - 1), RegionRole::Heap))
+      Regions.addHeap({A->Begin, A->end(), RegionRole::Heap, A->Name});
+  } else if (const PoolRegion *Named = findHeap(*Heap); !Named) {
+    R.Role = roleByPlace(Regions, Begin);
+  } else if (Named->Role == RegionRole::Layout) {
+    R.Role = RegionRole::Annotation;
+    R.Handle = *Heap;
+  }
+  shiftedPointers().noteBlock(Begin);
+  insert(std::move(R), "a new region overlaps a live one");
+}
+
+const PoolRegion *ProgramPools::findLive(uint64_t Begin) {
+  return isFollowed(Begin) ? Regions.findStartingAt(Begin) : nullptr;
+}
+
+void ProgramPools::resize(Span Range) {
+  const std::lock_guard Lock(Mutex);
+  const uint64_t Begin = Range.address();
+  const auto Empty = EmptyRegions.find(Begin);
+  if (!isFollowed(Begin) || (!findLive(Begin) && Empty == EmptyRegions.end()) ||
+      !divide(Begin, Range.Size))
+    return;
+  PoolRegion R = {Begin, Begin, roleByPlace(Regions, Begin)};
+  if (const PoolRegion *Old = findLive(Begin)) {
+    R = *Old;
+    Regions.remove(R);
+  } else {
+    EmptyRegions.erase(Empty);
+  }
+  R.End = Begin + Range.Size;
+  insert(std::move(R), "a region has grown over a live one");
+}
+
+static Region describeRegion(const RegionMap &Regions, const PoolRegion &R) {
+  Region Result = {R.Begin, R.End, abi::ObjectKind::None, R.Name, {}, {}};
+  if (R.Allocated.Name)
+    Result.Allocated = {R.Allocated.Name, symbolize(R.Allocated.Where)};
+  if (R.isFreed())
+    Result.Freed = {R.Freed.Name, symbolize(R.Freed.Where)};
+  if (const PoolRegion *Heap =
+          R.Role == RegionRole::Annotation
+              ? Regions.findHeap(R.Handle)
+              : Regions.findInnermost(R.Begin, RegionRole::Heap))
+    Result.PoolName = Heap->Name;
+  return Result;
+}
+
+// The heaps in it go too, whether or not the program unregisters them.
+void ProgramPools::releaseContainer(PoolRegion Container,
+                                    const CallRecord &Call) {
+  for (const auto &R :
+       Regions.layers().overlapping(Container.Begin, Container.End))
+    if ((R->Role == RegionRole::Heap || R->Role == RegionRole::Container) &&
+        !Container.isInnerTo(*R))
+      Regions.remove(*R);
+  Container.Role = RegionRole::Block;
+  markFreed(std::move(Container), Call);
+}
+
+void ProgramPools::release(uint64_t Begin, const char *Call) {
+  const CallRecord Freed = {Call, captureStack()};
+  const std::lock_guard Lock(Mutex);
+  if (const auto Empty = EmptyRegions.find(Begin);
+      Empty != EmptyRegions.end()) {
+    EmptyRegions.erase(Empty);
+    return;
+  }
+  if (const PoolRegion *Live = findLive(Begin)) {
+    ++Version;
+    if (Live->Role == RegionRole::Block)
+      return markFreed(*Live, Freed);
+    if (Live->Role == RegionRole::Container)
+      return releaseContainer(*Live, Freed);
+    Sets.forget(Live->Serial);
+    return Regions.remove(*Live);
+  }
+  const std::optional<Allocation> A = Known.find(Begin);
+  if (!A || A->Divided != Division::Followed || A->isFreed() ||
+      !Regions.findInnermost(std::min(Begin, A->end() - 1), RegionRole::Heap))
+    return;
+  const PoolRegion *Near = Regions.findNearestBlock(Begin);
+  Report R = diagnoseCall(Near && Near->Begin == Begin ? ErrorKind::DoubleFree
+                                                       : ErrorKind::InvalidFree,
+                          Freed, Begin, nullptr);
+  if (Near)
+    R.Nearest = describeRegion(Regions, *Near);
+  Reports.report(R);
+}
+
+void ProgramPools::rename(uint64_t Begin, const std::string &Name) {
+  const std::lock_guard Lock(Mutex);
+  const PoolRegion *Old = findLive(Begin);
+  const PoolRegion *Whole =
+      Regions.findInnermost(Begin, RegionRole::Allocation);
+  // An annotation has no bounds, so an overflow's report names the allocation.
+  if (!Old || (Old->Role == RegionRole::Annotation && Old->contains(*Whole)))
+    Known.lock()->rename(Begin, Name);
+  if (!Old)
+    return;
+  PoolRegion New = *Old;
+  New.Name = Name;
+  Regions.replace(*Old, std::move(New));
+  ++Version;
+}
+
+void ProgramPools::permit(uint64_t Set, uint64_t Begin,
+                          std::optional<uint32_t> Allowed) {
+  const std::lock_guard Lock(Mutex);
+  if (const std::optional<Allocation> A = Known.find(Begin);
+      A && A->Begin == Begin && !findLive(Begin) && divide(Begin, A->Size) &&
+      !Regions.isUnallotted(Begin))
+    Regions.add(
+        {Begin, A->end(), RegionRole::Annotation, A->Name, A->Allocated});
+  const PoolRegion *R = findLive(Begin);
+  if (!R)
+    return;
+  Sets.assign(Set, R->Serial, Allowed);
+  Regions.touch(R->Begin, R->End);
+  if (R->Role == RegionRole::Annotation)
+    Regions.guard(*R);
+  ++Version;
+}
+
+void ProgramPools::permitPeer(uint64_t Set, int Peer,
+                              std::optional<uint32_t> Allowed) {
+  const std::lock_guard Lock(Mutex);
+  Sets.assignPeer(Set, Peer, Allowed);
+  Regions.touch(0, RegionMap::AddressLimit);
+  ++Version;
+}
+
+uint64_t ProgramPools::createPermissions(uint32_t Excluded) {
+  const std::lock_guard Lock(Mutex);
+  return Sets.create(Excluded);
+}
+
+void ProgramPools::destroyPermissions(uint64_t Set) {
+  const std::lock_guard Lock(Mutex);
+  Sets.destroy(Set);
+}
+
+void ProgramPools::resetPermissions(uint64_t Set) {
+  const std::lock_guard Lock(Mutex);
+  Sets.reset(Set);
+  Regions.touch(0, RegionMap::AddressLimit);
+  ++Version;
+}
+
+void ProgramPools::bind(uint64_t Set, uint32_t AlsoExcluded) {
+  const std::lock_guard Lock(Mutex);
+  Sets.bind(Set, AlsoExcluded);
+}
+
+// Only the accesses to a divided allocation are checked for permission.
+void ProgramPools::followPeerMemory(const Device &D,
+                                    const std::vector<uint64_t> &Pointers) {
+  for (const uint64_t Pointer : Pointers)
+    if (const std::optional<Allocation> A = Known.find(Pointer);
+        A && A->Divided == Division::None && A->Owner != D.id().Serial &&
+        !A->isFreed())
+      divide(A->Begin, A->Size);
+}
+
+void ProgramPools::publish(Published &To, int DeviceOrdinal) {
+  for (const auto &[Begin, End] : Regions.takeChanges())
+    for (auto &[Serial, Each] : ByDevice)
+      Each.Stale.add(Begin, End);
+  if (To.Binding != Sets.binding())
+    To.Stale.add(0, RegionMap::AddressLimit);
+  const auto Forbids = [&](const std::vector<const PoolRegion *> &Around) {
+    return Sets.forbidden(DeviceOrdinal, Around);
+  };
+  for (const auto &[Begin, End] : std::exchange(To.Stale, {})) {
+    To.Regions.copy(Regions, Begin, End);
+    To.Table.replace(Regions.spans(Begin, End, Forbids));
+  }
+  To.Version = Version;
+  To.Binding = Sets.binding();
+}
+
+std::unique_lock<std::mutex>
+ProgramPools::prepareLaunch(Device &D, const std::vector<uint64_t> &Pointers,
+                            const std::function<bool()> &WaitUntilIdle) {
+  if (!isActive())
+    return {};
+  std::unique_lock Launching(LaunchMutex);
+  std::unique_lock Lock(Mutex);
+  if (Sets.hasPeerRules())
+    followPeerMemory(D, Pointers);
+  Published &Last = ByDevice[D.id().Serial];
+  if (Last.Version == Version && Last.Binding == Sets.binding())
+    return Launching;
+
+  Lock.unlock();
+  const bool IsIdle = WaitUntilIdle();
+  const int Ordinal = D.context().ordinal();
+  Lock.lock();
+  if (!IsIdle) {
+    forgetFreedAllocations();
+    for (const uint64_t Begin : Divided)
+      abandon(Begin, "the device stayed busy while a pool's regions changed");
+  }
+  publish(Last, Ordinal);
+  Lock.unlock();
+  if (IsIdle)
+    D.writeRegions(Last.Table.slots(), Last.Table.takeChanges());
+  return Launching;
+}
+
+void ProgramPools::noteCaptured(const std::vector<uint64_t> &Pointers) {
+  const std::lock_guard Lock(Mutex);
+  for (const uint64_t Pointer : Pointers)
+    if (const PoolRegion *R = Regions.findBlock(Pointer); R && !R->isFreed()) {
+      PoolRegion Captured = *R;
+      Captured.IsCaptured = true;
+      Regions.add(std::move(Captured));
+    }
+}
+
+void ProgramPools::refine(const Device &D, const abi::FaultRecord &Record,
+                          Report &R) {
+  const std::optional<Allocation> A =
+      R.Nearest && R.Nearest->Kind == abi::ObjectKind::None
+          ? Known.find(R.Nearest->Begin)
+          : std::nullopt;
+  // The whole allocation may have been freed.
+  if (!A || A->Divided == Division::None || R.Kind == ErrorKind::UseAfterFree)
+    return;
+  const std::lock_guard Lock(Mutex);
+  const RegionMap &Then = ByDevice[D.id().Serial].Regions;
+  const bool Overflows = Record.Kind == abi::Fault::AllocationOverflow;
+  const PoolRegion *Near = Overflows ? Then.findBlock(Record.Origin) : nullptr;
+  if (!Near || Near->isFreed())
+    Near = Then.findNearestBlock(Record.Address);
+  if (const PoolRegion *Annotation =
+          Then.findInnermost(Record.Address, RegionRole::Annotation);
+      Record.Kind == abi::Fault::Forbidden && Annotation &&
+      (!Near || Annotation->isInnerTo(*Near)))
+    Near = Annotation;
+  if (Near)
+    R.Nearest = describeRegion(Then, *Near);
+  else if (Overflows && Then.findInnermost(Record.Address, RegionRole::Heap))
+    R.Explanation = "no region of the pool has been handed out";
+
+  if (Record.Kind == abi::Fault::UseAfterFree) {
+    R.Kind = ErrorKind::UseAfterFree;
+  } else if (Record.Kind == abi::Fault::Forbidden) {
+    R.Kind = ErrorKind::PermissionViolation;
+    R.Explanation = "the region's NVTX permissions forbid this kind of access";
+  }
+}
+
+std::optional<Region> ProgramPools::findRegion(uint64_t Address) {
+  const std::lock_guard Lock(Mutex);
+  const PoolRegion *Holder = Regions.findBlock(Address);
+  return Holder && isFollowed(Address)
+             ? std::optional(describeRegion(Regions, *Holder))
+             : std::nullopt;
+}
+
+bool ProgramPools::checkRange(const Allocation &A, uint64_t Address,
+                              BadAccess Access, const char *Call) {
+  if (A.Divided != Division::Followed)
+    return true;
+  const std::lock_guard Lock(Mutex);
+  const PoolRegion *Holder = Regions.findBlock(Address);
+  if (!Holder || (!Holder->isFreed() && Access.Size <= Holder->End - Address))
+    return true;
+  // A pool may clear or save its heap from the start, or several whole regions.
+  const uint64_t End = Address + Access.Size;
+  const PoolRegion *Heap = Regions.findInnermost(Address, RegionRole::Heap);
+  const PoolRegion *Last = Regions.findBlock(End - 1);
+  if ((Heap && Address == Heap->Begin &&
+       (End >= Heap->End || (Holder->isFreed() && End > Holder->End))) ||
+      (Last && Last != Holder && Address == Holder->Begin && End == Last->End))
+    return true;
+  Report R = diagnoseCall(Holder->isFreed() ? ErrorKind::UseAfterFree
+                                            : ErrorKind::ApiOutOfBounds,
+                          {Call, captureStack()}, Address, nullptr);
+  R.Access = Access;
+  R.Nearest = describeRegion(Regions, *Holder);
+  return !Reports.report(R);
+}

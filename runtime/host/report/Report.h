@@ -1,0 +1,155 @@
+// A bug as data. It refers to nothing in the process, so any writer can show
+// it.
+
+#ifndef CUDASAN_HOST_REPORT_REPORT_H
+#define CUDASAN_HOST_REPORT_REPORT_H
+
+#include "runtime/abi/Threads.h"
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cudasan {
+
+enum class ErrorKind : uint8_t {
+#define ERROR_KIND(Enumerator, ...) Enumerator,
+#include "runtime/common/ErrorKinds.def"
+};
+
+using Dimensions = std::array<uint32_t, 3>;
+
+struct StackFrame {
+  std::string Function;
+  // The source file, or if Line is 0 perhaps the binary and an offset.
+  std::string File;
+  unsigned Line = 0;
+  unsigned Column = 0;
+  bool IsUserCode = false;
+  std::string SourceLine;
+  // A set of abi::CheckBit.
+  uint8_t IgnoredChecks = 0;
+};
+
+// Innermost first.
+using Stack = std::vector<StackFrame>;
+
+// To CUDA from the host, or to malloc or free in a kernel.
+struct HostCall {
+  std::string Name;
+  Stack Where;
+};
+
+struct Region {
+  uint64_t Begin = 0;
+  uint64_t End = 0;
+  // None for an allocation.
+  abi::ObjectKind Kind = abi::ObjectKind::None;
+  std::string Name;
+  std::optional<HostCall> Allocated;
+  std::optional<HostCall> Freed;
+  // Of the program's pool that it comes from.
+  std::string PoolName = {};
+  // In bytes, for each dimension of a variable that is an array.
+  std::vector<uint64_t> Strides = {};
+};
+
+struct BadAccess {
+  abi::AccessType Type = abi::AccessType::Read;
+  uint64_t Size = 0;
+  unsigned Alignment = 1;
+  abi::AccessKind Kind = abi::AccessKind::Plain;
+};
+
+// Or a field of one.
+struct KernelArgument {
+  // As in "float *Out = 0x7f00: 32 elements".
+  std::string Text;
+  // What a pointer points into.
+  std::optional<Region> Target = std::nullopt;
+};
+
+struct Launch {
+  std::string Kernel;
+  Dimensions GridSize;
+  Dimensions BlockSize;
+  Dimensions Block;
+  Dimensions Thread;
+  // More than one if they launched the kernel with the same arguments.
+  std::vector<Stack> Places;
+  // Empty if the kernel is unknown.
+  std::string Symbol = {};
+  std::vector<KernelArgument> Arguments = {};
+};
+
+// The second thread of a race, or one that the first would wait for in vain.
+struct OtherThread {
+  Dimensions Block;
+  Dimensions Thread;
+  // In a race. Its size is zero if unknown.
+  std::optional<BadAccess> Access;
+  std::optional<uint32_t> WarpMask;
+  Stack Where;
+};
+
+struct Report {
+  ErrorKind Kind = ErrorKind::WildAccess;
+  uint64_t Address = 0;
+  // If false, Address is an offset into the region.
+  bool HasAddress = true;
+  std::optional<BadAccess> Access;
+  // Who did it: a thread of a launch, this call, or both.
+  std::optional<Launch> By;
+  std::string Call;
+  Stack Where;
+  // For an uninitialized read: where its value mattered. The access has no size
+  // if its place in memory is unknown.
+  Stack UsedAt;
+  // Empty unless the thread is in a warp operation.
+  std::optional<uint32_t> WarpMask;
+  std::optional<OtherThread> Other;
+  std::optional<Region> Nearest;
+  // The element in the source's terms, as a sentence.
+  std::string Index;
+  uint64_t ElementSize = 0;
+  // In the region; zero if they were not counted.
+  uint64_t UnwrittenBytes = 0;
+  bool IsEstimate = false;
+  // The NVTX ranges around the launch or the call, outermost first.
+  std::string Range;
+  // What the kind alone does not say.
+  std::string Explanation;
+  // Zero unless the program went on, and the threads were counted.
+  uint64_t RecoveredThreads = 0;
+  // For a leak: the allocations made at the same place.
+  uint64_t LeakedCount = 0;
+  uint64_t LeakedBytes = 0;
+  // For a kernel fault: what the kernel did, as in "failed an assertion", and
+  // the name and launch of each kernel that it may be, the likeliest first.
+  std::string Fault;
+  std::vector<HostCall> Suspects;
+};
+
+const char *nameOf(ErrorKind Kind);
+std::string nounFor(const Region &R);
+// "fill", or "fill or scale". R has suspects.
+std::string nameSuspects(const Report &R);
+// The innermost frame in the user's code, or else the innermost, if any.
+const StackFrame *blamedFrame(const Stack &Frames);
+// The frame that the last line names, if there is one.
+const StackFrame *siteOf(const Report &R);
+
+// The text that users read, with paths below Directory made relative.
+std::string formatReport(const Report &R, const std::string &Prefix,
+                         const std::string &Directory, bool InColor = false);
+// As in a report, but for the last newline.
+std::string formatStack(const Stack &Frames, const std::string &Directory);
+// The lines that say where R's address lies.
+std::string formatAddress(const Report &R, const std::string &Directory);
+// A report's last line, from the kind on.
+std::string summarize(const Report &R, const std::string &Directory);
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_REPORT_REPORT_H

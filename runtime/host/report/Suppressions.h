@@ -1,0 +1,31 @@
+// A file of rules, each of which hides the reports of a kind that name some
+// function, file or kernel. It is not thread-safe.
+
+#ifndef CUDASAN_HOST_REPORT_SUPPRESSIONS_H
+#define CUDASAN_HOST_REPORT_SUPPRESSIONS_H
+
+#include "runtime/host/report/Report.h"
+
+#include <istream>
+
+namespace cudasan {
+
+struct Suppression {
+  // Empty for every kind.
+  std::optional<ErrorKind> Kind;
+  // For fnmatch.
+  std::string Glob;
+  std::string Text;
+  unsigned Line = 0;
+  bool IsUsed = false;
+
+  bool matches(const Report &R) const;
+};
+
+// Returns what is wrong, from the line's number on, if anything.
+std::optional<std::string> parseSuppressions(std::istream &In,
+                                             std::vector<Suppression> &Rules);
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_REPORT_SUPPRESSIONS_H

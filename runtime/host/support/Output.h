@@ -1,0 +1,41 @@
+// Where the runtime's messages go, and how it ends the process. Any thread may
+// call these at any time.
+
+#ifndef CUDASAN_HOST_SUPPORT_OUTPUT_H
+#define CUDASAN_HOST_SUPPORT_OUTPUT_H
+
+#include "runtime/host/support/Options.h"
+
+namespace cudasan {
+
+// Read from the environment on first use; a bad option is fatal.
+const Options &options();
+
+// "==PID==", which starts a message's first line.
+std::string processPrefix();
+
+// Reports give paths relative to it.
+std::string workingDirectory();
+
+// Path from the directory that the process started in, which it may have left.
+std::string resolveAtStart(const std::string &Path);
+
+void note(const std::string &Message);
+void warn(const std::string &Message);
+
+// For a problem with the set-up, not a bug in the program.
+[[noreturn]] void fatal(const std::string &Message);
+
+// The same, for when not even that can be saved.
+[[noreturn]] void abandonProcess(const std::string &Message);
+
+// Says why on stderr if it cannot.
+bool appendToFile(const std::string &Path, const std::string &Text);
+
+bool usesColor();
+void printReport(const std::string &Text);
+[[noreturn]] void exitAfterReport();
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_SUPPORT_OUTPUT_H

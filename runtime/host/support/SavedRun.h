@@ -1,0 +1,34 @@
+// Saves what happens for `cudasan run`, in the format of docs/nightly.md. Each
+// record is one write, so that it outlives a crash. Without CUDASAN_RUN_DIR
+// these do nothing. Any thread may call them.
+
+#ifndef CUDASAN_HOST_SUPPORT_SAVEDRUN_H
+#define CUDASAN_HOST_SUPPORT_SAVEDRUN_H
+
+#include "runtime/host/report/Report.h"
+
+namespace cudasan::saved {
+
+bool isEnabled();
+
+void message(const char *Type, const std::string &Text);
+// IsFinal if nothing that the program would have done next is checked.
+void report(const Report &R, bool IsFinal = false);
+void suppression(const std::string &Rule, const std::string &File,
+                 unsigned Line, bool IsUsed);
+
+void launches(uint64_t All, uint64_t Checked);
+// Only the first launch of each sort is saved.
+void checkedLaunch(bool ChecksUninit, bool ChecksThreads);
+// The kernel has run, and its source had fallen back to nvcc.
+void fallback(const std::string &Kernel);
+void blocks(uint64_t Launched, uint64_t Sampled);
+
+// Whether a kernel may be running, so that its report could still be lost.
+void pending(bool IsPending);
+// The process is ending, and has saved all that it had to.
+void exiting();
+
+} // namespace cudasan::saved
+
+#endif // CUDASAN_HOST_SUPPORT_SAVEDRUN_H

@@ -1,0 +1,23 @@
+// Bounds the wait for a call that may be stuck behind a kernel.
+
+#ifndef CUDASAN_HOST_SUPPORT_TIMEOUT_H
+#define CUDASAN_HOST_SUPPORT_TIMEOUT_H
+
+#include <functional>
+#include <future>
+#include <thread>
+
+namespace cudasan {
+
+// Returns whether it finished. If not, it runs on.
+inline bool finishesWithin(std::chrono::milliseconds Patience,
+                           std::function<void()> Call) {
+  std::packaged_task<void()> Task(std::move(Call));
+  const std::future<void> Done = Task.get_future();
+  std::thread(std::move(Task)).detach();
+  return Done.wait_for(Patience) == std::future_status::ready;
+}
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_SUPPORT_TIMEOUT_H

@@ -1,0 +1,60 @@
+#include "runtime/host/tally/GraphKernels.h"
+
+using namespace cudasan;
+
+void GraphKernels::addKernel(void *Kernel, const KernelRecord &Record) {
+  const std::lock_guard Lock(Mutex);
+  Records[Kernel] = &Record;
+  Unplaced.insert(Kernel);
+}
+
+void GraphKernels::define(cudaGraphExec_t Exec, const GraphListing &Listing) {
+  const std::lock_guard Lock(Mutex);
+  Executables[Exec] = {Listing.Kernels, {}, Listing.HasHiddenNodes, {}};
+  for (const auto &[Node, Kernel] : Listing.Kernels)
+    Unplaced.erase(Kernel);
+}
+
+void GraphKernels::setKernel(cudaGraphExec_t Exec, cudaGraphNode_t Node,
+                             void *Kernel) {
+  const std::lock_guard Lock(Mutex);
+  Executable &Graph = Executables[Exec];
+  Graph.Kernels[Node] = Kernel;
+  Graph.Counts.reset();
+  Unplaced.erase(Kernel);
+}
+
+void GraphKernels::setEnabled(cudaGraphExec_t Exec, cudaGraphNode_t Node,
+                              bool IsEnabled) {
+  const std::lock_guard Lock(Mutex);
+  Executable &Graph = Executables[Exec];
+  if (IsEnabled)
+    Graph.Disabled.erase(Node);
+  else
+    Graph.Disabled.insert(Node);
+  Graph.Counts.reset();
+}
+
+KernelCounts GraphKernels::countKernels(const Executable &Graph) const {
+  std::map<void *, uint64_t> Times;
+  for (const auto &[Node, Kernel] : Graph.Kernels)
+    if (!Graph.Disabled.count(Node))
+      ++Times[Kernel];
+  if (Graph.HasHiddenNodes)
+    for (void *Kernel : Unplaced)
+      ++Times[Kernel];
+  KernelCounts Counts;
+  // A prebuilt library's kernels have no record, as when it launches them.
+  for (const auto &[Kernel, Count] : Times)
+    if (const auto Found = Records.find(Kernel); Found != Records.end())
+      Counts.emplace_back(Found->second, Count);
+  return Counts;
+}
+
+KernelCounts GraphKernels::kernelsOf(cudaGraphExec_t Exec) {
+  const std::lock_guard Lock(Mutex);
+  Executable &Graph = Executables[Exec];
+  if (!Graph.Counts)
+    Graph.Counts = countKernels(Graph);
+  return *Graph.Counts;
+}

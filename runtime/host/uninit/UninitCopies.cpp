@@ -1,0 +1,119 @@
+// How Contents follows copies and fills. These write bytes that match the
+// poison by chance, so a task after each one marks those.
+
+#include "runtime/host/uninit/UninitTracker.h"
+
+using namespace cudasan;
+using Action = abi::MarkTask::Action;
+
+// Launching a task costs more than reading this much.
+constexpr uint64_t LargestScanned = 64 << 10;
+
+static bool sharesByteWithPoison(uint32_t Word) {
+  for (unsigned Byte = 0; Byte < 4; ++Byte)
+    for (unsigned Phase = 0; Phase < 4; ++Phase)
+      if (uint8_t(Word >> Byte * 8) == uint8_t(abi::poisonAt(Phase)))
+        return true;
+  return false;
+}
+
+// The host can read the source.
+static bool copiesPoisonByte(const Span &To, const Span &From) {
+  for (uint64_t Layer = 0; Layer < To.Layers; ++Layer)
+    for (uint64_t Row = 0; Row < To.Rows; ++Row) {
+      const uint64_t Target =
+          To.address() + Layer * To.LayerPitch + Row * To.RowPitch;
+      const uint8_t *Source = static_cast<const uint8_t *>(From.Begin) +
+                              Layer * From.LayerPitch + Row * From.RowPitch;
+      for (uint64_t I = 0; I < To.Width; ++I)
+        if (Source[I] == uint8_t(abi::poisonAt(Target + I)))
+          return true;
+    }
+  return false;
+}
+
+static void enqueueTask(Device &On, Action What, const Span &To,
+                        const Span &From, cudaStream_t Stream, bool Waits) {
+  On.marks()->flush();
+  On.context().runMarkTask({On.marks()->state(), What, To.side(), From.side(),
+                            To.Width, To.Rows, To.Layers},
+                           Stream);
+  if (Waits)
+    On.context().recordMilestone(Stream)->isReached(/*Waits=*/true);
+}
+
+// For a writer that no task can follow. [Begin, End) counts as written.
+void Contents::stopFollowing(Device &Owner, const Allocation &A, uint64_t Begin,
+                             uint64_t End) {
+  Known.lock()->raiseGrain(A.Begin, abi::Grain::Unseen);
+  Owner.marks()->flush();
+  if (Begin != End)
+    Owner.marks()->markAtOnce(*A.Marks, Begin - A.Begin, End - A.Begin);
+}
+
+void Contents::follow(const Transfer &T, cudaStream_t Stream, bool Waits) {
+  const bool IsFill = T.What == Transfer::Kind::Fill;
+  if (!IsEnabled || T.To.Size == 0 ||
+      (IsFill && !sharesByteWithPoison(T.Value)))
+    return;
+  const uint64_t Begin = T.To.address(), End = Begin + T.To.Size;
+  const std::optional<Allocation> A = Known.find(Begin);
+  const std::shared_ptr<Device> Owner =
+      A && A->Marks ? Known.findDevice(A->Owner) : nullptr;
+  if (!Owner)
+    return;
+  if (T.What == Transfer::Kind::CopyOfElements)
+    return stopFollowing(*Owner, *A, Begin, A->end());
+
+  const std::optional<Allocation> Source = Known.find(T.From.address());
+  const bool IsTracked = Source && Source->Marks && Source->Owner == A->Owner;
+  // CUDA cannot say where a graph's memory is until the graph runs.
+  const Residence From = !T.From.Begin || (Source && Source->Graph)
+                             ? Residence::Device
+                             : Known.backend().locate(T.From.address());
+  const bool IsFromDevice = From == Residence::Device && !IsFill;
+  if (IsFromDevice && !A->Marks->IsOnDevice)
+    return;
+
+  const std::optional<StreamInfo> S =
+      Stream ? Known.backend().describeStream(Stream) : std::nullopt;
+  const bool IsFinal =
+      S && !S->Capture && T.What == Transfer::Kind::Copy &&
+      (From == Residence::Pageable || (From == Residence::Pinned && Waits));
+  if (IsFinal && T.To.Width * T.To.Rows * T.To.Layers <= LargestScanned &&
+      !copiesPoisonByte(T.To, T.From))
+    return;
+  // A kernel node would change what the program can do with its graph.
+  if (!S || S->Capture || S->Context != Owner->id().Handle ||
+      (!IsFromDevice && Owner->pollers().mayFillDevice(&*S)))
+    return stopFollowing(*Owner, *A, Begin,
+                         IsFromDevice && IsTracked ? Begin : End);
+
+  review();
+  if (A->Marks->IsOnDevice) {
+    enqueueTask(*Owner, Action::FollowCopy, T.To, IsTracked ? T.From : Span(),
+                Stream, Waits && From != Residence::Device);
+  } else {
+    // Reading the copy would cross the bus, or move its pages.
+    const bool IsWithinHost = T.What == Transfer::Kind::Copy &&
+                              A->Kind == MemoryKind::Pinned &&
+                              From != Residence::Managed;
+    enqueueTask(*Owner, Action::MarkWritten, T.To, {}, Stream,
+                Waits || IsWithinHost);
+  }
+  Owner->pollers().noteOwnWork(*S);
+}
+
+void Contents::markWritten(Device &Owner, const Allocation &A, Span Range) {
+  if (Owner.pollers().mayFillDevice())
+    stopFollowing(Owner, A, Range.address(), Range.address() + Range.Size);
+  else
+    enqueueTask(Owner, Action::MarkWritten, Range, {}, cudaStreamLegacy,
+                /*Waits=*/true);
+}
+
+void Contents::markUnwritten(Device &Owner, Span Range) {
+  if (!Owner.pollers().mayFillDevice())
+    enqueueTask(Owner, Action::MarkUnwritten, Range, {}, cudaStreamLegacy,
+                /*Waits=*/true);
+}

@@ -1,0 +1,23 @@
+cudasan_unit_test(cudasan-host-tests
+  SOURCES
+    AllocationMapTest.cpp
+    UninitTrackerTest.cpp
+    DeviceStackTest.cpp
+    DiagnosisTest.cpp
+    LaunchLogTest.cpp
+    LaunchTallyTest.cpp
+    LinearSystemTest.cpp
+    MarkAllocatorTest.cpp
+    OptionsTest.cpp
+    ProofTest.cpp
+    RegionMapTest.cpp
+    ReportTextTest.cpp
+    PollersTest.cpp
+    ResultCheckTest.cpp
+    SanitizerTest.cpp
+    ShadowTableTest.cpp
+    StackTraceTest.cpp
+    StreamClocksTest.cpp
+    SuppressionsTest.cpp
+    TypedValuePrinterTest.cpp
+  LIBRARIES cudasan-host)

@@ -1,0 +1,217 @@
+// Which memory cuda-uninit tracks, and how its marks follow the program's calls.
+
+#include "runtime/host/core/Sanitizer.h"
+#include "runtime/host/support/Output.h"
+#include "runtime/host/uninit/UnwrittenBytes.h"
+#include "test/unit/host/FakeBackend.h"
+
+#include "gtest/gtest.h"
+
+#include <set>
+
+namespace cudasan::test {
+
+using abi::Grain;
+
+namespace {
+struct Tracking : testing::Test {
+  static constexpr uint64_t Size = 400, Footprint = 1024;
+
+  Tracking() {
+    Gpu.Serial = 1;
+    Gpu.Room = {4, 0};
+    CurrentGpu = &Gpu;
+    noteWrapping();
+    S.contents().enable();
+    Info.StateAddress = 1;
+    Info.Stores = {Grain::Byte};
+  }
+  ~Tracking() override { const_cast<Options &>(options()) = Options(); }
+
+  Allocation describe(size_t Index, MemoryKind Kind, uint64_t Bytes = Size) {
+    return {at(Index), Bytes, Footprint, Kind, 0, {"cudaMalloc", nullptr}, {}};
+  }
+  void allocate(size_t Index, MemoryKind Kind = MemoryKind::Device) {
+    S.add(describe(Index, Kind));
+  }
+  uint64_t at(size_t Index) const {
+    return reinterpret_cast<uint64_t>(Memory[Index]);
+  }
+  Device &device() { return *S.registry().currentDevice(); }
+  // As the device sees it.
+  device::Marks marksOf(size_t Index) {
+    device().flush();
+    return device::findMarks(device().marks()->state(), at(Index));
+  }
+  bool isInTable(size_t Index) {
+    return device::findMarks(device().marks()->state(), at(Index)).Word;
+  }
+  uint64_t unwritten(size_t Index) {
+    const Allocation A = *S.registry().find(at(Index));
+    return findUnwrittenBytes(device(), A, A.Begin, A.end())->Count;
+  }
+  void launchWith(uint64_t Pointer, Grain G) {
+    Info.ParameterSizes = {sizeof Pointer};
+    Info.ParameterGrains = {G};
+    void *Arguments[] = {&Pointer};
+    S.contents().beforeLaunch(&Info, Arguments);
+  }
+  void copyFromHost(uint32_t Word, cudaStream_t In) {
+    std::memcpy(Memory[0] + 4, &Word, 4);
+    S.contents().follow({{Memory[0] + 4, 4}, {&Word, 4}}, In, false);
+  }
+
+  alignas(abi::GranuleSize) uint8_t Memory[2][Footprint] = {};
+  FakeGpu Gpu;
+  Sanitizer S{std::make_unique<FakeBackend>()};
+  KernelInfo Info;
+  cudaStream_t Stream = cudaStreamLegacy, OtherStream = cudaStreamPerThread;
+};
+} // namespace
+
+TEST_F(Tracking, MemoryIsUnwrittenFromItsAllocationToItsFree) {
+  allocate(0);
+  allocate(1, MemoryKind::Pinned);
+  EXPECT_EQ(unwritten(0), Size);
+  EXPECT_EQ(unwritten(1), Size);
+  EXPECT_EQ(marksOf(0).Grain, Grain::Byte);
+  EXPECT_EQ(marksOf(1).Grain, Grain::Unseen);
+  S.deallocate(at(0), MemoryKind::Device, "cudaFree", {});
+  EXPECT_EQ(marksOf(0).Word, nullptr);
+}
+
+TEST_F(Tracking, AKernelThatIsAlreadyRunningFindsNewMarks) {
+  S.contents().beforeLaunch(&Info, nullptr);
+  // This may be another thread, which does not wait for the launch.
+  S.synchronizeDevice([] { return cudaSuccess; });
+  allocate(0);
+  EXPECT_TRUE(isInTable(0));
+  S.contents().afterLaunch(&Info);
+  allocate(1);
+  EXPECT_TRUE(isInTable(1));
+}
+
+TEST_F(Tracking, AnIdleDeviceGetsThePoisonAtOnceAndTheTableLater) {
+  device();
+  S.contents().beforeLaunch(&Info, nullptr);
+  S.contents().afterLaunch(&Info);
+  S.synchronizeDevice([] { return cudaSuccess; });
+  allocate(0);
+  EXPECT_FALSE(Gpu.Memory.HasUnfinishedWrites);
+  EXPECT_FALSE(isInTable(0));
+  S.prepareGraphLaunch(Stream);
+  EXPECT_TRUE(isInTable(0));
+}
+
+TEST_F(Tracking, AKernelThatOtherCodeLaunchesFindsNewMarks) {
+  S.contents().noteUnseenWriter("a library");
+  allocate(0);
+  EXPECT_TRUE(isInTable(0));
+  EXPECT_FALSE(Gpu.Memory.HasUnfinishedWrites);
+}
+
+TEST_F(Tracking, SmallMarksAreZeroedTogether) {
+  allocate(0);
+  const unsigned Fills = Gpu.Fills;
+  allocate(1);
+  EXPECT_EQ(Gpu.Fills, Fills + 1);
+}
+
+TEST_F(Tracking, MarksThatAreUsedAgainStartEmpty) {
+  constexpr size_t Rounds = 200;
+  std::set<uint32_t *> Used;
+  for (size_t I = 0; I < Rounds; ++I) {
+    allocate(0);
+    ASSERT_EQ(unwritten(0), Size);
+    Used.insert(marksOf(0).Word);
+    *marksOf(0).Word = UINT32_MAX;
+    S.deallocate(at(0), MemoryKind::Device, "cudaFree", {});
+  }
+  EXPECT_LT(Used.size(), Rounds / 2);
+}
+
+TEST_F(Tracking, ALaunchRaisesTheGrainOfWhatItIsGiven) {
+  allocate(0);
+  allocate(1);
+  launchWith(at(0) + Size, Grain::Word);
+  launchWith(at(0), Grain::Half);
+  EXPECT_EQ(marksOf(0).Grain, Grain::Word);
+  EXPECT_EQ(marksOf(1).Grain, Grain::Byte);
+  // A pointer into a redzone may be meant for anything.
+  launchWith(at(1) - 4, Grain::Half);
+  EXPECT_EQ(marksOf(1).Grain, Grain::Half);
+  S.contents().beforeLaunch(nullptr, nullptr);
+  EXPECT_EQ(marksOf(1).Grain, Grain::Unseen);
+}
+
+TEST_F(Tracking, OnlyACopyThatMatchesThePoisonGetsATask) {
+  allocate(0);
+  copyFromHost(0x01020304, Stream);
+  EXPECT_TRUE(Gpu.Queued.empty());
+  copyFromHost(abi::Poison, Stream);
+  EXPECT_EQ(unwritten(0), Size);
+  Gpu.runStreams();
+  EXPECT_EQ(unwritten(0), Size - 4);
+}
+
+TEST_F(Tracking, ACopyInAGraphIsMarkedAtOnce) {
+  allocate(0);
+  copyFromHost(abi::Poison, nullptr);
+  EXPECT_TRUE(Gpu.Queued.empty());
+  EXPECT_EQ(marksOf(0).Grain, Grain::Unseen);
+  EXPECT_EQ(unwritten(0), Size - 8);
+}
+
+TEST_F(Tracking, NoTaskWaitsBehindAKernelThatMayPoll) {
+  allocate(0);
+  device().pollers().afterLaunch(
+      Polling::MayFillDevice,
+      *S.registry().backend().describeStream(OtherStream));
+  const size_t Queued = Gpu.Queued.size();
+  const unsigned Fills = Gpu.Fills;
+  copyFromHost(abi::Poison, Stream);
+  allocate(1);
+  EXPECT_EQ(Gpu.Queued.size(), Queued);
+  EXPECT_EQ(Gpu.Fills, Fills);
+  EXPECT_EQ(unwritten(0), Size - 8);
+  EXPECT_EQ(unwritten(1), Size);
+
+  Gpu.runStreams();
+  copyFromHost(abi::Poison, Stream);
+  EXPECT_FALSE(Gpu.Queued.empty());
+}
+
+TEST_F(Tracking, MemoryThatTheDeviceCannotPoisonHasNoMarks) {
+  Gpu.CanFillInStream = false;
+  S.addInStream(describe(0, MemoryKind::Pool), Stream);
+  EXPECT_EQ(marksOf(0).Word, nullptr);
+}
+
+TEST_F(Tracking, ReuseInAStreamSharesMarksOnlyAtTheSameSize) {
+  const_cast<Options &>(options()).QuarantineSizeMb = 0;
+  const auto Replace = [this](uint64_t Bytes) {
+    S.deallocateInStream(at(0), Stream, [] { return cudaSuccess; });
+    S.addInStream(describe(0, MemoryKind::Pool, Bytes), Stream);
+  };
+  S.addInStream(describe(0, MemoryKind::Pool), Stream);
+  uint32_t *const Word = marksOf(0).Word;
+  ASSERT_NE(Word, nullptr);
+  Replace(Size);
+  EXPECT_EQ(marksOf(0).Word, Word);
+  Replace(Size / 2);
+  EXPECT_EQ(marksOf(0).Word, nullptr);
+  // Earlier kernels may still be writing those marks.
+  allocate(1);
+  EXPECT_NE(marksOf(1).Word, Word);
+}
+
+TEST_F(Tracking, MarksGiveWayOnlyIfThatCouldHelp) {
+  allocate(0);
+  EXPECT_FALSE(S.contents().releaseAll(uint64_t(1) << 40));
+  EXPECT_NE(marksOf(0).Word, nullptr);
+  EXPECT_TRUE(S.contents().releaseAll(Footprint));
+  EXPECT_EQ(marksOf(0).Word, nullptr);
+  EXPECT_EQ(device().marks()->markBytes(), 0U);
+}
+
+} // namespace cudasan::test
