@@ -28,8 +28,7 @@ file(GLOB_RECURSE Copied RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
 file(GLOB PackageFiles RELATIVE ${PROJECT_BINARY_DIR} ${PackageDir}/*)
 list(APPEND Copied ${PackageFiles} ${LitHelper})
 list(JOIN Copied "\",\n\"" Copied)
-file(CONFIGURE OUTPUT driver/CopiedFiles.inc CONTENT "\"${Copied}\"\n")
-target_sources(cudasan PRIVATE ${PROJECT_SOURCE_DIR}/driver/Trial.cpp)
+file(CONFIGURE OUTPUT driver/cudasan/CopiedFiles.inc CONTENT "\"${Copied}\"\n")
 
 # The wrappers pass their include/ as -isystem, and doing that to /usr/include
 # hides it from the C++ library's #include_next.

@@ -1,9 +1,9 @@
 #include "driver/nvcc/Build.h"
 
-#include "driver/Diagnostics.h"
 #include "driver/nvcc/Architectures.h"
 #include "driver/nvcc/CompileSource.h"
 #include "driver/nvcc/Link.h"
+#include "driver/support/Diagnostics.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FileSystem.h"

@@ -1,13 +1,14 @@
 #include "driver/nvcc/CompileSource.h"
 
-#include "driver/Diagnostics.h"
-#include "driver/Execute.h"
-#include "driver/Tools.h"
+#include "driver/clang/Plan.h"
 #include "driver/nvcc/Architectures.h"
 #include "driver/nvcc/Dependencies.h"
 #include "driver/nvcc/PlainObject.h"
 #include "driver/nvcc/Repairs.h"
 #include "driver/nvcc/Translate.h"
+#include "driver/support/Diagnostics.h"
+#include "driver/support/Execute.h"
+#include "driver/support/Files.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
@@ -82,7 +83,7 @@ static Expected<Outcome> runClang(const Session &S, const Words &Arguments) {
   Expected<Request> R = parseRequest(Arguments);
   if (!R)
     return R.takeError();
-  Expected<Tools> T = findTools(*R, S.Parts);
+  Expected<Toolchain> T = findToolchain(*R, S.Parts);
   if (!T)
     return T.takeError();
   Words Command = planCommand(*R, *T);

@@ -1,7 +1,7 @@
 #include "driver/nvcc/Invocation.h"
 
-#include "driver/Diagnostics.h"
-#include "driver/Sanitizers.h"
+#include "driver/clang/Sanitizers.h"
+#include "driver/support/Diagnostics.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"

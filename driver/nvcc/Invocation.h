@@ -3,7 +3,7 @@
 #ifndef CUDASAN_DRIVER_NVCC_INVOCATION_H
 #define CUDASAN_DRIVER_NVCC_INVOCATION_H
 
-#include "driver/Request.h"
+#include "driver/clang/Request.h"
 #include "driver/nvcc/Options.h"
 
 namespace cudasan::driver::nvcc {

@@ -1,9 +1,9 @@
 #include "driver/nvcc/Link.h"
 
-#include "driver/CpuDevice.h"
-#include "driver/Execute.h"
-#include "driver/Plan.h"
+#include "driver/clang/CpuDevice.h"
+#include "driver/clang/Plan.h"
 #include "driver/nvcc/Translate.h"
+#include "driver/support/Execute.h"
 
 using namespace llvm;
 

@@ -1,7 +1,7 @@
 // cudasan-nvcc: takes nvcc's command line, and builds with Clang and checks.
 
-#include "driver/Diagnostics.h"
 #include "driver/nvcc/Build.h"
+#include "driver/support/Diagnostics.h"
 #include "passes/cpu/Exchange.h"
 
 #include "llvm/ADT/SmallString.h"

@@ -1,6 +1,6 @@
 #include "driver/nvcc/Options.h"
 
-#include "driver/Diagnostics.h"
+#include "driver/support/Diagnostics.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"

@@ -3,7 +3,7 @@
 #ifndef CUDASAN_DRIVER_NVCC_OPTIONS_H
 #define CUDASAN_DRIVER_NVCC_OPTIONS_H
 
-#include "driver/Options.h"
+#include "driver/clang/Options.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 

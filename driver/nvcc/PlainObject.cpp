@@ -1,6 +1,7 @@
 #include "driver/nvcc/PlainObject.h"
 
-#include "driver/Diagnostics.h"
+#include "driver/support/Diagnostics.h"
+#include "driver/support/Files.h"
 
 using namespace llvm;
 

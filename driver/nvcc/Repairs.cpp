@@ -1,6 +1,6 @@
 #include "driver/nvcc/Repairs.h"
 
-#include "driver/nvcc/Session.h"
+#include "driver/support/Files.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"

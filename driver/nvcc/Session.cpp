@@ -1,9 +1,9 @@
 #include "driver/nvcc/Session.h"
 
-#include "driver/Diagnostics.h"
+#include "driver/support/Diagnostics.h"
+#include "driver/support/Files.h"
 
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -57,18 +57,6 @@ Error Session::allowUnchecked(const Twine &Problem) const {
     return createStringError(
         "'-fcudasan-strict' allows no unchecked kernels: " + Problem);
   printWarning(ToolName, ("KERNELS WILL RUN UNCHECKED: " + Problem).str());
-  return Error::success();
-}
-
-std::string contentsOf(const std::string &Path) {
-  const auto Buffer = MemoryBuffer::getFile(Path);
-  return Buffer ? (*Buffer)->getBuffer().str() : "";
-}
-
-Error writeFile(const std::string &Path, StringRef Contents) {
-  if (const std::error_code EC = sys::writeFileWithEncoding(Path, Contents))
-    return createStringError("cannot write " + quote(Path) + ": " +
-                             EC.message());
   return Error::success();
 }
 

@@ -4,9 +4,9 @@
 #ifndef CUDASAN_DRIVER_NVCC_SESSION_H
 #define CUDASAN_DRIVER_NVCC_SESSION_H
 
-#include "driver/Installation.h"
-#include "driver/Workspace.h"
 #include "driver/nvcc/Invocation.h"
+#include "driver/support/Installation.h"
+#include "driver/support/Workspace.h"
 
 namespace cudasan::driver::nvcc {
 
@@ -48,10 +48,6 @@ struct Session {
   /// Warns of \p Problem, or fails if the command is strict.
   [[nodiscard]] llvm::Error allowUnchecked(const llvm::Twine &Problem) const;
 };
-
-/// The file's contents, or nothing if it cannot be read.
-std::string contentsOf(const std::string &Path);
-llvm::Error writeFile(const std::string &Path, llvm::StringRef Contents);
 
 } // namespace cudasan::driver::nvcc
 

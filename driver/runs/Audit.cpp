@@ -1,8 +1,8 @@
 #include "driver/runs/Audit.h"
 
-#include "driver/Diagnostics.h"
 #include "driver/runs/Fields.h"
 #include "driver/runs/Text.h"
+#include "driver/support/Diagnostics.h"
 
 #include "llvm/Support/Path.h"
 

@@ -1,12 +1,12 @@
 #include "driver/runs/Commands.h"
 
-#include "driver/Workspace.h"
 #include "driver/runs/Environment.h"
 #include "driver/runs/Formats.h"
 #include "driver/runs/OutputFile.h"
 #include "driver/runs/RunDirectory.h"
 #include "driver/runs/SavedRun.h"
 #include "driver/runs/Settings.h"
+#include "driver/support/Workspace.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -3,7 +3,7 @@
 #ifndef CUDASAN_DRIVER_RUNS_COMMANDS_H
 #define CUDASAN_DRIVER_RUNS_COMMANDS_H
 
-#include "driver/Installation.h"
+#include "driver/support/Installation.h"
 
 #include "llvm/ADT/ArrayRef.h"
 

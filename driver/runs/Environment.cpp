@@ -2,8 +2,8 @@
 
 #include "driver/runs/Environment.h"
 
-#include "driver/Diagnostics.h"
 #include "driver/runs/OutputFile.h"
+#include "driver/support/Diagnostics.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"

@@ -3,8 +3,8 @@
 #ifndef CUDASAN_DRIVER_RUNS_ENVIRONMENT_H
 #define CUDASAN_DRIVER_RUNS_ENVIRONMENT_H
 
-#include "driver/Installation.h"
 #include "driver/runs/Settings.h"
+#include "driver/support/Installation.h"
 
 namespace cudasan::driver {
 

@@ -1,8 +1,8 @@
 // One page that needs no script and no other file.
 
-#include "driver/Config.h"
 #include "driver/runs/Formats.h"
 #include "driver/runs/Text.h"
+#include "driver/support/Config.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"

@@ -1,7 +1,7 @@
 #include "driver/runs/JsonLines.h"
 
-#include "driver/Diagnostics.h"
 #include "driver/runs/Text.h"
+#include "driver/support/Diagnostics.h"
 
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"

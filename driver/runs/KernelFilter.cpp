@@ -1,6 +1,6 @@
 #include "driver/runs/KernelFilter.h"
 
-#include "driver/Diagnostics.h"
+#include "driver/support/Diagnostics.h"
 #include "runtime/common/KernelPattern.h"
 
 #include "llvm/ADT/STLExtras.h"

@@ -3,7 +3,7 @@
 
 #include "driver/runs/OutputFile.h"
 
-#include "driver/Diagnostics.h"
+#include "driver/support/Diagnostics.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"

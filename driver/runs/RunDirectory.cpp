@@ -1,9 +1,9 @@
 #include "driver/runs/RunDirectory.h"
 
-#include "driver/Diagnostics.h"
 #include "driver/runs/OutputFile.h"
 #include "driver/runs/SavedRun.h"
 #include "driver/runs/Text.h"
+#include "driver/support/Diagnostics.h"
 #include "runtime/common/RunDirectory.h"
 
 #include "llvm/Support/Errno.h"

@@ -3,7 +3,7 @@
 #ifndef CUDASAN_DRIVER_RUNS_RUNDIRECTORY_H
 #define CUDASAN_DRIVER_RUNS_RUNDIRECTORY_H
 
-#include "driver/Options.h"
+#include "driver/support/Words.h"
 
 #include "llvm/Support/Error.h"
 

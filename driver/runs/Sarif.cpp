@@ -1,7 +1,7 @@
 // SARIF 2.1.0, streamed, with one rule for each kind that was found.
 
-#include "driver/Config.h"
 #include "driver/runs/Formats.h"
+#include "driver/support/Config.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"

@@ -3,10 +3,10 @@
 
 #include "driver/runs/SavedRun.h"
 
-#include "driver/Diagnostics.h"
 #include "driver/runs/Audit.h"
 #include "driver/runs/Fields.h"
 #include "driver/runs/Text.h"
+#include "driver/support/Diagnostics.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"

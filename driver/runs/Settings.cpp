@@ -3,8 +3,8 @@
 
 #include "driver/runs/Settings.h"
 
-#include "driver/Diagnostics.h"
 #include "driver/runs/KernelFilter.h"
+#include "driver/support/Diagnostics.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"

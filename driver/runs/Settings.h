@@ -3,7 +3,7 @@
 #ifndef CUDASAN_DRIVER_RUNS_SETTINGS_H
 #define CUDASAN_DRIVER_RUNS_SETTINGS_H
 
-#include "driver/Options.h"
+#include "driver/support/Words.h"
 
 #include "llvm/Support/Error.h"
 

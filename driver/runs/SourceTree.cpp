@@ -1,7 +1,7 @@
 #include "driver/runs/SourceTree.h"
 
-#include "driver/Diagnostics.h"
 #include "driver/runs/Text.h"
+#include "driver/support/Diagnostics.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"

@@ -22,8 +22,9 @@ endfunction()
 
 cudasan_fuzzer(ptx test/fuzz/PtxFuzzer.cpp passes/ptx/Effects.cpp
   passes/ptx/Evaluator.cpp passes/ptx/Formulas.cpp passes/ptx/Parser.cpp)
-cudasan_fuzzer(nvcc test/fuzz/NvccFuzzer.cpp driver/Diagnostics.cpp
-  driver/CpuDevice.cpp driver/Ignorelist.cpp
-  driver/Options.cpp driver/Request.cpp driver/Sanitizers.cpp
+cudasan_fuzzer(nvcc test/fuzz/NvccFuzzer.cpp driver/support/Diagnostics.cpp
+  driver/support/Words.cpp
+  driver/clang/CpuDevice.cpp driver/clang/Ignorelist.cpp
+  driver/clang/Options.cpp driver/clang/Request.cpp driver/clang/Sanitizers.cpp
   driver/nvcc/Architectures.cpp driver/nvcc/Dependencies.cpp
   driver/nvcc/Invocation.cpp driver/nvcc/Options.cpp driver/nvcc/Translate.cpp)

@@ -1,6 +1,6 @@
 // The option table, and the grouping of words into arguments.
 
-#include "driver/Options.h"
+#include "driver/clang/Options.h"
 
 #include "gmock/gmock.h"
 

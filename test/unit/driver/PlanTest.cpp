@@ -1,6 +1,6 @@
 // The words that the wrapper adds, given a made-up installation.
 
-#include "driver/Plan.h"
+#include "driver/clang/Plan.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "gmock/gmock.h"
@@ -13,7 +13,7 @@ using testing::Not;
 
 static std::string plan(const std::string &Text,
                         const char *Clang = "/llvm/clang++") {
-  Tools T;
+  Toolchain T;
   T.Clang = Clang;
   T.ResourceDir = "/llvm/22";
   T.Cuda = {"/cuda",           "/cuda-13.0",     "/cuda/lib64",

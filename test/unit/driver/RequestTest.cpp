@@ -1,6 +1,6 @@
 // What command lines are taken to ask for, and which are refused.
 
-#include "driver/Request.h"
+#include "driver/clang/Request.h"
 
 #include "gmock/gmock.h"
 

@@ -1,6 +1,6 @@
 // The text that `cudasan env` prints.
 
-#include "driver/ShellEnvironment.h"
+#include "driver/cudasan/ShellEnvironment.h"
 
 #include "gmock/gmock.h"
 

@@ -1,0 +1,325 @@
+// Surrounds the user's arguments with cudasan's. In Clang the last option wins,
+// so defaults go before them, and what the checks depend on goes after.
+
+#include "driver/clang/Plan.h"
+
+#include "driver/clang/Dialect.h"
+#include "passes/DeviceLink.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Twine.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace cudasan::driver {
+
+static void add(Words &Out, std::initializer_list<std::string> More) {
+  Out.insert(Out.end(), More);
+}
+
+static bool anyContains(const Words &List, StringRef Text) {
+  return any_of(List, [Text](StringRef Word) { return Word.contains(Text); });
+}
+
+static Words defaultArchitectures(const Request &R) {
+  // A device link drops the PTX, and machine code runs only within its major
+  // version, so the program needs code for each.
+  if (R.Rdc && R.MakesHostCode)
+    return {"sm_75", "sm_80,sm_90,sm_100,sm_120"};
+  return {"sm_75"};
+}
+
+static Words defaults(const Request &R, const Toolchain &T) {
+  Words Out = {"-Wno-unknown-cuda-version"};
+  if (R.HasCudaSource) {
+    Words Architectures = R.Architectures;
+    if (Architectures.empty()) {
+      Architectures = defaultArchitectures(R);
+      for (const std::string &Names : Architectures)
+        Out.push_back("--offload-arch=" + Names);
+    }
+    // Comments in PTX quote the source's path, and ptxas takes only ASCII.
+    add(Out, {"-Xarch_device", "-fno-verbose-asm"});
+    Out.emplace_back("--cuda-include-ptx=all");
+    // Clang takes CUDA 13 for 12.9, whose PTX version lacks sm_88, sm_110 and
+    // the block frequencies that keep checks cheap.
+    Out.emplace_back("--cuda-feature=+ptx90");
+    if (R.UsesNvccDialect)
+      append_range(Out, nvccDialectFlags(R, T, Architectures));
+  }
+  // GCC 12's libbacktrace misreads Clang's DWARF 5.
+  if (R.Sanitizes && R.HasSource)
+    add(Out, {"-Xarch_host", "-fdebug-default-version=4"});
+  // RUNPATH, not RPATH, so that LD_LIBRARY_PATH wins on another machine.
+  if (R.Links)
+    Out.emplace_back("-Wl,--enable-new-dtags");
+  return Out;
+}
+
+static void addToolkit(Words &Out, const Request &R, const Toolkit &Cuda) {
+  Out.push_back("--cuda-path=" + Cuda.Root);
+  if (R.HasSource && R.ToolkitIncludes)
+    add(Out, {"-isystem", Cuda.Root + "/include", "-isystem",
+              Cuda.Root + "/include/cccl"});
+}
+
+void addPluginOption(Words &Out, StringRef Name, StringRef Value) {
+  add(Out, {"-Xclang", "-mllvm", "-Xclang",
+            ("-cudasan-" + Name + "=" + Value).str()});
+}
+
+static void describePtxas(Words &Out, const Request &R, const Toolkit &Cuda) {
+  addPluginOption(Out, "ptxas", R.PtxasPath.value_or(Cuda.Ptxas));
+  for (const std::string &Word : R.PtxasArguments)
+    addPluginOption(Out, "ptxas-arg", Word);
+  if (R.Rdc)
+    addPluginOption(Out, "ptxas-arg", "-c");
+}
+
+/// Only the host runtime launches a copy, and it must find it beside its
+/// kernel. A tool and the thread checks cost far more than a copy saves.
+static bool makesDirectCopies(const Request &R) {
+  return R.DirectLaunch.value_or(R.MakesHostCode && !R.UsesCpuDevice) &&
+         !R.Rdc && R.Tool.empty() && R.Races == CheckMode::Off && !R.ChecksSync;
+}
+
+static void describeChecks(Words &Out, const Request &R) {
+  Out.emplace_back("-D__CUDASAN__");
+  if (R.Bounds == CheckMode::Off)
+    addPluginOption(Out, "bounds", "false");
+  if (R.Bounds == CheckMode::Recovers)
+    addPluginOption(Out, "recover", "true");
+  if (R.Uninit != CheckMode::Off) {
+    addPluginOption(Out, "uninit", "true");
+    Out.emplace_back("-D__CUDASAN_UNINIT__");
+  }
+  if (R.Uninit == CheckMode::Recovers)
+    addPluginOption(Out, "recover-uninit", "true");
+  if (R.Races != CheckMode::Off)
+    addPluginOption(Out, "race", "true");
+  if (R.Races == CheckMode::Recovers)
+    addPluginOption(Out, "recover-race", "true");
+  if (R.ChecksSync)
+    addPluginOption(Out, "sync", "true");
+  if (R.Rdc)
+    addPluginOption(Out, "rdc", "true");
+  if (makesDirectCopies(R))
+    addPluginOption(Out, "direct", "true");
+  // It slows a kernel, so a GPU build must have asked to be debugged.
+  if (R.DeviceHasLines || R.UsesCpuDevice)
+    addPluginOption(Out, "stop-in-callers", "true");
+  for (const std::string &Path : R.Ignorelists) {
+    addPluginOption(Out, "ignorelist", Path);
+    add(Out, {"-Xclang", "-fdepfile-entry=" + Path});
+  }
+}
+
+/// The plugin runs this command, once it knows the side and the architecture.
+static void describeTool(Words &Out, const Request &R, const Toolchain &T) {
+  const std::string Headers = T.Parts.IncludeDir + "/cudasan";
+  Words Command = {T.Clang, "--driver-mode=g++",         "-x",
+                   "cuda",  Headers + "/tool/entries.h", "-include",
+                   R.Tool};
+  add(Command, {"-std=gnu++17", "-O2", "-fPIC", "-c", "-emit-llvm",
+                "-fno-c++-static-destructors", "-Wno-unknown-cuda-version",
+                "-Qunused-arguments", "--cuda-feature=+ptx90",
+                "-fplugin=" + T.Parts.Frontend, "-fplugin-arg-cudasan-tool",
+                "-isystem", T.Parts.IncludeDir});
+  addToolkit(Command, R, T.Cuda);
+  for (const std::string &Word : Command)
+    addPluginOption(Out, "tool-command", Word);
+  addPluginOption(Out, "tool", R.Tool);
+  add(Out, {"-Xclang", "-fdepfile-entry=" + R.Tool});
+}
+
+static void addPlugin(Words &Out, const Request &R, const Toolchain &T) {
+  Out.push_back("-fpass-plugin=" + T.Parts.Plugin);
+  if (R.Sanitizes) {
+    Out.push_back("-fplugin=" + T.Parts.Frontend);
+    addPluginOption(Out, "runtime", T.Parts.Runtime);
+    describeChecks(Out, R);
+  } else {
+    addPluginOption(Out, "sanitize", "false");
+  }
+  if (R.HasCudaSource && !R.Tool.empty())
+    describeTool(Out, R, T);
+  if (R.UsesCpuDevice)
+    addPluginOption(Out, "cpu", "true");
+  else
+    describePtxas(Out, R, T.Cuda);
+
+  addPluginOption(Out, "system-dir", T.Cuda.Root);
+  // The user's own -isystem may reach the same headers by their real path.
+  if (T.Cuda.RealRoot != T.Cuda.Root)
+    addPluginOption(Out, "system-dir", T.Cuda.RealRoot);
+  addPluginOption(Out, "system-dir", R.ResourceDir.value_or(T.ResourceDir));
+  addPluginOption(Out, "system-dir", "/usr/include");
+  addPluginOption(Out, "system-dir", T.Parts.IncludeDir);
+}
+
+static void addDeviceCodeGeneration(Words &Out, const Request &R) {
+  add(Out, {"-Xarch_device", "-fno-discard-value-names"});
+  // Accesses merged from two branches lose their source lines.
+  add(Out, {"-Xarch_device", "-mllvm=-sink-common-insts=false"});
+  add(Out, {"-Xarch_device", "-mllvm=-hoist-common-insts=false"});
+
+  // Lifetime markers at -O0. -Xarch_device refuses -Xclang; -Wp gets the flag
+  // to the same process unless that only preprocesses.
+  std::string Markers = "-fsanitize-address-use-after-scope";
+  if (R.PreprocessesSeparately)
+    add(Out, {"-Xclang", Markers});
+  else
+    add(Out, {"-Xarch_device", "-Wp," + Markers});
+}
+
+static void addGpuCodeGeneration(Words &Out, const Request &R) {
+  // Line tables would turn on ptxas -g at -O0, which costs registers.
+  if (!R.DeviceHasLines)
+    add(Out, {"-Xarch_device", "-gline-directives-only"});
+
+  // The runtime's waits let a warp's other lanes run ahead. ptxas allows for
+  // that at a standard call, which a device link always makes, but not at a
+  // call of a clone. The driver takes its options for PTX from the fatbinary.
+  if (!R.Rdc && !anyContains(R.PtxasArguments, "cloning=yes")) {
+    add(Out, {"-Xcuda-ptxas", "-cloning=no", "-Xcuda-fatbinary",
+              "--cmdline=-cloning=no"});
+    addPluginOption(Out, "shared-callees", "true");
+  }
+
+  // A kernel held to 64 registers cannot be linked with a function that the
+  // checks grew past that.
+  if (R.Rdc && !anyContains(R.PtxasArguments, "maxrregcount")) {
+    add(Out, {"-Xcuda-ptxas", "-maxrregcount=64"});
+    // Clang forwards it to the device link, which runs no ptxas.
+    if (R.Links && R.NewOffloadDriver)
+      Out.emplace_back("-Wl,--device-compiler=-Qunused-arguments");
+  }
+}
+
+static void addCpuCodeGeneration(Words &Out, const Request &R) {
+  Out.push_back("--offload-arch=" + R.Architectures.front());
+  // Each object registers its own device code, and the host's linker joins it.
+  Out.emplace_back("--no-offload-new-driver");
+  // Otherwise optimized device code gets only the directives that ptxas takes.
+  Out.emplace_back("--cuda-noopt-device-debug");
+  // The device's own messages name lines too.
+  if (!R.DeviceHasLineTable)
+    add(Out, {"-Xarch_device", "-gline-tables-only"});
+}
+
+static void addInstrumentation(Words &Out, const Request &R) {
+  // The second flag gives inlined functions their full names.
+  if (!R.HostHasLines)
+    add(Out, {"-Xarch_host", "-gline-tables-only", "-Xarch_host",
+              "-fdebug-info-for-profiling"});
+  if (R.HasCudaSource)
+    addDeviceCodeGeneration(Out, R);
+  if (R.HasCudaSource && !R.UsesCpuDevice)
+    addGpuCodeGeneration(Out, R);
+}
+
+/// -Xlinker keeps a path whole if it has a comma, and out of the reach of -x.
+static void addLinkerWords(Words &Out,
+                           std::initializer_list<std::string> More) {
+  for (const std::string &Word : More)
+    add(Out, {"-Xlinker", Word});
+}
+
+Words wrapFlags() {
+  return {
+      // See runtime/shim/AsanStart.cpp.
+      "-Wl,--wrap=__libc_start_main",
+#define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
+  std::string("-Wl,--wrap=") + #Symbol,
+#include "runtime/abi/Intercepted.def"
+  };
+}
+
+Words earlyLinkFlags(const Request &R, const Layout &Parts) {
+  if (!R.Sanitizes || !R.UsesCpuDevice)
+    return {};
+  return {"-Wl,--undefined=__wrap_cudaMalloc", "-Xlinker", Parts.WrapArchive};
+}
+
+static void addWrapping(Words &Out, const Layout &Parts) {
+  append_range(Out, wrapFlags());
+  addLinkerWords(Out, {Parts.WrapArchive, "-rpath", Parts.LibDir});
+}
+
+static void addCpuLink(Words &Out, const Request &R, const Layout &Parts) {
+  if (R.Sanitizes)
+    addWrapping(Out, Parts);
+  else
+    addLinkerWords(Out, {"-rpath", Parts.LibDir});
+  add(Out, {"-L" + Parts.LibDir, "-lcudasan_cpu", "-ldl"});
+}
+
+static void addGpuLink(Words &Out, const Request &R, const Toolchain &T) {
+  // Objects built with -fgpu-rdc need a device link, and nothing on the command
+  // line tells which those are.
+  if (R.NewOffloadDriver)
+    add(Out, {"--offload-link",
+              std::string("-Wl,--defsym=") + DeviceLinkSymbol + "=0"});
+  // Clang keeps the host's archives from the device link.
+  if (R.NewOffloadDriver && R.LinksDeviceRuntime)
+    add(Out, {"-Xoffload-linker", "-L" + T.Cuda.LibDir, "-Xoffload-linker",
+              "-lcudadevrt"});
+  add(Out, {"-L" + T.Cuda.LibDir, "-L" + T.Cuda.LibDir + "/stubs"});
+  if (R.Sanitizes)
+    addWrapping(Out, T.Parts);
+  addLinkerWords(Out, {"-rpath", T.Cuda.LibDir});
+
+  // A static runtime is named again, since the wrappers call into it.
+  if (R.StaticCudart) {
+    addLinkerWords(Out, {*R.StaticCudart});
+    add(Out, {"-lrt", "-lpthread"});
+  } else {
+    Out.emplace_back("-lcudart");
+  }
+  Out.emplace_back("-ldl");
+}
+
+static Words overrides(const Request &R, const Toolchain &T) {
+  Words Out;
+  addToolkit(Out, R, T.Cuda);
+  if (R.HasSource)
+    add(Out, {"-isystem", T.Parts.IncludeDir});
+  if (R.needsPlugin())
+    addPlugin(Out, R, T);
+  if (R.Sanitizes && R.HasSource)
+    addInstrumentation(Out, R);
+  if (R.UsesCpuDevice && R.HasCudaSource)
+    addCpuCodeGeneration(Out, R);
+  if (R.Links && R.UsesCpuDevice)
+    addCpuLink(Out, R, T.Parts);
+  else if (R.Links)
+    addGpuLink(Out, R, T);
+  return Out;
+}
+
+/// Not every mode uses every added flag, and -Werror must not fail on that.
+static void addWithoutWarnings(Words &Out, const Words &Added) {
+  Out.emplace_back("--start-no-unused-arguments");
+  append_range(Out, Added);
+  Out.emplace_back("--end-no-unused-arguments");
+}
+
+Words planCommand(const Request &R, const Toolchain &T) {
+  Words Command = {T.Clang};
+  // Under a name such as clang-22, Clang would not link the C++ library.
+  if (!R.IsInternal && !sys::path::filename(T.Clang).contains("++"))
+    Command.emplace_back("--driver-mode=g++");
+  if (!R.BuildsCuda) {
+    append_range(Command, R.ClangArguments);
+    return Command;
+  }
+  addWithoutWarnings(Command, defaults(R, T));
+  if (R.Links)
+    append_range(Command, earlyLinkFlags(R, T.Parts));
+  append_range(Command, R.ClangArguments);
+  addWithoutWarnings(Command, overrides(R, T));
+  return Command;
+}
+
+} // namespace cudasan::driver

@@ -1,0 +1,26 @@
+// The programs and files that a request needs.
+
+#ifndef CUDASAN_DRIVER_CLANG_TOOLCHAIN_H
+#define CUDASAN_DRIVER_CLANG_TOOLCHAIN_H
+
+#include "driver/clang/Request.h"
+#include "driver/support/Installation.h"
+
+namespace cudasan::driver {
+
+/// What a plan is made from. Plain Clang commands use only Clang.
+struct Toolchain {
+  std::string Clang;
+  std::string ResourceDir;
+  Toolkit Cuda;
+  /// The last number of nvcc's version. It is set only for nvcc's dialect.
+  unsigned CudaBuild = 0;
+  Layout Parts;
+};
+
+/// Finds only what \p R needs, so that plain commands work with just Clang.
+llvm::Expected<Toolchain> findToolchain(const Request &R, const Layout &Parts);
+
+} // namespace cudasan::driver
+
+#endif // CUDASAN_DRIVER_CLANG_TOOLCHAIN_H

@@ -1,0 +1,19 @@
+// Reads and writes whole files.
+
+#ifndef CUDASAN_DRIVER_SUPPORT_FILES_H
+#define CUDASAN_DRIVER_SUPPORT_FILES_H
+
+#include "llvm/Support/Error.h"
+
+#include <string>
+
+namespace cudasan::driver {
+
+/// The file's contents, or an empty string if it cannot be read.
+std::string contentsOf(const std::string &Path);
+
+llvm::Error writeFile(const std::string &Path, llvm::StringRef Contents);
+
+} // namespace cudasan::driver
+
+#endif // CUDASAN_DRIVER_SUPPORT_FILES_H

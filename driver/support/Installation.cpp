@@ -1,0 +1,177 @@
+// Looks at the file system and the environment for the parts of a build.
+
+#include "driver/support/Installation.h"
+
+#include "driver/support/Config.h"
+#include "driver/support/Diagnostics.h"
+#include "driver/support/Execute.h"
+
+#include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
+
+#include <cstdlib>
+
+using namespace llvm;
+using llvm::sys::path::parent_path;
+
+namespace cudasan::driver {
+
+static std::string joinPath(StringRef Dir, const Twine &Rest) {
+  SmallString<0> Path(Dir);
+  sys::path::append(Path, Rest);
+  return std::string(Path);
+}
+
+static std::string realPath(StringRef Path) {
+  SmallString<0> Real;
+  return sys::fs::real_path(Path, Real) ? Path.str() : std::string(Real);
+}
+
+/// An empty variable counts as unset.
+static StringRef environment(const char *Name) { return std::getenv(Name); }
+
+std::string CudaVersion::str() const {
+  return utostr(majorVersion()) + "." + utostr(Encoded % 1000 / 10);
+}
+
+Layout layoutAt(StringRef Root) {
+  Layout L;
+  L.BinDir = joinPath(Root, "bin");
+  L.Wrapper = joinPath(L.BinDir, "cudasan-clang++");
+  L.Nvcc = joinPath(L.BinDir, "cudasan-nvcc");
+  L.IncludeDir = joinPath(Root, "include");
+  L.Header = joinPath(L.IncludeDir, "cudasan/cudasan.h");
+  L.LibDir = joinPath(Root, "lib");
+  L.Plugin = joinPath(L.LibDir, config::PluginFile);
+  L.Frontend = joinPath(L.LibDir, config::FrontendFile);
+  L.Runtime = joinPath(L.LibDir, "libcudasan.so");
+  L.CpuDevice = joinPath(L.LibDir, "libcudasan_cpu.so");
+  L.WrapArchive = joinPath(L.LibDir, "libcudasan_wrap.a");
+  L.PlainArchive = joinPath(L.LibDir, "libcudasan_plain.a");
+  L.ShimDir = joinPath(L.LibDir, config::ShimDir);
+  L.Shim = joinPath(L.ShimDir, "clang++");
+  L.NvccShim = joinPath(L.ShimDir, "nvcc");
+  return L;
+}
+
+Layout findLayout(const char *Argv0) {
+  static char Anchor;
+  std::string Self = sys::fs::getMainExecutable(Argv0, &Anchor);
+  return layoutAt(parent_path(parent_path(Self)));
+}
+
+Error requirePart(StringRef Path) {
+  if (sys::fs::exists(Path))
+    return Error::success();
+  return createStringError("cudasan is incomplete: " + quote(Path) +
+                           " is missing; rebuild it, and keep its bin/, "
+                           "include/ and lib/ side by side");
+}
+
+static std::string clangRemedy() {
+  return std::string("install clang-") + config::ClangVersion +
+         ", or set CUDASAN_CLANG to its clang++";
+}
+
+Expected<std::string> findClang(const Layout &Parts) {
+  StringRef Override = environment("CUDASAN_CLANG");
+  StringRef Name = Override.empty() ? config::ClangPath : Override;
+  if (Name.contains('/')) {
+    if (sys::fs::can_execute(Name))
+      return Name.str();
+  } else {
+    for (StringRef Dir : split(environment("PATH"), sys::EnvPathSeparator)) {
+      ErrorOr<std::string> Path = sys::findProgramByName(Name, {Dir});
+      if (Path && !sys::fs::equivalent(*Path, Parts.Wrapper))
+        return *Path;
+    }
+  }
+  return createStringError("cannot find Clang at " + quote(Name) +
+                           (Override.empty() ? "" : " (from CUDASAN_CLANG)") +
+                           "; " + clangRemedy());
+}
+
+Expected<std::string> findResourceDir(StringRef Clang) {
+  // Starting Clang costs as much as a small compile, so do not ask the one
+  // whose layout is known.
+  if (Clang == config::ClangPath) {
+    std::string Dir = joinPath(parent_path(parent_path(realPath(Clang))),
+                               Twine("lib/clang/") + config::ClangVersion);
+    if (sys::fs::is_directory(Dir))
+      return Dir;
+  }
+
+  Expected<std::string> Output = capture({Clang.str(), "-print-resource-dir"});
+  if (!Output)
+    return createStringError(quote(Clang) + " does not answer as Clang does (" +
+                             toString(Output.takeError()) + "); " +
+                             clangRemedy());
+  StringRef Dir = StringRef(*Output).trim();
+  StringRef Version = sys::path::filename(Dir);
+  if (Version != config::ClangVersion)
+    return createStringError(quote(Clang) + " is version " + quote(Version) +
+                             ", but cudasan needs Clang " +
+                             config::ClangVersion + "; " + clangRemedy());
+  return Dir.str();
+}
+
+/// The toolkit's directory, and words that say who chose it.
+static std::pair<std::string, std::string>
+chooseToolkit(const std::optional<std::string> &CudaPathFlag) {
+  if (CudaPathFlag)
+    return {*CudaPathFlag, " (from --cuda-path)"};
+  for (const char *Variable : {"CUDA_PATH", "CUDA_HOME"})
+    if (StringRef Dir = environment(Variable); !Dir.empty())
+      return {Dir.str(), std::string(" (from ") + Variable + ")"};
+  return {config::CudaPath, ""};
+}
+
+static CudaVersion readCudaVersion(StringRef Header) {
+  CudaVersion Version;
+  if (auto Buffer = MemoryBuffer::getFile(Header)) {
+    StringRef Text = (*Buffer)->getBuffer();
+    Text = Text.split("#define CUDART_VERSION").second.ltrim();
+    Text.consumeInteger(10, Version.Encoded);
+  }
+  return Version;
+}
+
+Expected<Toolkit> findToolkit(const std::optional<std::string> &CudaPathFlag) {
+  auto [Dir, Origin] = chooseToolkit(CudaPathFlag);
+  std::string Place = quote(Dir) + Origin;
+  std::string Remedy = "; install CUDA " + utostr(CudaMajorVersion) +
+                       ", and name it with --cuda-path= or CUDA_PATH";
+
+  SmallString<0> Root(Dir);
+  if (std::error_code EC = sys::fs::make_absolute(Root))
+    return createFileError(Dir, EC);
+  sys::path::remove_dots(Root);
+
+  Toolkit T;
+  T.Root = Root.str();
+  T.RealRoot = realPath(Root);
+  T.Ptxas = joinPath(Root, "bin/ptxas");
+  T.Nvcc = joinPath(Root, "bin/nvcc");
+  T.LibDir = joinPath(Root, "lib64");
+  if (!sys::fs::is_directory(T.LibDir))
+    T.LibDir = joinPath(Root, "lib");
+
+  std::string Header = joinPath(Root, "include/cuda_runtime_api.h");
+  if (!sys::fs::exists(Header))
+    return createStringError("no CUDA toolkit in " + Place + Remedy);
+  T.Version = readCudaVersion(Header);
+  if (T.Version.majorVersion() != CudaMajorVersion)
+    return createStringError("the CUDA toolkit in " + Place + " is version " +
+                             T.Version.str() + Remedy);
+  for (StringRef File : {"bin/ptxas", "bin/fatbinary", "nvvm/libdevice"})
+    if (!sys::fs::exists(joinPath(Root, File)))
+      return createStringError("the CUDA toolkit in " + Place + " has no " +
+                               File + Remedy);
+  return T;
+}
+
+} // namespace cudasan::driver

@@ -1,0 +1,78 @@
+// Finds Clang, the CUDA toolkit and cudasan's own parts. Each error is one line
+// with the cause and its remedy, which the wrapper and `cudasan doctor` share.
+
+#ifndef CUDASAN_DRIVER_SUPPORT_INSTALLATION_H
+#define CUDASAN_DRIVER_SUPPORT_INSTALLATION_H
+
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <optional>
+#include <string>
+
+namespace cudasan::driver {
+
+/// The major version of CUDA whose runtime API cudasan intercepts.
+inline constexpr unsigned CudaMajorVersion = 13;
+
+/// Decodes the number that CUDA gives as a version: 13010 is 13.1.
+struct CudaVersion {
+  unsigned Encoded = 0;
+
+  [[nodiscard]] unsigned majorVersion() const { return Encoded / 1000; }
+  [[nodiscard]] std::string str() const;
+};
+
+struct Toolkit {
+  std::string Root;     ///< Absolute, with symbolic links kept.
+  std::string RealRoot; ///< The same with symbolic links resolved.
+  std::string LibDir;
+  std::string Ptxas;
+  std::string Nvcc; ///< It may be missing.
+  CudaVersion Version;
+};
+
+/// Where cudasan's files are, whether or not they exist.
+struct Layout {
+  std::string BinDir;
+  std::string Wrapper;
+  std::string Nvcc;
+  std::string IncludeDir;
+  std::string Header;
+  std::string LibDir;
+  std::string Plugin;
+  std::string Frontend;
+  std::string Runtime;
+  std::string CpuDevice;
+  std::string WrapArchive;
+  std::string PlainArchive;
+  std::string ShimDir;
+  std::string Shim;
+  std::string NvccShim;
+};
+
+/// The layout of the tree whose bin/, include/ and lib/ are in \p Root.
+Layout layoutAt(llvm::StringRef Root);
+
+/// The layout around the running executable, once symbolic links are resolved.
+Layout findLayout(const char *Argv0);
+
+/// Fails if \p Path, one of the files of a Layout, is missing.
+llvm::Error requirePart(llvm::StringRef Path);
+
+/// The Clang that CUDASAN_CLANG names, or the configured one. A search of PATH
+/// passes over the wrapper.
+llvm::Expected<std::string> findClang(const Layout &Parts);
+
+/// Checks that \p Clang can load the plugin, by the version at the end of its
+/// resource directory, and returns that directory.
+llvm::Expected<std::string> findResourceDir(llvm::StringRef Clang);
+
+/// The toolkit in \p CudaPathFlag, CUDA_PATH, CUDA_HOME or the configured
+/// place. The first that is set decides: there is no falling back.
+llvm::Expected<Toolkit>
+findToolkit(const std::optional<std::string> &CudaPathFlag);
+
+} // namespace cudasan::driver
+
+#endif // CUDASAN_DRIVER_SUPPORT_INSTALLATION_H
