@@ -1,4 +1,5 @@
-# Apart from the passes, which must also load into opt, where there is no Clang.
+# A library of its own, because the pass plugin must also load into opt, which
+# lacks Clang's symbols.
 add_library(cudasan-frontend MODULE Plugin.cpp ToolRules.cpp TypeTable.cpp)
 set_target_properties(cudasan-frontend PROPERTIES
   PREFIX "" OUTPUT_NAME ${CUDASAN_FRONTEND_NAME} VISIBILITY_INLINES_HIDDEN ON)

@@ -18,24 +18,25 @@ static bool isInSystemHeader(const Decl &D) {
   return D.getASTContext().getSourceManager().isInSystemHeader(D.getLocation());
 }
 
-// C++ would take a callback with other parameters for an overload.
+// To C++, a callback with the wrong parameters is an overload, which would
+// never be called.
 static void checkCallback(const FunctionDecl &F) {
-  const FunctionDecl *Meant = nullptr;
+  const FunctionDecl *Declared = nullptr;
   for (const NamedDecl *Other :
        F.getTranslationUnitDecl()->lookup(F.getDeclName()))
     if (const auto *Function = dyn_cast<FunctionDecl>(Other);
         Function && isInSystemHeader(*Function->getFirstDecl()))
-      Meant = Function->getFirstDecl();
-  if (!Meant) {
+      Declared = Function->getFirstDecl();
+  if (!Declared) {
     diagnose(F, DiagnosticsEngine::Error,
              "there is no callback %0; <cudasan/tool.h> lists them")
         << &F;
-  } else if (F.getFirstDecl() != Meant) {
+  } else if (F.getFirstDecl() != Declared) {
     diagnose(F, DiagnosticsEngine::Error,
              "the callback %0 has the wrong signature; it must be a global "
              "%select{host|__device__}1 function of type %2")
-        << &F << Meant->hasAttr<CUDADeviceAttr>() << Meant->getType();
-    diagnose(*Meant, DiagnosticsEngine::Note, "it is declared here");
+        << &F << Declared->hasAttr<CUDADeviceAttr>() << Declared->getType();
+    diagnose(*Declared, DiagnosticsEngine::Note, "it is declared here");
   } else if (F.isInlined()) {
     diagnose(F, DiagnosticsEngine::Error, "the callback %0 must not be inline")
         << &F;

@@ -59,7 +59,8 @@ static std::string nameOf(const FieldDecl &Field) {
              : "this";
 }
 
-// It instantiates nothing, as that could change what the program means.
+// An incomplete type has size 0. Instantiating a template to find its size
+// could change what the program means.
 int64_t TypeTable::sizeOf(QualType Type) const {
   return Type->isIncompleteType() || !Type->isObjectType() ||
                  !Type->isConstantSizeType()

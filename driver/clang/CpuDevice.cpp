@@ -14,8 +14,8 @@ namespace cudasan::driver {
 
 static constexpr StringLiteral Flag = "'-fcudasan-device=cpu'";
 
-/// Later architectures have instructions that the CPU device lacks, and
-/// libraries would choose them.
+/// The last architecture in \p Given, capped at sm_90. Later ones have
+/// instructions that the CPU device lacks, and libraries would use them.
 static std::string chooseArchitecture(const Words &Given) {
   constexpr unsigned Newest = 90;
   StringRef Last = Given.empty() ? StringRef() : Given.back();

@@ -11,7 +11,7 @@ using namespace llvm;
 namespace cudasan::driver {
 
 /// Errors and default warnings of Clang's that nvcc does not have.
-static constexpr StringLiteral Tolerated[] = {
+static constexpr StringLiteral DisabledWarnings[] = {
     "c++11-narrowing",   "c++20-extensions",
     "cuda-compat",       "dynamic-exception-spec",
     "invalid-constexpr", "missing-template-arg-list-after-template-kw",
@@ -19,8 +19,8 @@ static constexpr StringLiteral Tolerated[] = {
     "register",          "reserved-user-defined-literal",
     "vla-cxx-extension"};
 
-/// Each value of __CUDA_ARCH__, in order. It is empty if only Clang can tell,
-/// as for "native".
+/// The value of __CUDA_ARCH_LIST__: each __CUDA_ARCH__, in ascending order.
+/// Empty if only Clang can resolve a name, such as "native".
 static std::string listArchitectures(const Words &Architectures) {
   std::set<unsigned> Numbers;
   const std::string Names = join(Architectures, ",");
@@ -36,8 +36,8 @@ static std::string listArchitectures(const Words &Architectures) {
 Words nvccDialectFlags(const Request &R, const Toolchain &T,
                        const Words &Architectures) {
   // Clang starts each CUDA source with a header, which the overlay replaces.
-  Words Out = {"-isystem", T.Parts.IncludeDir + "/cudasan/nvcc/overlay"};
-  for (const StringRef Warning : Tolerated)
+  Words Out = {"-isystem", T.Install.IncludeDir + "/cudasan/nvcc/overlay"};
+  for (const StringRef Warning : DisabledWarnings)
     Out.push_back(("-Wno-" + Warning).str());
   Out.push_back("-D__CUDACC_VER_MAJOR__=" +
                 utostr(T.Cuda.Version.majorVersion()));

@@ -11,7 +11,8 @@ using namespace llvm;
 
 namespace cudasan::driver {
 
-/// LLVM takes any prefix, and a misspelt one would quietly match nothing.
+/// Returns what is wrong with \p Line, or an empty string. LLVM accepts any
+/// prefix or section, so a misspelt one would quietly match nothing.
 static std::string findProblem(StringRef Line) {
   if (Line.starts_with("\xEF\xBB\xBF") || Line.starts_with("\xFF\xFE") ||
       Line.starts_with("\xFE\xFF"))

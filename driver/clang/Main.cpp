@@ -16,8 +16,9 @@ using namespace cudasan::driver;
 
 static constexpr StringLiteral ToolName = "cudasan-clang++";
 
-/// CUDASAN_CLANG may lead back here through a script or ccache, which no look
-/// at the file would show. Clang itself never runs clang++.
+/// CUDASAN_CLANG may lead back here through a script or ccache, which cannot be
+/// told from its path. Clang itself never runs clang++, so a nested wrapper is
+/// always a loop.
 static Error refuseRecursion() {
   const char *Marker = "CUDASAN_INSIDE_WRAPPER";
   if (std::getenv(Marker))

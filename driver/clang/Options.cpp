@@ -106,7 +106,7 @@ Expected<std::vector<Argument>> readArguments(const Words &CommandLine) {
     Arguments.push_back(std::move(*A));
   }
 
-  // "--" has to go, because the wrapper adds options after the inputs.
+  // "--" is dropped, because the wrapper adds options after the inputs.
   for (const std::string &Word : Rest.drop_front(Rest.empty() ? 0 : 1)) {
     bool LooksLikeOption = Word.size() > 1 && Word[0] == '-';
     Expected<Argument> A = readInput(LooksLikeOption ? "./" + Word : Word);

@@ -69,7 +69,7 @@ void addPluginOption(Words &Out, StringRef Name, StringRef Value) {
             ("-cudasan-" + Name + "=" + Value).str()});
 }
 
-static void describePtxas(Words &Out, const Request &R, const Toolkit &Cuda) {
+static void addPtxasOptions(Words &Out, const Request &R, const Toolkit &Cuda) {
   addPluginOption(Out, "ptxas", R.PtxasPath.value_or(Cuda.Ptxas));
   for (const std::string &Word : R.PtxasArguments)
     addPluginOption(Out, "ptxas-arg", Word);
@@ -77,14 +77,15 @@ static void describePtxas(Words &Out, const Request &R, const Toolkit &Cuda) {
     addPluginOption(Out, "ptxas-arg", "-c");
 }
 
-/// Only the host runtime launches a copy, and it must find it beside its
-/// kernel. A tool and the thread checks cost far more than a copy saves.
+/// Only the host runtime launches a kernel's direct-launch copy, and it must
+/// find the copy in the kernel's own module. Custom tools and the thread checks
+/// cost far more than a direct launch saves.
 static bool makesDirectCopies(const Request &R) {
   return R.DirectLaunch.value_or(R.MakesHostCode && !R.UsesCpuDevice) &&
          !R.Rdc && R.Tool.empty() && R.Races == CheckMode::Off && !R.ChecksSync;
 }
 
-static void describeChecks(Words &Out, const Request &R) {
+static void addCheckOptions(Words &Out, const Request &R) {
   Out.emplace_back("-D__CUDASAN__");
   if (R.Bounds == CheckMode::Off)
     addPluginOption(Out, "bounds", "false");
@@ -106,7 +107,8 @@ static void describeChecks(Words &Out, const Request &R) {
     addPluginOption(Out, "rdc", "true");
   if (makesDirectCopies(R))
     addPluginOption(Out, "direct", "true");
-  // It slows a kernel, so a GPU build must have asked to be debugged.
+  // Stopping in the caller slows a kernel, so on a GPU it is only for builds
+  // with debug information.
   if (R.DeviceHasLines || R.UsesCpuDevice)
     addPluginOption(Out, "stop-in-callers", "true");
   for (const std::string &Path : R.Ignorelists) {
@@ -115,17 +117,18 @@ static void describeChecks(Words &Out, const Request &R) {
   }
 }
 
-/// The plugin runs this command, once it knows the side and the architecture.
-static void describeTool(Words &Out, const Request &R, const Toolchain &T) {
-  const std::string Headers = T.Parts.IncludeDir + "/cudasan";
+/// Gives the plugin the command that compiles the custom tool. The plugin runs
+/// it, adding the side (host or device) and the architecture.
+static void addToolOptions(Words &Out, const Request &R, const Toolchain &T) {
+  const std::string Headers = T.Install.IncludeDir + "/cudasan";
   Words Command = {T.Clang, "--driver-mode=g++",         "-x",
                    "cuda",  Headers + "/tool/entries.h", "-include",
                    R.Tool};
   add(Command, {"-std=gnu++17", "-O2", "-fPIC", "-c", "-emit-llvm",
                 "-fno-c++-static-destructors", "-Wno-unknown-cuda-version",
                 "-Qunused-arguments", "--cuda-feature=+ptx90",
-                "-fplugin=" + T.Parts.Frontend, "-fplugin-arg-cudasan-tool",
-                "-isystem", T.Parts.IncludeDir});
+                "-fplugin=" + T.Install.Frontend, "-fplugin-arg-cudasan-tool",
+                "-isystem", T.Install.IncludeDir});
   addToolkit(Command, R, T.Cuda);
   for (const std::string &Word : Command)
     addPluginOption(Out, "tool-command", Word);
@@ -134,20 +137,20 @@ static void describeTool(Words &Out, const Request &R, const Toolchain &T) {
 }
 
 static void addPlugin(Words &Out, const Request &R, const Toolchain &T) {
-  Out.push_back("-fpass-plugin=" + T.Parts.Plugin);
+  Out.push_back("-fpass-plugin=" + T.Install.Plugin);
   if (R.Sanitizes) {
-    Out.push_back("-fplugin=" + T.Parts.Frontend);
-    addPluginOption(Out, "runtime", T.Parts.Runtime);
-    describeChecks(Out, R);
+    Out.push_back("-fplugin=" + T.Install.Frontend);
+    addPluginOption(Out, "runtime", T.Install.Runtime);
+    addCheckOptions(Out, R);
   } else {
     addPluginOption(Out, "sanitize", "false");
   }
   if (R.HasCudaSource && !R.Tool.empty())
-    describeTool(Out, R, T);
+    addToolOptions(Out, R, T);
   if (R.UsesCpuDevice)
     addPluginOption(Out, "cpu", "true");
   else
-    describePtxas(Out, R, T.Cuda);
+    addPtxasOptions(Out, R, T.Cuda);
 
   addPluginOption(Out, "system-dir", T.Cuda.Root);
   // The user's own -isystem may reach the same headers by their real path.
@@ -155,7 +158,7 @@ static void addPlugin(Words &Out, const Request &R, const Toolchain &T) {
     addPluginOption(Out, "system-dir", T.Cuda.RealRoot);
   addPluginOption(Out, "system-dir", R.ResourceDir.value_or(T.ResourceDir));
   addPluginOption(Out, "system-dir", "/usr/include");
-  addPluginOption(Out, "system-dir", T.Parts.IncludeDir);
+  addPluginOption(Out, "system-dir", T.Install.IncludeDir);
 }
 
 static void addDeviceCodeGeneration(Words &Out, const Request &R) {
@@ -164,8 +167,9 @@ static void addDeviceCodeGeneration(Words &Out, const Request &R) {
   add(Out, {"-Xarch_device", "-mllvm=-sink-common-insts=false"});
   add(Out, {"-Xarch_device", "-mllvm=-hoist-common-insts=false"});
 
-  // Lifetime markers at -O0. -Xarch_device refuses -Xclang; -Wp gets the flag
-  // to the same process unless that only preprocesses.
+  // This cc1 flag makes Clang emit lifetime markers even at -O0. -Xarch_device
+  // refuses -Xclang, so -Wp carries the flag, which works unless preprocessing
+  // is a separate process.
   std::string Markers = "-fsanitize-address-use-after-scope";
   if (R.PreprocessesSeparately)
     add(Out, {"-Xclang", Markers});
@@ -178,9 +182,10 @@ static void addGpuCodeGeneration(Words &Out, const Request &R) {
   if (!R.DeviceHasLines)
     add(Out, {"-Xarch_device", "-gline-directives-only"});
 
-  // The runtime's waits let a warp's other lanes run ahead. ptxas allows for
-  // that at a standard call, which a device link always makes, but not at a
-  // call of a clone. The driver takes its options for PTX from the fatbinary.
+  // While a thread waits in the device runtime, its warp's other lanes run
+  // ahead. ptxas allows for that at a call by the standard ABI, but not when it
+  // clones the callee into the kernel. Relocatable code always uses the ABI.
+  // The fatbinary passes the option on to the NVIDIA driver's PTX compiler.
   if (!R.Rdc && !anyContains(R.PtxasArguments, "cloning=yes")) {
     add(Out, {"-Xcuda-ptxas", "-cloning=no", "-Xcuda-fatbinary",
               "--cmdline=-cloning=no"});
@@ -203,7 +208,8 @@ static void addCpuCodeGeneration(Words &Out, const Request &R) {
   Out.emplace_back("--no-offload-new-driver");
   // Otherwise optimized device code gets only the directives that ptxas takes.
   Out.emplace_back("--cuda-noopt-device-debug");
-  // The device's own messages name lines too.
+  // The CPU device names source lines in its own messages, with checks or
+  // without.
   if (!R.DeviceHasLineTable)
     add(Out, {"-Xarch_device", "-gline-tables-only"});
 }
@@ -236,23 +242,24 @@ Words wrapFlags() {
   };
 }
 
-Words earlyLinkFlags(const Request &R, const Layout &Parts) {
+Words earlyLinkFlags(const Request &R, const InstallLayout &Install) {
   if (!R.Sanitizes || !R.UsesCpuDevice)
     return {};
-  return {"-Wl,--undefined=__wrap_cudaMalloc", "-Xlinker", Parts.WrapArchive};
+  return {"-Wl,--undefined=__wrap_cudaMalloc", "-Xlinker", Install.WrapArchive};
 }
 
-static void addWrapping(Words &Out, const Layout &Parts) {
+static void addWrapping(Words &Out, const InstallLayout &Install) {
   append_range(Out, wrapFlags());
-  addLinkerWords(Out, {Parts.WrapArchive, "-rpath", Parts.LibDir});
+  addLinkerWords(Out, {Install.WrapArchive, "-rpath", Install.LibDir});
 }
 
-static void addCpuLink(Words &Out, const Request &R, const Layout &Parts) {
+static void addCpuLink(Words &Out, const Request &R,
+                       const InstallLayout &Install) {
   if (R.Sanitizes)
-    addWrapping(Out, Parts);
+    addWrapping(Out, Install);
   else
-    addLinkerWords(Out, {"-rpath", Parts.LibDir});
-  add(Out, {"-L" + Parts.LibDir, "-lcudasan_cpu", "-ldl"});
+    addLinkerWords(Out, {"-rpath", Install.LibDir});
+  add(Out, {"-L" + Install.LibDir, "-lcudasan_cpu", "-ldl"});
 }
 
 static void addGpuLink(Words &Out, const Request &R, const Toolchain &T) {
@@ -261,16 +268,17 @@ static void addGpuLink(Words &Out, const Request &R, const Toolchain &T) {
   if (R.NewOffloadDriver)
     add(Out, {"--offload-link",
               std::string("-Wl,--defsym=") + DeviceLinkSymbol + "=0"});
-  // Clang keeps the host's archives from the device link.
+  // Clang does not pass the host link's archives on to the device link.
   if (R.NewOffloadDriver && R.LinksDeviceRuntime)
     add(Out, {"-Xoffload-linker", "-L" + T.Cuda.LibDir, "-Xoffload-linker",
               "-lcudadevrt"});
   add(Out, {"-L" + T.Cuda.LibDir, "-L" + T.Cuda.LibDir + "/stubs"});
   if (R.Sanitizes)
-    addWrapping(Out, T.Parts);
+    addWrapping(Out, T.Install);
   addLinkerWords(Out, {"-rpath", T.Cuda.LibDir});
 
-  // A static runtime is named again, since the wrappers call into it.
+  // A static CUDA runtime is named again after the wrappers, which call into
+  // it.
   if (R.StaticCudart) {
     addLinkerWords(Out, {*R.StaticCudart});
     add(Out, {"-lrt", "-lpthread"});
@@ -284,7 +292,7 @@ static Words overrides(const Request &R, const Toolchain &T) {
   Words Out;
   addToolkit(Out, R, T.Cuda);
   if (R.HasSource)
-    add(Out, {"-isystem", T.Parts.IncludeDir});
+    add(Out, {"-isystem", T.Install.IncludeDir});
   if (R.needsPlugin())
     addPlugin(Out, R, T);
   if (R.Sanitizes && R.HasSource)
@@ -292,7 +300,7 @@ static Words overrides(const Request &R, const Toolchain &T) {
   if (R.UsesCpuDevice && R.HasCudaSource)
     addCpuCodeGeneration(Out, R);
   if (R.Links && R.UsesCpuDevice)
-    addCpuLink(Out, R, T.Parts);
+    addCpuLink(Out, R, T.Install);
   else if (R.Links)
     addGpuLink(Out, R, T);
   return Out;
@@ -316,7 +324,7 @@ Words planCommand(const Request &R, const Toolchain &T) {
   }
   addWithoutWarnings(Command, defaults(R, T));
   if (R.Links)
-    append_range(Command, earlyLinkFlags(R, T.Parts));
+    append_range(Command, earlyLinkFlags(R, T.Install));
   append_range(Command, R.ClangArguments);
   addWithoutWarnings(Command, overrides(R, T));
   return Command;

@@ -1,4 +1,4 @@
-// The second of the wrapper's three steps: the Clang command for a request.
+// Turns a Request into the Clang command that cudasan-clang++ runs.
 // Planning touches neither the file system nor the environment.
 
 #ifndef CUDASAN_DRIVER_CLANG_PLAN_H
@@ -11,13 +11,14 @@ namespace cudasan::driver {
 /// The command to run, starting with the program.
 Words planCommand(const Request &R, const Toolchain &T);
 
-/// With Layout::WrapArchive, these send the CUDA calls of objects that the
-/// plugin never saw to the runtime.
+/// The linker's --wrap flags. With InstallLayout::WrapArchive, they send the
+/// runtime the CUDA calls of objects that the plugin did not compile.
 Words wrapFlags();
 
-/// What goes before the objects. Those of the CPU device all define CUDA's
-/// functions, and ld searches no archive for a symbol in a copy that it drops.
-Words earlyLinkFlags(const Request &R, const Layout &Parts);
+/// Linker flags that go before the objects, and pull in the wrappers. Every
+/// object for the CPU device defines CUDA's functions; ld keeps one copy, and
+/// does not search an archive for the symbols that a dropped copy refers to.
+Words earlyLinkFlags(const Request &R, const InstallLayout &Install);
 
 /// Adds -cudasan-Name=Value. A plain -mllvm would also reach the assembler and
 /// the link-time optimizer, which have not loaded the plugin.

@@ -34,7 +34,7 @@ private:
   void addInput(StringRef Path);
   void addLinkerInput(StringRef Word);
   void addDebugLevel(const Argument &A);
-  void note(const Argument &A);
+  void record(const Argument &A);
   Error forwardArguments();
 
   Request R;
@@ -127,7 +127,8 @@ Error Parser::addTool(StringRef Path) {
   return Error::success();
 }
 
-/// The runtime tells tools apart by their paths.
+/// Replaces \p Path by the real path, because the runtime identifies a tool by
+/// its path.
 static Error resolveTool(std::string &Path) {
   SmallString<0> Real;
   std::error_code EC = sys::fs::real_path(Path, Real);
@@ -149,7 +150,7 @@ Error Parser::addSanitizerList(const Argument &A) {
 }
 
 /// Records what an argument that goes on to Clang means for the plan.
-void Parser::note(const Argument &A) {
+void Parser::record(const Argument &A) {
   switch (A.Meaning) {
   case Role::Input:
     return addInput(A.Value);
@@ -202,7 +203,7 @@ Error Parser::add(const Argument &A) {
   // Only cudasan-nvcc has a fallback, but CUDASAN_FLAGS serves both wrappers.
   if (A.Meaning == Role::Strict)
     return Error::success();
-  note(A);
+  record(A);
   Forwarded.push_back(A);
   return Error::success();
 }

@@ -1,4 +1,4 @@
-// The first of the wrapper's three steps: what a command line asks for.
+// What a command line of cudasan-clang++ asks for.
 
 #ifndef CUDASAN_DRIVER_CLANG_REQUEST_H
 #define CUDASAN_DRIVER_CLANG_REQUEST_H
@@ -31,11 +31,12 @@ struct Request {
   CheckMode Races = CheckMode::Off;
   bool ChecksSync = false;
   Words Ignorelists;
-  /// A custom tool's source, or nothing. For a CUDA source, its real path.
+  /// The path of a custom tool's source, or empty. It is a real path if the
+  /// command compiles CUDA.
   std::string Tool;
-  /// Whether kernels get direct copies, if the user has said.
+  /// Set only if a flag turns direct launches on or off.
   std::optional<bool> DirectLaunch;
-  /// For kernels that launch kernels.
+  /// The link names libcudadevrt, which dynamic parallelism needs.
   bool LinksDeviceRuntime = false;
   /// Kernels are to run on the host. Architectures then has one entry.
   bool UsesCpuDevice = false;

@@ -41,7 +41,7 @@ static bool selects(StringRef Name, const Check &C) {
 }
 
 bool isCudaSanitizer(StringRef Name) {
-  // No name of Clang's is this close to one of ours.
+  // None of Clang's sanitizers is within this many edits of a CUDA check.
   constexpr unsigned MaxTypos = 2;
   return Name.contains_insensitive("cuda") ||
          Name.edit_distance_insensitive(nearest(Name, cudaSanitizerNames())) <=

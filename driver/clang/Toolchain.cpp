@@ -10,25 +10,27 @@ using namespace llvm;
 
 namespace cudasan::driver {
 
-static Error requireParts(const Request &R, const Layout &Parts) {
+static Error requireInstalledFiles(const Request &R,
+                                   const InstallLayout &Install) {
   Words Needed;
   if (R.Sanitizes)
-    Needed.push_back(Parts.Runtime);
+    Needed.push_back(Install.Runtime);
   if (R.needsPlugin())
-    Needed.push_back(Parts.Plugin);
+    Needed.push_back(Install.Plugin);
   if (R.Sanitizes && R.HasSource)
-    Needed.push_back(Parts.Frontend);
+    Needed.push_back(Install.Frontend);
   if (R.Links && R.Sanitizes)
-    Needed.push_back(Parts.WrapArchive);
+    Needed.push_back(Install.WrapArchive);
   if (R.Links && R.UsesCpuDevice)
-    Needed.push_back(Parts.CpuDevice);
+    Needed.push_back(Install.CpuDevice);
   for (const std::string &Path : Needed)
-    if (Error E = requirePart(Path))
+    if (Error E = requireInstalled(Path))
       return E;
   return Error::success();
 }
 
-/// No header has the number. ptxas comes in one package with nvcc.
+/// The last number of nvcc's version, which no header defines. ptxas comes in
+/// the same package as nvcc, and so has the same version.
 static Expected<unsigned> findCudaBuild(const Toolkit &Cuda) {
   Expected<std::string> Version = capture({Cuda.Ptxas, "--version"});
   if (!Version)
@@ -41,10 +43,11 @@ static Expected<unsigned> findCudaBuild(const Toolkit &Cuda) {
   return createStringError(quote(Cuda.Ptxas) + " does not give its version");
 }
 
-Expected<Toolchain> findToolchain(const Request &R, const Layout &Parts) {
+Expected<Toolchain> findToolchain(const Request &R,
+                                  const InstallLayout &Install) {
   Toolchain T;
-  T.Parts = Parts;
-  if (Error E = findClang(T.Parts).moveInto(T.Clang))
+  T.Install = Install;
+  if (Error E = findClang(T.Install).moveInto(T.Clang))
     return E;
   if (!R.BuildsCuda)
     return T;
@@ -54,7 +57,7 @@ Expected<Toolchain> findToolchain(const Request &R, const Layout &Parts) {
     return T;
   if (Error E = findResourceDir(T.Clang).moveInto(T.ResourceDir))
     return E;
-  if (Error E = requireParts(R, T.Parts))
+  if (Error E = requireInstalledFiles(R, T.Install))
     return E;
   if (R.UsesNvccDialect && R.HasCudaSource)
     if (Error E = findCudaBuild(T.Cuda).moveInto(T.CudaBuild))

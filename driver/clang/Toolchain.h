@@ -8,18 +8,19 @@
 
 namespace cudasan::driver {
 
-/// What a plan is made from. Plain Clang commands use only Clang.
+/// For a command with no cudasan flag, only Clang and Install are set.
 struct Toolchain {
   std::string Clang;
   std::string ResourceDir;
   Toolkit Cuda;
   /// The last number of nvcc's version. It is set only for nvcc's dialect.
   unsigned CudaBuild = 0;
-  Layout Parts;
+  InstallLayout Install;
 };
 
 /// Finds only what \p R needs, so that plain commands work with just Clang.
-llvm::Expected<Toolchain> findToolchain(const Request &R, const Layout &Parts);
+llvm::Expected<Toolchain> findToolchain(const Request &R,
+                                        const InstallLayout &Install);
 
 } // namespace cudasan::driver
 

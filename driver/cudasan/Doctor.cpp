@@ -1,5 +1,5 @@
-// Runs every check, also after one has failed, so that one visit lists all
-// that needs fixing.
+// Runs every check, even after a failure, so that one run lists all that needs
+// fixing.
 
 #include "driver/cudasan/Doctor.h"
 
@@ -20,10 +20,10 @@ using namespace llvm;
 
 namespace cudasan::driver {
 
-/// Sets \p Usable only if this Clang is one that the plugin should load in.
-static Expected<std::string> checkClang(const Layout &Parts,
+/// Sets \p Usable to Clang's path if it has the version that the plugin needs.
+static Expected<std::string> checkClang(const InstallLayout &Install,
                                         std::string &Usable) {
-  Expected<std::string> Clang = findClang(Parts);
+  Expected<std::string> Clang = findClang(Install);
   if (!Clang)
     return Clang.takeError();
   if (Error E = findResourceDir(*Clang).takeError())
@@ -40,33 +40,33 @@ static Expected<std::string> checkToolkit(std::string &Root) {
   return formatv("CUDA {0}, {1}", Cuda->Version.str(), Cuda->Root);
 }
 
-static Expected<std::string> checkParts(const Layout &Parts,
-                                        const std::string &Clang) {
+static Expected<std::string> checkInstall(const InstallLayout &Install,
+                                          const std::string &Clang) {
   for (const std::string &Path :
-       {Parts.Wrapper, Parts.Plugin, Parts.Frontend, Parts.Runtime,
-        Parts.CpuDevice, Parts.WrapArchive, Parts.PlainArchive, Parts.Shim,
-        Parts.Nvcc, Parts.NvccShim})
-    if (Error E = requirePart(Path))
+       {Install.Wrapper, Install.Plugin, Install.Frontend, Install.Runtime,
+        Install.CpuDevice, Install.WrapArchive, Install.PlainArchive,
+        Install.Shim, Install.Nvcc, Install.NvccShim})
+    if (Error E = requireInstalled(Path))
       return E;
   for (const char *File : {
 #include "driver/cudasan/CopiedFiles.inc"
        })
-    if (Error E = requirePart(
-            (sys::path::parent_path(Parts.LibDir) + "/" + File).str()))
+    if (Error E = requireInstalled(
+            (sys::path::parent_path(Install.LibDir) + "/" + File).str()))
       return E;
 
   if (!Clang.empty())
-    if (Error E = capture({Clang, "-fpass-plugin=" + Parts.Plugin,
-                           "-fplugin=" + Parts.Frontend, "-fsyntax-only", "-x",
-                           "c++", "/dev/null"})
+    if (Error E = capture({Clang, "-fpass-plugin=" + Install.Plugin,
+                           "-fplugin=" + Install.Frontend, "-fsyntax-only",
+                           "-x", "c++", "/dev/null"})
                       .takeError())
       return createStringError("Clang cannot load the plugin (" +
                                toString(std::move(E)) +
                                "); rebuild cudasan against this Clang's LLVM");
-  return formatv("version {0}, {1}", config::Version, Parts.LibDir);
+  return formatv("version {0}, {1}", config::Version, Install.LibDir);
 }
 
-/// What Clang takes from the system to make a program.
+/// Clang needs the system's C++ library and linker to make a program.
 static Expected<std::string> checkHost(const std::string &Clang) {
   if (Clang.empty())
     return createStringError("cannot be checked; fix Clang first");
@@ -104,7 +104,7 @@ static Expected<std::string> checkNvcc(const std::string &Nvcc) {
 static void printLine(raw_ostream &Out, StringRef Verdict, StringRef Subject,
                       StringRef Text) {
   Out << formatv("{0,-6} {1,-8} {2}\n", Verdict, Subject, Text);
-  // The trial takes seconds.
+  // Show progress, since the trial build takes seconds.
   Out.flush();
 }
 
@@ -116,12 +116,12 @@ static bool report(raw_ostream &Out, StringRef Subject,
   return Passed;
 }
 
-bool runDoctor(const Layout &Parts, raw_ostream &Out) {
+bool runDoctor(const InstallLayout &Install, raw_ostream &Out) {
   std::string Clang;
   std::string CudaRoot;
-  bool CanBuild = report(Out, "Clang", checkClang(Parts, Clang));
+  bool CanBuild = report(Out, "Clang", checkClang(Install, Clang));
   CanBuild &= report(Out, "toolkit", checkToolkit(CudaRoot));
-  CanBuild &= report(Out, "cudasan", checkParts(Parts, Clang));
+  CanBuild &= report(Out, "cudasan", checkInstall(Install, Clang));
   CanBuild &= report(Out, "host", checkHost(Clang));
 
   std::string Nvcc = CudaRoot + "/bin/nvcc";
@@ -139,10 +139,10 @@ bool runDoctor(const Layout &Parts, raw_ostream &Out) {
   if (CanBuild)
     TrialPassed = report(
         Out, "trial",
-        runTrial(NvccWorks ? Parts.Nvcc : Parts.Wrapper, CanRun, CanBuild));
+        runTrial(NvccWorks ? Install.Nvcc : Install.Wrapper, CanRun, CanBuild));
   else
     printLine(Out, "note", "trial", "not run; fix the failures above first");
-  // The trial knows better than the probes.
+  // A failed trial overrules probes that passed.
   if (CanBuild && !TrialPassed)
     CanRun = false;
 

@@ -10,7 +10,7 @@
 namespace cudasan::driver {
 
 /// Prints a line for each check, and returns whether all of them passed.
-bool runDoctor(const Layout &Parts, llvm::raw_ostream &Out);
+bool runDoctor(const InstallLayout &Install, llvm::raw_ostream &Out);
 
 } // namespace cudasan::driver
 

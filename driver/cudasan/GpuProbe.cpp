@@ -36,7 +36,7 @@ struct Gpu {
 
 } // namespace
 
-/// The oldest that CUDA 13 compiles for.
+/// The oldest architecture that CUDA 13 compiles for.
 static constexpr int OldestArchitecture = 75;
 
 static constexpr StringLiteral DriverRemedy =

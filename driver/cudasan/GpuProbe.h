@@ -14,7 +14,7 @@ namespace cudasan::driver {
 /// to do about it.
 llvm::Expected<std::string> probeDriver();
 
-/// The same for the GPUs. One usable GPU is enough.
+/// Lists the GPUs, or says why none is usable and what to do about it.
 llvm::Expected<std::string> probeGpus();
 
 } // namespace cudasan::driver

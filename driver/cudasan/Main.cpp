@@ -24,51 +24,51 @@ using Arguments = ArrayRef<const char *>;
 
 struct Command {
   StringLiteral Name;
-  Expected<int> (*Run)(const Layout &, Arguments);
+  Expected<int> (*Run)(const InstallLayout &, Arguments);
   StringLiteral Help;
-  /// If so it reads them all itself, --help included.
+  /// A command that takes arguments parses all of them, --help included.
   bool TakesArguments = false;
 };
 
 } // namespace
 
-static Expected<int> env(const Layout &Parts, Arguments) {
+static Expected<int> env(const InstallLayout &Install, Arguments) {
   // Otherwise the shell would quietly go on finding the plain compiler.
-  for (const std::string &Shim : {Parts.Shim, Parts.ShimDir + "/nvcc"})
-    if (Error E = requirePart(Shim))
+  for (const std::string &Shim : {Install.Shim, Install.ShimDir + "/nvcc"})
+    if (Error E = requireInstalled(Shim))
       return E;
-  Expected<std::string> Exports = shellExports(Parts, std::getenv("PATH"));
+  Expected<std::string> Exports = shellExports(Install, std::getenv("PATH"));
   if (!Exports)
     return Exports.takeError();
   outs() << *Exports;
   return EXIT_SUCCESS;
 }
 
-static Expected<int> doctor(const Layout &Parts, Arguments) {
-  return runDoctor(Parts, outs()) ? EXIT_SUCCESS : EXIT_FAILURE;
+static Expected<int> doctor(const InstallLayout &Install, Arguments) {
+  return runDoctor(Install, outs()) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static Expected<int> litDir(const Layout &Parts, Arguments) {
-  const std::string Directory = Parts.LibDir + "/cudasan/lit";
-  if (Error E = requirePart(Directory + "/cudasan_lit.py"))
+static Expected<int> litDir(const InstallLayout &Install, Arguments) {
+  const std::string Directory = Install.LibDir + "/cudasan/lit";
+  if (Error E = requireInstalled(Directory + "/cudasan_lit.py"))
     return E;
   outs() << Directory << '\n';
   return EXIT_SUCCESS;
 }
 
-static Expected<int> version(const Layout &, Arguments) {
+static Expected<int> version(const InstallLayout &, Arguments) {
   outs() << formatv("cudasan {0} (Clang {1}, CUDA {2})\n", config::Version,
                     config::ClangVersion, CudaMajorVersion);
   return EXIT_SUCCESS;
 }
 
-static Expected<int> help(const Layout &, Arguments);
+static Expected<int> help(const InstallLayout &, Arguments);
 
 static constexpr std::array Commands = {
-    Command{"run", runAndJudge,
+    Command{"run", runCommand,
             "Run a command, and fail on a report from any of its processes",
             true},
-    Command{"report", mergeAndJudge,
+    Command{"report", reportCommand,
             "Merge saved runs into a summary, SARIF, JUnit XML or HTML", true},
     Command{"env", env,
             "Make clang++ and nvcc the wrappers, by: eval \"$(cudasan env)\""},
@@ -89,7 +89,7 @@ static void printUsage(raw_ostream &Out) {
          "  cudasan-nvcc a.cu\n";
 }
 
-static Expected<int> help(const Layout &, Arguments) {
+static Expected<int> help(const InstallLayout &, Arguments) {
   printUsage(outs());
   return EXIT_SUCCESS;
 }

@@ -15,7 +15,7 @@ namespace cudasan::driver {
 
 /// POSIX shell commands that move the shim directory and bin/ to the front of
 /// \p Path. Running them a second time changes nothing.
-llvm::Expected<std::string> shellExports(const Layout &Parts,
+llvm::Expected<std::string> shellExports(const InstallLayout &Install,
                                          llvm::StringRef Path);
 
 } // namespace cudasan::driver

@@ -20,7 +20,7 @@ using namespace llvm;
 
 namespace cudasan::driver {
 
-/// With an argument, it launches one thread too many.
+/// Given an argument, the program launches one thread too many.
 static constexpr StringLiteral TrialSource = R"(#include <stdio.h>
 __global__ void fill(int *Out) { Out[threadIdx.x] = 7; }
 int main(int Argc, char **) {
@@ -42,8 +42,8 @@ static constexpr unsigned StepSeconds = 300;
 static volatile std::sig_atomic_t DeferredSignal = 0;
 
 namespace {
-/// While it lives, a signal that would end this process waits. Blocking it
-/// would hide Ctrl-C from the children too.
+/// Until it is destroyed, defers any signal that would end this process.
+/// Blocking the signals instead would hide Ctrl-C from the children too.
 class DeferredSignals {
 public:
   DeferredSignals() {
@@ -132,7 +132,7 @@ static Expected<std::string> runTrialIn(const std::string &Directory,
 Expected<std::string> runTrial(const std::string &Compiler, bool OnGpu,
                                bool &Built) {
   Built = false;
-  // They could turn the checks off, or send the report elsewhere.
+  // These variables could turn the checks off, or send the report elsewhere.
   unsetenv("CUDASAN_FLAGS");
   unsetenv("CUDASAN_OPTIONS");
 
@@ -143,7 +143,8 @@ Expected<std::string> runTrial(const std::string &Compiler, bool OnGpu,
   if (!mkdtemp(Directory.data()))
     return createStringError("cannot create a temporary directory: " +
                              sys::StrError() + "; check TMPDIR");
-  // What an interrupted compiler leaves then goes with the rest.
+  // The files that an interrupted compiler leaves are then removed with the
+  // directory.
   setenv("TMPDIR", Directory.c_str(), /*replace=*/1);
   Expected<std::string> Finding = runTrialIn(Directory, Compiler, OnGpu, Built);
   setenv("TMPDIR", Temporaries.c_str(), /*replace=*/1);

@@ -11,7 +11,7 @@
 namespace cudasan::driver {
 
 /// Says how the wrapper \p Compiler caught the bug, or what went wrong and what
-/// to do about it. \p Built is whether it got as far as a program.
+/// to do about it. Sets \p Built to whether the program compiled and linked.
 llvm::Expected<std::string> runTrial(const std::string &Compiler, bool OnGpu,
                                      bool &Built);
 

@@ -85,11 +85,11 @@ static Error addNamed(Targets &All, StringRef Name,
   return Error::success();
 }
 
-Expected<Words> chooseArchitectures(ArrayRef<Parsed> Arguments,
+Expected<Words> chooseArchitectures(ArrayRef<ParsedArgument> Arguments,
                                     function_ref<std::string()> FindNative) {
   Targets All;
   StringRef LastNamed;
-  for (const Parsed &A : Arguments)
+  for (const ParsedArgument &A : Arguments)
     for (const std::string &Value : A.Values) {
       if (A.Meaning == Action::Architecture)
         LastNamed = Value;
@@ -121,8 +121,9 @@ Words architectureFlags(const Words &Names, const std::string &Frontend) {
     Out.push_back(("--offload-arch=" + Name).str());
     if (!IsFamily)
       continue;
-    // Clang has no families. The plugin names one in the PTX, from which ptxas
-    // makes the same code for either target.
+    // Clang's driver knows no family targets, so the frontend plugin writes the
+    // family into the PTX. ptxas then makes the same code for sm_100 as for
+    // sm_100f.
     Out.push_back("-fplugin=" + Frontend);
     for (const char *Flag : {"-D__CUDA_ARCH_FAMILY_SPECIFIC__=__CUDA_ARCH__",
                              "-fplugin-arg-cudasan-family"})

@@ -11,7 +11,7 @@ namespace cudasan::driver::nvcc {
 /// architectures, which decide what the source means; the embedded PTX serves
 /// any newer GPU in -code. \p FindNative gives this machine's, as "86,90".
 llvm::Expected<Words>
-chooseArchitectures(llvm::ArrayRef<Parsed> Arguments,
+chooseArchitectures(llvm::ArrayRef<ParsedArgument> Arguments,
                     llvm::function_ref<std::string()> FindNative);
 
 /// Clang's flags for \p Names. A family needs the plugin at \p Frontend.

@@ -13,13 +13,15 @@ using namespace llvm;
 
 namespace cudasan::driver::nvcc {
 
-static Expected<int> leaveToNvcc(const Session &S, const Words &More = {}) {
-  Words Arguments = S.Asked.forNvcc([](const Parsed &) { return true; });
+static Expected<int> delegateToNvcc(const Session &S, const Words &More = {}) {
+  Words Arguments =
+      S.CommandLine.forNvcc([](const ParsedArgument &) { return true; });
   append_range(Arguments, More);
   return S.runNvcc(Arguments);
 }
 
-/// CMake tells the compiler and its libraries from what these print.
+/// CMake identifies the compiler and its libraries from the output of compiling
+/// these files, so that output must be the real nvcc's.
 static bool isCMakeProbe(StringRef Input) {
   const StringRef Name = sys::path::filename(Input);
   return Name.starts_with("CMakeCUDACompiler") ||
@@ -27,7 +29,7 @@ static bool isCMakeProbe(StringRef Input) {
 }
 
 static Error checkFiles(const Session &S) {
-  const Invocation &I = S.Asked;
+  const Invocation &I = S.CommandLine;
   for (const std::string &Source : I.cudaSources())
     if (!S.isDryRun() &&
         (!sys::fs::exists(Source) || sys::fs::is_directory(Source)))
@@ -42,21 +44,22 @@ static Error checkFiles(const Session &S) {
   return Error::success();
 }
 
-/// A compiler cache hashes this output, so the header adds the digest to it.
+/// A compiler cache hashes the preprocessed text. cache_key.h adds to that text
+/// a digest of whatever else decides the object.
 static Expected<int> preprocess(const Session &S) {
-  const Words Sources = S.Asked.cudaSources();
+  const Words Sources = S.CommandLine.cudaSources();
   if (Sources.size() != 1)
-    return leaveToNvcc(S);
+    return delegateToNvcc(S);
   Expected<std::string> Digest = digestCompile(S, Sources.front());
   if (!Digest)
     return Digest.takeError();
-  return leaveToNvcc(S, {"-DCUDASAN_CACHE_KEY=__cudasan_key_" + *Digest,
-                         "-include",
-                         S.Parts.IncludeDir + "/cudasan/nvcc/cache_key.h"});
+  return delegateToNvcc(
+      S, {"-DCUDASAN_CACHE_KEY=__cudasan_key_" + *Digest, "-include",
+          S.Install.IncludeDir + "/cudasan/nvcc/cache_key.h"});
 }
 
 static Expected<int> compileEach(const Session &S) {
-  const Invocation &I = S.Asked;
+  const Invocation &I = S.CommandLine;
   const Words Sources = I.cudaSources();
   for (const std::string &Source : Sources)
     if (Expected<int> Status =
@@ -67,14 +70,14 @@ static Expected<int> compileEach(const Session &S) {
     return 0;
   PendingOutputs Outputs({S.isDryRun() ? "" : I.last(Action::Output).str()});
   return Outputs.finish(S.runNvcc(
-      I.forNvcc([&](const Parsed &A) { return !I.isCudaSource(A); })));
+      I.forNvcc([&](const ParsedArgument &A) { return !I.isCudaSource(A); })));
 }
 
 /// Links, device-links or archives, with objects in place of CUDA sources.
 static Expected<int> combine(const Session &S) {
-  const Invocation &I = S.Asked;
+  const Invocation &I = S.CommandLine;
   const bool Links = I.Phase != Action::Combine;
-  // A program that was built and then failed is still worth having.
+  // Under --run, a failure may be the program's own, so the program is kept.
   PendingOutputs Outputs({S.isDryRun() || I.Phase == Action::Run
                               ? ""
                               : I.last(Action::Output).str()});
@@ -104,10 +107,10 @@ static Expected<int> combine(const Session &S) {
 }
 
 Expected<int> build(const Session &S) {
-  const Invocation &I = S.Asked;
+  const Invocation &I = S.CommandLine;
   const Words Inputs = I.all(Action::Input);
   if (I.Phase <= Action::ListHeaders || any_of(Inputs, isCMakeProbe))
-    return leaveToNvcc(S);
+    return delegateToNvcc(S);
   if (Inputs.empty() && I.Phase != Action::Link)
     return createStringError("no input files");
   if (Error E = checkFiles(S))
@@ -125,11 +128,11 @@ Expected<int> build(const Session &S) {
                 S.allowUnchecked("checks go only into host objects, and " +
                                  quote(Source) + " is not compiled to one"))
           return E;
-    return leaveToNvcc(S);
+    return delegateToNvcc(S);
   case Action::Compile:
     return compileEach(S);
   default:
-    return Inputs.empty() && !I.has(Action::Library) ? leaveToNvcc(S)
+    return Inputs.empty() && !I.has(Action::Library) ? delegateToNvcc(S)
                                                      : combine(S);
   }
 }

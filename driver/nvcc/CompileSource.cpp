@@ -26,7 +26,7 @@ static std::string digestOf(const Words &Pieces) {
 }
 
 static std::string findNativeArchitectures(const Session &S) {
-  if (S.Asked.Checks.UsesCpuDevice)
+  if (S.CommandLine.Checks.UsesCpuDevice)
     return "90";
   Expected<std::string> Found =
       capture({S.Cuda.Root + "/bin/__nvcc_device_query"});
@@ -37,9 +37,9 @@ static std::string findNativeArchitectures(const Session &S) {
   return "";
 }
 
-/// Clang would take the newest GCC's C++ library, but the link has the host
-/// compiler's.
-static Error addHostLibrary(Words &Out, const Invocation &I) {
+/// Clang would use the headers of the newest GCC, but nvcc links with the C++
+/// library of its host compiler.
+static Error addHostStandardLibrary(Words &Out, const Invocation &I) {
   StringRef Named = I.last(Action::HostCompiler);
   if (Named.empty())
     Named = std::getenv("NVCC_CCBIN");
@@ -65,25 +65,25 @@ static Error addHostLibrary(Words &Out, const Invocation &I) {
 /// Arguments for cudasan-clang++ that lack only a phase and an output.
 static Expected<Words> clangArguments(const Session &S,
                                       const std::string &Source) {
-  Expected<Words> Out = translateOptions(S.Asked);
+  Expected<Words> Out = translateOptions(S.CommandLine);
   if (!Out)
     return Out;
   Expected<Words> Architectures = chooseArchitectures(
-      S.Asked.Arguments, [&] { return findNativeArchitectures(S); });
+      S.CommandLine.Arguments, [&] { return findNativeArchitectures(S); });
   if (!Architectures)
     return Architectures;
-  append_range(*Out, architectureFlags(*Architectures, S.Parts.Frontend));
-  if (Error E = addHostLibrary(*Out, S.Asked))
+  append_range(*Out, architectureFlags(*Architectures, S.Install.Frontend));
+  if (Error E = addHostStandardLibrary(*Out, S.CommandLine))
     return E;
   append_range(*Out, Words{"--cuda-path=" + S.Cuda.Root, "-x", "cuda", Source});
   return Out;
 }
 
-static Expected<Outcome> runClang(const Session &S, const Words &Arguments) {
+static Expected<StepResult> runClang(const Session &S, const Words &Arguments) {
   Expected<Request> R = parseRequest(Arguments);
   if (!R)
     return R.takeError();
-  Expected<Toolchain> T = findToolchain(*R, S.Parts);
+  Expected<Toolchain> T = findToolchain(*R, S.Install);
   if (!T)
     return T.takeError();
   Words Command = planCommand(*R, *T);
@@ -91,7 +91,7 @@ static Expected<Outcome> runClang(const Session &S, const Words &Arguments) {
     if (Error E = fitSystemLimits(Command, S.Work.pathOf("arguments"))
                       .moveInto(Command))
       return E;
-  return S.attempt(Command);
+  return S.runStep(Command);
 }
 
 /// Removes the host options that Clang's driver has refused by name.
@@ -113,8 +113,8 @@ static bool dropRefusedOptions(Words &Arguments, const Invocation &I,
   return Dropped;
 }
 
-static Error addCopies(Words &Out, const Session &S,
-                       const RepairedFiles &Repaired) {
+static Error addRepairedFiles(Words &Out, const Session &S,
+                              const RepairedFiles &Repaired) {
   for (const auto &[Path, Text] : Repaired) {
     const std::string Copy = S.Work.pathOf("copy-" + digestOf({Path}));
     if (Error E = writeFile(Copy, Text))
@@ -125,12 +125,13 @@ static Error addCopies(Words &Out, const Session &S,
   return Error::success();
 }
 
-static Expected<Outcome> tryClang(const Session &S, const std::string &Source,
-                                  const Words &More) {
+static Expected<StepResult>
+tryClang(const Session &S, const std::string &Source, const Words &More) {
   Expected<Words> Arguments = clangArguments(S, Source);
   if (!Arguments)
     return Arguments.takeError();
-  // Clang's own would depend on the names of temporary files.
+  // Clang's default compilation unit ID would depend on the names of temporary
+  // files.
   SmallString<0> Directory;
   if (const std::error_code EC = sys::fs::current_path(Directory))
     return createFileError(".", EC);
@@ -147,17 +148,17 @@ static Expected<Outcome> tryClang(const Session &S, const std::string &Source,
   RepairedFiles Repaired;
   for (unsigned Attempt = 1;; ++Attempt) {
     Words Command = *Arguments;
-    if (Error E = addCopies(Command, S, Repaired))
+    if (Error E = addRepairedFiles(Command, S, Repaired))
       return E;
-    Expected<Outcome> Result = runClang(S, Command);
+    Expected<StepResult> Result = runClang(S, Command);
     if (!Result || Result->ExitCode == 0 || Attempt == MaxAttempts ||
-        (!dropRefusedOptions(*Arguments, S.Asked, Result->Printed) &&
-         !repair(Repaired, Result->Printed)))
+        (!dropRefusedOptions(*Arguments, S.CommandLine, Result->Output) &&
+         !repair(Repaired, Result->Output)))
       return Result;
   }
 }
 
-static bool namesFiles(const Parsed &A) {
+static bool namesPhaseOrFile(const ParsedArgument &A) {
   return isPhase(A.Meaning) ||
          is_contained({Action::Input, Action::Output, Action::OutputDirectory,
                        Action::Relocatable, Action::DependencyFile,
@@ -165,19 +166,20 @@ static bool namesFiles(const Parsed &A) {
                       A.Meaning);
 }
 
-static Expected<Outcome> tryNvcc(const Session &S, const std::string &Source,
-                                 const std::string &Object) {
-  Words Command = {S.Cuda.Nvcc, S.Asked.IsRelocatable ? "-dc" : "-c", Source,
-                   "-o", Object};
-  append_range(Command,
-               S.Asked.forNvcc([](const Parsed &A) { return !namesFiles(A); }));
-  if (const auto Rule = findDependencyRule(S.Asked, Source))
+static Expected<StepResult> tryNvcc(const Session &S, const std::string &Source,
+                                    const std::string &Object) {
+  Words Command = {S.Cuda.Nvcc, S.CommandLine.IsRelocatable ? "-dc" : "-c",
+                   Source, "-o", Object};
+  append_range(Command, S.CommandLine.forNvcc([](const ParsedArgument &A) {
+    return !namesPhaseOrFile(A);
+  }));
+  if (const auto Rule = findDependencyRule(S.CommandLine, Source))
     append_range(Command, Words{"-MF", Rule->File, "-MT", Rule->Target});
-  return S.attempt(Command);
+  return S.runStep(Command);
 }
 
-static std::string firstError(const Outcome &Failed) {
-  for (const StringRef Line : split(Failed.Printed, '\n'))
+static std::string firstError(const StepResult &Failed) {
+  for (const StringRef Line : split(Failed.Output, '\n'))
     if (Line.contains("error:") || Line.contains("error   :") ||
         Line.contains("fatal   :"))
       return Line.str();
@@ -185,31 +187,33 @@ static std::string firstError(const Outcome &Failed) {
 }
 
 static Expected<int> fallBack(const Session &S, const std::string &Source,
-                              const std::string &Object, const Outcome &Clang) {
-  // These are faults in what the user asked of cudasan, which nvcc ignores.
-  if (StringRef(Clang.Printed).contains("error: cudasan: the tool ") ||
-      StringRef(Clang.Printed)
-          .contains("error: cudasan: CUDASAN_NO_SANITIZE")) {
-    errs() << Clang.Printed;
+                              const std::string &Object,
+                              const StepResult &Clang) {
+  // These errors are in the user's tool or annotations. nvcc ignores both, so
+  // falling back would hide them.
+  if (StringRef(Clang.Output).contains("error: cudasan: the tool ") ||
+      StringRef(Clang.Output).contains("error: cudasan: CUDASAN_NO_SANITIZE")) {
+    errs() << Clang.Output;
     return Clang.ExitCode;
   }
-  Expected<Outcome> Nvcc = tryNvcc(S, Source, Object);
+  Expected<StepResult> Nvcc = tryNvcc(S, Source, Object);
   if (!Nvcc)
     return Nvcc.takeError();
-  // If both refuse the source, its author knows nvcc's words for the fault.
-  errs() << Nvcc->Printed;
+  // If both compilers refuse the source, show nvcc's errors, since the source
+  // was written for nvcc.
+  errs() << Nvcc->Output;
   if (Nvcc->ExitCode != 0)
     return Nvcc->ExitCode;
-  if (S.Asked.IsStrict)
-    errs() << Clang.Printed;
+  if (S.CommandLine.IsStrict)
+    errs() << Clang.Output;
   std::string Problem = "only nvcc can compile " + quote(Source);
-  if (S.Asked.Checks.UsesCpuDevice)
+  if (S.CommandLine.Checks.UsesCpuDevice)
     Problem += ", and the CPU device stops at a kernel of nvcc's";
-  if (!S.Asked.IsStrict)
+  if (!S.CommandLine.IsStrict)
     Problem += ". Clang says:\n  " + firstError(Clang);
   if (Error E = S.allowUnchecked(Problem))
     return E;
-  if (S.Asked.Checks.Sanitizes)
+  if (S.CommandLine.Checks.Sanitizes)
     if (Error E = attachRuntime(S, Object))
       return E;
   return 0;
@@ -218,7 +222,7 @@ static Expected<int> fallBack(const Session &S, const std::string &Source,
 /// Clang's OpenMP code does not run on GCC's library.
 static void warnOfOpenMp(const Session &S, const std::string &Source,
                          const std::string &Object) {
-  if (S.Asked.Phase == Action::Compile && usesOpenMp(S.Asked) &&
+  if (S.CommandLine.Phase == Action::Compile && usesOpenMp(S.CommandLine) &&
       StringRef(contentsOf(Object)).contains("__kmpc_"))
     printWarning(ToolName, quote(Source) +
                                " uses OpenMP; unless cudasan-nvcc links it, "
@@ -228,22 +232,22 @@ static void warnOfOpenMp(const Session &S, const std::string &Source,
 Expected<int> compileSource(const Session &S, const std::string &Source,
                             const std::string &Object) {
   const std::optional<DependencyRule> Rule =
-      findDependencyRule(S.Asked, Source);
+      findDependencyRule(S.CommandLine, Source);
   const std::string Log = S.Work.pathOf("headers");
   Words More = {"-c", "-o", Object};
   if (Rule)
     append_range(More, Rule->clangFlags(Log));
-  if (Error E = writeFile(Log, S.Asked.Checks.Tool + "\n"))
+  if (Error E = writeFile(Log, S.CommandLine.Checks.Tool + "\n"))
     return E;
 
   PendingOutputs Outputs(S.isDryRun() ? Words()
                                       : Words{Object, Rule ? Rule->File : ""});
-  Expected<Outcome> Clang = tryClang(S, Source, More);
+  Expected<StepResult> Clang = tryClang(S, Source, More);
   if (!Clang)
     return Clang.takeError();
   if (Clang->ExitCode != 0)
     return Outputs.finish(fallBack(S, Source, Object, *Clang));
-  errs() << Clang->Printed;
+  errs() << Clang->Output;
   warnOfOpenMp(S, Source, Object);
   if (Rule && !S.isDryRun())
     if (Error E = writeFile(Rule->File, Rule->format(contentsOf(Log))))
@@ -253,20 +257,20 @@ Expected<int> compileSource(const Session &S, const std::string &Source,
 
 Expected<std::string> digestCompile(const Session &S,
                                     const std::string &Source) {
-  Words Pieces =
-      S.Asked.forNvcc([](const Parsed &A) { return A.IsFromVariable; });
-  append_range(Pieces, S.Asked.CudasanFlags);
-  append_range(Pieces, S.Asked.all(Action::ClangOption));
-  // Objects name the runtime's place.
-  append_range(Pieces, Words{S.Parts.Runtime, contentsOf(S.Parts.Plugin),
-                             contentsOf(S.Parts.Frontend),
-                             contentsOf(S.Asked.Checks.Tool)});
+  Words Pieces = S.CommandLine.forNvcc(
+      [](const ParsedArgument &A) { return A.IsFromVariable; });
+  append_range(Pieces, S.CommandLine.CudasanFlags);
+  append_range(Pieces, S.CommandLine.all(Action::ClangOption));
+  // Each object holds the path of the runtime.
+  append_range(Pieces, Words{S.Install.Runtime, contentsOf(S.Install.Plugin),
+                             contentsOf(S.Install.Frontend),
+                             contentsOf(S.CommandLine.Checks.Tool)});
 
   // Without line markers, since their paths may differ between equal builds.
-  Expected<Outcome> Clang = tryClang(S, Source, {"-E", "-P", "-w"});
+  Expected<StepResult> Clang = tryClang(S, Source, {"-E", "-P", "-w"});
   if (!Clang)
     return Clang.takeError();
-  Pieces.push_back(Clang->Printed);
+  Pieces.push_back(Clang->Output);
   return digestOf(Pieces);
 }
 

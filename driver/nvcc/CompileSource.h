@@ -7,8 +7,8 @@
 
 namespace cudasan::driver::nvcc {
 
-/// Returns an exit code, having shown one compiler's errors. Unless that is
-/// zero, neither \p Object nor a dependency file is left.
+/// Prints the compiler's diagnostics and returns its exit code. After a
+/// failure, neither \p Object nor a dependency file is left.
 llvm::Expected<int> compileSource(const Session &S, const std::string &Source,
                                   const std::string &Object);
 

@@ -13,12 +13,13 @@ using namespace llvm;
 namespace cudasan::driver::nvcc {
 
 bool Invocation::has(Action Meaning) const {
-  return any_of(Arguments,
-                [Meaning](const Parsed &A) { return A.Meaning == Meaning; });
+  return any_of(Arguments, [Meaning](const ParsedArgument &A) {
+    return A.Meaning == Meaning;
+  });
 }
 
 StringRef Invocation::last(Action Meaning) const {
-  for (const Parsed &A : reverse(Arguments))
+  for (const ParsedArgument &A : reverse(Arguments))
     if (A.Meaning == Meaning && !A.Values.empty())
       return A.Values.back();
   return "";
@@ -26,13 +27,13 @@ StringRef Invocation::last(Action Meaning) const {
 
 Words Invocation::all(Action Meaning) const {
   Words Values;
-  for (const Parsed &A : Arguments)
+  for (const ParsedArgument &A : Arguments)
     if (A.Meaning == Meaning)
       append_range(Values, A.Values);
   return Values;
 }
 
-bool Invocation::isCudaSource(const Parsed &A) const {
+bool Invocation::isCudaSource(const ParsedArgument &A) const {
   if (A.Meaning != Action::Input)
     return false;
   const StringRef Extension = sys::path::extension(A.Values.front());
@@ -43,7 +44,7 @@ bool Invocation::isCudaSource(const Parsed &A) const {
 
 Words Invocation::cudaSources() const {
   Words Sources;
-  for (const Parsed &A : Arguments)
+  for (const ParsedArgument &A : Arguments)
     if (isCudaSource(A))
       Sources.push_back(A.Values.front());
   return Sources;
@@ -57,7 +58,7 @@ std::string Invocation::outputFor(StringRef Source, StringRef Extension) const {
   return std::string(Path);
 }
 
-Words Invocation::forNvcc(const Parsed &A) {
+Words Invocation::forNvcc(const ParsedArgument &A) {
   if (A.Meaning == Action::ClangOption)
     return {};
   if (A.Meaning != Action::Cudasan)
@@ -72,9 +73,10 @@ Words Invocation::forNvcc(const Parsed &A) {
   return Out;
 }
 
-Words Invocation::forNvcc(function_ref<bool(const Parsed &)> IsKept) const {
+Words Invocation::forNvcc(
+    function_ref<bool(const ParsedArgument &)> IsKept) const {
   Words Out;
-  for (const Parsed &A : Arguments)
+  for (const ParsedArgument &A : Arguments)
     if (IsKept(A))
       append_range(Out, forNvcc(A));
   return Out;
@@ -82,16 +84,17 @@ Words Invocation::forNvcc(function_ref<bool(const Parsed &)> IsKept) const {
 
 static Error addVariable(Invocation &I, StringRef Name, StringRef Value,
                          FileReader Read) {
-  Expected<std::vector<Parsed>> More = parseWords(splitWords(Value), Read);
+  Expected<std::vector<ParsedArgument>> More =
+      parseWords(splitWords(Value), Read);
   if (!More)
     return createStringError("in " + Name + ": " + toString(More.takeError()));
-  for (Parsed &A : *More)
+  for (ParsedArgument &A : *More)
     A.IsFromVariable = true;
   append_range(I.Arguments, *More);
   return Error::success();
 }
 
-static Error checkChoice(const Parsed &A, ArrayRef<StringRef> Choices) {
+static Error checkChoice(const ParsedArgument &A, ArrayRef<StringRef> Choices) {
   if (is_contained(Choices, A.Values.front()))
     return Error::success();
   return createStringError(quote(("-" + A.Option->Short).str()) + " takes " +
@@ -99,7 +102,8 @@ static Error checkChoice(const Parsed &A, ArrayRef<StringRef> Choices) {
                            quote(A.Values.front()));
 }
 
-static Error absorb(Invocation &I, const Parsed &A, bool ForwardsUnknown) {
+static Error applyArgument(Invocation &I, const ParsedArgument &A,
+                           bool ForwardsUnknown) {
   switch (A.Meaning) {
   case Action::Unknown:
     return ForwardsUnknown ? Error::success() : unknownOption(A.Text.front());
@@ -129,7 +133,7 @@ static Error absorb(Invocation &I, const Parsed &A, bool ForwardsUnknown) {
   return Error::success();
 }
 
-/// The default check gives way to a list that names any.
+/// cuda-address is the default unless a -fsanitize= list names a CUDA check.
 static Error selectChecks(Invocation &I) {
   const bool NamesCheck = any_of(I.CudasanFlags, [](StringRef Flag) {
     return Flag.consume_front("-fsanitize=") &&
@@ -149,7 +153,7 @@ Expected<Invocation> parseInvocation(const Words &CommandLine,
   Invocation I;
   if (Error E = addVariable(I, "NVCC_PREPEND_FLAGS", Variables.Prepend, Read))
     return E;
-  Expected<std::vector<Parsed>> Given = parseWords(CommandLine, Read);
+  Expected<std::vector<ParsedArgument>> Given = parseWords(CommandLine, Read);
   if (!Given)
     return Given.takeError();
   append_range(I.Arguments, *Given);
@@ -160,8 +164,8 @@ Expected<Invocation> parseInvocation(const Words &CommandLine,
 
   const bool ForwardsUnknown =
       I.has(Action::UnknownToCompiler) || I.has(Action::UnknownToLinker);
-  for (const Parsed &A : I.Arguments)
-    if (Error E = absorb(I, A, ForwardsUnknown))
+  for (const ParsedArgument &A : I.Arguments)
+    if (Error E = applyArgument(I, A, ForwardsUnknown))
       return E;
   if (Error E = selectChecks(I))
     return E;

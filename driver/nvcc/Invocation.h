@@ -1,4 +1,4 @@
-// What one command line of nvcc's asks for.
+// What an nvcc command line asks for.
 
 #ifndef CUDASAN_DRIVER_NVCC_INVOCATION_H
 #define CUDASAN_DRIVER_NVCC_INVOCATION_H
@@ -9,12 +9,12 @@
 namespace cudasan::driver::nvcc {
 
 struct Invocation {
-  std::vector<Parsed> Arguments;
+  std::vector<ParsedArgument> Arguments;
   /// The earliest phase asked for. Compile stands for -dc and -dw too.
   Action Phase = Action::Link;
   /// Sanitizer and device flags for parseRequest, defaults included.
   Words CudasanFlags;
-  /// What those flags select for a link.
+  /// The checks and the device that CudasanFlags select.
   Request Checks;
   /// A source that cannot be checked is an error.
   bool IsStrict = false;
@@ -26,16 +26,16 @@ struct Invocation {
   [[nodiscard]] llvm::StringRef last(Action Meaning) const;
   [[nodiscard]] Words all(Action Meaning) const;
 
-  [[nodiscard]] bool isCudaSource(const Parsed &A) const;
+  [[nodiscard]] bool isCudaSource(const ParsedArgument &A) const;
   [[nodiscard]] Words cudaSources() const;
   /// The file that takes \p Source's name and \p Extension, unless -o is given.
   [[nodiscard]] std::string outputFor(llvm::StringRef Source,
                                       llvm::StringRef Extension) const;
 
   /// The words that stand for \p A in a command for the real nvcc.
-  [[nodiscard]] static Words forNvcc(const Parsed &A);
+  [[nodiscard]] static Words forNvcc(const ParsedArgument &A);
   [[nodiscard]] Words
-  forNvcc(llvm::function_ref<bool(const Parsed &)> IsKept) const;
+  forNvcc(llvm::function_ref<bool(const ParsedArgument &)> IsKept) const;
 };
 
 /// The variables that add to a command line.

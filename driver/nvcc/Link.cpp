@@ -9,7 +9,7 @@ using namespace llvm;
 
 namespace cudasan::driver::nvcc {
 
-Expected<Words> forLink(const Invocation &I, const Parsed &A) {
+Expected<Words> forLink(const Invocation &I, const ParsedArgument &A) {
   if (I.Checks.UsesCpuDevice && A.Meaning == Action::Runtime)
     return Words();
   if (!I.Checks.UsesCpuDevice ||
@@ -24,10 +24,11 @@ Expected<Words> forLink(const Invocation &I, const Parsed &A) {
   return Linked;
 }
 
-/// Clang's code needs LLVM's library, which serves GCC's code too. Without the
-/// library there is no omp.h either, so nvcc has compiled those sources.
+/// Clang's OpenMP code needs LLVM's libomp, which serves GCC's code too. If
+/// libomp is not installed then neither is omp.h, so nvcc compiled the sources
+/// that use OpenMP and nothing is added.
 static Error addOpenMp(Words &Out, const Session &S) {
-  Expected<std::string> Clang = findClang(S.Parts);
+  Expected<std::string> Clang = findClang(S.Install);
   if (!Clang)
     return Clang.takeError();
   Expected<std::string> Found =
@@ -41,32 +42,33 @@ static Error addOpenMp(Words &Out, const Session &S) {
 }
 
 Expected<Words> linkOptions(const Session &S) {
-  const Request &Checks = S.Asked.Checks;
+  const Request &Checks = S.CommandLine.Checks;
   Words Out;
-  Words ForHost = {"-L" + S.Parts.LibDir,
+  Words ForHost = {"-L" + S.Install.LibDir,
                    "-Wl,--enable-new-dtags",
                    "-Xlinker",
                    "-rpath",
                    "-Xlinker",
-                   S.Parts.LibDir};
+                   S.Install.LibDir};
   if (Checks.Sanitizes) {
-    if (Error E = requirePart(S.Parts.WrapArchive))
+    if (Error E = requireInstalled(S.Install.WrapArchive))
       return E;
     append_range(ForHost, wrapFlags());
-    append_range(ForHost, earlyLinkFlags(Checks, S.Parts));
+    append_range(ForHost, earlyLinkFlags(Checks, S.Install));
     Out.emplace_back("-lcudasan_wrap");
   }
   if (Checks.UsesCpuDevice) {
-    if (Error E = requirePart(S.Parts.CpuDevice))
+    if (Error E = requireInstalled(S.Install.CpuDevice))
       return E;
     append_range(Out, Words{"--cudart=none", "-lcudasan_cpu"});
   }
   Out.emplace_back("-ldl");
-  if (usesOpenMp(S.Asked))
+  if (usesOpenMp(S.CommandLine))
     if (Error E = addOpenMp(ForHost, S))
       return E;
 
-  // nvcc would paste the paths into a shell command.
+  // A response file, because nvcc would paste the paths unquoted into a shell
+  // command.
   const std::string File = S.Work.pathOf("link-options");
   if (Error E = writeResponseFile(File, ForHost))
     return E;

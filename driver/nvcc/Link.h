@@ -10,8 +10,9 @@ namespace cudasan::driver::nvcc {
 /// Options to put after the user's.
 llvm::Expected<Words> linkOptions(const Session &S);
 
-/// The words for \p A in a link, which for the CPU device has no CUDA runtime.
-llvm::Expected<Words> forLink(const Invocation &I, const Parsed &A);
+/// The words that stand for \p A in nvcc's link. For the CPU device, the CUDA
+/// runtime is left out.
+llvm::Expected<Words> forLink(const Invocation &I, const ParsedArgument &A);
 
 } // namespace cudasan::driver::nvcc
 

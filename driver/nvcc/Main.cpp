@@ -33,8 +33,8 @@ Options of cudasan-nvcc, which compiles CUDA sources with Clang and checks them.
 The words of CUDASAN_FLAGS are added to every command.
 )";
 
-/// A compiler launcher gets the compiler as its first argument. Removes that,
-/// and returns its toolkit if it lies in one.
+/// As a compiler launcher, the wrapper gets nvcc as its first argument. Removes
+/// that argument, and returns the toolkit that this nvcc belongs to, if any.
 static std::optional<std::string> takeLaunchedCompiler(Words &CommandLine) {
   if (CommandLine.empty() ||
       !is_contained({StringRef("nvcc"), StringRef(ToolName)},
@@ -74,7 +74,8 @@ static Expected<Invocation> readInvocation(const Words &CommandLine) {
       parseInvocation(CommandLine, {std::getenv("NVCC_PREPEND_FLAGS"),
                                     std::getenv("NVCC_APPEND_FLAGS"),
                                     std::getenv("CUDASAN_FLAGS")});
-  // Their words are on the command lines that the real nvcc gets.
+  // The real nvcc gets these words on its command line, and must not add them
+  // again.
   unsetenv("NVCC_PREPEND_FLAGS");
   unsetenv("NVCC_APPEND_FLAGS");
   return I;
@@ -96,7 +97,7 @@ static Expected<int> run(const char *Argv0, Words CommandLine) {
     return E;
   setenv(cudasan::ExchangeVariable, Work.directory().c_str(), /*replace=*/1);
   Expected<int> Status = build({*I, findLayout(Argv0), *Cuda, Work});
-  if (any_of(I->Arguments, [](const Parsed &A) {
+  if (any_of(I->Arguments, [](const ParsedArgument &A) {
         return A.Option && A.Option->Long == "help";
       }))
     outs() << Help;

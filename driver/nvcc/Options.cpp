@@ -33,7 +33,7 @@ public:
   explicit Reader(FileReader Read) : Read(Read) {}
   Error addWords(ArrayRef<std::string> Rest);
 
-  std::vector<Parsed> Arguments;
+  std::vector<ParsedArgument> Arguments;
 
 private:
   Error addFile(const std::string &Path);
@@ -45,7 +45,8 @@ private:
 } // namespace
 
 static bool takesJoined(const Row &R, StringRef Value) {
-  // Otherwise -march=native would be a machine, and -threads a count.
+  // Otherwise -march=native would be read as -m with the value "arch=native",
+  // and -threads as -t with "hreads".
   if (R.Form == Shape::Number)
     return R.Short == "O" || all_of(Value, isDigit);
   return R.Form == Shape::JoinedList || R.Form == Shape::Macros;
@@ -68,7 +69,8 @@ static Match findRow(StringRef Word) {
   return {};
 }
 
-/// A backslash makes the next character plain.
+/// Splits at commas outside double quotes. A backslash escapes the next
+/// character.
 static Words splitList(StringRef Text, bool KeepsQuotes) {
   Words Items(1);
   bool IsQuoted = false;
@@ -122,16 +124,17 @@ static bool isCudasanFlag(StringRef Word) {
 }
 
 /// Takes the argument at the front of \p Rest.
-static Expected<Parsed> takeArgument(ArrayRef<std::string> &Rest) {
+static Expected<ParsedArgument> takeArgument(ArrayRef<std::string> &Rest) {
   const std::string &Word = Rest.consume_front();
   if (Word.size() < 2 || Word[0] != '-')
-    return Parsed{Action::Input, nullptr, {Word}, {Word}};
+    return ParsedArgument{Action::Input, nullptr, {Word}, {Word}};
   auto [Option, Value] = findRow(Word);
   if (!Option)
-    return Parsed{isCudasanFlag(Word) ? Action::Cudasan : Action::Unknown,
-                  nullptr,
-                  {Word},
-                  {Word}};
+    return ParsedArgument{isCudasanFlag(Word) ? Action::Cudasan
+                                              : Action::Unknown,
+                          nullptr,
+                          {Word},
+                          {Word}};
 
   const std::string Name = StringRef(Word).starts_with("--")
                                ? ("--" + Option->Long).str()
@@ -139,7 +142,7 @@ static Expected<Parsed> takeArgument(ArrayRef<std::string> &Rest) {
   if (Option->Meaning == Action::Refuse)
     return createStringError(quote(Name) +
                              " is not supported: " + Option->Text);
-  Parsed A = {Option->Meaning, Option, {}, {Word}};
+  ParsedArgument A = {Option->Meaning, Option, {}, {Word}};
   if (!Value && Option->Form != Shape::Flag) {
     if (Rest.empty())
       return createStringError(quote(Name) + " needs a value");
@@ -154,12 +157,12 @@ static Expected<Parsed> takeArgument(ArrayRef<std::string> &Rest) {
 
 Error Reader::addWords(ArrayRef<std::string> Rest) {
   while (!Rest.empty()) {
-    // An unset variable in quotes.
+    // Skip an empty word, which a quoted, unset shell variable leaves.
     if (Rest.front().empty()) {
       Rest.consume_front();
       continue;
     }
-    Expected<Parsed> A = takeArgument(Rest);
+    Expected<ParsedArgument> A = takeArgument(Rest);
     if (!A)
       return OpenFiles.empty()
                  ? A.takeError()
@@ -236,8 +239,8 @@ Expected<std::string> readFromDisk(const std::string &Path, size_t Limit) {
   return Bytes.substr(0, Limit);
 }
 
-Expected<std::vector<Parsed>> parseWords(const Words &CommandLine,
-                                         FileReader Read) {
+Expected<std::vector<ParsedArgument>> parseWords(const Words &CommandLine,
+                                                 FileReader Read) {
   Reader R(Read);
   if (Error E = R.addWords(CommandLine))
     return E;

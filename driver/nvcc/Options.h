@@ -9,8 +9,8 @@
 
 namespace cudasan::driver::nvcc {
 
-/// An option's value follows '=' or is the next word. Where it is said to be
-/// joined, it may also follow the short name directly.
+/// An option's value follows '=' or is the next word. In the shapes marked as
+/// joined, the value may also follow the short name directly.
 enum class Shape : uint8_t {
   Flag,
   Value,
@@ -87,7 +87,7 @@ struct Row {
   llvm::StringLiteral Text;
 };
 
-struct Parsed {
+struct ParsedArgument {
   Action Meaning = Action::Unknown;
   const Row *Option = nullptr; ///< Null for inputs and options with no row.
   Words Values;                ///< One, unless the option is a flag or a list.
@@ -95,7 +95,8 @@ struct Parsed {
   bool IsFromVariable = false;
 };
 
-/// All options files of a command together, counting each as a page at least.
+/// The limit for all of a command's options files together. Each counts as at
+/// least 4 KiB, which also limits their number.
 inline constexpr size_t MaxOptionsBytes = size_t(16) << 20;
 inline constexpr unsigned MaxOptionsDepth = 32;
 
@@ -107,8 +108,8 @@ llvm::Expected<std::string> readFromDisk(const std::string &Path, size_t Limit);
 llvm::ArrayRef<Row> rows();
 
 /// Options files are replaced by their arguments.
-llvm::Expected<std::vector<Parsed>> parseWords(const Words &CommandLine,
-                                               FileReader Read = readFromDisk);
+llvm::Expected<std::vector<ParsedArgument>>
+parseWords(const Words &CommandLine, FileReader Read = readFromDisk);
 
 /// The error for an argument whose meaning is Action::Unknown.
 llvm::Error unknownOption(llvm::StringRef Word);

@@ -11,9 +11,9 @@ Error attachRuntime(const Session &S, const std::string &Object) {
   const std::string Path = S.Work.pathOf("runtime-path");
   const std::string Stubs = S.Work.pathOf("stubs.a");
   const std::string Joined = S.Work.pathOf("joined.o");
-  if (Error E = requirePart(S.Parts.PlainArchive))
+  if (Error E = requireInstalled(S.Install.PlainArchive))
     return E;
-  if (Error E = writeFile(Path, S.Parts.Runtime + '\0'))
+  if (Error E = writeFile(Path, S.Install.Runtime + '\0'))
     return E;
 
   Words Join = {"ld",   "-r",
@@ -26,17 +26,17 @@ Error attachRuntime(const Session &S, const std::string &Object) {
 
   for (const Words &Step :
        {Words{"objcopy", "--update-section", ".rodata.cudasan_path=" + Path,
-              S.Parts.PlainArchive, Stubs},
+              S.Install.PlainArchive, Stubs},
         Join,
         // Other such objects, and the program's own --wrap, use the same names.
         Words{"objcopy", "--wildcard", "--localize-symbol=__wrap_cuda*",
               "--localize-symbol=__wrap___cuda*", Joined, Object}}) {
-    Expected<Outcome> Result = S.attempt(Step);
+    Expected<StepResult> Result = S.runStep(Step);
     if (!Result)
       return Result.takeError();
     if (Result->ExitCode != 0)
       return createStringError("cannot join the runtime to " + quote(Object) +
-                               ": " + StringRef(Result->Printed).trim());
+                               ": " + StringRef(Result->Output).trim());
   }
   return Error::success();
 }

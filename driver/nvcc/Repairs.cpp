@@ -132,9 +132,9 @@ bool repair(RepairedFiles &Files, StringRef Errors) {
   const Regex Diagnostic("^(.+):([0-9]+):([0-9]+): (error|warning|note): (.*)");
   std::map<std::string, Draft> Drafts;
   Remedy *Apply = nullptr;
-  for (const StringRef Printed : split(Errors, '\n')) {
+  for (const StringRef Output : split(Errors, '\n')) {
     SmallVector<StringRef> Parts;
-    if (!Diagnostic.match(Printed, &Parts))
+    if (!Diagnostic.match(Output, &Parts))
       continue;
     const StringRef Message = Parts[5];
     if (Parts[4] != "note")

@@ -23,7 +23,7 @@ Expected<int> PendingOutputs::finish(Expected<int> Status) {
   return Status;
 }
 
-static void show(const Words &Command) {
+static void printCommand(const Words &Command) {
   errs() << "#$";
   for (const std::string &Word : Command) {
     errs() << ' ';
@@ -32,28 +32,28 @@ static void show(const Words &Command) {
   errs() << '\n';
 }
 
-Expected<Outcome> Session::attempt(const Words &Command) const {
-  if (isDryRun() || Asked.has(Action::Verbose))
-    show(Command);
+Expected<StepResult> Session::runStep(const Words &Command) const {
+  if (isDryRun() || CommandLine.has(Action::Verbose))
+    printCommand(Command);
   if (isDryRun())
-    return Outcome();
+    return StepResult();
   const std::string Log = Work.pathOf("errors");
   Expected<int> Status = Work.run(Command, Workspace::Job::Contained, Log);
   if (!Status)
     return Status.takeError();
-  return Outcome{*Status, contentsOf(Log)};
+  return StepResult{*Status, contentsOf(Log)};
 }
 
 Expected<int> Session::runNvcc(const Words &Arguments) const {
   Words Command = {Cuda.Nvcc};
   append_range(Command, Arguments);
-  return Work.run(Command, Asked.Phase == Action::Run
+  return Work.run(Command, CommandLine.Phase == Action::Run
                                ? Workspace::Job::Foreground
                                : Workspace::Job::Contained);
 }
 
 Error Session::allowUnchecked(const Twine &Problem) const {
-  if (Asked.IsStrict)
+  if (CommandLine.IsStrict)
     return createStringError(
         "'-fcudasan-strict' allows no unchecked kernels: " + Problem);
   printWarning(ToolName, ("KERNELS WILL RUN UNCHECKED: " + Problem).str());

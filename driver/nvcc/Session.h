@@ -12,12 +12,12 @@ namespace cudasan::driver::nvcc {
 
 inline constexpr llvm::StringLiteral ToolName = "cudasan-nvcc";
 
-struct Outcome {
+struct StepResult {
   int ExitCode = 0;
-  std::string Printed;
+  std::string Output;
 };
 
-/// Removes files that a step has not finished.
+/// Removes a step's output files on destruction, unless the step succeeded.
 class PendingOutputs {
 public:
   explicit PendingOutputs(Words Paths) : Paths(std::move(Paths)) {}
@@ -25,7 +25,7 @@ public:
   PendingOutputs &operator=(const PendingOutputs &) = delete;
   ~PendingOutputs();
 
-  /// Keeps them if \p Status is success, and returns it.
+  /// Keeps the files if \p Status is success. Returns \p Status.
   llvm::Expected<int> finish(llvm::Expected<int> Status);
 
 private:
@@ -33,15 +33,17 @@ private:
 };
 
 struct Session {
-  const Invocation &Asked;
-  const Layout &Parts;
+  const Invocation &CommandLine;
+  const InstallLayout &Install;
   const Toolkit &Cuda;
   Workspace &Work;
 
-  [[nodiscard]] bool isDryRun() const { return Asked.has(Action::DryRun); }
+  [[nodiscard]] bool isDryRun() const {
+    return CommandLine.has(Action::DryRun);
+  }
 
-  /// Runs a step and holds back its output, for the caller to show or not.
-  [[nodiscard]] llvm::Expected<Outcome> attempt(const Words &Command) const;
+  /// Runs a step and captures its output, for the caller to show or not.
+  [[nodiscard]] llvm::Expected<StepResult> runStep(const Words &Command) const;
   /// Runs the real nvcc, which shows its own steps.
   [[nodiscard]] llvm::Expected<int> runNvcc(const Words &Arguments) const;
 

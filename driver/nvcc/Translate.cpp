@@ -6,34 +6,35 @@ using namespace llvm;
 
 namespace cudasan::driver::nvcc {
 
-/// Beginnings of the host options that Clang would apply to device code too.
-static constexpr StringLiteral HostOnly[] = {"--coverage",
-                                             "-O",
-                                             "-fassociative-math",
-                                             "-fcx-",
-                                             "-ffast-math",
-                                             "-ffinite-math",
-                                             "-ffp-",
-                                             "-finstrument",
-                                             "-fno-builtin",
-                                             "-fno-inline",
-                                             "-fno-sanitize",
-                                             "-fno-signed-zeros",
-                                             "-fno-unroll",
-                                             "-fprofile",
-                                             "-freciprocal-math",
-                                             "-frounding-math",
-                                             "-fsanitize",
-                                             "-fstack-",
-                                             "-ftest-coverage",
-                                             "-ftrapv",
-                                             "-funsafe-math",
-                                             "-g",
-                                             "-pg"};
+/// Prefixes of the host options that Clang would apply to device code too.
+static constexpr StringLiteral HostOnlyPrefixes[] = {"--coverage",
+                                                     "-O",
+                                                     "-fassociative-math",
+                                                     "-fcx-",
+                                                     "-ffast-math",
+                                                     "-ffinite-math",
+                                                     "-ffp-",
+                                                     "-finstrument",
+                                                     "-fno-builtin",
+                                                     "-fno-inline",
+                                                     "-fno-sanitize",
+                                                     "-fno-signed-zeros",
+                                                     "-fno-unroll",
+                                                     "-fprofile",
+                                                     "-freciprocal-math",
+                                                     "-frounding-math",
+                                                     "-fsanitize",
+                                                     "-fstack-",
+                                                     "-ftest-coverage",
+                                                     "-ftrapv",
+                                                     "-funsafe-math",
+                                                     "-g",
+                                                     "-pg"};
 
-/// A project is clean of its own compiler's warnings, not of Clang's. GCC
-/// cannot link Clang's bitcode, and Clang makes no unique symbols.
-static constexpr StringLiteral LeftOut[] = {
+/// Host options that Clang does not get. A project that is clean of GCC's
+/// warnings may not be clean of Clang's, GCC cannot link Clang's LTO bitcode,
+/// and Clang never makes GNU unique symbols.
+static constexpr StringLiteral DroppedPrefixes[] = {
     "-Werror",           "-pedantic-errors",     "-flto",
     "-ffat-lto-objects", "-fno-fat-lto-objects", "-fno-gnu-unique"};
 
@@ -44,7 +45,7 @@ static bool startsWithAny(StringRef Word, ArrayRef<StringLiteral> Prefixes) {
 Words hostOptions(const Invocation &I) {
   const bool TakesUnknown = I.has(Action::UnknownToCompiler);
   Words Out;
-  for (const Parsed &A : I.Arguments)
+  for (const ParsedArgument &A : I.Arguments)
     if (A.Meaning == Action::HostOption ||
         (A.Meaning == Action::Unknown && TakesUnknown))
       append_range(Out, A.Values);
@@ -65,9 +66,9 @@ static Error addHostOptions(Words &Out, const Invocation &I) {
     if (is_contained({Role::Input, Role::Library, Role::LinkerArgument,
                       Role::StaticLink},
                      A.Meaning) ||
-        startsWithAny(A.Text.front(), LeftOut))
+        startsWithAny(A.Text.front(), DroppedPrefixes))
       continue;
-    if (startsWithAny(A.Text.front(), HostOnly))
+    if (startsWithAny(A.Text.front(), HostOnlyPrefixes))
       Out.emplace_back("-Xarch_host");
     append_range(Out, A.Text);
   }
@@ -114,14 +115,14 @@ static void addDeviceOptions(Words &Out, const Invocation &I) {
   }
   if (!I.has(Action::DeviceDebug) || I.has(Action::DeviceOptimize))
     addForDevice(Out, "-O3");
-  // Clang's driver drops its own flag for this.
+  // Clang's driver does not pass -fgpu-default-stream on to cc1.
   if (I.last(Action::DefaultStream) == "per-thread")
     append_range(Out, Words{"-Xclang", "-fgpu-default-stream=per-thread",
                             "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1"});
   addArithmetic(Out, I);
 }
 
-static void addTranslation(Words &Out, const Parsed &A) {
+static void addTranslation(Words &Out, const ParsedArgument &A) {
   const Words Spelling = splitWords(A.Option->Text);
   if (A.Option->Form == Shape::Flag)
     append_range(Out, Spelling);
@@ -137,11 +138,11 @@ Expected<Words> translateOptions(const Invocation &I) {
   append_range(Out, Words{"-Wno-unknown-warning-option",
                           "-Wno-ignored-optimization-argument",
                           "-Wno-unused-command-line-argument"});
-  // nvcc puts them first too, so its own -O wins.
+  // Host options go first, as in nvcc, so that nvcc's own -O overrides theirs.
   if (Error E = addHostOptions(Out, I))
     return E;
   addDeviceOptions(Out, I);
-  for (const Parsed &A : I.Arguments)
+  for (const ParsedArgument &A : I.Arguments)
     if (A.Meaning == Action::Translate)
       addTranslation(Out, A);
   for (const std::string &Word : I.all(Action::PtxasOption))

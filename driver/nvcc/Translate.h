@@ -7,10 +7,11 @@
 
 namespace cudasan::driver::nvcc {
 
-/// All but the architectures, the phase, the files and dependency output.
+/// Translates all options but the architectures, the phase, the files and
+/// dependency output.
 llvm::Expected<Words> translateOptions(const Invocation &I);
 
-/// The words that nvcc would hand to the host compiler unread.
+/// The words that nvcc would pass to the host compiler unchanged.
 Words hostOptions(const Invocation &I);
 
 /// Whether the command asks for OpenMP, or for its library.

@@ -27,7 +27,7 @@ void Audit::startProcess(const json::Object &O) {
   const std::string Name = printable(textIn(O, "file"));
   Found.insert(Name);
   if (flagIn(O, "listed") && !IsNamed)
-    Supervised.insert(Name);
+    MustBeListed.insert(Name);
 }
 
 void Audit::finishProcess(bool IsCut) {
@@ -81,7 +81,7 @@ void Audit::finish() {
     if (!Found.count(Name))
       Merged.Losses.push_back(quote(Name) + " is missing from its saved run");
   if (!HasUnfinishedRun &&
-      any_of(Supervised, [this](auto &Name) { return !Listed.count(Name); }))
+      any_of(MustBeListed, [this](auto &Name) { return !Listed.count(Name); }))
     Merged.Losses.emplace_back("a saved run lacks its own run-*.jsonl, which "
                                "says whether it is whole");
 }

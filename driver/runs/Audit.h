@@ -13,14 +13,15 @@
 
 namespace cudasan::driver {
 
-/// It adds to Results::Losses.
+/// Adds a sentence to Results::Losses for each sign of lost records.
 class Audit {
 public:
   explicit Audit(Results &Merged) : Merged(Merged) {}
 
-  /// A file that the user named may be read without the rest of its run.
+  /// \p IsNamed says that the user named this file, and not its directory. The
+  /// rest of the file's run may then be absent.
   void startFile(llvm::StringRef Path, bool IsNamed);
-  /// Call it once the record has been added to the results.
+  /// Must be called after the record has been added to the results.
   void addRecord(llvm::StringRef Type, const llvm::json::Object &O);
   void finishFile(const LinesRead &Read);
   void finish();
@@ -43,11 +44,16 @@ private:
   Results &Merged;
   std::string Path;
   bool IsNamed = false;
-  /// Empty too if the process is from a release that did not count records.
+  /// The process whose records are being read. Empty if there is none, or if
+  /// its release of cudasan did not count records.
   std::optional<Process> Current;
 
-  /// The names of files: read, in a run's list, and needing to be in one.
-  std::set<std::string> Found, Listed, Supervised;
+  /// The names of the files that were read.
+  std::set<std::string> Found;
+  /// The names in the runs' last records.
+  std::set<std::string> Listed;
+  /// The files of processes that ran under `cudasan run`.
+  std::set<std::string> MustBeListed;
   bool HasUnfinishedRun = false;
 };
 

@@ -23,8 +23,9 @@ class Judge {
 public:
   explicit Judge(const Settings &S) : S(S) {}
 
-  /// Does what can fail before a night is spent on the run. The baseline is
-  /// read here, so the run may be saved over it.
+  /// Checks the inputs and outputs, so that a bad path fails before a long run
+  /// and not after it. The baseline is read here, so the run may be saved over
+  /// it.
   Error prepare();
   Expected<Results> read(ArrayRef<std::string> Paths);
   /// Prints the summary, writes the files and returns the exit status.
@@ -75,7 +76,7 @@ void Judge::requireChecks(Results &R) const {
 }
 
 /// A new bug could hide behind a known one that ends its test.
-static void requireWholeTests(Results &R) {
+static void refuseTruncatedTests(Results &R) {
   for (const Finding &F : R.Findings)
     if (!F.IsNew && F.CutShort)
       R.Errors.insert(R.Processes[*F.CutShort] +
@@ -91,8 +92,9 @@ Expected<Results> Judge::read(ArrayRef<std::string> Paths) {
   requireChecks(*R);
   if (Baseline) {
     R->compareWith(*Baseline);
-    requireWholeTests(*R);
-    // That can only make a known finding look new.
+    refuseTruncatedTests(*R);
+    // Records lost from the baseline can only make a known finding look new, so
+    // they are a warning.
     for (const std::string &Text : Baseline->Losses)
       R->Warnings["in the baseline, " + Text].add(std::nullopt);
   }
@@ -118,33 +120,33 @@ Expected<int> Judge::conclude(const Results &R, raw_ostream &Out) {
 }
 
 static Expected<std::string> createRunDirectory(const Settings &S,
-                                                Workspace &Space) {
+                                                Workspace &Work) {
   if (!S.SaveDir.empty())
     return createSaveDir(S.SaveDir);
-  if (Error E = Space.createDirectory())
+  if (Error E = Work.createDirectory())
     return E;
-  return Space.directory();
+  return Work.directory();
 }
 
-static Expected<int> runWith(const Settings &S, const Layout &Parts) {
+static Expected<int> runWith(const Settings &S, const InstallLayout &Install) {
   Judge J(S);
   if (Error E = J.prepare())
     return E;
-  if (Error E = prepareEnvironment(S, Parts))
+  if (Error E = prepareEnvironment(S, Install))
     return E;
 
-  Workspace Space;
-  Expected<std::string> Directory = createRunDirectory(S, Space);
+  Workspace Work;
+  Expected<std::string> Directory = createRunDirectory(S, Work);
   if (!Directory)
     return Directory.takeError();
   RunDirectory Saved(*Directory, S.Operands);
   if (Error E = Saved.start())
     return E;
   setenv("CUDASAN_RUN_DIR", Directory->c_str(), /*replace=*/1);
-  Expected<int> Status = Space.run(S.Operands, Workspace::Job::Foreground);
+  Expected<int> Status = Work.run(S.Operands, Workspace::Job::Foreground);
   if (!Status)
     return Status;
-  Expected<Words> Files = Saved.finish(*Status, Space.wasSignalled());
+  Expected<Words> Files = Saved.finish(*Status, Work.wasSignalled());
   Expected<Results> R = Files ? J.read(*Files) : Files.takeError();
   if (!R)
     return R.takeError();
@@ -170,7 +172,7 @@ static Expected<int> reportWith(const Settings &S) {
   return R ? J.conclude(*R, outs()) : R.takeError();
 }
 
-static Expected<int> dispatch(Subcommand Which, const Layout &Parts,
+static Expected<int> dispatch(Subcommand Which, const InstallLayout &Install,
                               ArrayRef<const char *> Arguments) {
   Expected<Settings> S = parseSettings(Which, Arguments);
   if (!S)
@@ -179,17 +181,17 @@ static Expected<int> dispatch(Subcommand Which, const Layout &Parts,
     printOptions(outs(), Which);
     return EXIT_SUCCESS;
   }
-  return Which == Subcommand::Run ? runWith(*S, Parts) : reportWith(*S);
+  return Which == Subcommand::Run ? runWith(*S, Install) : reportWith(*S);
 }
 
-Expected<int> runAndJudge(const Layout &Parts,
-                          ArrayRef<const char *> Arguments) {
-  return dispatch(Subcommand::Run, Parts, Arguments);
+Expected<int> runCommand(const InstallLayout &Install,
+                         ArrayRef<const char *> Arguments) {
+  return dispatch(Subcommand::Run, Install, Arguments);
 }
 
-Expected<int> mergeAndJudge(const Layout &Parts,
+Expected<int> reportCommand(const InstallLayout &Install,
                             ArrayRef<const char *> Arguments) {
-  return dispatch(Subcommand::Report, Parts, Arguments);
+  return dispatch(Subcommand::Report, Install, Arguments);
 }
 
 } // namespace cudasan::driver

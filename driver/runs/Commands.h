@@ -9,10 +9,10 @@
 
 namespace cudasan::driver {
 
-llvm::Expected<int> runAndJudge(const Layout &Parts,
-                                llvm::ArrayRef<const char *> Arguments);
+llvm::Expected<int> runCommand(const InstallLayout &Install,
+                               llvm::ArrayRef<const char *> Arguments);
 
-llvm::Expected<int> mergeAndJudge(const Layout &Parts,
+llvm::Expected<int> reportCommand(const InstallLayout &Install,
                                   llvm::ArrayRef<const char *> Arguments);
 
 } // namespace cudasan::driver

@@ -56,7 +56,8 @@ static std::string absolutePattern(StringRef Pattern) {
          Pattern.str();
 }
 
-/// The runtime appends, and scripts expect the log of a clean run to exist.
+/// Creates an empty log, because the runtime appends to it, and scripts expect
+/// it to exist after a clean run.
 static void startLog(const std::string &Path) {
   if (StringRef(Path).contains('%'))
     return;
@@ -94,7 +95,7 @@ static Expected<std::string> runtimeOptions(const Settings &S) {
   return join(Options, ":");
 }
 
-Error prepareEnvironment(const Settings &S, const Layout &Parts) {
+Error prepareEnvironment(const Settings &S, const InstallLayout &Install) {
   if (!S.Suppressions.empty() && access(S.Suppressions.c_str(), R_OK) != 0)
     return createStringError("cannot read " + quote(S.Suppressions) + ": " +
                              errnoAsErrorCode().message());
@@ -105,7 +106,7 @@ Error prepareEnvironment(const Settings &S, const Layout &Parts) {
     setenv("CUDASAN_OPTIONS", Options->c_str(), /*replace=*/1);
   // With its cache off, PyTorch makes each tensor an allocation of its own.
   setenv("PYTORCH_NO_CUDA_MEMORY_CACHING", "1", /*replace=*/0);
-  setenv("NVTX_INJECTION64_PATH", Parts.Runtime.c_str(), /*replace=*/0);
+  setenv("NVTX_INJECTION64_PATH", Install.Runtime.c_str(), /*replace=*/0);
   if (!S.LogFile.empty())
     startLog(absolutePath(S.LogFile));
   return Error::success();

@@ -12,7 +12,7 @@ namespace cudasan::driver {
 llvm::Expected<std::string> createSaveDir(llvm::StringRef Pattern);
 
 /// Sets all variables but CUDASAN_RUN_DIR in this process, and starts the log.
-llvm::Error prepareEnvironment(const Settings &S, const Layout &Parts);
+llvm::Error prepareEnvironment(const Settings &S, const InstallLayout &Install);
 
 } // namespace cudasan::driver
 

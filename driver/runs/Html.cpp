@@ -17,7 +17,7 @@ constexpr StringLiteral StyleSheet =
     ;
 
 /// More would make a page that browsers are slow to open.
-constexpr size_t MostOnPage = 500;
+constexpr size_t MaxOnPage = 500;
 
 static std::string escaped(StringRef Text) {
   std::string Html;
@@ -159,15 +159,15 @@ static void showFinding(raw_ostream &Out, const Results &R, size_t Index,
 static void showIndex(raw_ostream &Out, const Results &R) {
   Out << "<table>\n<tr><th>Kind<th>Place<th>Function<th>Reports\n";
   for (const auto &[Index, F] :
-       enumerate(ArrayRef(R.Findings).take_front(MostOnPage)))
+       enumerate(ArrayRef(R.Findings).take_front(MaxOnPage)))
     Out << formatv("<tr><td>{0}<a href=\"#f{1}\">{2}</a><td><code>{3}</code>"
                    "<td><code>{4}</code><td>{5}\n",
                    badge(R, F), Index + 1, escaped(F.Kind),
                    escaped(F.Site.place()), escaped(F.Site.Function),
                    F.Reports);
   Out << "</table>\n";
-  if (R.Findings.size() > MostOnPage)
-    Out << "<p>This page has the first " << MostOnPage << " of "
+  if (R.Findings.size() > MaxOnPage)
+    Out << "<p>This page has the first " << MaxOnPage << " of "
         << R.Findings.size() << ". SARIF and JUnit list them all.</p>\n";
 }
 
@@ -177,10 +177,10 @@ static void showMessages(raw_ostream &Out, const Results &R) {
   const std::vector<std::string> Notes = R.notes();
   if (Notes.empty())
     return;
-  constexpr size_t MostOpen = 5;
-  Out << (Notes.size() <= MostOpen ? "<details open>" : "<details>")
+  constexpr size_t MaxOpen = 5;
+  Out << (Notes.size() <= MaxOpen ? "<details open>" : "<details>")
       << "<summary>" << counted(Notes.size(), "warning") << "</summary>\n";
-  for (const std::string &Note : ArrayRef(Notes).take_front(MostOnPage))
+  for (const std::string &Note : ArrayRef(Notes).take_front(MaxOnPage))
     Out << "<p class=\"message\">" << escaped(Note) << "</p>\n";
   Out << "</details>\n";
 }
@@ -204,7 +204,7 @@ void writeHtml(raw_ostream &Out, const Results &R, const SourceTree &Sources) {
     Out << "<h2>Findings</h2>\n";
     showIndex(Out, R);
   }
-  for (size_t I = 0; I < std::min(R.Findings.size(), MostOnPage); ++I)
+  for (size_t I = 0; I < std::min(R.Findings.size(), MaxOnPage); ++I)
     showFinding(Out, R, I, Sources);
   Out << "</html>\n";
 }

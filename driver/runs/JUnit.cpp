@@ -45,7 +45,8 @@ static void writeCase(raw_ostream &Out, const Results &R, const Finding &F) {
   Out << "\n    </testcase>\n";
 }
 
-/// Always there, since some CI systems reject a file with no tests.
+/// This test case is always written, since some CI systems reject a file with
+/// no tests.
 static void writeRunCase(raw_ostream &Out, const Results &R) {
   Out << "    <testcase classname=\"cudasan\" name=\"the checks ran\">\n";
   if (!R.Errors.empty()) {

@@ -12,9 +12,9 @@ using namespace llvm;
 
 namespace cudasan::driver {
 
-constexpr size_t MostLineMebibytes = 16;
-constexpr uint64_t MostFileGibibytes = 2;
-constexpr int MostNesting = 64;
+constexpr size_t MaxLineMebibytes = 16;
+constexpr uint64_t MaxFileGibibytes = 2;
+constexpr int MaxNesting = 64;
 
 /// LLVM's parser recurses, and has no limit of its own.
 static bool nestsTooDeeply(StringRef Json) {
@@ -28,7 +28,7 @@ static bool nestsTooDeeply(StringRef Json) {
       I += C == '\\';
     else if (C == ']' || C == '}')
       --Depth;
-    else if ((C == '[' || C == '{') && ++Depth > MostNesting)
+    else if ((C == '[' || C == '{') && ++Depth > MaxNesting)
       return true;
   }
   return false;
@@ -44,7 +44,7 @@ static Error readLine(StringRef Line, bool IsLast, LinesRead &Read,
     return createStringError(
         "not a saved run: each line must be a JSON object");
   if (nestsTooDeeply(Line))
-    return createStringError("a record can nest at most " + Twine(MostNesting) +
+    return createStringError("a record can nest at most " + Twine(MaxNesting) +
                              " deep");
   Expected<json::Value> Record = json::parse(Line);
   if (Record) {
@@ -53,7 +53,7 @@ static Error readLine(StringRef Line, bool IsLast, LinesRead &Read,
   }
   const std::string Cause = toString(Record.takeError());
   Read.IsCut = IsLast;
-  // The parser's own position is within the line.
+  // Drop the parser's own position, which counts from the start of the line.
   return IsLast ? Error::success()
                 : createStringError("damaged record: " +
                                     StringRef(Cause).split("]: ").second);
@@ -63,13 +63,14 @@ Expected<LinesRead>
 readJsonLines(const std::string &Path,
               function_ref<Error(const json::Object &)> Visit) {
   if (uint64_t Size = 0;
-      !sys::fs::file_size(Path, Size) && Size > MostFileGibibytes << 30)
+      !sys::fs::file_size(Path, Size) && Size > MaxFileGibibytes << 30)
     return createStringError(printable(quote(Path)) +
                              " is too large: a saved file can have at most " +
-                             Twine(MostFileGibibytes) + " GiB");
-  // It is not cleared, so only the pages that a line reaches take memory.
+                             Twine(MaxFileGibibytes) + " GiB");
+  // The buffer is not cleared, so only the pages that a line reaches take
+  // memory.
   SmallVector<char, 0> Buffer;
-  Buffer.resize_for_overwrite((MostLineMebibytes << 20) + 1);
+  Buffer.resize_for_overwrite((MaxLineMebibytes << 20) + 1);
   std::ifstream In(Path);
   LinesRead Read;
   uint64_t Number = 1;
@@ -84,7 +85,7 @@ readJsonLines(const std::string &Path,
   if (In.eof())
     return Read;
   if (static_cast<size_t>(In.gcount()) + 1 == Buffer.size())
-    return Fail("a line can have at most " + Twine(MostLineMebibytes) + " MiB");
+    return Fail("a line can have at most " + Twine(MaxLineMebibytes) + " MiB");
   return createStringError("cannot read " + quote(Path) + ": " +
                            sys::StrError());
 }

@@ -45,16 +45,17 @@ static Expected<std::string> partToRegex(StringRef Part, bool IsAlone) {
 }
 
 Expected<std::string> filterToRegex(StringRef Filter) {
-  constexpr size_t MostParts = 4;
+  constexpr size_t MaxParts = 4;
   SmallVector<std::string> Parts = splitFilter(Filter);
-  if (Parts.size() > MostParts)
-    return createStringError("takes at most " + Twine(MostParts) +
+  if (Parts.size() > MaxParts)
+    return createStringError("takes at most " + Twine(MaxParts) +
                              " parts in a list");
   for (std::string &Part : Parts)
     if (Error E = partToRegex(Part, Parts.size() == 1).moveInto(Part))
       return E;
 
-  // The parts must not overlap, so this spells out each order.
+  // The parts may match in any order but must not overlap, so the expression
+  // lists every permutation.
   llvm::sort(Parts);
   Parts.erase(llvm::unique(Parts), Parts.end());
   SmallVector<std::string> Orders;

@@ -10,8 +10,8 @@
 namespace cudasan::driver {
 
 /// The regular expression for \p Filter, a list such as
-/// "kns=gemm,regex=f(16|32)" whose parts must all match. An error continues the
-/// sentence that the option's name begins.
+/// "kns=gemm,regex=f(16|32)" whose parts must all match. An error's text is
+/// meant to follow the option's name.
 llvm::Expected<std::string> filterToRegex(llvm::StringRef Filter);
 
 } // namespace cudasan::driver

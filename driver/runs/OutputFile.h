@@ -13,8 +13,8 @@ namespace cudasan::driver {
 /// Creates the directory of \p Path, and fails if \p Path could not be written.
 llvm::Error prepareOutput(const std::string &Path);
 
-/// "-" is standard output. That, a link, a pipe or a device is written in
-/// place.
+/// Writes a temporary file and renames it. Standard output ("-"), a link, a
+/// pipe or a device is written in place instead.
 llvm::Error
 writeAtomically(const std::string &Path,
                 llvm::function_ref<void(llvm::raw_ostream &)> Write);

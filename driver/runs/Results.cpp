@@ -129,7 +129,7 @@ std::vector<std::string> Results::notes() const {
     if (!Use.IsUsed)
       Notes.push_back(
           ("unused suppression at " + Twine(Use.Place) + ": " + Rule).str());
-  // On the first line, before any list or stack.
+  // The sources go on a warning's first line, before any list or stack.
   for (const auto &[Text, From] : Warnings)
     Notes.emplace_back(Text).insert(std::min(Text.find('\n'), Text.size()),
                                     describeSources(*this, From));
@@ -151,9 +151,9 @@ void Results::sort() {
     F.Ordinal = ++Seen[F.Fingerprint];
 }
 
-// Each finding of the baseline excuses only one, so that a second copy of a
-// bad line is new. Those that have not moved are paired first, so that it is
-// the copy which gets the blame.
+// Each finding of the baseline excuses only one finding, so that a second copy
+// of a bad line counts as new. Findings that have not moved are paired first,
+// so that the copy is reported and not the original.
 void Results::compareWith(const Results &Baseline) {
   const auto Position = [](const Finding &F) {
     return std::tuple(F.Fingerprint, F.Site.Line, F.Site.Column);

@@ -56,7 +56,7 @@ struct Finding {
   llvm::StringRef Range;
   Frame Site;
   llvm::ArrayRef<Frame> Stack;
-  /// What led up to it, oldest first.
+  /// The events that led up to the bug, oldest first.
   llvm::ArrayRef<Frame> History;
   std::optional<MemoryAccess> Access;
   std::optional<MemoryObject> Object;
@@ -69,9 +69,11 @@ struct Finding {
 
   uint64_t Reports = 0;
   unsigned ProcessCount = 0;
-  /// Indices of the first few of those in Results::Processes.
+  /// The first few processes that reported it, as indices in
+  /// Results::Processes.
   llvm::SmallVector<unsigned, 4> Processes;
-  /// One whose checking stopped at it, or that ended abruptly after it.
+  /// A process that stopped checking at this finding, or ended abruptly after
+  /// it.
   std::optional<unsigned> CutShort;
 
   /// "global-buffer-overflow at fill.cu:4:47 in put(int*, int)".
@@ -109,9 +111,9 @@ struct Results {
   std::set<std::string> Errors;
 
   uint64_t Launches = 0, CheckedLaunches = 0;
-  /// Of the kernels with cuda-thread.
+  /// The blocks of kernels that were built with cuda-thread.
   uint64_t Blocks = 0, SampledBlocks = 0;
-  /// Those saved by a release that did not count launches.
+  /// Processes saved by a release that did not count launches.
   size_t UncountedProcesses = 0;
 
   bool RanChecked = false;
@@ -129,9 +131,10 @@ struct Results {
   [[nodiscard]] bool passed() const { return Errors.empty() && !countNew(); }
   /// The counts behind the verdict, in a line.
   [[nodiscard]] std::string describe() const;
-  /// Its second half: "3 of 4 launches checked, no blocks sampled for races".
+  /// The second half of describe(): "3 of 4 launches checked, no blocks sampled
+  /// for races".
   [[nodiscard]] std::string describeCoverage() const;
-  /// The same, as named numbers for a program to read.
+  /// The coverage as named numbers, for a program to read.
   [[nodiscard]] std::vector<std::pair<llvm::StringRef, uint64_t>>
   coverage() const;
   /// The unused suppressions and warnings, as sentences.

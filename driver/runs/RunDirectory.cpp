@@ -88,8 +88,9 @@ Error RunDirectory::start() {
 }
 
 Expected<Words> RunDirectory::finish(int Status, bool WasInterrupted) {
-  // Before the listing, since a process adds its byte after it has its file.
-  // Opening it afresh gets past what an NFS client has cached.
+  // Each process appends a byte to the lock file after creating its own file,
+  // so the bytes are counted before the files are listed. Reopening the lock
+  // file makes an NFS client drop its cached size.
   close(open(LockPath.c_str(), O_RDONLY | O_CLOEXEC));
   uint64_t Started = 0;
   const bool IsCounted =

@@ -9,7 +9,7 @@
 
 namespace cudasan::driver {
 
-/// No other run can use the directory while this lives.
+/// Locks the directory against other runs, from start() until destruction.
 class RunDirectory {
 public:
   RunDirectory(std::string Directory, Words Command);
@@ -22,7 +22,7 @@ public:
   llvm::Error start();
 
   /// Records how the command ended, and which files its processes left.
-  /// Returns those and the run's own, but none of the user's.
+  /// Returns those files and the run's own, and no other file in the directory.
   llvm::Expected<Words> finish(int Status, bool WasInterrupted);
 
 private:

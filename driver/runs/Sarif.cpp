@@ -39,8 +39,9 @@ static void writeMessage(json::OStream &J, StringRef Text) {
 
 static bool hasSource(const Frame &F) { return F.File && F.File->isSource(); }
 
-/// GitHub refuses a whole file for one result that is in no file. So a finding
-/// whose site has none goes to the nearest frame that has, or to \p FrontPage.
+/// GitHub refuses a whole SARIF log if any result has no source file. So a
+/// finding without one is placed at its nearest frame that has a file, or else
+/// at \p FrontPage.
 static Frame primaryLocation(const Finding &F, const SourceFile &FrontPage) {
   if (hasSource(F.Site))
     return F.Site;
@@ -131,7 +132,7 @@ static void writeResult(json::OStream &J, const Results &R, const Finding &F,
     const std::string Print = utohexstr(F.Fingerprint, /*LowerCase=*/true, 16) +
                               ":" + utostr(F.Ordinal);
     J.attribute("cudasan/v1", Print);
-    // The only one that GitHub reads.
+    // The only fingerprint that GitHub reads.
     J.attribute("primaryLocationLineHash", Print);
   });
   if (R.HasBaseline)

@@ -36,7 +36,8 @@ std::string describeEnding(StringRef Command, int64_t Status) {
   return quote(printable(Command)) + " exited with status " + itostr(Status);
 }
 
-/// SARIF readers keep these from one release to the next: do not change it.
+/// SARIF readers store fingerprints across releases, so this function must not
+/// change.
 static uint64_t fingerprintOf(const Finding &F) {
   SmallString<256> Key;
   const StringRef Direction = !F.Access ? "" : F.Access->IsWrite ? "w" : "r";
@@ -84,14 +85,14 @@ private:
   const Detail Keep;
   UniqueStringSaver Names;
   Audit Completeness;
-  /// The index of the one that the records are from.
+  /// The process whose records are being read, in Results::Processes.
   std::optional<unsigned> Process;
 
-  struct Seen {
+  struct FindingEntry {
     size_t Index;
     unsigned LastProcess;
   };
-  std::unordered_map<uint64_t, Seen> Known;
+  std::unordered_map<uint64_t, FindingEntry> FindingsByKey;
 };
 
 } // namespace
@@ -145,9 +146,9 @@ Error RunReader::addReport(const json::Object &O) {
     F.Access = {flagIn(*Access, "write"), countIn(*Access, "size")};
   F.Fingerprint = fingerprintOf(F);
 
-  const auto [Entry, IsFirst] =
-      Known.try_emplace(hash_combine(F.Fingerprint, F.Site.Line, F.Site.Column),
-                        Seen{Merged.Findings.size(), *Process});
+  const auto [Entry, IsFirst] = FindingsByKey.try_emplace(
+      hash_combine(F.Fingerprint, F.Site.Line, F.Site.Column),
+      FindingEntry{Merged.Findings.size(), *Process});
   if (IsFirst) {
     if (Keep == Detail::Full)
       addDetails(F, O);
@@ -165,7 +166,8 @@ Error RunReader::addReport(const json::Object &O) {
   return Error::success();
 }
 
-// By the rule alone, since its file lies elsewhere on each machine.
+// Suppressions are merged by their text alone, since their file has another
+// path on each machine.
 void RunReader::addSuppression(const json::Object &O) {
   SuppressionRule &Rule = Merged.Suppressions[printable(textIn(O, "rule"))];
   if (Rule.Place.empty())

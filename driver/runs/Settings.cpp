@@ -25,7 +25,7 @@ struct SettingRow {
   Group In;
   StringLiteral Name;
   StringLiteral Value;
-  /// An error continues the sentence that the option's name begins.
+  /// An error's text is meant to follow the option's name.
   Error (*Apply)(Settings &, StringRef);
   StringLiteral Help;
 
@@ -93,8 +93,8 @@ static Error setExitCode(Settings &S, StringRef Value) {
   return Error::success();
 }
 
-// Scripts ask for a few bytes where there were none, and would shrink the
-// runtime's own redzone.
+// Scripts written for compute-sanitizer, which has no padding by default, ask
+// for a few bytes. That must not shrink the runtime's own redzone.
 static Error setPadding(Settings &S, StringRef Value) {
   constexpr unsigned DefaultRedzone = 256;
   unsigned Bytes = 0;

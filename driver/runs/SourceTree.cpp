@@ -49,7 +49,8 @@ const SourceFile &SourceTree::find(StringRef SavedPath, bool IsUsers) {
   SmallString<128> Clean(SavedPath);
   sys::path::remove_dots(Clean, /*remove_dot_dot=*/true);
   File.Path = printable(Clean);
-  // A library's util.h is not the checkout's.
+  // A library's util.h must not be taken for a file of that name in the
+  // checkout.
   if (!IsUsers && !Clean.starts_with(Root))
     return File;
   for (StringRef Tail = Clean.str().ltrim('/'); !Tail.empty();

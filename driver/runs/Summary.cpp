@@ -12,8 +12,8 @@ using namespace llvm;
 
 namespace cudasan::driver {
 
-constexpr size_t MostWholeReports = 10;
-constexpr size_t MostListed = 50;
+constexpr size_t MaxWholeReports = 10;
+constexpr size_t MaxListed = 50;
 
 static raw_ostream &paint(raw_ostream &Out, raw_ostream::Colors Colour,
                           StringRef Text) {
@@ -22,8 +22,8 @@ static raw_ostream &paint(raw_ostream &Out, raw_ostream::Colors Colour,
 }
 
 static void listRest(raw_ostream &Out, size_t Total, StringRef What) {
-  if (Total > MostListed)
-    Out << "... and " << Total - MostListed << " more " << What
+  if (Total > MaxListed)
+    Out << "... and " << Total - MaxListed << " more " << What
         << "; --sarif and --junit list them all\n";
 }
 
@@ -48,16 +48,16 @@ void writeSummary(raw_ostream &Out, const Results &R) {
   Out.enable_colors(Out.has_colors() &&
                     StringRef(std::getenv("NO_COLOR")).empty());
   for (const auto &[Index, F] :
-       enumerate(ArrayRef(R.Findings).take_front(MostListed)))
-    listFinding(Out, R, F, F.IsNew && Index < MostWholeReports);
+       enumerate(ArrayRef(R.Findings).take_front(MaxListed)))
+    listFinding(Out, R, F, F.IsNew && Index < MaxWholeReports);
   listRest(Out, R.Findings.size(), "findings");
 
   const std::vector<std::string> Notes = R.notes();
-  for (const std::string &Note : ArrayRef(Notes).take_front(MostListed))
+  for (const std::string &Note : ArrayRef(Notes).take_front(MaxListed))
     paint(Out, raw_ostream::MAGENTA, "warning: ") << Note << '\n';
   listRest(Out, Notes.size(), "warnings");
   for (const auto &[Index, Text] : enumerate(R.Errors))
-    if (Index < MostListed)
+    if (Index < MaxListed)
       paint(Out, raw_ostream::RED, "error: ") << Text << '\n';
   listRest(Out, R.Errors.size(), "errors");
 

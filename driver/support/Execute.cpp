@@ -21,7 +21,8 @@ using namespace llvm;
 
 namespace cudasan::driver {
 
-/// Creates a file that is removed with \p Remover, or on a fatal signal.
+/// Creates a file that is removed when \p Remover is destroyed, or on a fatal
+/// signal.
 static Expected<std::string> createTemporary(FileRemover &Remover) {
   SmallString<0> Path;
   if (std::error_code EC = sys::fs::createTemporaryFile("cudasan", "txt", Path))
@@ -102,7 +103,7 @@ Expected<int> executeWithDirectory(const Words &Command, const char *Variable) {
   if (!Short)
     return Short.takeError();
   Expected<int> Status = Work.run(*Short, Workspace::Job::Foreground);
-  Work.shareLastSignal();
+  Work.propagateChildSignal();
   return Status;
 }
 

@@ -1,5 +1,5 @@
-// The last of the wrapper's three steps: running a command. A command is a
-// program's path followed by its arguments; no shell is involved.
+// Runs commands. A command is a program's path followed by its arguments; no
+// shell is involved.
 
 #ifndef CUDASAN_DRIVER_SUPPORT_EXECUTE_H
 #define CUDASAN_DRIVER_SUPPORT_EXECUTE_H
@@ -13,7 +13,7 @@
 
 namespace cudasan::driver {
 
-/// In the form that both Clang and GCC read.
+/// Quotes \p Arguments in the way that both Clang and GCC read.
 llvm::Error writeResponseFile(const std::string &Path,
                               llvm::ArrayRef<std::string> Arguments);
 
@@ -22,13 +22,14 @@ llvm::Error writeResponseFile(const std::string &Path,
 llvm::Expected<Words> fitSystemLimits(const Words &Command,
                                       const std::string &Path);
 
-/// Runs the Clang command \p Command in place of this process. One that is too
-/// long for the system runs as a child instead, and its exit code is returned.
+/// Runs the Clang command \p Command in place of this process. A command that
+/// is too long for the system runs as a child instead, and its exit code is
+/// returned.
 llvm::Expected<int> execute(const Words &Command);
 
 /// Runs the Clang command \p Command as a child, with \p Variable naming a
 /// private directory that is removed afterwards. Signals are passed on to the
-/// child, and one that ends it then ends this process.
+/// child. If a signal ends the child, it then ends this process too.
 llvm::Expected<int> executeWithDirectory(const Words &Command,
                                          const char *Variable);
 

@@ -38,8 +38,8 @@ std::string CudaVersion::str() const {
   return utostr(majorVersion()) + "." + utostr(Encoded % 1000 / 10);
 }
 
-Layout layoutAt(StringRef Root) {
-  Layout L;
+InstallLayout layoutAt(StringRef Root) {
+  InstallLayout L;
   L.BinDir = joinPath(Root, "bin");
   L.Wrapper = joinPath(L.BinDir, "cudasan-clang++");
   L.Nvcc = joinPath(L.BinDir, "cudasan-nvcc");
@@ -58,13 +58,13 @@ Layout layoutAt(StringRef Root) {
   return L;
 }
 
-Layout findLayout(const char *Argv0) {
+InstallLayout findLayout(const char *Argv0) {
   static char Anchor;
   std::string Self = sys::fs::getMainExecutable(Argv0, &Anchor);
   return layoutAt(parent_path(parent_path(Self)));
 }
 
-Error requirePart(StringRef Path) {
+Error requireInstalled(StringRef Path) {
   if (sys::fs::exists(Path))
     return Error::success();
   return createStringError("cudasan is incomplete: " + quote(Path) +
@@ -77,7 +77,7 @@ static std::string clangRemedy() {
          ", or set CUDASAN_CLANG to its clang++";
 }
 
-Expected<std::string> findClang(const Layout &Parts) {
+Expected<std::string> findClang(const InstallLayout &Install) {
   StringRef Override = environment("CUDASAN_CLANG");
   StringRef Name = Override.empty() ? config::ClangPath : Override;
   if (Name.contains('/')) {
@@ -86,7 +86,7 @@ Expected<std::string> findClang(const Layout &Parts) {
   } else {
     for (StringRef Dir : split(environment("PATH"), sys::EnvPathSeparator)) {
       ErrorOr<std::string> Path = sys::findProgramByName(Name, {Dir});
-      if (Path && !sys::fs::equivalent(*Path, Parts.Wrapper))
+      if (Path && !sys::fs::equivalent(*Path, Install.Wrapper))
         return *Path;
     }
   }
@@ -96,8 +96,8 @@ Expected<std::string> findClang(const Layout &Parts) {
 }
 
 Expected<std::string> findResourceDir(StringRef Clang) {
-  // Starting Clang costs as much as a small compile, so do not ask the one
-  // whose layout is known.
+  // Starting Clang costs as much as a small compile, so the configured Clang,
+  // whose layout is known, is not asked.
   if (Clang == config::ClangPath) {
     std::string Dir = joinPath(parent_path(parent_path(realPath(Clang))),
                                Twine("lib/clang/") + config::ClangVersion);
@@ -119,7 +119,8 @@ Expected<std::string> findResourceDir(StringRef Clang) {
   return Dir.str();
 }
 
-/// The toolkit's directory, and words that say who chose it.
+/// The toolkit's directory, and a phrase for error messages that says which
+/// setting chose it.
 static std::pair<std::string, std::string>
 chooseToolkit(const std::optional<std::string> &CudaPathFlag) {
   if (CudaPathFlag)

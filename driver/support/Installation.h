@@ -28,12 +28,12 @@ struct Toolkit {
   std::string RealRoot; ///< The same with symbolic links resolved.
   std::string LibDir;
   std::string Ptxas;
-  std::string Nvcc; ///< It may be missing.
+  std::string Nvcc; ///< The file may not exist: only cudasan-nvcc needs it.
   CudaVersion Version;
 };
 
 /// Where cudasan's files are, whether or not they exist.
-struct Layout {
+struct InstallLayout {
   std::string BinDir;
   std::string Wrapper;
   std::string Nvcc;
@@ -52,24 +52,24 @@ struct Layout {
 };
 
 /// The layout of the tree whose bin/, include/ and lib/ are in \p Root.
-Layout layoutAt(llvm::StringRef Root);
+InstallLayout layoutAt(llvm::StringRef Root);
 
 /// The layout around the running executable, once symbolic links are resolved.
-Layout findLayout(const char *Argv0);
+InstallLayout findLayout(const char *Argv0);
 
-/// Fails if \p Path, one of the files of a Layout, is missing.
-llvm::Error requirePart(llvm::StringRef Path);
+/// Fails if \p Path, one of the files of a InstallLayout, is missing.
+llvm::Error requireInstalled(llvm::StringRef Path);
 
-/// The Clang that CUDASAN_CLANG names, or the configured one. A search of PATH
-/// passes over the wrapper.
-llvm::Expected<std::string> findClang(const Layout &Parts);
+/// The Clang that CUDASAN_CLANG names, or else the one that CMake found. A
+/// search of PATH skips cudasan's own clang++.
+llvm::Expected<std::string> findClang(const InstallLayout &Install);
 
 /// Checks that \p Clang can load the plugin, by the version at the end of its
 /// resource directory, and returns that directory.
 llvm::Expected<std::string> findResourceDir(llvm::StringRef Clang);
 
 /// The toolkit in \p CudaPathFlag, CUDA_PATH, CUDA_HOME or the configured
-/// place. The first that is set decides: there is no falling back.
+/// place. The first of these that is set decides, even if it has no toolkit.
 llvm::Expected<Toolkit>
 findToolkit(const std::optional<std::string> &CudaPathFlag);
 

@@ -26,19 +26,19 @@ static bool isIgnored(int Signal) {
 Workspace::Workspace() {
   // An inherited SIG_IGN would discard the child's status.
   signal(SIGCHLD, SIG_DFL);
-  sigemptyset(&Held);
+  sigemptyset(&BlockedSignals);
   for (int Signal : {SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM})
     if (!isIgnored(Signal))
-      sigaddset(&Held, Signal);
-  sigprocmask(SIG_BLOCK, &Held, &Before);
+      sigaddset(&BlockedSignals, Signal);
+  sigprocmask(SIG_BLOCK, &BlockedSignals, &OriginalMask);
 }
 
 Workspace::~Workspace() {
   if (!Directory.empty())
     consumeError(errorCodeToError(sys::fs::remove_directories(Directory)));
-  if (Interruption)
-    raise(Interruption);
-  sigprocmask(SIG_SETMASK, &Before, nullptr);
+  if (PendingSignal)
+    raise(PendingSignal);
+  sigprocmask(SIG_SETMASK, &OriginalMask, nullptr);
 }
 
 Error Workspace::createDirectory() {
@@ -77,7 +77,7 @@ Expected<pid_t> Workspace::spawn(Words Command, Job Kind,
   posix_spawnattr_setflags(&Attributes, IsContained ? POSIX_SPAWN_SETSIGMASK |
                                                           POSIX_SPAWN_SETPGROUP
                                                     : POSIX_SPAWN_SETSIGMASK);
-  posix_spawnattr_setsigmask(&Attributes, &Before);
+  posix_spawnattr_setsigmask(&Attributes, &OriginalMask);
   posix_spawn_file_actions_t Files;
   posix_spawn_file_actions_init(&Files);
   if (!Log.empty()) {
@@ -101,15 +101,17 @@ int Workspace::await(pid_t Child, Job Kind) {
   const pid_t Target = Kind == Job::Contained ? -Child : Child;
   int Status = 0;
   while (waitpid(Child, &Status, WNOHANG) == 0)
-    if (int Signal = 0; sigwait(&Held, &Signal) == 0 && Signal != SIGCHLD) {
+    if (int Signal = 0;
+        sigwait(&BlockedSignals, &Signal) == 0 && Signal != SIGCHLD) {
       kill(Target, Signal);
       WasSignalled = true;
-      // A foreground child may handle the signal, and then decides.
+      // A foreground child may handle the signal, so its exit status decides
+      // whether this process ends.
       if (Kind == Job::Contained)
-        Interruption = Signal;
+        PendingSignal = Signal;
     }
-  // A compiler's own children may still be writing.
-  while (Interruption && waitpid(Target, nullptr, 0) > 0)
+  // A compiler's own children may still be writing to the directory.
+  while (PendingSignal && waitpid(Target, nullptr, 0) > 0)
     continue;
   return Status;
 }
@@ -120,15 +122,15 @@ Expected<int> Workspace::run(const Words &Command, Job Kind,
   if (!Child)
     return Child.takeError();
   const int Status = await(*Child, Kind);
-  if (Interruption)
+  if (PendingSignal)
     return createStringError("interrupted");
-  LastSignal = WIFSIGNALED(Status) ? WTERMSIG(Status) : 0;
-  return LastSignal ? 128 + LastSignal : WEXITSTATUS(Status);
+  ChildSignal = WIFSIGNALED(Status) ? WTERMSIG(Status) : 0;
+  return ChildSignal ? 128 + ChildSignal : WEXITSTATUS(Status);
 }
 
-void Workspace::shareLastSignal() {
-  if (!Interruption)
-    Interruption = LastSignal;
+void Workspace::propagateChildSignal() {
+  if (!PendingSignal)
+    PendingSignal = ChildSignal;
 }
 
 } // namespace cudasan::driver

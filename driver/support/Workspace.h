@@ -13,15 +13,16 @@
 
 namespace cudasan::driver {
 
-/// While one lives, the signals that end a build are passed on to the running
-/// child. They end this process only once the directory is gone.
+/// While a Workspace exists, the signals that end a build are passed on to the
+/// running child. They end this process only after the directory has been
+/// removed.
 class Workspace {
 public:
   enum class Job : uint8_t {
-    /// Shares this process's group, and so may read the terminal.
+    /// The child shares this process's group, and so may read the terminal.
     Foreground,
-    /// Has a group of its own, which signals reach as a whole, and keeps its
-    /// temporary files in the directory.
+    /// The child has its own process group, so that signals reach its children
+    /// too. Its TMPDIR is the workspace.
     Contained,
   };
 
@@ -43,17 +44,19 @@ public:
   [[nodiscard]] bool wasSignalled() const { return WasSignalled; }
 
   /// Makes this process end by the signal that ended the last child, if any.
-  void shareLastSignal();
+  void propagateChildSignal();
 
 private:
   llvm::Expected<pid_t> spawn(Words Command, Job Kind, const std::string &Log);
   int await(pid_t Child, Job Kind);
 
   std::string Directory;
-  sigset_t Held;
-  sigset_t Before;
-  int Interruption = 0;
-  int LastSignal = 0;
+  sigset_t BlockedSignals;
+  sigset_t OriginalMask;
+  /// The signal that the destructor raises, if any.
+  int PendingSignal = 0;
+  /// The signal that ended the last child, if any.
+  int ChildSignal = 0;
   bool WasSignalled = false;
 };
 

@@ -60,7 +60,8 @@ TEST(NvccOptions, EachRowIsFoundByBothOfItsNames) {
       Words Line = {Name};
       if (R.Form != Shape::Flag)
         Line.emplace_back(R.Form == Shape::Boolean ? "true" : "1");
-      const std::vector<Parsed> Arguments = llvm::cantFail(parseWords(Line));
+      const std::vector<ParsedArgument> Arguments =
+          llvm::cantFail(parseWords(Line));
       ASSERT_EQ(Arguments.size(), 1U) << Name;
       EXPECT_EQ(Arguments[0].Option, &R) << Name;
     }

@@ -18,7 +18,7 @@ static std::string plan(const std::string &Text,
   T.ResourceDir = "/llvm/22";
   T.Cuda = {"/cuda",           "/cuda-13.0",     "/cuda/lib64",
             "/cuda/bin/ptxas", "/cuda/bin/nvcc", {13000}};
-  T.Parts = layoutAt("/san");
+  T.Install = layoutAt("/san");
   Request R = llvm::cantFail(parseRequest(splitWords(Text)));
   return llvm::join(planCommand(R, T), " ");
 }
