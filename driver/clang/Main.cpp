@@ -7,7 +7,7 @@
 #include "driver/support/Diagnostics.h"
 #include "driver/support/Execute.h"
 #include "driver/support/Installation.h"
-#include "passes/cpu/Exchange.h"
+#include "runtime/common/Exchange.h"
 
 #include <cstdlib>
 

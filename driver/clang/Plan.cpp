@@ -4,7 +4,7 @@
 #include "driver/clang/Plan.h"
 
 #include "driver/clang/Dialect.h"
-#include "passes/DeviceLink.h"
+#include "runtime/common/DeviceLink.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Twine.h"

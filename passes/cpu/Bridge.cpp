@@ -1,7 +1,7 @@
 #include "passes/cpu/Bridge.h"
 
-#include "passes/EmbeddedBitcode.h"
-#include "passes/HostCalls.h"
+#include "passes/host/HostCalls.h"
+#include "passes/support/EmbeddedBitcode.h"
 #include "runtime/abi/CpuBridge.h"
 #include "runtime/abi/Names.h"
 

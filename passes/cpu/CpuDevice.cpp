@@ -3,9 +3,9 @@
 #include "passes/cpu/CpuDevice.h"
 
 #include "passes/cpu/Bridge.h"
-#include "passes/cpu/Exchange.h"
 #include "passes/cpu/LowerPtx.h"
 #include "passes/cpu/Retarget.h"
+#include "runtime/common/Exchange.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeReader.h"

@@ -4,11 +4,11 @@
 // clear of the C ABI, that takes half types and short vectors as integers, and
 // writes a struct through a leading pointer. It may take the site last.
 
-#include "passes/Options.h"
-#include "passes/SourceLines.h"
-#include "passes/Target.h"
 #include "passes/cpu/LowerPtx.h"
 #include "passes/cpu/Retarget.h"
+#include "passes/support/Options.h"
+#include "passes/support/SourceLines.h"
+#include "passes/support/Target.h"
 #include "runtime/abi/Device.h"
 
 #include "llvm/ADT/SetVector.h"

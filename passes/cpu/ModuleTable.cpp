@@ -1,9 +1,9 @@
 // Describes a module's kernels and variables to the CPU device. The fields here
 // follow the structs of runtime/abi/Cpu.h.
 
-#include "passes/Options.h"
-#include "passes/Target.h"
 #include "passes/cpu/Retarget.h"
+#include "passes/support/Options.h"
+#include "passes/support/Target.h"
 #include "runtime/abi/Cpu.h"
 #include "runtime/abi/Version.h"
 

@@ -3,8 +3,8 @@
 
 #include "passes/cpu/Retarget.h"
 
-#include "passes/EmbeddedBitcode.h"
-#include "passes/Target.h"
+#include "passes/support/EmbeddedBitcode.h"
+#include "passes/support/Target.h"
 #include "runtime/abi/Cpu.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"

@@ -1,7 +1,7 @@
 // Gives each shared variable of a module its own place in the shared window.
 
-#include "passes/Target.h"
 #include "passes/cpu/Retarget.h"
+#include "passes/support/Target.h"
 #include "runtime/abi/Cpu.h"
 
 #include "llvm/ADT/SetVector.h"

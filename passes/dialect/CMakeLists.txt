@@ -1,4 +1,4 @@
-target_sources(cudasan-plugin PRIVATE
+cudasan_add_passes(dialect
   DeviceSide.cpp
   HostSide.cpp
   Managed.cpp)

@@ -1,9 +1,9 @@
 // Lowers what nvcc builds into device code and Clang does not.
 
-#include "passes/Annotations.h"
-#include "passes/Target.h"
 #include "passes/dialect/Dialect.h"
 #include "passes/dialect/Managed.h"
+#include "passes/support/Annotations.h"
+#include "passes/support/Target.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"

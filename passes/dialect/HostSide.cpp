@@ -1,8 +1,8 @@
 // Makes a host object register and name its device code as nvcc's do.
 
-#include "passes/Options.h"
 #include "passes/dialect/Dialect.h"
 #include "passes/dialect/Managed.h"
+#include "passes/support/Options.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"

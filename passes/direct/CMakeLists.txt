@@ -1,6 +1,5 @@
-target_sources(cudasan-plugin PRIVATE
-  Claims.cpp
-  DeeperLoops.cpp
+cudasan_add_passes(direct
   DirectCopy.cpp
   Expressions.cpp
-  Inductions.cpp)
+  Inductions.cpp
+  ProofObligations.cpp)

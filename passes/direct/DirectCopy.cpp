@@ -1,10 +1,10 @@
 #include "passes/direct/DirectCopy.h"
 
-#include "passes/Access.h"
-#include "passes/Options.h"
-#include "passes/StackDepth.h"
-#include "passes/Target.h"
+#include "passes/access/Access.h"
+#include "passes/calls/StackDepth.h"
 #include "passes/direct/Expressions.h"
+#include "passes/support/Options.h"
+#include "passes/support/Target.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Cloning.h"

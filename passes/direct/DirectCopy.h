@@ -4,7 +4,7 @@
 #ifndef CUDASAN_PASSES_DIRECT_DIRECTCOPY_H
 #define CUDASAN_PASSES_DIRECT_DIRECTCOPY_H
 
-#include "passes/direct/Claims.h"
+#include "passes/direct/ProofObligations.h"
 
 #include "llvm/IR/IRBuilder.h"
 

@@ -1,7 +1,7 @@
 #include "passes/direct/Expressions.h"
 
-#include "passes/StaticObject.h"
-#include "passes/Target.h"
+#include "passes/access/StaticObject.h"
+#include "passes/support/Target.h"
 
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"

@@ -4,7 +4,7 @@
 #ifndef CUDASAN_PASSES_DIRECT_EXPRESSIONS_H
 #define CUDASAN_PASSES_DIRECT_EXPRESSIONS_H
 
-#include "passes/Address.h"
+#include "passes/access/Address.h"
 #include "runtime/abi/Direct.h"
 
 #include "llvm/Analysis/LoopInfo.h"

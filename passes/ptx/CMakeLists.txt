@@ -1,15 +1,11 @@
-# The parser needs nothing of LLVM, so its unit test links it alone.
-add_library(cudasan-ptx-parser STATIC Parser.cpp)
-
-target_link_libraries(cudasan-plugin PRIVATE cudasan-ptx-parser)
-target_sources(cudasan-plugin PRIVATE
+cudasan_add_passes(ptx
+  AddressTracer.cpp
   Effects.cpp
   Evaluator.cpp
   Formulas.cpp
-  ../cpu/LowerPtx.cpp
-  ../cpu/ptx/Conversion.cpp
-  ../cpu/ptx/Integer.cpp
-  ../cpu/ptx/Memory.cpp
-  ../cpu/ptx/Operation.cpp
-  ../cpu/ptx/Real.cpp
-  ../cpu/ptx/Threads.cpp)
+  HiddenAccesses.cpp
+  Parser.cpp
+  SyncEffects.cpp)
+
+# The parser needs nothing of LLVM, whose names would clash with its own.
+set_source_files_properties(Parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -4,7 +4,7 @@
 #ifndef CUDASAN_PASSES_PTX_EFFECTS_H
 #define CUDASAN_PASSES_PTX_EFFECTS_H
 
-#include "passes/Access.h"
+#include "passes/access/Access.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"

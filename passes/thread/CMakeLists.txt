@@ -1,6 +1,5 @@
-target_sources(cudasan-plugin PRIVATE
+cudasan_add_passes(thread
   CheckedCopy.cpp
   Hooks.cpp
   Inputs.cpp
-  Operations.cpp
-  Roles.cpp)
+  SyncRoles.cpp)

@@ -1,9 +1,9 @@
 #include "passes/thread/CheckedCopy.h"
 
-#include "passes/Options.h"
-#include "passes/Target.h"
+#include "passes/support/Options.h"
+#include "passes/support/Target.h"
 #include "passes/thread/Hooks.h"
-#include "passes/thread/Roles.h"
+#include "passes/thread/SyncRoles.h"
 #include "runtime/abi/Threads.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"

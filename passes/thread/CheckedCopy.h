@@ -4,7 +4,7 @@
 #ifndef CUDASAN_PASSES_THREAD_CHECKEDCOPY_H
 #define CUDASAN_PASSES_THREAD_CHECKEDCOPY_H
 
-#include "passes/Frames.h"
+#include "passes/calls/Frames.h"
 
 namespace cudasan::thread {
 

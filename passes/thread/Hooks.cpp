@@ -1,10 +1,10 @@
 #include "passes/thread/Hooks.h"
 
-#include "passes/Options.h"
-#include "passes/SourceLines.h"
-#include "passes/Target.h"
-#include "passes/thread/Operations.h"
-#include "passes/thread/Roles.h"
+#include "passes/ptx/SyncEffects.h"
+#include "passes/support/Options.h"
+#include "passes/support/SourceLines.h"
+#include "passes/support/Target.h"
+#include "passes/thread/SyncRoles.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ValueTracking.h"

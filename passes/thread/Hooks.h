@@ -3,7 +3,7 @@
 #ifndef CUDASAN_PASSES_THREAD_HOOKS_H
 #define CUDASAN_PASSES_THREAD_HOOKS_H
 
-#include "passes/Frames.h"
+#include "passes/calls/Frames.h"
 #include "passes/thread/Inputs.h"
 
 namespace cudasan::thread {

@@ -1,8 +1,8 @@
 #include "passes/thread/Inputs.h"
 
-#include "passes/Target.h"
-#include "passes/thread/Operations.h"
-#include "passes/thread/Roles.h"
+#include "passes/ptx/SyncEffects.h"
+#include "passes/support/Target.h"
+#include "passes/thread/SyncRoles.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"

@@ -1,1 +1,3 @@
-target_sources(cudasan-plugin PRIVATE Events.cpp Tool.cpp)
+cudasan_add_passes(tool
+  Events.cpp
+  UserTool.cpp)

@@ -1,11 +1,11 @@
 // Puts the calls of a tool's device callbacks in the user's code.
 
 #include "include/cudasan/tool.h"
-#include "passes/Access.h"
-#include "passes/SourceLines.h"
-#include "passes/Target.h"
-#include "passes/thread/Operations.h"
-#include "passes/tool/Tool.h"
+#include "passes/access/Access.h"
+#include "passes/ptx/SyncEffects.h"
+#include "passes/support/SourceLines.h"
+#include "passes/support/Target.h"
+#include "passes/tool/UserTool.h"
 #include "runtime/abi/Dumps.h"
 
 #include "llvm/ADT/SmallString.h"

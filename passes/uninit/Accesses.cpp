@@ -1,8 +1,8 @@
 #include "passes/uninit/Accesses.h"
 
-#include "passes/Options.h"
-#include "passes/SourceLines.h"
-#include "passes/Target.h"
+#include "passes/support/Options.h"
+#include "passes/support/SourceLines.h"
+#include "passes/support/Target.h"
 #include "passes/uninit/Locals.h"
 #include "passes/uninit/Poison.h"
 #include "runtime/abi/Device.h"

@@ -3,8 +3,8 @@
 #ifndef CUDASAN_PASSES_UNINIT_ACCESSES_H
 #define CUDASAN_PASSES_UNINIT_ACCESSES_H
 
+#include "passes/uninit/AccessedValue.h"
 #include "passes/uninit/Tracker.h"
-#include "passes/uninit/Transfer.h"
 
 namespace cudasan::uninit {
 

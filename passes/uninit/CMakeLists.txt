@@ -1,19 +1,20 @@
-target_sources(cudasan-plugin PRIVATE
+cudasan_add_passes(uninit
+  AccessedValue.cpp
   Accesses.cpp
-  Authors.cpp
   Calls.cpp
   Checkpoint.cpp
   Choices.cpp
+  CodeOrigin.cpp
   Copies.cpp
   Flattening.cpp
-  Grains.cpp
   Idioms.cpp
   Locals.cpp
+  NaNSinks.cpp
+  PointsTo.cpp
   Poison.cpp
+  PoisonTest.cpp
   Propagation.cpp
-  Suspicion.cpp
+  StoreWidthAnalysis.cpp
   Taint.cpp
-  Targets.cpp
   Tracker.cpp
-  Transfer.cpp
-  Witnesses.cpp)
+  UnrollLoadLoops.cpp)

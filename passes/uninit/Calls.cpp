@@ -1,8 +1,8 @@
 #include "passes/uninit/Calls.h"
 
-#include "passes/Target.h"
+#include "passes/support/Target.h"
+#include "passes/uninit/AccessedValue.h"
 #include "passes/uninit/Poison.h"
-#include "passes/uninit/Transfer.h"
 #include "runtime/abi/Device.h"
 
 #include "llvm/IR/MDBuilder.h"

@@ -5,7 +5,7 @@
 #define CUDASAN_PASSES_UNINIT_CALLS_H
 
 #include "passes/uninit/Checkpoint.h"
-#include "passes/uninit/Grains.h"
+#include "passes/uninit/StoreWidthAnalysis.h"
 
 namespace cudasan::uninit {
 

@@ -1,10 +1,10 @@
 #include "passes/uninit/Checkpoint.h"
 
-#include "passes/Options.h"
-#include "passes/SourceLines.h"
-#include "passes/Target.h"
+#include "passes/support/Options.h"
+#include "passes/support/SourceLines.h"
+#include "passes/support/Target.h"
 #include "passes/uninit/Locals.h"
-#include "passes/uninit/Suspicion.h"
+#include "passes/uninit/PoisonTest.h"
 #include "runtime/abi/Device.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"

@@ -7,11 +7,11 @@
 #ifndef CUDASAN_PASSES_UNINIT_CHECKPOINT_H
 #define CUDASAN_PASSES_UNINIT_CHECKPOINT_H
 
-#include "passes/Access.h"
-#include "passes/Address.h"
-#include "passes/Frames.h"
+#include "passes/access/Access.h"
+#include "passes/access/Address.h"
+#include "passes/calls/Frames.h"
+#include "passes/uninit/PointsTo.h"
 #include "passes/uninit/Taint.h"
-#include "passes/uninit/Targets.h"
 
 #include "llvm/IR/Dominators.h"
 

@@ -1,6 +1,6 @@
 #include "passes/uninit/Choices.h"
 
-#include "passes/AccessMarkers.h"
+#include "passes/access/AccessMarkers.h"
 #include "passes/uninit/Idioms.h"
 #include "runtime/abi/Device.h"
 

@@ -10,7 +10,7 @@
 #ifndef CUDASAN_PASSES_UNINIT_CHOICES_H
 #define CUDASAN_PASSES_UNINIT_CHOICES_H
 
-#include "passes/uninit/Authors.h"
+#include "passes/uninit/CodeOrigin.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/PostDominators.h"

@@ -1,7 +1,7 @@
 #include "passes/uninit/Copies.h"
 
-#include "passes/direct/Claims.h"
-#include "passes/uninit/Transfer.h"
+#include "passes/direct/ProofObligations.h"
+#include "passes/uninit/AccessedValue.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"

@@ -1,8 +1,8 @@
 #include "passes/uninit/Flattening.h"
 
-#include "passes/Access.h"
-#include "passes/direct/Claims.h"
+#include "passes/access/Access.h"
 #include "passes/direct/Expressions.h"
+#include "passes/direct/ProofObligations.h"
 #include "passes/uninit/Locals.h"
 
 #include "llvm/ADT/PostOrderIterator.h"

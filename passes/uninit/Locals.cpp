@@ -1,7 +1,7 @@
 #include "passes/uninit/Locals.h"
 
-#include "passes/SourceLines.h"
-#include "passes/Target.h"
+#include "passes/support/SourceLines.h"
+#include "passes/support/Target.h"
 #include "passes/uninit/Poison.h"
 
 #include "llvm/ADT/MapVector.h"

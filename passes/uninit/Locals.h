@@ -8,7 +8,7 @@
 #ifndef CUDASAN_PASSES_UNINIT_LOCALS_H
 #define CUDASAN_PASSES_UNINIT_LOCALS_H
 
-#include "passes/StaticObject.h"
+#include "passes/access/StaticObject.h"
 
 namespace cudasan::uninit {
 

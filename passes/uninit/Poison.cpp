@@ -1,9 +1,9 @@
 #include "passes/uninit/Poison.h"
 
-#include "passes/Access.h"
-#include "passes/SourceLines.h"
-#include "passes/StaticObject.h"
-#include "passes/Target.h"
+#include "passes/access/Access.h"
+#include "passes/access/StaticObject.h"
+#include "passes/support/SourceLines.h"
+#include "passes/support/Target.h"
 #include "runtime/abi/Contents.h"
 
 #include "llvm/Analysis/ConstantFolding.h"

@@ -4,11 +4,11 @@
 #ifndef CUDASAN_PASSES_UNINIT_TRACKER_H
 #define CUDASAN_PASSES_UNINIT_TRACKER_H
 
-#include "passes/CheckPlan.h"
+#include "passes/bounds/CheckPlan.h"
 #include "passes/uninit/Checkpoint.h"
 #include "passes/uninit/Choices.h"
 #include "passes/uninit/Flattening.h"
-#include "passes/uninit/Grains.h"
+#include "passes/uninit/StoreWidthAnalysis.h"
 
 namespace cudasan::uninit {
 

@@ -1,0 +1,63 @@
+// One description for every kind of memory access.
+
+#ifndef CUDASAN_PASSES_ACCESS_ACCESS_H
+#define CUDASAN_PASSES_ACCESS_ACCESS_H
+
+#include "runtime/abi/Contents.h"
+
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/IR/Instruction.h"
+
+#include <optional>
+
+namespace cudasan {
+
+// No instruction on shared or local memory moves more bytes, or demands a
+// stricter alignment.
+constexpr llvm::Align WidestOnChip = llvm::Align::Constant<16>();
+
+// The same for whatever memory Pointer may point to, in F.
+llvm::Align widestAccess(const llvm::Value &Pointer, const llvm::Function &F);
+
+struct Access {
+  llvm::Instruction *Inst;
+  llvm::Value *Pointer;
+  // In bytes; a constant except for some copies and matrix tiles.
+  llvm::Value *Size;
+  llvm::Align Alignment;
+  abi::AccessType Type;
+  // If set, the access happens only where this is true.
+  llvm::Value *IsActive = nullptr;
+  // False if other threads would wait for ever for one that left it out.
+  bool IsSkippable = true;
+  // The instruction demands Alignment, however few bytes it touches.
+  bool IsAlignmentExact = false;
+  // It is made in another block's shared memory, and Pointer is the same place
+  // in this block's.
+  bool IsMapped = false;
+
+  std::optional<uint64_t> constantSize() const;
+};
+
+// The accesses that I makes, reads first. Those of inline PTX and of most NVVM
+// intrinsics appear only after exposeHiddenAccesses.
+llvm::SmallVector<Access, 2> accessesOf(llvm::Instruction &I);
+
+// For the accesses that the checks themselves make.
+void exemptFromChecks(llvm::Instruction &I);
+bool isExemptFromChecks(const llvm::Instruction &I);
+
+// What I asks for, if it is a call from <cudasan/cudasan.h>. It counts as an
+// access of its range.
+std::optional<abi::RangeRequest> rangeRequestOf(const llvm::Instruction &I);
+constexpr char RangeRequestName[] = "__cudasan_range";
+
+// False in the address spaces that have no generic address to compare.
+bool isCheckable(const Access &A);
+
+// If I touches memory in a way that accessesOf cannot describe, names the way.
+std::optional<llvm::StringRef> hiddenAccessOf(const llvm::Instruction &I);
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_ACCESS_ACCESS_H

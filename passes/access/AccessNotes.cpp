@@ -1,0 +1,166 @@
+#include "passes/access/AccessNotes.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+using namespace cudasan;
+
+constexpr char AccessesTag[] = "cudasan.accesses";
+constexpr char UnknownTag[] = "cudasan.unknown";
+constexpr char OutputsTag[] = "cudasan.outputs";
+// A load can have no bundle, so its note is `select true, Pointer, Own`.
+constexpr char RedirectionMark[] = "cudasan.redirection";
+
+// AccessesTag has these for each access.
+enum AccessField : uint8_t {
+  PointerField,
+  AccessSizeField,
+  AlignmentField,
+  AccessTypeField,
+  IsActiveField,
+  IsSkippableField,
+  IsMappedField,
+  FieldCount
+};
+
+static void replaceBundles(CallBase &Call, ArrayRef<OperandBundleDef> Bundles) {
+  CallBase *Copy = CallBase::Create(&Call, Bundles, Call.getIterator());
+  Copy->copyMetadata(Call);
+  Copy->takeName(&Call);
+  Call.replaceAllUsesWith(Copy);
+  Call.eraseFromParent();
+}
+
+void cudasan::attachNotes(CallInst &Call, ArrayRef<Access> Accesses,
+                          bool IsComplete, ArrayRef<Value *> Outputs) {
+  IRBuilder<> B(Call.getContext());
+  std::vector<Value *> Fields, Known;
+  for (const Access &A : Accesses)
+    if (A.IsActive != B.getFalse())
+      append_values(Fields, A.Pointer, A.Size, B.getInt64(A.Alignment.value()),
+                    B.getInt8(uint8_t(A.Type)),
+                    A.IsActive ? A.IsActive : B.getTrue(),
+                    B.getInt1(A.IsSkippable), B.getFalse());
+  for (Value *Output : Outputs)
+    Known.push_back(Output ? Output : PoisonValue::get(B.getInt1Ty()));
+
+  SmallVector<OperandBundleDef> Bundles;
+  Call.getOperandBundlesAsDefs(Bundles);
+  if (!Fields.empty())
+    Bundles.emplace_back(AccessesTag, std::move(Fields));
+  if (!IsComplete)
+    Bundles.emplace_back(UnknownTag, std::vector<Value *>());
+  if (!all_of(Known, IsaPred<PoisonValue>))
+    Bundles.emplace_back(OutputsTag, std::move(Known));
+  if (Bundles.size() != Call.getNumOperandBundles())
+    replaceBundles(Call, Bundles);
+}
+
+static ArrayRef<Use> noteOf(const CallBase &Call, StringRef Tag) {
+  const std::optional<OperandBundleUse> Bundle = Call.getOperandBundle(Tag);
+  return Bundle ? Bundle->Inputs : ArrayRef<Use>();
+}
+
+SmallVector<Access, 2> cudasan::notedAccesses(CallBase &Call) {
+  SmallVector<Access, 2> Accesses;
+  for (ArrayRef<Use> Fields = noteOf(Call, AccessesTag); !Fields.empty();
+       Fields = Fields.drop_front(FieldCount)) {
+    const auto Number = [Fields](AccessField Field) {
+      return cast<ConstantInt>(Fields[Field])->getZExtValue();
+    };
+    Access A = {&Call, Fields[PointerField], Fields[AccessSizeField],
+                Align(Number(AlignmentField)),
+                abi::AccessType(Number(AccessTypeField))};
+    if (Fields[IsActiveField] != ConstantInt::getTrue(Call.getContext()))
+      A.IsActive = Fields[IsActiveField];
+    A.IsSkippable = Number(IsSkippableField);
+    A.IsMapped = Number(IsMappedField);
+    A.IsAlignmentExact = true;
+    Accesses.push_back(A);
+  }
+  return Accesses;
+}
+
+bool cudasan::hasUnknownAccess(const CallBase &Call) {
+  return Call.getOperandBundle(UnknownTag).has_value();
+}
+
+Value *cudasan::notedValueOf(Value &V) {
+  auto *Part = dyn_cast<ExtractValueInst>(&V);
+  auto *Call = dyn_cast<CallBase>(Part ? Part->getAggregateOperand() : &V);
+  if (!Call)
+    return nullptr;
+  const ArrayRef<Use> Outputs = noteOf(*Call, OutputsTag);
+  const unsigned Index = Part ? Part->getIndices().front() : 0;
+  if (Index >= Outputs.size() || isa<PoisonValue>(Outputs[Index]))
+    return nullptr;
+  return Outputs[Index];
+}
+
+bool cudasan::isNotedValue(const Use &U) {
+  const auto *Call = dyn_cast<CallBase>(U.getUser());
+  return Call && Call->isBundleOperand(&U) &&
+         Call->getOperandBundleForOperand(U.getOperandNo()).getTagName() ==
+             OutputsTag;
+}
+
+void cudasan::redirectNotedAccess(CallBase &Call, unsigned Index,
+                                  Value *Pointer, bool IsMapped) {
+  const unsigned First =
+      noteOf(Call, AccessesTag).front().getOperandNo() + Index * FieldCount;
+  Call.setOperand(First + PointerField, Pointer);
+  Call.setOperand(First + IsMappedField,
+                  ConstantInt::getBool(Call.getContext(), IsMapped));
+}
+
+void cudasan::redirectMappedAccess(Use &Pointer, Value *Own) {
+  IRBuilder<> B(cast<Instruction>(Pointer.getUser()));
+  SelectInst *Note = B.Insert(SelectInst::Create(
+      B.getTrue(), Pointer, B.CreateAddrSpaceCast(Own, Pointer->getType())));
+  Note->setMetadata(RedirectionMark, MDNode::get(B.getContext(), {}));
+  Pointer.set(Note);
+}
+
+static SelectInst *asRedirection(Value *V) {
+  auto *Note = dyn_cast<SelectInst>(V);
+  return Note && Note->getMetadata(RedirectionMark) ? Note : nullptr;
+}
+
+void cudasan::followRedirection(Access &A) {
+  if (SelectInst *Note = asRedirection(A.Pointer)) {
+    A.Pointer = Note->getFalseValue();
+    A.IsMapped = true;
+  }
+}
+
+static void eraseNotesOf(CallBase &Call,
+                         SmallVectorImpl<WeakTrackingVH> &Released) {
+  SmallVector<OperandBundleDef> Bundles;
+  Call.getOperandBundlesAsDefs(Bundles);
+  erase_if(Bundles, [&](const OperandBundleDef &Bundle) {
+    if (!is_contained<StringRef>({AccessesTag, UnknownTag, OutputsTag},
+                                 Bundle.getTag()))
+      return false;
+    append_range(Released, Bundle.inputs());
+    return true;
+  });
+  if (Bundles.size() != Call.getNumOperandBundles())
+    replaceBundles(Call, Bundles);
+}
+
+void cudasan::eraseNotes(Module &M) {
+  SmallVector<WeakTrackingVH> Released;
+  for (Function &F : M)
+    for (Instruction &I : make_early_inc_range(instructions(F)))
+      if (SelectInst *Note = asRedirection(&I)) {
+        Note->replaceAllUsesWith(Note->getTrueValue());
+        Released.push_back(Note->getFalseValue());
+        Note->eraseFromParent();
+      } else if (auto *Call = dyn_cast<CallBase>(&I)) {
+        eraseNotesOf(*Call, Released);
+      }
+  RecursivelyDeleteTriviallyDeadInstructionsPermissive(Released);
+}

@@ -1,0 +1,42 @@
+// Keeps, in the IR, what is known about accesses that the IR itself hides.
+//
+// Notes are operand bundles, so they follow a call when it is inlined or copied
+// and keep their values alive. They last only while a module is instrumented.
+
+#ifndef CUDASAN_PASSES_ACCESS_ACCESSNOTES_H
+#define CUDASAN_PASSES_ACCESS_ACCESSNOTES_H
+
+#include "passes/access/Access.h"
+
+#include "llvm/IR/Instructions.h"
+
+namespace cudasan {
+
+// Replaces Call with a copy that has notes, if there is anything to note.
+// Outputs has an integer equal to each of its results, or null.
+void attachNotes(llvm::CallInst &Call, llvm::ArrayRef<Access> Accesses,
+                 bool IsComplete, llvm::ArrayRef<llvm::Value *> Outputs);
+
+llvm::SmallVector<Access, 2> notedAccesses(llvm::CallBase &Call);
+
+// Whether Call may make accesses other than the noted ones.
+bool hasUnknownAccess(const llvm::CallBase &Call);
+
+// The integer that V, a result of a call, was noted to equal; or null.
+llvm::Value *notedValueOf(llvm::Value &V);
+bool isNotedValue(const llvm::Use &U);
+
+// Has the noted access number Index checked at Pointer.
+void redirectNotedAccess(llvm::CallBase &Call, unsigned Index,
+                         llvm::Value *Pointer, bool IsMapped);
+
+// Has an ordinary access through Pointer, into another block's shared memory,
+// checked at Own instead.
+void redirectMappedAccess(llvm::Use &Pointer, llvm::Value *Own);
+void followRedirection(Access &A);
+
+void eraseNotes(llvm::Module &M);
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_ACCESS_ACCESSNOTES_H

@@ -1,0 +1,12 @@
+cudasan_add_passes(bounds
+  CheckPlan.cpp
+  Conditions.cpp
+  EmitChecks.cpp
+  LoopGuards.cpp
+  LoopIntervals.cpp
+  MemberArrays.cpp
+  Provenance.cpp
+  Recovery.cpp
+  Remarks.cpp
+  Scopes.cpp
+  WideIndices.cpp)

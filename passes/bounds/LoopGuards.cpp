@@ -1,0 +1,175 @@
+#include "passes/bounds/LoopGuards.h"
+
+#include "passes/bounds/Conditions.h"
+#include "passes/bounds/LoopIntervals.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+using namespace cudasan;
+
+// A pointer from before the loop that is congruent to the range's base.
+static Value *invariantAlignmentBase(const CheckedRange &R, Loop &L,
+                                     ScalarEvolution &SE) {
+  const Align Needed = strictestAlignment(R);
+  Value *Base = R.Where.Base;
+  if (!R.Where.hasTermsAlignedTo(Needed, L.getHeader()->getDataLayout()))
+    return nullptr;
+  if (L.isLoopInvariant(Base))
+    return Base;
+  auto *Phi = dyn_cast<PHINode>(Base);
+  const auto *Recurrence = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(Base));
+  if (!Phi || !Recurrence || Phi->getParent() != L.getHeader() ||
+      SE.getMinTrailingZeros(Recurrence->getStepRecurrence(SE)) < Log2(Needed))
+    return nullptr;
+  return Phi->getIncomingValueForBlock(L.getLoopPreheader());
+}
+
+static bool hasInvariantBounds(const CheckedRange &R, const Loop &L) {
+  if (R.Object)
+    return !R.Object->Storage || L.isLoopInvariant(R.Object->Storage);
+  return L.isLoopInvariant(R.Limits.begin()) &&
+         L.isLoopInvariant(R.Limits.end());
+}
+
+// Null if the range's addresses cannot be bounded before the loop.
+static Value *emitIsLegalThroughout(const CheckedRange &R, Loop &L,
+                                    ScalarEvolution &SE,
+                                    LoopIntervals &Intervals) {
+  if (R.VariableSize || !hasInvariantBounds(R, L))
+    return nullptr;
+  IRBuilderBase &B = Intervals.builder();
+  Value *IsLegal = B.getTrue();
+  if (R.hasAddress()) {
+    if (L.isLoopInvariant(R.Pointer))
+      return emitIsLegal(B, R);
+    Value *Base = invariantAlignmentBase(R, L, SE);
+    if (!Base)
+      return nullptr;
+    IsLegal = emitIsAligned(B, R, Base, R.Where.Constant);
+  }
+  if (R.IsInBounds)
+    return IsLegal;
+  const std::optional<Interval> Span =
+      Intervals.of(R.Where, R.Object.has_value());
+  if (!Span)
+    return nullptr;
+  return B.CreateAnd(
+      {IsLegal, Span->IsValid, emitIsInBounds(B, R, Span->Low, Span->High)});
+}
+
+static Instruction *guardLoop(Loop &L, ArrayRef<CheckedRange *> InLoop,
+                              ScalarEvolution &SE, ValueRanges &Ranges) {
+  LoopIntervals Intervals(L, SE, Ranges);
+  SmallVector<CheckedRange *> Covered;
+  SmallVector<Value *> Conditions;
+  for (CheckedRange *R : InLoop) {
+    Value *IsLegal = emitIsLegalThroughout(*R, L, SE, Intervals);
+    // One range that can never pass would spoil the guard for the rest.
+    if (IsLegal && IsLegal != Intervals.builder().getFalse()) {
+      Covered.push_back(R);
+      Conditions.push_back(IsLegal);
+    }
+  }
+  if (Covered.empty())
+    return nullptr;
+  // An access that never runs may have a poison index.
+  auto *Guard =
+      new FreezeInst(Intervals.builder().CreateAnd(Conditions), "cudasan.guard",
+                     L.getLoopPreheader()->getTerminator()->getIterator());
+  for (CheckedRange *R : Covered)
+    R->LoopGuard = Guard;
+  return Guard;
+}
+
+SmallVector<GuardedLoop> cudasan::guardLoops(CheckPlan &Plan, LoopInfo &LI,
+                                             ScalarEvolution &SE,
+                                             ValueRanges &Ranges) {
+  MapVector<Loop *, SmallVector<CheckedRange *>> ByLoop;
+  for (CheckGroup &Group : Plan.Groups)
+    if (Loop *L = LI.getLoopFor(Group.Before->getParent());
+        L && L->isLoopSimplifyForm())
+      append_range(ByLoop[L], make_pointer_range(Group.Ranges));
+  SmallVector<GuardedLoop> Guarded;
+  for (auto &[L, InLoop] : ByLoop)
+    if (Instruction *Guard = guardLoop(*L, InLoop, SE, Ranges))
+      Guarded.push_back({L->getHeader(), Guard});
+  return Guarded;
+}
+
+// Threads that took different copies could not meet at a barrier or a shuffle.
+static bool canCopy(const Loop &L, size_t &Room) {
+  size_t Size = 0;
+  for (const BasicBlock *Block : L.blocks())
+    for (const Instruction &I : *Block) {
+      const auto *Call = dyn_cast<CallBase>(&I);
+      if (++Size > Room ||
+          (Call && (Call->isConvergent() || Call->cannotDuplicate())))
+        return false;
+    }
+  if (!L.isInnermost() || !L.getLoopPreheader())
+    return false;
+  Room -= Size;
+  return true;
+}
+
+static void resolveGuard(Instruction &Guard, const Loop &L, bool Holds) {
+  Guard.replaceUsesWithIf(
+      ConstantInt::getBool(Guard.getContext(), Holds),
+      [&L](Use &U) { return L.contains(cast<Instruction>(U.getUser())); });
+}
+
+static void versionLoop(Loop &L, Instruction &Guard, DominatorTree &DT,
+                        LoopInfo &LI) {
+  formLCSSA(L, DT, &LI, nullptr);
+  BasicBlock *Fork = L.getLoopPreheader();
+  BasicBlock *Entry = SplitBlock(Fork, Fork->getTerminator(), &DT, &LI);
+  ValueToValueMapTy Copies;
+  SmallVector<BasicBlock *> Blocks;
+  const Loop *Checked = cloneLoopWithPreheader(Entry, Fork, &L, Copies,
+                                               ".checked", &LI, &DT, Blocks);
+  remapInstructionsInBlocks(Blocks, Copies);
+  ReplaceInstWithInst(
+      Fork->getTerminator(),
+      BranchInst::Create(Entry, Checked->getLoopPreheader(), &Guard));
+
+  // Guards fail more often than checks do: at the edges of a stencil, say.
+  Fork->getTerminator()->setMetadata(
+      LLVMContext::MD_prof,
+      MDBuilder(Guard.getContext()).createBranchWeights(64, 1));
+
+  SmallVector<Loop::Edge> Exits;
+  L.getExitEdges(Exits);
+  for (const auto &[From, To] : Exits)
+    for (PHINode &Phi : To->phis()) {
+      Value *Leaving = Phi.getIncomingValueForBlock(From);
+      Value *Copy = Copies.lookup(Leaving);
+      Phi.addIncoming(Copy ? Copy : Leaving, cast<BasicBlock>(Copies[From]));
+    }
+  resolveGuard(Guard, L, true);
+  resolveGuard(Guard, *Checked, false);
+
+  // The fork now dominates whatever the loop did.
+  for (BasicBlock *Block : L.blocks())
+    for (DomTreeNode *Child : to_vector(DT[Block]->children()))
+      if (!L.contains(Child->getBlock()))
+        DT.changeImmediateDominator(Child, DT[Fork]);
+}
+
+void cudasan::versionLoops(Function &F, ArrayRef<GuardedLoop> Loops) {
+  if (Loops.empty())
+    return;
+  DominatorTree DT(F);
+  LoopInfo LI(DT);
+  // In instructions. ptxas takes more than linear time over a large kernel.
+  size_t Room = 2500;
+  for (const GuardedLoop &Guarded : Loops)
+    if (Loop *L = LI.getLoopFor(Guarded.Header);
+        L && L->getHeader() == Guarded.Header && canCopy(*L, Room))
+      versionLoop(*L, *Guarded.Guard, DT, LI);
+}

@@ -1,0 +1,248 @@
+#include "passes/bounds/Provenance.h"
+
+#include "passes/access/PointerDifferences.h"
+#include "passes/calls/BoundsRefresh.h"
+#include "passes/support/Target.h"
+#include "runtime/abi/Device.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Operator.h"
+
+using namespace llvm;
+using namespace cudasan;
+
+Provenance::Provenance(Function &F, const FunctionBoundary &Boundary,
+                       const RuntimeCalls &Calls, DescriptorTable &Descriptors,
+                       direct::DirectCopy *Direct)
+    : F(F), Calls(Calls), Descriptors(Descriptors), Direct(Direct),
+      Known(Boundary.Received) {}
+
+static Value *stripOffsets(Value *Pointer, bool &IsRebased) {
+  while (isa<GEPOperator, AddrSpaceCastOperator, FreezeInst>(Pointer)) {
+    IsRebased |= hasRebasingOffset(*Pointer);
+    Pointer = cast<User>(Pointer)->getOperand(0);
+  }
+  return Pointer;
+}
+
+Provenance::Sources Provenance::sourcesOf(Value *Base) {
+  if (auto Found = KnownSources.find(Base); Found != KnownSources.end())
+    return Found->second;
+  Sources Result;
+  unsigned RootCount = 0;
+  SmallVector<Value *> Pending{Base};
+  SmallVector<Value *> Renewed;
+  SmallPtrSet<Value *, 8> Seen;
+  // A renewal is a root, but the offsets before it still count.
+  bool IsPastRoots = false;
+  while (!Pending.empty() || !Renewed.empty()) {
+    IsPastRoots |= Pending.empty();
+    Value *V = stripOffsets(
+        (Pending.empty() ? Renewed : Pending).pop_back_val(), Result.IsRebased);
+    if (!Seen.insert(V).second)
+      continue;
+    if (Value *Earlier = renewedPointer(*V))
+      Renewed.push_back(Earlier);
+    if (auto *Phi = dyn_cast<PHINode>(V))
+      append_range(Pending, Phi->incoming_values());
+    else if (auto *Select = dyn_cast<SelectInst>(V))
+      Pending.append({Select->getTrueValue(), Select->getFalseValue()});
+    else if (!IsPastRoots)
+      Result.OnlyRoot = ++RootCount == 1 ? V : nullptr;
+  }
+  return KnownSources[Base] = Result;
+}
+
+bool Provenance::isRebased(Value *Pointer) {
+  bool IsRebased = false;
+  Value *Base = stripOffsets(Pointer, IsRebased);
+  return IsRebased || sourcesOf(Base).IsRebased;
+}
+
+Bounds Provenance::boundsOf(Value *Pointer) {
+  bool IsRebased = false;
+  Value *Base = stripOffsets(Pointer, IsRebased);
+  if (Value *Root = sourcesOf(Base).OnlyRoot)
+    Base = Root;
+  if (auto Found = Known.find(Base); Found != Known.end())
+    return Found->second;
+  if (auto *Phi = dyn_cast<PHINode>(Base))
+    return boundsOfPhi(*Phi);
+  if (renewedPointer(*Base))
+    return boundsOfRenewal(*cast<Instruction>(Base));
+  auto *Select = dyn_cast<SelectInst>(Base);
+  const Bounds Result = Select ? boundsOfSelect(*Select) : boundsOfRoot(Base);
+  return Known[Base] = Result;
+}
+
+Bounds Provenance::boundsOfRenewal(Instruction &Renewal) {
+  const Bounds Earlier = boundsOf(renewedPointer(Renewal));
+  // A loop may have led back here.
+  if (auto Found = Known.find(&Renewal); Found != Known.end())
+    return Found->second;
+  IRBuilder<> B(&Renewal);
+  auto *PairType = FixedVectorType::get(B.getInt64Ty(), 2);
+  Value *Pair = B.CreateInsertElement(
+      B.CreateInsertElement(PairType, Earlier.begin(), uint64_t(0)),
+      Earlier.end(), 1);
+  CallInst *Renewed =
+      B.CreateCall(F.getParent()->getOrInsertFunction(abi::RenewBoundsName,
+                                                      PairType, PairType),
+                   Pair);
+  Renewed->setOnlyReadsMemory();
+  Renewed->setDoesNotThrow();
+  Renewed->addFnAttr(Attribute::WillReturn);
+  return Known[&Renewal] = {{B.CreateExtractElement(Renewed, uint64_t(0)),
+                             B.CreateExtractElement(Renewed, 1),
+                             Earlier.origin()}};
+}
+
+Bounds Provenance::boundsOfPhi(PHINode &Phi) {
+  IRBuilder<> B(&Phi);
+  Bounds Result;
+  for (WeakTrackingVH &Word : Result.Words)
+    Word = B.CreatePHI(B.getInt64Ty(), Phi.getNumIncomingValues());
+  Known[&Phi] = Result;
+  for (const Use &Incoming : Phi.incoming_values()) {
+    const Bounds Theirs = boundsOf(Incoming);
+    for (auto [Word, Value] : zip(Result.Words, Theirs.Words))
+      cast<PHINode>(Word)->addIncoming(Value, Phi.getIncomingBlock(Incoming));
+  }
+  // A pointer that only steps through a loop keeps its bounds.
+  for (const WeakTrackingVH &Word : Result.Words) {
+    auto *Merge = cast<PHINode>(Word);
+    if (Value *Same = Merge->hasConstantValue()) {
+      Merge->replaceAllUsesWith(Same);
+      Merge->eraseFromParent();
+    }
+  }
+  return Result;
+}
+
+Bounds Provenance::boundsOfSelect(SelectInst &Select) {
+  const Bounds IfTrue = boundsOf(Select.getTrueValue());
+  const Bounds IfFalse = boundsOf(Select.getFalseValue());
+  IRBuilder<> B(&Select);
+  Bounds Result;
+  for (auto [Word, True, False] :
+       zip(Result.Words, IfTrue.Words, IfFalse.Words))
+    Word = B.CreateSelect(Select.getCondition(), True, False);
+  return Result;
+}
+
+Constant *Provenance::originOf(const StaticObject &Object, bool HasAddress) {
+  IRBuilder<> B(F.getContext());
+  return ConstantExpr::getAdd(
+      ConstantExpr::getPtrToInt(Descriptors.object(Object, HasAddress),
+                                B.getInt64Ty()),
+      B.getInt64(abi::OriginIsObject));
+}
+
+// A kernel's arguments come from the host, which has no shared or local memory.
+static bool comesFromHost(Value *Root) {
+  bool IsRebased = false;
+  if (auto *Load = dyn_cast<LoadInst>(Root))
+    return asLaunchStruct(stripOffsets(Load->getPointerOperand(), IsRebased));
+  const auto *Parameter = dyn_cast<Argument>(Root);
+  return Parameter && isKernel(*Parameter->getParent());
+}
+
+Bounds Provenance::boundsOfRoot(Value *Root) {
+  BasicBlock::iterator Where = afterAllocas(F);
+  if (auto *I = dyn_cast<Instruction>(Root))
+    if (auto *Local = dyn_cast<AllocaInst>(I);
+        !Local || !Local->isStaticAlloca())
+      Where = std::next(I->getIterator());
+  IRBuilder<> B(Where->getParent(), Where);
+
+  if (isa<ConstantPointerNull, UndefValue>(Root))
+    return {{B.getInt64(0), B.getInt64(0), B.getInt64(0)}};
+  Value *Begin = emitAddress(B, Root);
+  if (const std::optional<StaticObject> Object = StaticObject::of(Root))
+    return {{Begin, B.CreateAdd(Begin, Object->emitSize(B)),
+             originOf(*Object, true)}};
+
+  if (const auto Given = Direct ? Direct->emitBounds(B, *Root) : std::nullopt)
+    return {{Given->first, Given->second,
+             B.CreateAnd(Begin, abi::OriginAddressMask)}};
+  LooksUpArbitraryPointers |= !comesFromHost(Root);
+  Value *Pair = B.CreateCall(Calls.FindBounds, Begin);
+  return {{B.CreateExtractElement(Pair, uint64_t(0)),
+           B.CreateExtractElement(Pair, 1),
+           B.CreateAnd(Begin, abi::OriginAddressMask)}};
+}
+
+Value *cudasan::emitOrigin(IRBuilderBase &B, Value *Origin, bool IsRebased) {
+  // Masking the root again here saves holding the result in registers.
+  if (auto *Masked = dyn_cast<BinaryOperator>(Origin))
+    Origin = B.Insert(Masked->clone());
+  return IsRebased ? B.CreateOr(Origin, abi::OriginIsRebased) : Origin;
+}
+
+// The latest point that precedes all uses of the bounds, but is in no loop that
+// the root is not in. Null if nothing uses them.
+static Instruction *firstNeed(CallInst &LookUp, const DominatorTree &DT,
+                              const LoopInfo &LI) {
+  Instruction *Point = nullptr;
+  for (User *Word : LookUp.users())
+    for (Use &U : Word->uses()) {
+      auto *Consumer = cast<Instruction>(U.getUser());
+      if (auto *Phi = dyn_cast<PHINode>(Consumer))
+        Consumer = Phi->getIncomingBlock(U)->getTerminator();
+      Point = Point ? DT.findNearestCommonDominator(Point, Consumer) : Consumer;
+    }
+  while (Point) {
+    const Loop *L = LI.getLoopFor(Point->getParent());
+    if (!L || L->contains(&LookUp))
+      break;
+    Point = DT[L->getHeader()]->getIDom()->getBlock()->getTerminator();
+  }
+  return Point;
+}
+
+// Starts the table walk beside the block's previous one if the root is known by
+// then. The branch in each refinement would make the walks wait for each other.
+static void overlapWithEarlierWalk(CallInst &LookUp, Instruction *&Earliest,
+                                   const DominatorTree &DT) {
+  if (Earliest && DT.dominates(LookUp.getArgOperand(0), Earliest))
+    LookUp.moveBefore(Earliest->getIterator());
+  else
+    Earliest = &LookUp;
+}
+
+void Provenance::placeLookUps(
+    const DominatorTree &DT, const LoopInfo &LI,
+    function_ref<Value *(IRBuilderBase &)> EmitContext) {
+  const auto AsLookUp = [this](Instruction &I) {
+    auto *Call = dyn_cast<CallInst>(&I);
+    FunctionCallee Find = Calls.FindBounds;
+    return Call && Call->getCalledOperand() == Find.getCallee() ? Call
+                                                                : nullptr;
+  };
+  SmallVector<CallInst *> LookUps;
+  for (Instruction &I : instructions(F))
+    if (CallInst *LookUp = AsLookUp(I))
+      LookUps.push_back(LookUp);
+
+  for (CallInst *LookUp : LookUps) {
+    Instruction *Point = firstNeed(*LookUp, DT, LI);
+    if (!Point)
+      continue;
+    const SmallVector<User *> Words(LookUp->users());
+    LookUp->moveBefore(Point->getIterator());
+    IRBuilder<> B(Point);
+    Value *Refined = B.CreateCall(
+        Calls.RefineBounds, {LookUp->getArgOperand(0), LookUp, EmitContext(B)});
+    for (User *Word : Words) {
+      cast<Instruction>(Word)->moveBefore(Point->getIterator());
+      Word->replaceUsesOfWith(LookUp, Refined);
+    }
+  }
+
+  for (BasicBlock &Block : F) {
+    Instruction *Earliest = nullptr;
+    for (Instruction &I : make_early_inc_range(Block))
+      if (CallInst *LookUp = AsLookUp(I))
+        overlapWithEarlierWalk(*LookUp, Earliest, DT);
+  }
+}

@@ -1,0 +1,11 @@
+cudasan_add_passes(calls
+  BoundsRefresh.cpp
+  CallBoundary.cpp
+  DebuggerTraps.cpp
+  DescriptorTable.cpp
+  DeviceHeap.cpp
+  DeviceRuntime.cpp
+  Frames.cpp
+  Polling.cpp
+  StackDepth.cpp
+  TypeTables.cpp)

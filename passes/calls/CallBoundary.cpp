@@ -1,0 +1,241 @@
+#include "passes/calls/CallBoundary.h"
+
+#include "passes/support/Options.h"
+#include "passes/support/Target.h"
+#include "runtime/abi/Version.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/IR/AttributeMask.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/CallPromotionUtils.h"
+
+using namespace llvm;
+using namespace cudasan;
+
+constexpr char CompanionPrefix[] = CUDASAN_SYMBOL_NAME(checked_);
+
+static bool carriesBounds(const Argument &Parameter) {
+  return Parameter.getType()->isPointerTy() && !Parameter.hasByValAttr();
+}
+
+bool cudasan::isProvidedByCuda(StringRef Name) {
+  return Name.starts_with("__") || Name.starts_with("cuda") ||
+         is_contained({"vprintf", "malloc", "free"}, Name);
+}
+
+static bool isDirectCall(const Use &U) {
+  const auto *Call = dyn_cast<CallInst>(U.getUser());
+  return Call && Call->isCallee(&U) && Call->getCalledFunction();
+}
+
+static bool needsCompanion(const Function &F) {
+  if (F.isIntrinsic() || isKernel(F) || F.isVarArg() || F.isInterposable())
+    return false;
+  const bool IsCalled = any_of(F.uses(), isDirectCall);
+  if (F.isDeclaration())
+    return IsCalled && !isProvidedByCuda(F.getName());
+  return IsCalled || F.hasExternalLinkage();
+}
+
+// Tests a function pointer against its likely targets and calls those directly.
+static void promoteIndirectCalls(Module &M) {
+  constexpr size_t MaxTargets = 8;
+  DenseMap<FunctionType *, SmallVector<Function *>> Targets;
+  SmallVector<CallBase *> Calls;
+  for (Function &F : M) {
+    if (!F.isDeclaration() && !isKernel(F) &&
+        F.hasAddressTaken(nullptr, false, true, /*IngoreLLVMUsed=*/true))
+      Targets[F.getFunctionType()].push_back(&F);
+    for (Instruction &I : instructions(F))
+      if (auto *Call = dyn_cast<CallInst>(&I); Call && Call->isIndirectCall())
+        Calls.push_back(Call);
+  }
+  for (CallBase *Call : Calls) {
+    const SmallVector<Function *> &Likely = Targets[Call->getFunctionType()];
+    if (Likely.size() <= MaxTargets)
+      for (Function *Target : Likely)
+        if (isLegalToPromote(*Call, Target))
+          promoteCallWithIfThenElse(*Call, Target);
+  }
+}
+
+static FunctionType *companionType(const Function &F) {
+  Type *Word = Type::getInt64Ty(F.getContext());
+  SmallVector<Type *> Parameters(F.getFunctionType()->params());
+  Parameters.append(count_if(F.args(), carriesBounds) * Bounds::WordCount + 1,
+                    Word);
+  Type *Result = F.getReturnType();
+  if (Result->isPointerTy())
+    Result = StructType::get(Result, Word, Word, Word);
+  return FunctionType::get(Result, Parameters, false);
+}
+
+MutableArrayRef<Argument> cudasan::originalParameters(Function &Companion) {
+  return MutableArrayRef(Companion.arg_begin(), Companion.arg_end())
+      .drop_back(count_if(Companion.args(), carriesBounds) * Bounds::WordCount +
+                 1);
+}
+
+// A promise that a pointer is aligned or not null would fold its check away.
+static AttributeList companionAttributes(AttributeList Attributes,
+                                         const Function &F) {
+  LLVMContext &Context = F.getContext();
+  AttributeMask Promises;
+  for (const Attribute::AttrKind Kind :
+       {Attribute::Alignment, Attribute::NonNull, Attribute::Dereferenceable,
+        Attribute::DereferenceableOrNull, Attribute::Returned})
+    Promises.addAttribute(Kind);
+  for (const Argument &Parameter : F.args())
+    if (carriesBounds(Parameter))
+      Attributes = Attributes.removeParamAttributes(
+          Context, Parameter.getArgNo(), Promises);
+  if (F.getReturnType()->isPointerTy())
+    Attributes =
+        Attributes.removeAttributesAtIndex(Context, AttributeList::ReturnIndex);
+  return Attributes;
+}
+
+void cudasan::emitForwardingBody(Function &F, Function &Callee) {
+  IRBuilder<> B(BasicBlock::Create(F.getContext(), "", &F));
+  const SmallVector<Value *> Arguments(make_pointer_range(
+      make_range(F.arg_begin(), F.arg_begin() + Callee.arg_size())));
+  CallInst *Call = B.CreateCall(&Callee, Arguments);
+  Call->setCallingConv(Callee.getCallingConv());
+  Call->setAttributes(
+      Callee.getAttributes().removeFnAttributes(F.getContext()));
+  if (Call->getType()->isVoidTy())
+    B.CreateRetVoid();
+  else
+    B.CreateRet(Call);
+}
+
+static Function *createCompanion(Function &F) {
+  GlobalValue::LinkageTypes Linkage = GlobalValue::InternalLinkage;
+  if (F.hasExternalLinkage())
+    Linkage = F.isDeclaration() ? GlobalValue::WeakAnyLinkage
+                                : GlobalValue::ExternalLinkage;
+  // Code that follows barriers must not take other code for its own kind.
+  Function *Companion = Function::Create(
+      companionType(F), Linkage,
+      CompanionPrefix + Twine(checksThreads() ? "threads_" : "") + F.getName(),
+      F.getParent());
+  Companion->setCallingConv(F.getCallingConv());
+  Companion->setAttributes(companionAttributes(F.getAttributes(), F));
+  if (F.isDeclaration())
+    return Companion;
+
+  Companion->splice(Companion->end(), &F);
+  Companion->setSubprogram(F.getSubprogram());
+  F.setSubprogram(nullptr);
+  for (auto [Old, New] : zip(F.args(), Companion->args())) {
+    Old.replaceAllUsesWith(&New);
+    New.takeName(&Old);
+  }
+  // This becomes a call to the companion along with all the others.
+  emitForwardingBody(F, F);
+  return Companion;
+}
+
+static void redirectCall(CallInst &Call, Function &Companion,
+                         FunctionBoundary &Caller) {
+  const Function &Original = *Call.getCalledFunction();
+  IRBuilder<> B(&Call);
+  SmallVector<Value *> Arguments(Call.args());
+  Arguments.resize(Companion.arg_size(), B.getInt64(0));
+  CallInst *New = B.CreateCall(&Companion, Arguments);
+  New->setCallingConv(Call.getCallingConv());
+  New->setAttributes(companionAttributes(Call.getAttributes(), Original));
+  Caller.Calls.push_back(New);
+
+  Use *Hidden = New->arg_begin() + Original.arg_size();
+  for (const Argument &Parameter : Original.args())
+    if (carriesBounds(Parameter)) {
+      Caller.Handovers.push_back({&New->getArgOperandUse(Parameter.getArgNo()),
+                                  {Hidden, Hidden + 1, Hidden + 2}});
+      Hidden += Bounds::WordCount;
+    }
+
+  Value *Result = New;
+  if (Call.getType()->isPointerTy()) {
+    Result = B.CreateExtractValue(New, 0);
+    Caller.Received[Result] = {{B.CreateExtractValue(New, 1),
+                                B.CreateExtractValue(New, 2),
+                                B.CreateExtractValue(New, 3)}};
+  }
+  Call.replaceAllUsesWith(Result);
+  Call.eraseFromParent();
+}
+
+static void returnBounds(ReturnInst &Return, FunctionBoundary &Boundary) {
+  Value *Result = PoisonValue::get(Return.getFunction()->getReturnType());
+  const auto Append = [&](Value *Field, unsigned Index) {
+    auto *Insert =
+        InsertValueInst::Create(Result, Field, Index, "", Return.getIterator());
+    Result = Insert;
+    return &Insert->getOperandUse(
+        InsertValueInst::getInsertedValueOperandIndex());
+  };
+  Value *Awaited = ConstantInt::get(Type::getInt64Ty(Return.getContext()), 0);
+  Boundary.Handovers.push_back(
+      {Append(Return.getReturnValue(), 0),
+       {Append(Awaited, 1), Append(Awaited, 2), Append(Awaited, 3)}});
+  Return.setOperand(0, Result);
+}
+
+static void connectCompanion(Function &Companion, const Function &Original,
+                             FunctionBoundary &Boundary) {
+  Argument *Hidden = Companion.arg_begin() + Original.arg_size();
+  for (const Argument &Parameter : Original.args())
+    if (carriesBounds(Parameter)) {
+      Boundary.Received[Companion.getArg(Parameter.getArgNo())] = {
+          {Hidden, Hidden + 1, Hidden + 2}};
+      Hidden += Bounds::WordCount;
+    }
+  Boundary.Context = Hidden;
+  if (Original.getReturnType()->isPointerTy())
+    for (BasicBlock &Block : Companion)
+      if (auto *Return = dyn_cast<ReturnInst>(Block.getTerminator()))
+        returnBounds(*Return, Boundary);
+}
+
+CallBoundaries cudasan::addCompanions(Module &M) {
+  promoteIndirectCalls(M);
+  MapVector<Function *, Function *> Companions;
+  for (Function &F : M)
+    if (needsCompanion(F))
+      Companions[&F] = nullptr;
+  for (auto &[F, Companion] : Companions)
+    Companion = createCompanion(*F);
+
+  CallBoundaries Boundaries;
+  for (auto [F, Companion] : Companions) {
+    for (Use &U : make_early_inc_range(F->uses()))
+      if (isDirectCall(U)) {
+        auto *Call = cast<CallInst>(U.getUser());
+        redirectCall(*Call, *Companion, Boundaries[Call->getFunction()]);
+      }
+    if (F->isDeclaration())
+      emitForwardingBody(*Companion, *F);
+    connectCompanion(*Companion, *F, Boundaries[Companion]);
+    if (F->use_empty() && F->isDiscardableIfUnused()) {
+      Boundaries.erase(F);
+      F->eraseFromParent();
+    }
+  }
+  return Boundaries;
+}
+
+void cudasan::hideCompanionBodies(Module &M) {
+  for (Function *Body : to_vector(make_pointer_range(M))) {
+    if (!Body->hasExternalLinkage() ||
+        !Body->getName().starts_with(CompanionPrefix))
+      continue;
+    Function *Exported =
+        Function::Create(Body->getFunctionType(), Body->getLinkage(), "", M);
+    Exported->copyAttributesFrom(Body);
+    Exported->takeName(Body);
+    Body->setName(Exported->getName() + "_body");
+    Body->setLinkage(GlobalValue::InternalLinkage);
+    emitForwardingBody(*Exported, *Body);
+  }
+}

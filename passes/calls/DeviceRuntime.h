@@ -1,0 +1,30 @@
+// The module's side of the device runtime (see runtime/abi/Device.h).
+
+#ifndef CUDASAN_PASSES_CALLS_DEVICERUNTIME_H
+#define CUDASAN_PASSES_CALLS_DEVICERUNTIME_H
+
+#include "passes/calls/DescriptorTable.h"
+
+namespace cudasan {
+
+struct RuntimeCalls {
+  explicit RuntimeCalls(llvm::Module &M);
+
+  llvm::FunctionCallee FindBounds;
+  llvm::FunctionCallee RefineBounds;
+  llvm::FunctionCallee Check;
+
+  // Declared on first use.
+  llvm::FunctionCallee checkAndRecover(llvm::Module &M) const;
+};
+
+// Lists the device and constant variables that a pointer of unknown root might
+// point into. Call it before checks start taking their addresses.
+void listVariables(llvm::Module &M, DescriptorTable &Descriptors);
+
+// Links the runtime in, and inlines its fast paths.
+void linkDeviceRuntime(llvm::Module &M);
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_CALLS_DEVICERUNTIME_H

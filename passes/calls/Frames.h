@@ -1,0 +1,75 @@
+// Builds the contexts (see runtime/abi/Descriptors.h) through which the device
+// runtime finds a function's callers and the shared and local objects in scope.
+
+#ifndef CUDASAN_PASSES_CALLS_FRAMES_H
+#define CUDASAN_PASSES_CALLS_FRAMES_H
+
+#include "passes/calls/CallBoundary.h"
+#include "passes/calls/DescriptorTable.h"
+
+#include "llvm/ADT/SetVector.h"
+
+namespace cudasan {
+
+// The shared variables whose address escapes. Construct it before any check
+// takes an address.
+class EscapingShared {
+public:
+  explicit EscapingShared(llvm::Module &M);
+
+  // Those that F or its callees use. A shared variable outlives the function
+  // that declares it, so the outermost function lists it.
+  llvm::SmallVector<llvm::Value *> listedBy(llvm::Function &F) const;
+
+private:
+  llvm::DenseMap<llvm::Function *, llvm::SmallSetVector<llvm::Value *, 2>> Used;
+};
+
+class FunctionFrame {
+public:
+  // Construct it before any check takes an address.
+  FunctionFrame(llvm::Function &F, const FunctionBoundary &Boundary,
+                const EscapingShared &Shared, DescriptorTable &Descriptors,
+                bool IsRecursive);
+
+  // Gives the function a frame if it makes calls, or if it has objects and its
+  // own checks may search for them. Most kernels need none, but one with many
+  // checks compiles sooner if each need not work out the launch's digest.
+  void build(bool ChecksSearchObjects, size_t CheckCount);
+
+  // Before build: the function's abi::ExchangeSlots, if it has any.
+  void setExchange(llvm::AllocaInst *Own) { Exchange = Own; }
+
+  // Call it last. Without their lifetime markers, the escaping locals never
+  // share an address, so a dead one cannot be mistaken for a live one.
+  void separateStackSlots() const;
+
+  // The context for the function's own checks.
+  llvm::Value *emitContext(llvm::IRBuilderBase &B) const;
+  // The same for its look-ups, which have no use for a launch digest.
+  llvm::Value *emitSearchContext(llvm::IRBuilderBase &B) const;
+  // For a kernel only.
+  llvm::Value *emitLaunchContext(llvm::IRBuilderBase &B) const;
+
+  // After build: hands the functions that it calls the thread's state.
+  void setThreadState(llvm::IRBuilderBase &B, llvm::Value *State) const;
+
+private:
+  void emitFrame();
+  llvm::Value *emitCallerContext(llvm::IRBuilderBase &B) const;
+  void store(llvm::IRBuilderBase &B, llvm::Value *Word, size_t Offset) const;
+  void list(llvm::IRBuilderBase &B, const StaticObject &Object, size_t Offset);
+
+  llvm::Function &F;
+  const FunctionBoundary &Boundary;
+  DescriptorTable &Descriptors;
+  const bool IsRecursive;
+  llvm::SmallVector<StaticObject> Objects;
+  bool HasUnlistedObjects;
+  llvm::AllocaInst *Frame = nullptr;
+  llvm::AllocaInst *Exchange = nullptr;
+};
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_CALLS_FRAMES_H

@@ -1,0 +1,19 @@
+// Finds the kernels whose blocks may wait for each other, or for another grid.
+
+#ifndef CUDASAN_PASSES_CALLS_POLLING_H
+#define CUDASAN_PASSES_CALLS_POLLING_H
+
+#include "llvm/IR/Function.h"
+
+namespace cudasan {
+
+// Whether the kernel may read global memory in a loop until another thread
+// changes it, as a grid's barrier, a queue or a lock does. In doubt, it may.
+bool mayWaitForOtherBlocks(llvm::Function &Kernel);
+
+// Tells the host runtime of those kernels, under abi::PollsPrefix.
+void markWaitingKernels(llvm::Module &M);
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_CALLS_POLLING_H

@@ -1,0 +1,45 @@
+#include "passes/calls/TypeTables.h"
+
+#include "passes/calls/StackDepth.h"
+#include "passes/direct/DirectCopy.h"
+#include "passes/support/Annotations.h"
+#include "passes/support/Target.h"
+#include "runtime/abi/Types.h"
+
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+using namespace cudasan;
+
+constexpr char TypesMetadata[] = "cudasan.types";
+
+void cudasan::takeTypeTables(Module &M) {
+  LLVMContext &Context = M.getContext();
+  for (const Annotation &Each : takeAnnotations(M, abi::TypesAnnotation)) {
+    const StringRef Table = StringRef(Each.Text).split(':').second;
+    if (isKernel(*Each.Subject)) {
+      Each.Subject->setMetadata(
+          TypesMetadata, MDNode::get(Context, MDString::get(Context, Table)));
+      continue;
+    }
+    for (Instruction &I : instructions(*Each.Subject))
+      if (isa<ReturnInst>(I))
+        I.setOperand(0, IRBuilder<>(&I).CreateGlobalString(Table));
+  }
+}
+
+void cudasan::defineKernelTypes(Module &M) {
+  for (Function &F : M) {
+    const MDNode *Node = F.getMetadata(TypesMetadata);
+    if (!Node || !isKernel(F) || F.arg_empty() || direct::isCopy(F))
+      continue;
+    // As words, the array takes ptxas an eighth as many tokens.
+    std::string Table = cast<MDString>(Node->getOperand(0))->getString().str();
+    Table.resize(alignTo(Table.size(), sizeof(uint64_t)), ' ');
+    defineForHost(M, abi::KernelTypesPrefix + F.getName(),
+                  ConstantDataArray::getRaw(Table,
+                                            Table.size() / sizeof(uint64_t),
+                                            Type::getInt64Ty(M.getContext())));
+    F.setMetadata(TypesMetadata, nullptr);
+  }
+}

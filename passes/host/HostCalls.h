@@ -1,0 +1,26 @@
+// Sends a host module's calls into the CUDA runtime through libcudasan.so.
+// Interposing by symbol order would be bypassed by a static cudart.
+
+#ifndef CUDASAN_PASSES_HOST_HOSTCALLS_H
+#define CUDASAN_PASSES_HOST_HOSTCALLS_H
+
+#include "llvm/IR/Module.h"
+
+namespace cudasan {
+
+// Whether F declares one of the functions that libcudart exports.
+bool isCudartFunction(const llvm::Function &F);
+
+// Clang's stubs, unlike nvcc's, launch with a shape and a stream that nothing
+// has set when a kernel is called through a plain function pointer.
+void skipUnconfiguredLaunches(llvm::Module &M);
+
+// Runs before the optimizer, whose tail calls would drop frames from reports.
+void keepCallerFrames(llvm::Module &M);
+
+// Runs after it, and links in the shim (runtime/shim) if the module needs it.
+void redirectHostCalls(llvm::Module &M);
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_HOST_HOSTCALLS_H

@@ -1,0 +1,25 @@
+// Lets accessesOf see what inline PTX and NVVM intrinsics touch, and where a
+// pointer into another block's shared memory was mapped from.
+
+#ifndef CUDASAN_PASSES_PTX_HIDDENACCESSES_H
+#define CUDASAN_PASSES_PTX_HIDDENACCESSES_H
+
+#include "passes/access/AccessNotes.h"
+
+#include "llvm/IR/ValueHandle.h"
+
+namespace cudasan {
+
+// Call it before anything follows pointers, and eraseNotes when the checks are
+// in. It may inline functions and erase them.
+void exposeHiddenAccesses(llvm::Module &M);
+
+// What that will find in Call. The instructions that this adds to Emitted are
+// for the caller to delete.
+llvm::SmallVector<Access, 2>
+previewHiddenAccesses(llvm::CallInst &Call,
+                      llvm::SmallVectorImpl<llvm::WeakTrackingVH> &Emitted);
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_PTX_HIDDENACCESSES_H

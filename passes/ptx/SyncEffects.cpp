@@ -1,0 +1,236 @@
+// An NVVM intrinsic is named after its instruction, so both become a list of
+// words and operands, and one set of rules serves them.
+
+#include "passes/ptx/SyncEffects.h"
+
+#include "passes/ptx/Parser.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+using namespace cudasan;
+using namespace cudasan::thread;
+using abi::WarpOperation;
+
+namespace {
+struct Step {
+  SmallVector<StringRef> Words;
+  // In the instruction's order, less its results. An unknown one is null.
+  SmallVector<Value *> Inputs;
+  Value *Mask = nullptr;
+  // A thread may skip it, or run it again.
+  bool IsConditional = false;
+
+  bool is(StringRef Name) const { return Words.front() == Name; }
+  bool has(StringRef Word) const { return is_contained(Words, Word); }
+  Value *input(size_t Index) const {
+    return Index < Inputs.size() ? Inputs[Index] : nullptr;
+  }
+};
+} // namespace
+
+static bool isPositiveConstant(const Value *V) {
+  const auto *Number = dyn_cast_or_null<ConstantInt>(V);
+  return Number && Number->getValue().isStrictlyPositive();
+}
+
+static void describeLanes(Operation &Op, const Step &S, WarpOperation Kind) {
+  if (S.Mask && !S.IsConditional && !Op.Block) {
+    if (!Op.Lanes || Kind == WarpOperation::Sync)
+      Op.Lanes = {Kind, S.Mask};
+  } else if (Kind == WarpOperation::Sync) {
+    Op.IsOpaque = true;
+  }
+}
+
+static void describeBlockBarrier(Operation &Op, const Step &S) {
+  if (S.has("warp"))
+    return describeLanes(Op, S, WarpOperation::Sync);
+  if (S.has("cluster")) {
+    (S.has("wait") ? Op.Acquires : Op.Releases) = true;
+    return;
+  }
+  const bool HasCount = S.Inputs.size() > 1U + S.has("red");
+  if (S.IsConditional || Op.Block || !S.input(0) || (HasCount && !S.input(1)))
+    Op.IsOpaque = true;
+  else
+    Op.Block = {S.input(0), HasCount ? S.input(1) : nullptr, !S.has("arrive"),
+                S.is("bar") || S.has("aligned")};
+}
+
+static void describeMbarrier(Operation &Op, const Step &S) {
+  Op.HidesAccesses = true;
+  if (S.has("wait"))
+    (S.has("parity") || S.has("cluster") ? Op.Acquires : Op.Departs) = true;
+  else if (S.has("arrive") || S.has("complete"))
+    (S.IsConditional || S.has("cluster") ? Op.Releases : Op.Arrives) = true;
+}
+
+static void describeCopy(Operation &Op, const Step &S) {
+  const auto *Groups = dyn_cast_or_null<ConstantInt>(S.input(0));
+  if (S.has("bulk")) {
+    Op.HidesAccesses = true;
+  } else if (S.has("mbarrier")) {
+    Op.AwaitsCopies = -1;
+    describeMbarrier(Op, S);
+  } else if (S.has("commit")) {
+    Op.CommitsCopies = true;
+  } else if (S.has("wait")) {
+    Op.AwaitsCopies = Groups ? int32_t(Groups->getZExtValue()) : -1;
+  } else {
+    Op.Copies = true;
+  }
+}
+
+static void describeAccess(Operation &Op, const Step &S) {
+  Op.IsVolatile |= S.has("volatile") || S.has("mmio");
+  Op.IsAtomic |= (!S.is("ld") && !S.is("st")) || S.has("relaxed") ||
+                 S.has("acquire") || S.has("release");
+  Op.BypassesCache |= S.has("cv") || S.has("wt") || S.has("cg");
+  Op.Swaps |= S.has("cas") || S.has("exch");
+  Op.Counts |= S.has("add") && isPositiveConstant(S.input(1));
+  Op.Acquires |= S.has("acquire") || S.has("acq");
+  Op.HidesAccesses |= S.has("async") || S.has("bulk");
+}
+
+static void describeStep(Operation &Op, const Step &S) {
+  constexpr std::pair<StringLiteral, WarpOperation> Exchanges[] = {
+      {"shfl", WarpOperation::Shuffle},
+      {"vote", WarpOperation::Vote},
+      {"match", WarpOperation::Match},
+      {"redux", WarpOperation::Reduce}};
+  for (const auto &[Name, Kind] : Exchanges)
+    if (S.is(Name) && S.has("sync"))
+      return describeLanes(Op, S, Kind);
+
+  if (S.is("bar") || S.is("barrier"))
+    describeBlockBarrier(Op, S);
+  else if (S.is("mbarrier"))
+    describeMbarrier(Op, S);
+  else if (S.is("cp"))
+    describeCopy(Op, S);
+  else if (is_contained({"ld", "st", "atom", "atomic", "red"}, S.Words.front()))
+    describeAccess(Op, S);
+  else if (S.is("membar") || (S.is("fence") && !S.has("proxy")))
+    Op.Releases = Op.Acquires = true;
+  else if (S.is("ldmatrix") || S.is("stmatrix"))
+    Op.IsCollective = true;
+  else if (S.is("wmma"))
+    Op.HidesAccesses = true;
+  else if (S.is("exit"))
+    Op.Exits = !S.IsConditional;
+  else if (S.is("call"))
+    Op.IsOpaque = true;
+}
+
+static void describeIntrinsic(Operation &Op, const IntrinsicInst &Call) {
+  StringRef Name = Intrinsic::getBaseName(Call.getIntrinsicID());
+  if (!Name.consume_front("llvm.nvvm."))
+    return;
+  Step S;
+  SplitString(Name, S.Words, "._");
+  append_range(S.Inputs, Call.args());
+  S.Mask = S.is("redux") ? S.Inputs.back() : S.input(0);
+  describeStep(Op, S);
+}
+
+// By the statement's operand numbers. Outputs are null.
+static SmallVector<Value *> asmOperands(const CallInst &Call,
+                                        ptx::Immediates &Constants) {
+  SmallVector<Value *> Operands;
+  unsigned NextInput = 0;
+  for (const InlineAsm::ConstraintInfo &Info :
+       cast<InlineAsm>(Call.getCalledOperand())->ParseConstraints()) {
+    if (Info.Type == InlineAsm::isClobber)
+      continue;
+    Value *Input = Info.hasArg() ? Call.getArgOperand(NextInput++) : nullptr;
+    if (const auto *Number = dyn_cast_or_null<ConstantInt>(Input);
+        Number &&
+        (is_contained(Info.Codes, "n") || is_contained(Info.Codes, "i")))
+      Constants[Operands.size()] = Number->getSExtValue();
+    Operands.push_back(Input);
+  }
+  return Operands;
+}
+
+static Step stepOf(const ptx::Statement &Statement, ArrayRef<Value *> Operands,
+                   LLVMContext &Context) {
+  Step S;
+  S.Words.push_back(Statement.Name);
+  for (const std::string &Modifier : Statement.Modifiers)
+    SplitString(Modifier, S.Words, ":_");
+  for (const ptx::Operand &O : Statement.Operands) {
+    Value *V = nullptr;
+    if (O.Kind == ptx::Operand::Integer)
+      V = ConstantInt::get(Type::getInt32Ty(Context), uint32_t(O.Value));
+    else if (O.Kind == ptx::Operand::Argument && O.Value < Operands.size())
+      V = Operands[O.Value];
+    S.Inputs.push_back(V && V->getType()->isIntegerTy() ? V : nullptr);
+  }
+  if (!S.Inputs.empty())
+    S.Mask = S.Inputs.back();
+  if (!S.Inputs.empty() && (S.is("atom") || (S.has("red") && !S.is("red"))))
+    S.Inputs.erase(S.Inputs.begin());
+  S.IsConditional = Statement.Guard.has_value();
+  return S;
+}
+
+// Whether the result, or else getting to the end, means that the wait is over.
+static bool showsSuccess(const CallInst &Call, const ptx::Snippet &Code,
+                         bool Branches) {
+  if (Call.getType()->isVoidTy() || !Call.getType()->isIntegerTy())
+    return Branches && Call.getType()->isVoidTy();
+  return any_of(Code.Statements, [](const ptx::Statement &S) {
+    return S.Name == "selp" && S.Operands.size() == 4 &&
+           S.Operands[1].Value == 1 && S.Operands[2].Value == 0;
+  });
+}
+
+static void describeAsm(Operation &Op, const CallInst &Call) {
+  const StringRef Text =
+      cast<InlineAsm>(Call.getCalledOperand())->getAsmString();
+  ptx::Immediates Constants;
+  const SmallVector<Value *> Operands = asmOperands(Call, Constants);
+  const ptx::Snippet Code = ptx::parse(Text, Constants);
+  Op.IsOpaque = !Code.Error.empty();
+  const bool Branches = any_of(
+      Code.Statements, [](const ptx::Statement &S) { return S.Name == "bra"; });
+  for (const ptx::Statement &Statement : Code.Statements)
+    if (Statement.Kind == ptx::Statement::Instruction) {
+      Step S = stepOf(Statement, Operands, Call.getContext());
+      S.IsConditional |= Branches;
+      describeStep(Op, S);
+    }
+  if (Op.Departs && !showsSuccess(Call, Code, Branches)) {
+    Op.Departs = false;
+    Op.Acquires = true;
+  }
+  // It may be a whole spin loop, and its accesses come in no known order.
+  Op.Acquires |= Branches && Op.mayBeFlag();
+  Op.HidesAccesses |= Op.Block || Op.Lanes || Op.IsOpaque ||
+                      (Op.Copies && (Op.CommitsCopies || Op.AwaitsCopies));
+}
+
+Operation thread::operationOf(const Instruction &I) {
+  Operation Op;
+  if (const auto *Intrinsic = dyn_cast<IntrinsicInst>(&I))
+    describeIntrinsic(Op, *Intrinsic);
+  else if (const auto *Call = dyn_cast<CallInst>(&I);
+           Call && Call->isInlineAsm())
+    describeAsm(Op, *Call);
+  else if (isa<FenceInst>(I))
+    Op.Releases = Op.Acquires = true;
+  else
+    Op.IsAtomic = I.isAtomic();
+  Op.IsVolatile |= I.isVolatile();
+
+  if (const auto *Update = dyn_cast<AtomicRMWInst>(&I)) {
+    Op.Swaps = Update->getOperation() == AtomicRMWInst::Xchg;
+    Op.Counts = Update->getOperation() == AtomicRMWInst::Add &&
+                isPositiveConstant(Update->getValOperand());
+  }
+  Op.Swaps |= isa<AtomicCmpXchgInst>(I);
+  return Op;
+}

@@ -1,0 +1,70 @@
+// Says how an intrinsic or an asm statement takes part in synchronization.
+
+#ifndef CUDASAN_PASSES_PTX_SYNCEFFECTS_H
+#define CUDASAN_PASSES_PTX_SYNCEFFECTS_H
+
+#include "runtime/abi/Threads.h"
+
+#include "llvm/IR/Instructions.h"
+
+#include <optional>
+
+namespace cudasan::thread {
+
+struct Barrier {
+  llvm::Value *Id;
+  // Null for the whole block.
+  llvm::Value *Count;
+  bool Waits;
+  // All threads must reach it at the same instruction.
+  bool IsAligned;
+};
+
+struct LaneMeeting {
+  abi::WarpOperation Kind;
+  llvm::Value *Mask;
+};
+
+struct Operation {
+  std::optional<Barrier> Block;
+  std::optional<LaneMeeting> Lanes;
+  // It moves data for other lanes, as ldmatrix does.
+  bool IsCollective = false;
+
+  // These say what the access is, not what the program uses it for.
+  bool IsAtomic = false;
+  bool IsVolatile = false;
+  // A plain access with a cache operator. That is only a hint, but code from
+  // before scoped accesses builds its flags with it.
+  bool BypassesCache = false;
+  // An exchange or a compare-and-swap, from which locks are made.
+  bool Swaps = false;
+  // It adds a positive constant, so it hands out tickets and polls nothing.
+  bool Counts = false;
+
+  bool Releases = false;
+  bool Acquires = false;
+  // For an mbarrier. A wait with a token succeeds if its result is not zero.
+  bool Arrives = false;
+  bool Departs = false;
+
+  bool Copies = false;
+  bool CommitsCopies = false;
+  // As for abi::AwaitCopiesName.
+  std::optional<int32_t> AwaitsCopies;
+
+  bool Exits = false;
+  // Its accesses are of a kind that is not followed.
+  bool HidesAccesses = false;
+  // It may order accesses in a way that cannot be followed.
+  bool IsOpaque = false;
+
+  // Whether it may read or write a word that threads synchronize through.
+  bool mayBeFlag() const { return IsAtomic || IsVolatile || BypassesCache; }
+};
+
+Operation operationOf(const llvm::Instruction &I);
+
+} // namespace cudasan::thread
+
+#endif // CUDASAN_PASSES_PTX_SYNCEFFECTS_H

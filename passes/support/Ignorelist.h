@@ -1,0 +1,26 @@
+// Which checks the user has turned off in which functions, by
+// -fsanitize-ignorelist= or CUDASAN_NO_SANITIZE.
+//
+// Such code must still mark what it writes and follow its barriers. So only its
+// bounds checks are left out, and the host drops its other reports.
+
+#ifndef CUDASAN_PASSES_SUPPORT_IGNORELIST_H
+#define CUDASAN_PASSES_SUPPORT_IGNORELIST_H
+
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Module.h"
+
+namespace cudasan {
+
+// Before the optimizer, once linkage names have been recorded.
+void applyIgnorelists(llvm::Module &M);
+
+// A set of abi::CheckBit, for the function of that one frame.
+uint8_t ignoredChecksAt(const llvm::DILocation &Where);
+
+// A library's function counts as part of its caller.
+bool ignoresBounds(const llvm::DILocation *Where);
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_SUPPORT_IGNORELIST_H

@@ -1,0 +1,61 @@
+// Facts about NVPTX modules that several passes need.
+
+#ifndef CUDASAN_PASSES_SUPPORT_TARGET_H
+#define CUDASAN_PASSES_SUPPORT_TARGET_H
+
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+namespace cudasan {
+
+constexpr char PassName[] = "cudasan";
+
+// On each function of the device runtime.
+constexpr char RuntimeAttribute[] = "cudasan-runtime";
+
+inline bool isDeviceModule(const llvm::Module &M) {
+  return M.getTargetTriple().isNVPTX();
+}
+
+inline bool isKernel(const llvm::Function &F) {
+  return F.getCallingConv() == llvm::CallingConv::PTX_Kernel;
+}
+
+inline uint64_t parameterSize(const llvm::Argument &Parameter) {
+  return Parameter.getParent()->getDataLayout().getTypeAllocSize(
+      Parameter.hasByValAttr() ? Parameter.getParamByValType()
+                               : Parameter.getType());
+}
+
+// Returns V if it is a kernel's struct parameter that keeps what the host
+// passed.
+inline llvm::Argument *asLaunchStruct(llvm::Value *V) {
+  auto *Struct = llvm::dyn_cast<llvm::Argument>(V);
+  return Struct && isKernel(*Struct->getParent()) && Struct->hasByValAttr() &&
+                 Struct->onlyReadsMemory()
+             ? Struct
+             : nullptr;
+}
+
+inline bool hasFullDebugInfo(const llvm::Module &M) {
+  return any_of(M.debug_compile_units(), [](const llvm::DICompileUnit *Unit) {
+    return Unit->getEmissionKind() == llvm::DICompileUnit::FullDebug;
+  });
+}
+
+// Checks and the device runtime work on generic addresses.
+inline llvm::Value *emitAddress(llvm::IRBuilderBase &B, llvm::Value *Pointer) {
+  return B.CreatePtrToInt(B.CreateAddrSpaceCast(Pointer, B.getPtrTy()),
+                          B.getInt64Ty());
+}
+
+// The first place in the function where all of its fixed locals exist.
+inline llvm::BasicBlock::iterator afterAllocas(llvm::Function &F) {
+  return F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
+}
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_SUPPORT_TARGET_H

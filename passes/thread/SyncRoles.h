@@ -1,0 +1,40 @@
+// Decides what each of the program's instructions is to cuda-race. Above all:
+// which atomic and volatile accesses synchronize, and which only carry data.
+
+#ifndef CUDASAN_PASSES_THREAD_SYNCROLES_H
+#define CUDASAN_PASSES_THREAD_SYNCROLES_H
+
+#include "passes/access/Access.h"
+#include "passes/calls/CallBoundary.h"
+
+namespace cudasan::thread {
+
+struct Role {
+  // Its accesses go into the history.
+  bool IsRecorded = false;
+  bool Releases = false;
+  bool Acquires = false;
+  // As Acquires, unless the address turns out to be in shared memory.
+  bool AcquiresIfGlobal = false;
+  // Its release or acquire is that of a cooperative grid's barrier.
+  bool IsGridBarrier = false;
+  // It calls code that may synchronize unseen.
+  bool IsOpaque = false;
+};
+
+// Before the optimizer.
+void prepare(llvm::Module &M);
+
+// Before any check is added. A role stays with each copy of its instruction.
+void assignRoles(llvm::Module &M, const CallBoundaries &Boundaries);
+Role roleOf(const llvm::Instruction &I);
+
+// Whether no other thread could write what it touches.
+bool isPrivate(const Access &A);
+
+// F and all that it calls directly.
+llvm::SmallVector<llvm::Function *> reachedFrom(llvm::Function &F);
+
+} // namespace cudasan::thread
+
+#endif // CUDASAN_PASSES_THREAD_SYNCROLES_H

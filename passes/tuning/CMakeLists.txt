@@ -1,0 +1,9 @@
+cudasan_add_passes(tuning
+  BlockFrequencies.cpp
+  ColdAddresses.cpp
+  ColdArguments.cpp
+  ColdSaves.cpp
+  LoadThroughPhi.cpp
+  PlainBuild.cpp
+  PrivateShared.cpp
+  RegisterBudget.cpp)

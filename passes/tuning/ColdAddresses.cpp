@@ -1,0 +1,186 @@
+#include "passes/tuning/ColdAddresses.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+using namespace cudasan;
+
+constexpr unsigned LongestRecipe = 12;
+constexpr size_t FewestAddresses = 3;
+
+namespace {
+class Recomputer {
+public:
+  Recomputer(Function &F, ArrayRef<BasicBlock *> Cold,
+             const SmallPtrSetImpl<const Value *> &Fixed)
+      : F(F), Cold(from_range, Cold), Fixed(Fixed), DT(F), LI(DT) {}
+
+  void visit(BasicBlock &Block);
+
+private:
+  using Inputs = SmallSetVector<Instruction *, 4>;
+
+  Instruction *asVarying(Value *V) const;
+  bool isKeptOnlyFor(Instruction &Address, BasicBlock &Block) const;
+  bool findInputs(Value *V, const Loop *L, Inputs &Found, unsigned &Room) const;
+  Value *emitAgain(IRBuilderBase &B, Value *V, const Inputs &Saved) const;
+  Value *slot(size_t Index);
+
+  Function &F;
+  const SmallPtrSet<BasicBlock *, 16> Cold;
+  const SmallPtrSetImpl<const Value *> &Fixed;
+  const DominatorTree DT;
+  const LoopInfo LI;
+  SmallVector<AllocaInst *> Slots;
+};
+} // namespace
+
+Instruction *Recomputer::asVarying(Value *V) const {
+  return Fixed.contains(V) ? nullptr : dyn_cast<Instruction>(V);
+}
+
+bool Recomputer::isKeptOnlyFor(Instruction &Address, BasicBlock &Block) const {
+  return Address.getParent() != &Block &&
+         LI.getLoopFor(Address.getParent()) == LI.getLoopFor(&Block) &&
+         all_of(Address.users(), [&](User *U) {
+           BasicBlock *Where = cast<Instruction>(U)->getParent();
+           return !isa<PHINode>(U) &&
+                  (Cold.contains(Where) || DT.dominates(Where, &Block));
+         });
+}
+
+static bool fitsSlot(const Instruction &I) {
+  return I.getType()->isIntOrPtrTy() &&
+         I.getDataLayout().getTypeStoreSize(I.getType()) <= sizeof(uint64_t);
+}
+
+// Returns false if V takes more steps than there is room for.
+bool Recomputer::findInputs(Value *V, const Loop *L, Inputs &Found,
+                            unsigned &Room) const {
+  Instruction *I = asVarying(V);
+  if (!I)
+    return true;
+  const bool IsStep = isa<GetElementPtrInst, CastInst, BinaryOperator>(I) &&
+                      !I->isIntDivRem() && I->getType()->isIntOrPtrTy();
+  if (!IsStep || (L && !L->contains(I))) {
+    Found.insert(I);
+    return fitsSlot(*I);
+  }
+  if (Room == 0)
+    return false;
+  --Room;
+  return all_of(I->operand_values(), [&](Value *Operand) {
+    return findInputs(Operand, L, Found, Room);
+  });
+}
+
+Value *Recomputer::slot(size_t Index) {
+  IRBuilder<> B(&*F.getEntryBlock().begin());
+  while (Slots.size() <= Index)
+    Slots.push_back(B.CreateAlloca(B.getInt64Ty(), nullptr, "cudasan.input"));
+  return Slots[Index];
+}
+
+Value *Recomputer::emitAgain(IRBuilderBase &B, Value *V,
+                             const Inputs &Saved) const {
+  Instruction *I = asVarying(V);
+  if (!I)
+    return V;
+  if (const auto *Input = find(Saved, I); Input != Saved.end())
+    return B.CreateLoad(I->getType(), Slots[Input - Saved.begin()],
+                        /*isVolatile=*/true);
+  Instruction *Copy = I->clone();
+  for (Use &Operand : Copy->operands())
+    Operand.set(emitAgain(B, Operand, Saved));
+  return B.Insert(Copy);
+}
+
+void Recomputer::visit(BasicBlock &Block) {
+  MapVector<Instruction *, SmallVector<Use *, 1>> Needed;
+  for (Instruction &I : make_range(Block.getFirstNonPHIIt(), Block.end()))
+    for (Use &U : I.operands())
+      if (Instruction *Address = asVarying(U);
+          isa_and_present<GetElementPtrInst>(Address))
+        Needed[Address].push_back(&U);
+  Inputs Saved;
+  Needed.remove_if([&](const auto &Entry) {
+    Inputs Own;
+    unsigned Room = LongestRecipe;
+    if (!isKeptOnlyFor(*Entry.first, Block) ||
+        !findInputs(Entry.first, LI.getLoopFor(&Block), Own, Room))
+      return true;
+    Saved.insert_range(Own);
+    return false;
+  });
+  if (Needed.size() < FewestAddresses || Saved.size() >= Needed.size())
+    return;
+
+  // Through memory, or the back end would find the old addresses again.
+  IRBuilder<> B(&*Block.getFirstNonPHIIt());
+  for (const auto &[Index, Input] : enumerate(Saved))
+    B.CreateStore(Input, slot(Index), /*isVolatile=*/true);
+  for (const auto &[Address, Uses] : Needed)
+    for (Use *U : Uses) {
+      B.SetInsertPoint(cast<Instruction>(U->getUser()));
+      U->set(emitAgain(B, Address, Saved));
+    }
+}
+
+void cudasan::recomputeColdAddresses(
+    Function &F, ArrayRef<BasicBlock *> Cold,
+    const SmallPtrSetImpl<const Value *> &Fixed) {
+  Recomputer Addresses(F, Cold, Fixed);
+  for (BasicBlock *Block : Cold)
+    Addresses.visit(*Block);
+}
+
+// Without the move, the back end would find the first value again.
+static Value *emitIndexAgain(IRBuilderBase &B, Value *Index,
+                             const SmallPtrSetImpl<const Value *> &Fixed) {
+  if (auto *Sum = dyn_cast<BinaryOperator>(Index);
+      Sum && Sum->getOpcode() == Instruction::Add)
+    for (const unsigned Side : {0, 1})
+      if (Value *Step = Sum->getOperand(Side); Fixed.contains(Step))
+        return B.CreateAdd(emitIndexAgain(B, Sum->getOperand(1 - Side), Fixed),
+                           Step);
+  auto *Type = FunctionType::get(B.getInt32Ty(), B.getInt32Ty(), false);
+  CallInst *Move = B.CreateCall(
+      InlineAsm::get(Type, "mov.b32 $0, $1;", "=r,r", /*hasSideEffects=*/true),
+      Index);
+  // So that accesses on both sides of it can still be fused.
+  Move->setOnlyAccessesInaccessibleMemory();
+  Move->setDoesNotThrow();
+  Move->addFnAttr(Attribute::WillReturn);
+  return Move;
+}
+
+void cudasan::recomputeFarIndices(Function &F,
+                                  const SmallPtrSetImpl<const Value *> &Fixed) {
+  constexpr size_t MostKept = 16;
+  SmallPtrSet<Instruction *, MostKept> Indices;
+  SmallVector<Use *> Far;
+  for (Instruction &I : instructions(F))
+    if (isa<ZExtInst, SExtInst>(I) && !Fixed.contains(&I) &&
+        I.getOperand(0)->getType()->isIntegerTy(32))
+      for (Use &U : I.uses())
+        if (auto *Address = dyn_cast<GetElementPtrInst>(U.getUser());
+            Address && Address->getParent() != I.getParent()) {
+          Indices.insert(&I);
+          Far.push_back(&U);
+        }
+  if (Indices.size() <= MostKept)
+    return;
+  for (Use *U : Far) {
+    IRBuilder<> B(cast<Instruction>(U->getUser()));
+    auto *Wide = cast<CastInst>(U->get());
+    U->set(B.CreateCast(Wide->getOpcode(),
+                        emitIndexAgain(B, Wide->getOperand(0), Fixed),
+                        Wide->getType()));
+  }
+}

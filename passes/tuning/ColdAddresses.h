@@ -1,0 +1,25 @@
+// Works addresses out again, where checks would keep them in registers. ptxas
+// would then have too few to let loads overlap. The Fixed values cost nothing
+// to keep.
+
+#ifndef CUDASAN_PASSES_TUNING_COLDADDRESSES_H
+#define CUDASAN_PASSES_TUNING_COLDADDRESSES_H
+
+#include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/IR/Function.h"
+
+namespace cudasan {
+
+// Those that a cold block needs after their access.
+void recomputeColdAddresses(
+    llvm::Function &F, llvm::ArrayRef<llvm::BasicBlock *> Cold,
+    const llvm::SmallPtrSetImpl<const llvm::Value *> &Fixed);
+
+// Unrolled code shares its indices. ptxas computes them afresh in a plain
+// kernel, but not once checks have cut it into blocks.
+void recomputeFarIndices(
+    llvm::Function &F, const llvm::SmallPtrSetImpl<const llvm::Value *> &Fixed);
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_TUNING_COLDADDRESSES_H

@@ -1,0 +1,29 @@
+// Compiles a copy of a module as plain Clang would, to learn what ptxas makes
+// of it.
+
+#ifndef CUDASAN_PASSES_TUNING_PLAINBUILD_H
+#define CUDASAN_PASSES_TUNING_PLAINBUILD_H
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Passes/OptimizationLevel.h"
+#include "llvm/Support/Error.h"
+
+namespace cudasan {
+
+struct PlainKernel {
+  // Of each thread.
+  unsigned Registers = 0;
+  // See mayWaitForOtherBlocks.
+  bool MayWait = false;
+};
+
+// Each of Kernels, by name.
+llvm::Expected<llvm::StringMap<PlainKernel>>
+buildPlainKernels(const llvm::Module &M,
+                  llvm::ArrayRef<llvm::Function *> Kernels,
+                  llvm::OptimizationLevel Level);
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_TUNING_PLAINBUILD_H

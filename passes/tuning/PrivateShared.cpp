@@ -1,0 +1,104 @@
+#include "passes/tuning/PrivateShared.h"
+
+#include "passes/support/Target.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+using namespace cudasan;
+
+using FunctionSet = SmallSetVector<Function *, 8>;
+
+// The functions that use the variable, and their callers up to the kernels.
+static FunctionSet functionsReaching(GlobalVariable &Variable) {
+  FunctionSet Reaching;
+  SmallSetVector<Value *, 16> Used;
+  Used.insert(&Variable);
+  for (size_t Next = 0; Next < Used.size(); ++Next)
+    for (User *U : Used[Next]->users()) {
+      auto *I = dyn_cast<Instruction>(U);
+      if (I)
+        Reaching.insert(I->getFunction());
+      if (I ? !isKernel(*I->getFunction()) : isa<ConstantExpr>(U))
+        Used.insert(I ? I->getFunction() : U);
+    }
+  return Reaching;
+}
+
+// Copying would not change every way to it.
+static bool hasHiddenUse(const GlobalVariable &Variable,
+                         const FunctionSet &Reaching) {
+  const auto NamesIt = [&Variable](const Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    return Call && Call->isInlineAsm() &&
+           cast<InlineAsm>(Call->getCalledOperand())
+               ->getAsmString()
+               .contains(Variable.getName());
+  };
+  return any_of(Reaching, [&](Function *F) {
+    return (!isKernel(*F) && F->hasAddressTaken()) ||
+           any_of(instructions(F), NamesIt);
+  });
+}
+
+static GlobalVariable *copyVariable(GlobalVariable &Variable) {
+  auto *Copy = new GlobalVariable(
+      *Variable.getParent(), Variable.getValueType(), false,
+      GlobalValue::InternalLinkage, Variable.getInitializer(),
+      Variable.getName() + "_own", nullptr, GlobalValue::NotThreadLocal,
+      Variable.getAddressSpace());
+  Copy->setAlignment(Variable.getAlign());
+  return Copy;
+}
+
+Function *cudasan::clonePrivately(Function &F) {
+  ValueToValueMapTy Body;
+  Function *Copy = CloneFunction(&F, Body);
+  Copy->setLinkage(GlobalValue::InternalLinkage);
+  Copy->setComdat(nullptr);
+  return Copy;
+}
+
+static void giveCopies(Function &Kernel, ArrayRef<GlobalVariable *> Variables,
+                       const FunctionSet &Leading) {
+  ValueToValueMapTy Copies;
+  for (GlobalVariable *Variable : Variables)
+    if (!Variable->isDeclaration())
+      Copies[Variable] = copyVariable(*Variable);
+  SmallVector<Function *> Own = {&Kernel};
+  for (size_t Next = 0; Next < Own.size(); ++Next)
+    for (Instruction &I : instructions(Own[Next])) {
+      const auto *Call = dyn_cast<CallBase>(&I);
+      Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+      if (Callee && Leading.contains(Callee) && !Copies.count(Callee))
+        Copies[Callee] = Own.emplace_back(clonePrivately(*Callee));
+      RemapInstruction(&I, Copies,
+                       RF_NoModuleLevelChanges | RF_IgnoreMissingLocals);
+    }
+}
+
+void cudasan::separateSharedVariables(Module &M) {
+  // A debugger needs one variable for each name, and ptxas -g always shares.
+  if (hasFullDebugInfo(M))
+    return;
+  MapVector<Function *, SmallVector<GlobalVariable *, 2>> ByKernel;
+  FunctionSet Leading;
+  for (GlobalVariable &GV : M.globals()) {
+    if (GV.getAddressSpace() != NVPTXAS::ADDRESS_SPACE_SHARED)
+      continue;
+    const FunctionSet Reaching = functionsReaching(GV);
+    const auto Kernels = to_vector(
+        make_filter_range(Reaching, [](Function *F) { return isKernel(*F); }));
+    if (Kernels.size() < 2 || hasHiddenUse(GV, Reaching))
+      continue;
+    Leading.insert_range(Reaching);
+    for (Function *Kernel : Kernels)
+      ByKernel[Kernel].push_back(&GV);
+  }
+  for (const auto &[Kernel, Variables] : ByKernel)
+    giveCopies(*Kernel, Variables, Leading);
+}

@@ -1,0 +1,22 @@
+// Gives each kernel its own shared variables.
+//
+// When kernels share their callees, ptxas puts a variable at one offset for all
+// that use it. That leaves gaps, and a kernel that just fits would not build.
+
+#ifndef CUDASAN_PASSES_TUNING_PRIVATESHARED_H
+#define CUDASAN_PASSES_TUNING_PRIVATESHARED_H
+
+#include "llvm/IR/Module.h"
+
+namespace cudasan {
+
+// It copies the functions that lead to such a variable too, and leaves the
+// originals for dead code elimination.
+void separateSharedVariables(llvm::Module &M);
+
+// A copy that no other file can call.
+llvm::Function *clonePrivately(llvm::Function &F);
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_TUNING_PRIVATESHARED_H

@@ -1,0 +1,185 @@
+#include "passes/tuning/RegisterBudget.h"
+
+#include "passes/direct/DirectCopy.h"
+#include "passes/support/Options.h"
+#include "passes/support/Target.h"
+#include "passes/thread/SyncRoles.h"
+#include "passes/tuning/PlainBuild.h"
+#include "passes/tuning/PrivateShared.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+using namespace cudasan;
+
+constexpr char MaxRegistersAttribute[] = "nvvm.maxnreg";
+constexpr unsigned MaxRegisters = 255;
+// An SM has four schedulers, and each has its own registers.
+constexpr unsigned ThreadsPerWarpOnEachScheduler = 128;
+constexpr unsigned RegistersPerLane = 512;
+constexpr unsigned Granularity = 8;
+constexpr unsigned AtFullOccupancy = 32;
+constexpr char MayLiftAttribute[] = "cudasan-may-lift";
+constexpr char NeedsOwnCalleesAttribute[] = "cudasan-needs-own-callees";
+constexpr char MayGrowAttribute[] = "cudasan-may-grow";
+
+static unsigned warpsWith(unsigned Registers) {
+  return RegistersPerLane / alignTo(std::max(Registers, 1U), Granularity);
+}
+
+static unsigned registersFor(unsigned Warps) {
+  return std::min(MaxRegisters,
+                  alignDown(RegistersPerLane / Warps, Granularity));
+}
+
+static unsigned largestBlock(const Function &Kernel) {
+  constexpr unsigned HardwareLimit = 1024;
+  unsigned Threads = 0;
+  const StringRef Bound =
+      Kernel.getFnAttribute("nvvm.maxntid").getValueAsString();
+  return to_integer(Bound, Threads) ? std::clamp(Threads, 1U, HardwareLimit)
+                                    : HardwareLimit;
+}
+
+// The most registers that let every block launch that does with Used.
+static unsigned launchLimit(const Function &Kernel, unsigned Used) {
+  return registersFor(
+      std::min(warpsWith(Used), divideCeil(largestBlock(Kernel),
+                                           ThreadsPerWarpOnEachScheduler)));
+}
+
+// Uncapped, ptxas would give every kernel the slow path's registers. A kernel
+// at full occupancy keeps it; a larger one gains more from a few spare
+// registers.
+static unsigned occupancyLimit(unsigned Used, bool MustStayResident) {
+  unsigned Spare = MustStayResident || Used <= AtFullOccupancy ? 0 : Used / 4;
+  // A checked block calls the runtime at most accesses, and would spill at
+  // each.
+  if (ChecksRaces && !MustStayResident)
+    Spare = AtFullOccupancy;
+  return registersFor(warpsWith(std::max(Used + Spare, AtFullOccupancy)));
+}
+
+// A block is resident whole or not at all, so with large ones a few registers
+// can cost half of the occupancy.
+static unsigned residencyLimit(const Function &Kernel, unsigned Used) {
+  const unsigned PerBlock =
+      divideCeil(largestBlock(Kernel), ThreadsPerWarpOnEachScheduler);
+  if (!Kernel.hasFnAttribute("nvvm.maxntid") || checksThreads())
+    return MaxRegisters;
+  const unsigned Blocks = warpsWith(std::max(Used, AtFullOccupancy)) / PerBlock;
+  return Blocks ? registersFor((Blocks - Blocks / 4) * PerBlock) : MaxRegisters;
+}
+
+// Whether the device link supplies a function that the kernel reaches. The
+// driver's own, such as vprintf, need few registers.
+static bool callsOtherFiles(Function &Kernel) {
+  for (Function *F : thread::reachedFrom(Kernel))
+    for (const Instruction &I : instructions(*F)) {
+      const auto *Call = dyn_cast<CallBase>(&I);
+      if (!Call || Call->isInlineAsm())
+        continue;
+      const Function *Callee = Call->getCalledFunction();
+      if (!Callee || Callee->isInterposable() ||
+          (Callee->isDeclaration() && !Callee->isIntrinsic() &&
+           !is_contained({"vprintf", "malloc", "free", "__assertfail"},
+                         Callee->getName())))
+        return true;
+    }
+  return false;
+}
+
+// The user's own -maxrregcount, which a kernel's cap would override.
+static unsigned commandLineLimit() {
+  unsigned Limit = MaxRegisters;
+  const std::string Words = join(PtxasArguments, " ");
+  StringRef Value = StringRef(Words).rsplit("-maxrregcount").second.ltrim("= ");
+  return Value.consumeInteger(10, Limit) ? MaxRegisters : Limit;
+}
+
+void cudasan::capRegisters(Module &M, OptimizationLevel Level) {
+  if (PtxasPath.empty())
+    return;
+  SmallVector<Function *> Kernels;
+  for (Function &F : M)
+    if (isKernel(F) && !F.isDeclaration() &&
+        !F.hasFnAttribute(MaxRegistersAttribute) &&
+        !F.hasFnAttribute("nvvm.minctasm"))
+      Kernels.push_back(&F);
+  if (Kernels.empty())
+    return;
+
+  Expected<StringMap<PlainKernel>> Plain = buildPlainKernels(M, Kernels, Level);
+  if (!Plain) {
+    M.getContext().diagnose(DiagnosticInfoGeneric(
+        "cudasan: kernels are held to 64 registers, because their plain build "
+        "failed: " +
+            toString(Plain.takeError()),
+        DS_Warning));
+    Plain = StringMap<PlainKernel>();
+  }
+  // The driver holds separately compiled functions to 64 registers, and the
+  // device link refuses a kernel that has fewer than its callees.
+  const bool IsRelocatable = is_contained(PtxasArguments, "-c");
+  for (Function *Kernel : Kernels) {
+    const auto [Measured, MayWait] = Plain->lookup(Kernel->getName());
+    const unsigned Used = Measured ? Measured : 64;
+    unsigned Cap = launchLimit(*Kernel, Used);
+    const bool NeedsOwnCallees =
+        IsRelocatable && MayWait && !callsOtherFiles(*Kernel);
+    if (NeedsOwnCallees)
+      Kernel->addFnAttr(NeedsOwnCalleesAttribute);
+    if (!IsRelocatable || NeedsOwnCallees)
+      Cap = std::min(
+          {Cap, occupancyLimit(Used, MayWait), residencyLimit(*Kernel, Used)});
+    Kernel->addFnAttr(MaxRegistersAttribute,
+                      std::to_string(std::min(Cap, commandLineLimit())));
+    if (!MayWait)
+      Kernel->addFnAttr(MayLiftAttribute);
+    if (Cap == AtFullOccupancy && !MayWait &&
+        commandLineLimit() >= Cap + Granularity)
+      Kernel->addFnAttr(MayGrowAttribute);
+  }
+}
+
+void cudasan::separateCappedCallees(Module &M) {
+  // Kernels with one cap can share their copies.
+  StringMap<DenseMap<Function *, Function *>> CopiesByCap;
+  for (Function *Kernel : to_vector(make_pointer_range(M))) {
+    if (!Kernel->hasFnAttribute(NeedsOwnCalleesAttribute))
+      continue;
+    auto &Copies = CopiesByCap[Kernel->getFnAttribute(MaxRegistersAttribute)
+                                   .getValueAsString()];
+    SmallVector<Function *> Callers = {Kernel};
+    while (!Callers.empty())
+      for (Instruction &I : instructions(Callers.pop_back_val())) {
+        auto *Call = dyn_cast<CallBase>(&I);
+        Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+        if (!Callee || Callee->isDeclaration())
+          continue;
+        Function *&Copy = Copies[Callee];
+        if (!Copy)
+          Copy = Callers.emplace_back(clonePrivately(*Callee));
+        Call->setCalledFunction(Copy);
+      }
+  }
+}
+
+void cudasan::liftNeedlessCaps(Module &M) {
+  const auto CallsFunction = [](const Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    return Call && !Call->isInlineAsm() && !Call->getIntrinsicID();
+  };
+  for (Function &F : M)
+    if (direct::isCopy(F) && F.hasFnAttribute(MayLiftAttribute) &&
+        none_of(instructions(F), CallsFunction))
+      F.removeFnAttr(MaxRegistersAttribute);
+}
+
+void cudasan::grantSpareRegisters(Function &F) {
+  if (F.hasFnAttribute(MayGrowAttribute))
+    F.addFnAttr(MaxRegistersAttribute,
+                std::to_string(AtFullOccupancy + Granularity));
+}

@@ -1,0 +1,35 @@
+// Keeps a sanitized kernel launchable with every block size that the plain
+// kernel allows. One that may wait for other blocks also keeps as many of them
+// resident, or it could wait for a block that has no room to start.
+//
+// Checks need registers, and a kernel over 64 cannot launch 1024 threads. Only
+// ptxas knows how many the plain kernel takes, so a copy of the module is
+// compiled without checks, and each kernel is capped accordingly.
+
+#ifndef CUDASAN_PASSES_TUNING_REGISTERBUDGET_H
+#define CUDASAN_PASSES_TUNING_REGISTERBUDGET_H
+
+#include "llvm/IR/Module.h"
+#include "llvm/Passes/OptimizationLevel.h"
+
+namespace cudasan {
+
+// Call it before anything else changes the module.
+void capRegisters(llvm::Module &M, llvm::OptimizationLevel Level);
+
+// Trades some of a kernel's occupancy for registers, if it has the fewest and
+// every launch would still succeed.
+void grantSpareRegisters(llvm::Function &F);
+
+// Under -fgpu-rdc, ptxas gives a function the registers of its least capped
+// caller, and the device link then refuses the rest. So a kernel that must stay
+// resident gets copies of all that it calls. The runtime must be linked.
+void separateCappedCallees(llvm::Module &M);
+
+// Call it last. A direct copy with no slow path is best left to ptxas, as the
+// plain kernel is. If it then cannot launch, the host uses the kernel itself.
+void liftNeedlessCaps(llvm::Module &M);
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_TUNING_REGISTERBUDGET_H

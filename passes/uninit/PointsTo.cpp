@@ -1,0 +1,98 @@
+#include "passes/uninit/PointsTo.h"
+
+#include "passes/access/PointerDifferences.h"
+#include "passes/calls/BoundsRefresh.h"
+#include "passes/support/Options.h"
+#include "passes/support/Target.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Operator.h"
+
+using namespace llvm;
+using namespace cudasan;
+using namespace cudasan::uninit;
+
+using ValueSet = SmallSetVector<Value *, 16>;
+
+static bool addActuals(Argument &Parameter, ValueSet &Sources) {
+  Function &F = *Parameter.getParent();
+  if ((HasRelocatableCode && !F.hasLocalLinkage()) || F.hasAddressTaken())
+    return false;
+  for (User *U : F.users())
+    if (auto *Call = dyn_cast<CallBase>(U))
+      Sources.insert(Call->getArgOperand(Parameter.getArgNo()));
+  return true;
+}
+
+// A companion returns the pointer before its bounds.
+static bool addResults(ExtractValueInst &Result, ValueSet &Sources) {
+  auto *Call = dyn_cast<CallBase>(Result.getAggregateOperand());
+  Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  if (!Callee || Callee->isDeclaration() || Callee->isInterposable())
+    return false;
+  for (BasicBlock &Block : *Callee)
+    if (auto *Return = dyn_cast<ReturnInst>(Block.getTerminator())) {
+      Value *Returned =
+          FindInsertedValue(Return->getReturnValue(), Result.getIndices());
+      if (!Returned)
+        return false;
+      Sources.insert(Returned);
+    }
+  return true;
+}
+
+// Returns false if V may come from anywhere.
+static bool traceSource(Value *V, ValueSet &Sources, Targets &Found) {
+  auto *Parameter = dyn_cast<Argument>(V);
+  auto *GV = dyn_cast<GlobalVariable>(V);
+  if (isa<AllocaInst>(V) || (Parameter && Parameter->hasByValAttr()) ||
+      (GV && GV->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED)) {
+    Found.OnChip.insert(V);
+  } else if (Parameter && !isKernel(*Parameter->getParent())) {
+    return addActuals(*Parameter, Sources);
+  } else if (auto *Load = dyn_cast<LoadInst>(V); Parameter || Load) {
+    if (Load)
+      Parameter =
+          asLaunchStruct(getUnderlyingObject(Load->getPointerOperand()));
+    if (!Parameter)
+      return false;
+    Found.Parameters.insert(Parameter);
+  } else if (isa<GEPOperator, AddrSpaceCastOperator, FreezeInst>(V) ||
+             renewedPointer(*V)) {
+    Sources.insert(cast<User>(V)->getOperand(0));
+    return !hasRebasingOffset(*V);
+  } else if (isa<PHINode, SelectInst>(V)) {
+    Sources.insert_range(
+        drop_begin(cast<User>(V)->operand_values(), isa<SelectInst>(V)));
+  } else if (auto *Result = dyn_cast<ExtractValueInst>(V)) {
+    return addResults(*Result, Sources);
+  } else {
+    return GV || isa<ConstantPointerNull>(V);
+  }
+  return true;
+}
+
+Targets Targets::of(Value *Pointer) {
+  constexpr size_t SearchLimit = 256;
+  Targets Found;
+  ValueSet Sources;
+  Sources.insert(Pointer);
+  for (size_t Next = 0; Next < Sources.size() && !Found.IsUnknown; ++Next)
+    Found.IsUnknown = Sources.size() > SearchLimit ||
+                      !traceSource(Sources[Next], Sources, Found);
+  return Found;
+}
+
+bool Targets::mayBeLocal() const {
+  return IsUnknown || !all_of(OnChip, IsaPred<GlobalVariable>);
+}
+
+bool Targets::mayOverlap(const Targets &Other) const {
+  if (IsUnknown || Other.IsUnknown)
+    return true;
+  for (const Argument *A : Parameters)
+    for (const Argument *B : Other.Parameters)
+      if (A == B || (!A->hasNoAliasAttr() && !B->hasNoAliasAttr()))
+        return true;
+  return any_of(OnChip, [&](Value *V) { return Other.OnChip.contains(V); });
+}

@@ -1,0 +1,29 @@
+// Finds what a pointer may point into, across the calls of a module.
+
+#ifndef CUDASAN_PASSES_UNINIT_POINTSTO_H
+#define CUDASAN_PASSES_UNINIT_POINTSTO_H
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/Argument.h"
+
+namespace cudasan::uninit {
+
+struct Targets {
+  // Locals, by-value parameters and shared variables.
+  llvm::SmallSetVector<llvm::Value *, 2> OnChip;
+  // The kernel parameters that hold the pointer, alone or in a struct.
+  llvm::SmallSetVector<llvm::Argument *, 2> Parameters;
+  // It may point anywhere. Device and constant variables are not listed at
+  // all, since they start out written.
+  bool IsUnknown = false;
+
+  static Targets of(llvm::Value *Pointer);
+
+  bool mayBeLocal() const;
+  bool mayBeOnChip() const { return IsUnknown || !OnChip.empty(); }
+  bool mayOverlap(const Targets &Other) const;
+};
+
+} // namespace cudasan::uninit
+
+#endif // CUDASAN_PASSES_UNINIT_POINTSTO_H

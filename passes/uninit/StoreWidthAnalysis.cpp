@@ -1,0 +1,185 @@
+#include "passes/uninit/StoreWidthAnalysis.h"
+
+#include "passes/access/AccessNotes.h"
+#include "passes/access/StaticObject.h"
+#include "passes/calls/CallBoundary.h"
+#include "passes/calls/StackDepth.h"
+#include "passes/support/Options.h"
+#include "passes/support/Target.h"
+#include "passes/uninit/AccessedValue.h"
+#include "passes/uninit/Poison.h"
+#include "runtime/abi/Device.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+using namespace cudasan;
+using namespace cudasan::uninit;
+using abi::Grain;
+
+static void raise(Grain &G, Grain Least) { G = abi::coarser(G, Least); }
+
+// Every name for the dynamic shared memory stands for the same bytes.
+static Value *objectKey(Value *Object) {
+  const auto *GV = dyn_cast<GlobalVariable>(Object);
+  return GV && GV->isDeclaration() ? nullptr : Object;
+}
+
+static Grain grainOfWrite(Instruction &I, const std::optional<Transfer> &T) {
+  // These are followed byte by byte.
+  if (isa<MemIntrinsic>(I) || rangeRequestOf(I))
+    return Grain::Byte;
+  if (!T) {
+    const bool IsCopied = isa<StoreInst>(I) && !accessesOf(I)[0].IsMapped;
+    return IsCopied ? Grain::Byte : Grain::Unseen;
+  }
+  Grain Widest = Grain::Byte;
+  for (const Piece &P : T->Pieces)
+    if (auto *Fixed = dyn_cast<Constant>(P.Whole);
+        !Fixed || !isFreeOfPoison(*Fixed, I.getDataLayout()))
+      raise(Widest, Grain(P.Unit));
+  return Widest;
+}
+
+static bool mayWriteUnseen(const CallBase &Call) {
+  const Function *Callee = Call.getCalledFunction();
+  if (hasUnknownAccess(Call) || Call.isIndirectCall())
+    return true;
+  // The device's CUDA runtime copies memory and launches kernels.
+  return Callee && Callee->isDeclaration() && !Callee->isIntrinsic() &&
+         (!isProvidedByCuda(Callee->getName()) ||
+          Callee->getName().ltrim('_').starts_with("cuda")) &&
+         !Callee->getName().starts_with("__cudasan");
+}
+
+static void collectShared(Constant &C,
+                          SmallSetVector<GlobalVariable *, 2> &Shared) {
+  if (auto *GV = dyn_cast<GlobalVariable>(&C);
+      GV && GV->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED)
+    Shared.insert(GV);
+  if (isa<ConstantExpr, ConstantAggregate>(C))
+    for (Value *Operand : C.operand_values())
+      collectShared(*cast<Constant>(Operand), Shared);
+}
+
+void Grains::scan(Instruction &I, Effects &Own) {
+  for (Value *Operand : I.operand_values())
+    if (auto *C = dyn_cast<Constant>(Operand))
+      collectShared(*C, Own.Shared);
+  if (isa<AllocaInst>(I) && addressEscapes(I))
+    Escaping.insert(&I);
+  if (auto *Call = dyn_cast<CallBase>(&I)) {
+    if (Function *Callee = Call->getCalledFunction())
+      Own.Callees.insert(Callee);
+    if (mayWriteUnseen(*Call))
+      Own.Elsewhere = Grain::Unseen;
+  }
+  for (const Access &A : accessesOf(I)) {
+    if (A.Type != abi::AccessType::Write)
+      continue;
+    const Grain G = grainOfWrite(I, Transfer::of(I));
+    const Targets T = Targets::of(A.Pointer);
+    for (Value *Object : T.OnChip)
+      raise(ByObject[objectKey(Object)], G);
+    for (Argument *Parameter : T.Parameters)
+      raise(ByParameter[Parameter], G);
+    const bool IsShared = A.Pointer->getType()->getPointerAddressSpace() >
+                          NVPTXAS::ADDRESS_SPACE_GLOBAL;
+    if (T.IsUnknown)
+      raise(IsShared ? OfUnknownStores : Own.Elsewhere, G);
+  }
+  raise(OfUnknownStores, Own.Elsewhere);
+}
+
+void Grains::addCallees(Function &F) {
+  Effects All = ByFunction.lookup(&F);
+  for (size_t Next = 0; Next < All.Callees.size(); ++Next) {
+    const Effects Callee = ByFunction.lookup(All.Callees[Next]);
+    raise(All.Elsewhere, Callee.Elsewhere);
+    All.Shared.insert_range(Callee.Shared);
+    All.Callees.insert_range(Callee.Callees);
+  }
+  ByFunction[&F] = std::move(All);
+}
+
+Grains::Grains(Module &M, Authors &Code) {
+  for (GlobalVariable &GV : M.globals())
+    if (GV.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED &&
+        (addressEscapes(GV) || (HasRelocatableCode && !GV.hasLocalLinkage())))
+      Escaping.insert(&GV);
+  for (Function &F : M) {
+    for (Argument &Parameter : F.args()) {
+      if (!Parameter.hasByValAttr())
+        continue;
+      raise(ByObject[&Parameter],
+            isKernel(F) ? Grain::Unseen : Grain(unitOfByValue(Parameter)));
+      if (addressEscapes(Parameter))
+        Escaping.insert(&Parameter);
+    }
+    for (Instruction &I : instructions(F))
+      scan(I, ByFunction[&F]);
+  }
+  for (Function &F : M) {
+    if (isKernel(F))
+      addCallees(F);
+    if (Code.of(F) == Author::User)
+      Poisoned.insert_range(ByFunction[&F].Shared);
+  }
+  for (Function &F : M)
+    if (isKernel(F))
+      ByFunction[&F].Shared.remove_if(
+          [this](Value *GV) { return !Poisoned.contains(GV); });
+  for (Value *Object : Escaping)
+    raise(OfEscaping, grainOf(Object));
+  // Another file's kernel may pass memory that it has filled unseen.
+  if (HasRelocatableCode)
+    OfEscaping = Grain::Unseen;
+}
+
+Grain Grains::grainOf(Value *Object) const {
+  Grain G = ByObject.lookup_or(objectKey(Object), Grain::Byte);
+  // No store into a lone byte or half is wider than it.
+  const std::optional<StaticObject> Known = StaticObject::of(Object);
+  if (const uint64_t Size = Known ? Known->Size.value_or(0) : 0;
+      (Size == 1 || Size == 2) && OfUnknownStores != Grain::Unseen)
+    return abi::coarser(G, Grain(Size));
+  if (Escaping.contains(Object))
+    raise(G, OfUnknownStores);
+  return G;
+}
+
+bool Grains::mayBeUnwritten(Value *Object) const {
+  if (const auto *Parameter = dyn_cast<Argument>(Object))
+    return !isKernel(*Parameter->getParent());
+  return isa<AllocaInst>(Object) || Poisoned.contains(Object);
+}
+
+bool Grains::isFollowed(const Targets &T) const {
+  return T.IsUnknown || !T.Parameters.empty() ||
+         any_of(T.OnChip, [this](Value *Object) {
+           return mayBeUnwritten(Object) || Escaping.contains(Object);
+         });
+}
+
+Grain Grains::onChip(const Targets &T) const {
+  Grain G =
+      T.IsUnknown ? abi::coarser(OfEscaping, OfUnknownStores) : Grain::Byte;
+  for (Value *Object : T.OnChip)
+    raise(G, mayBeUnwritten(Object) ? grainOf(Object) : Grain::Ignored);
+  return G;
+}
+
+ArrayRef<GlobalVariable *> Grains::sharedVariablesOf(Function &Kernel) const {
+  return ByFunction.at(&Kernel).Shared.getArrayRef();
+}
+
+void Grains::summarize(Function &Kernel) const {
+  const Effects &All = ByFunction.at(&Kernel);
+  static_assert(sizeof(abi::KernelStores) == 1);
+  SmallVector<uint8_t> Bytes = {uint8_t(All.Elsewhere)};
+  for (Argument &Parameter : Kernel.args())
+    Bytes.push_back(uint8_t(ByParameter.lookup_or(&Parameter, Grain::Byte)));
+  defineForHost(*Kernel.getParent(), abi::KernelStoresPrefix + Kernel.getName(),
+                ConstantDataArray::get(Kernel.getContext(), Bytes));
+}

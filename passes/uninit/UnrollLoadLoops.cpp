@@ -1,0 +1,88 @@
+#include "passes/uninit/UnrollLoadLoops.h"
+
+#include "passes/direct/ProofObligations.h"
+
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Transforms/Utils/UnrollLoop.h"
+
+using namespace llvm;
+using namespace cudasan;
+
+// Clang calls all inline PTX convergent, even a conversion of a 16-bit float.
+static bool mayMeetOtherThreads(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call || !Call->isConvergent())
+    return false;
+  const auto *Asm = dyn_cast<InlineAsm>(Call->getCalledOperand());
+  const auto Mentions = [Asm](StringRef Word) {
+    return Asm->getAsmString().contains(Word);
+  };
+  return !Asm || Asm->hasSideEffects() ||
+         any_of(std::array{"sync", "bar", "activemask", "call"}, Mentions);
+}
+
+// Returns 0 unless it is a short loop whose only accesses are claimed loads
+// from the kernel's arguments.
+static unsigned countOverlappingLoads(const Loop &L) {
+  constexpr size_t LongestBody = 80;
+  if (L.getNumBlocks() != 1 || L.getHeader()->size() > LongestBody ||
+      (hasUnrollTransformation(&L) & TM_Disable))
+    return 0;
+  // The cold block would want the outcome of each, and predicates are few.
+  constexpr ptrdiff_t MostComparisons = 4;
+  if (count_if(*L.getHeader(), IsaPred<CmpInst>) > MostComparisons)
+    return 0;
+  unsigned Words = 0;
+  for (Instruction &I : *L.getHeader()) {
+    if (I.mayWriteToMemory() || mayMeetOtherThreads(I))
+      return 0;
+    if (auto *Load = dyn_cast<LoadInst>(&I)) {
+      const uint64_t Size = I.getDataLayout().getTypeStoreSize(Load->getType());
+      const Value *Root =
+          getUnderlyingObjectAggressive(Load->getPointerOperand());
+      if (!direct::claimedAlignment(I, 0, Size) ||
+          !isa<Argument, LoadInst>(Root))
+        return 0;
+      Words += divideCeil(Size, 4);
+    }
+  }
+  return Words;
+}
+
+// A division by a variable would cost a short loop more than it gains.
+static bool hasCheapCount(const Loop &L, ScalarEvolution &SE) {
+  const SCEV *Count = SE.getBackedgeTakenCount(&L);
+  return !isa<SCEVCouldNotCompute>(Count) &&
+         !SCEVExprContains(Count, [](const SCEV *Part) {
+           const auto *Division = dyn_cast<SCEVUDivExpr>(Part);
+           return Division && !isa<SCEVConstant>(Division->getRHS());
+         });
+}
+
+void direct::unrollReadingLoops(Function &Copy, FunctionAnalysisManager &FAM) {
+  constexpr unsigned WordsInFlight = 16, MostCopies = 8;
+  auto &LI = FAM.getResult<LoopAnalysis>(Copy);
+  auto &DT = FAM.getResult<DominatorTreeAnalysis>(Copy);
+  auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(Copy);
+  auto &AC = FAM.getResult<AssumptionAnalysis>(Copy);
+  for (Loop *L : LI.getLoopsInPreorder()) {
+    const unsigned Words = countOverlappingLoads(*L);
+    if (Words == 0 || Words > WordsInFlight / 2 || !hasCheapCount(*L, SE))
+      continue;
+    simplifyLoop(L, &DT, &LI, &SE, &AC, nullptr, /*PreserveLCSSA=*/false);
+    formLCSSARecursively(*L->getOutermostLoop(), DT, &LI, &SE);
+    UnrollLoopOptions How = {};
+    How.Count = std::min(bit_floor(WordsInFlight / Words), MostCopies);
+    How.Runtime = true;
+    How.AllowExpensiveTripCount = true;
+    UnrollLoop(L, How, &LI, &SE, &DT, &AC,
+               &FAM.getResult<TargetIRAnalysis>(Copy), nullptr,
+               /*PreserveLCSSA=*/true);
+  }
+}

@@ -1,3 +1,0 @@
-cudasan_unit_test(cudasan-ptx-tests
-  SOURCES ParserTest.cpp
-  LIBRARIES cudasan-ptx-parser)
