@@ -85,7 +85,7 @@ def _describe_tools(folder: Folder, tools: Sequence[Tool], kernels: Sequence[str
         compilers = sorted({build.describe(folder, tool.variant, kernel) for kernel in kernels})
         launcher = f"{process.version_of(tool.launcher[0])}, on " if tool.launcher else ""
         extra = f"; `{tool.options}`" if tool.options else ""
-        lines.append(f"{tool.title}: {launcher}{' and '.join(compilers)}{extra}")
+        lines.append(f"{tool.name}: {launcher}{' and '.join(compilers)}{extra}")
     if options := os.environ.get("CUDASAN_OPTIONS"):
         lines.append(f"`CUDASAN_OPTIONS={options}`")
     return lines

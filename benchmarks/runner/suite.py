@@ -46,7 +46,6 @@ class Tool:
     """One column of the table."""
 
     name: str
-    title: str
     variant: Variant
     # The command that runs the program, if it does not run alone.
     launcher: tuple[str, ...] = ()
@@ -99,32 +98,28 @@ _BOUNDS_REPORTS = {Plant.OVERFLOW: r"^SUMMARY: CudaSanitizer: global-buffer-over
 _UNINIT_REPORTS = {Plant.UNINIT: r"^SUMMARY: CudaSanitizer: uninitialized-read "}
 RACE_REPORT = r"^SUMMARY: CudaSanitizer: shared-race "
 
-BASELINE = Tool("clang", "Clang", Variant.CLANG)
-RACE_FINDER = Tool("cuda-thread", "`cuda-thread`", Variant.CUDA_THREAD,
-                   chart_label="cuda-thread")
+BASELINE = Tool("clang", Variant.CLANG)
+RACE_FINDER = Tool("cuda-thread", Variant.CUDA_THREAD, chart_label="cuda-thread")
 TOOLS = (
     BASELINE,
-    Tool("nvcc", "nvcc", Variant.NVCC, is_peer=True),
-    Tool("cuda-bounds", "`cuda-bounds`", Variant.CUDA_BOUNDS, reports=_BOUNDS_REPORTS,
-         chart_label="cuda-bounds"),
-    Tool("cuda-address", "`cuda-address`", Variant.CUDA_ADDRESS,
+    Tool("nvcc", Variant.NVCC, is_peer=True),
+    Tool("cuda-bounds", Variant.CUDA_BOUNDS, reports=_BOUNDS_REPORTS, chart_label="cuda-bounds"),
+    Tool("cuda-address", Variant.CUDA_ADDRESS,
          reports=_BOUNDS_REPORTS | _UNINIT_REPORTS, chart_label="cuda-address"),
-    Tool("not-direct", "`cuda-address`, not direct", Variant.CUDA_ADDRESS,
+    Tool("not-direct", Variant.CUDA_ADDRESS,
          reports=_BOUNDS_REPORTS | _UNINIT_REPORTS, options="direct_launch=0"),
     RACE_FINDER,
-    Tool("every-block", "`cuda-thread`, every block", Variant.CUDA_THREAD,
-         options="sample_blocks=1"),
-    Tool("both", "`cuda-address,cuda-thread`", Variant.BOTH,
-         reports=_BOUNDS_REPORTS | _UNINIT_REPORTS),
-    Tool("memcheck", "memcheck", Variant.NVCC, _MEMCHECK, _MEMCHECK_REPORTS, is_peer=True,
+    Tool("every-block", Variant.CUDA_THREAD, options="sample_blocks=1"),
+    Tool("both", Variant.BOTH, reports=_BOUNDS_REPORTS | _UNINIT_REPORTS),
+    Tool("memcheck", Variant.NVCC, _MEMCHECK, _MEMCHECK_REPORTS, is_peer=True,
          chart_label="memcheck"),
-    Tool("memcheck-compiled", "memcheck, `--sanitize` build", Variant.NVCC_SANITIZE,
+    Tool("memcheck-compiled", Variant.NVCC_SANITIZE,
          _MEMCHECK, _MEMCHECK_REPORTS, is_peer=True, chart_label="memcheck, rebuilt"),
-    Tool("initcheck", "initcheck", Variant.NVCC, _compute_sanitizer("initcheck"),
+    Tool("initcheck", Variant.NVCC, _compute_sanitizer("initcheck"),
          _INITCHECK_REPORTS, is_peer=True, chart_label="initcheck"),
-    Tool("racecheck", "racecheck", Variant.NVCC, _compute_sanitizer("racecheck"), is_peer=True,
+    Tool("racecheck", Variant.NVCC, _compute_sanitizer("racecheck"), is_peer=True,
          chart_label="racecheck"),
-    Tool("synccheck", "synccheck", Variant.NVCC, _compute_sanitizer("synccheck"), is_peer=True,
+    Tool("synccheck", Variant.NVCC, _compute_sanitizer("synccheck"), is_peer=True,
          chart_label="synccheck"),
 )
 # compute-sanitizer has a licence of its own, so its tools run only when they are named.
