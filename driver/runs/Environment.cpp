@@ -4,6 +4,7 @@
 
 #include "driver/runs/OutputFile.h"
 #include "driver/support/Diagnostics.h"
+#include "runtime/common/PathPattern.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
@@ -24,20 +25,7 @@ static std::string absolutePath(StringRef Path) {
 
 /// Lets each rank of `mpirun cudasan run` have a directory of its own.
 static std::string expandPattern(StringRef Pattern) {
-  std::string Path;
-  while (!Pattern.empty()) {
-    if (Pattern.consume_front("%p")) {
-      Path += itostr(getpid());
-    } else if (Pattern.contains('}') && Pattern.consume_front("%q{")) {
-      const auto [Variable, Rest] = Pattern.split('}');
-      Path += StringRef(std::getenv(Variable.str().c_str()));
-      Pattern = Rest;
-    } else {
-      Path += Pattern.front();
-      Pattern = Pattern.drop_front(Pattern.starts_with("%%") ? 2 : 1);
-    }
-  }
-  return Path;
+  return expandPathPattern(Pattern, getpid()).Path;
 }
 
 Expected<std::string> createSaveDir(StringRef Pattern) {
