@@ -1,16 +1,25 @@
-// Tells the passes what only Clang's front end knows: names and types. With
-// the argument "tool", it checks a custom tool's source instead. With "family",
-// it also widens the target from sm_100, say, to sm_100f.
+// The Clang plugin. It annotates kernels with what only the front end knows:
+// the names and types of their parameters. These arguments change its job:
+//
+//   tool      Check a custom tool's source instead.
+//   no-types  Annotate nothing.
+//   family    Also widen the target, as from sm_100 to sm_100f.
+//
+// Under cudasan-nvcc, it also logs Clang's errors.
 
+#include "frontend/DiagnosticLog.h"
 #include "frontend/ToolRules.h"
 #include "frontend/TypeTable.h"
 #include "runtime/abi/Types.h"
+#include "runtime/common/ClangErrorLog.h"
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
+
+#include <cstdlib>
 
 using namespace clang;
 using namespace cudasan;
@@ -61,20 +70,27 @@ struct ToolChecker : ASTConsumer {
 
 struct Action : PluginASTAction {
   bool IsTool = false;
+  bool AnnotatesTypes = true;
   bool TargetsFamily = false;
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
                                                  StringRef) override {
-    // LLVM knows the families, but Clang would have refused one before now.
+    if (const char *Log = std::getenv(ClangErrorLogVariable))
+      logDiagnostics(Compiler, Log);
+    // LLVM knows the family targets but Clang's front end refuses them, so the
+    // suffix is added only after Clang has checked the name.
     if (TargetsFamily)
       Compiler.getTargetOpts().CPU += 'f';
     if (IsTool)
       return std::make_unique<ToolChecker>();
-    return std::make_unique<Annotator>();
+    if (AnnotatesTypes)
+      return std::make_unique<Annotator>();
+    return std::make_unique<ASTConsumer>();
   }
   bool ParseArgs(const CompilerInstance &,
                  const std::vector<std::string> &Arguments) override {
     IsTool = llvm::is_contained(Arguments, "tool");
+    AnnotatesTypes = !llvm::is_contained(Arguments, "no-types");
     TargetsFamily = llvm::is_contained(Arguments, "family");
     return true;
   }

@@ -3,6 +3,7 @@
 add_library(cudasan_nvcc_driver STATIC
   Architectures.cpp
   Build.cpp
+  ClangErrors.cpp
   CompileSource.cpp
   Dependencies.cpp
   Invocation.cpp

@@ -9,7 +9,9 @@
 #include "driver/support/Diagnostics.h"
 #include "driver/support/Execute.h"
 #include "driver/support/Files.h"
+#include "runtime/common/ClangErrorLog.h"
 
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -86,6 +88,13 @@ static Expected<StepResult> runClang(const Session &S, const Words &Arguments) {
   Expected<Toolchain> T = findToolchain(*R, S.Install);
   if (!T)
     return T.takeError();
+  // The frontend plugin logs errors, but only a build with checks loads it.
+  if (!R->Sanitizes) {
+    if (Error E = requireInstalled(S.Install.Frontend))
+      return E;
+    append_range(R->ClangArguments, Words{"-fplugin=" + S.Install.Frontend,
+                                          "-fplugin-arg-cudasan-no-types"});
+  }
   Words Command = planCommand(*R, *T);
   if (!S.isDryRun())
     if (Error E = fitSystemLimits(Command, S.Work.pathOf("arguments"))
@@ -137,11 +146,16 @@ tryClang(const Session &S, const std::string &Source, const Words &More) {
     return createFileError(".", EC);
   Arguments->push_back("-cuid=" +
                        digestOf({digestOf(*Arguments), Directory.str().str()}));
-  // Errors are read by this program, whatever the build would like to see.
+  // All errors are wanted for repairs, and their text in one plain form,
+  // whatever flags the build has.
   append_range(*Arguments, Words{"-fno-color-diagnostics", "-fmessage-length=0",
                                  "-ferror-limit=0", "-fmacro-backtrace-limit=0",
                                  "-fno-crash-diagnostics"});
   append_range(*Arguments, More);
+
+  const std::string ErrorLog = S.Work.pathOf("error-log");
+  setenv(ClangErrorLogVariable, ErrorLog.c_str(), /*replace=*/1);
+  const scope_exit StopLogging([] { unsetenv(ClangErrorLogVariable); });
 
   // Each side and each architecture can bring new errors.
   constexpr unsigned MaxAttempts = 8;
@@ -150,10 +164,12 @@ tryClang(const Session &S, const std::string &Source, const Words &More) {
     Words Command = *Arguments;
     if (Error E = addRepairedFiles(Command, S, Repaired))
       return E;
+    if (Error E = writeFile(ErrorLog, ""))
+      return E;
     Expected<StepResult> Result = runClang(S, Command);
     if (!Result || Result->ExitCode == 0 || Attempt == MaxAttempts ||
         (!dropRefusedOptions(*Arguments, S.CommandLine, Result->Output) &&
-         !repair(Repaired, Result->Output)))
+         !repair(Repaired, parseErrorLog(contentsOf(ErrorLog)))))
       return Result;
   }
 }

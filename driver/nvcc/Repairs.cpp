@@ -2,10 +2,12 @@
 
 #include "driver/support/Files.h"
 
+#include "clang/Basic/Cuda.h"
+#include "clang/Basic/DiagnosticAST.h"
+#include "clang/Basic/DiagnosticSema.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -15,38 +17,30 @@ namespace {
 /// Text to insert, by the offset that it goes before.
 using Insertions = std::map<size_t, std::string>;
 
-/// Inserts nothing unless the text at the offset is what the error is about.
-using Remedy = void(StringRef Text, size_t At, Insertions &Out);
+/// A diagnostic from a macro has several places, and the remedy is tried at
+/// each. It inserts nothing where the text is not what the error is about.
+using Remedy = void(StringRef Text, const SourcePlace &At, Insertions &Out);
 
-struct Fault {
-  StringLiteral Message;
-  Remedy *Apply;
-};
-
+/// A file as Clang read it, and the repairs to make in it.
 struct Draft {
-  explicit Draft(std::string Contents) : Text(std::move(Contents)) {
-    for (const StringRef Line : split(Text, '\n'))
-      LineStarts.push_back(Line.data() - Text.data());
-  }
-
   std::string Text;
-  std::vector<size_t> LineStarts;
   Insertions Pending;
 };
 } // namespace
 
-static bool isNameCharacter(char C) { return isAlnum(C) || C == '_'; }
-
-/// In asm, nvcc reads %laneid as a register. Clang names only the first such
-/// place in a statement.
-static void doublePercents(StringRef Text, size_t At, Insertions &Out) {
-  const size_t First = Text.rfind('%', At);
-  if (First == StringRef::npos || At - First > 2)
+/// In asm, nvcc reads %laneid as a register, where Clang needs %%laneid. Clang
+/// points two bytes past only the first such percent sign, and its range is the
+/// whole template, which may be several string literals.
+static void doublePercents(StringRef Text, const SourcePlace &At,
+                           Insertions &Out) {
+  const size_t First = Text.rfind('%', At.Begin);
+  if (First == StringRef::npos || At.Begin - First > 2)
     return;
   bool IsInString = true;
-  for (size_t I = First; I + 1 < Text.size(); ++I) {
+  for (size_t I = First; I + 1 < At.RangeEnd; ++I) {
     if (Text[I] == '"')
       IsInString = !IsInString;
+    // A range that ends in a macro's argument covers the rest of its body.
     else if (!IsInString && StringRef(":);").contains(Text[I]))
       return;
     else if (Text[I] == '\\' || Text.substr(I).starts_with("%%"))
@@ -56,66 +50,93 @@ static void doublePercents(StringRef Text, size_t At, Insertions &Out) {
   }
 }
 
-/// nvcc runs no constructor for a shared object. Clang can be told the same,
-/// but only of an array that is said to be static.
-static void skipConstructor(StringRef Text, size_t At, Insertions &Out) {
-  const std::string Attribute = " __attribute__((loader_uninitialized))";
-  const StringRef Name = Text.substr(At).take_while(isNameCharacter);
-  const size_t AfterName = At + Name.size();
-  size_t End = AfterName;
-  for (int Depth = 0; End < Text.size(); ++End) {
-    Depth += (Text[End] == '[') - (Text[End] == ']');
-    if (Depth == 0 && Text[End] != ']' && !isSpace(Text[End]))
+/// The offset after any array bounds and white space at \p Offset.
+static size_t skipArrayBounds(StringRef Text, size_t Offset) {
+  for (int Depth = 0; Offset < Text.size(); ++Offset) {
+    Depth += (Text[Offset] == '[') - (Text[Offset] == ']');
+    if (Depth == 0 && Text[Offset] != ']' && !isSpace(Text[Offset]))
       break;
   }
+  return Offset;
+}
+
+/// nvcc runs no constructor for a __shared__ object. Clang does the same under
+/// loader_uninitialized, but accepts that only on an array that is explicitly
+/// static. So a single object becomes a reference to an array of one.
+static void skipConstructor(StringRef Text, const SourcePlace &At,
+                            Insertions &Out) {
+  const std::string Attribute = " __attribute__((loader_uninitialized))";
+  const StringRef Name = Text.slice(At.Begin, At.TokenEnd);
+  const size_t End = skipArrayBounds(Text, At.TokenEnd);
   const size_t Semicolon = Text.find(';', End);
-  const size_t Keyword = Text.take_front(At).rfind("__shared__");
+  const size_t Keyword = Text.take_front(At.Begin).rfind("__shared__");
   if (Name.empty() || Keyword == StringRef::npos ||
       Semicolon == StringRef::npos || (End != Semicolon && Text[End] != ','))
     return;
   const size_t Start = Text.take_front(Keyword).find_last_of(";{}\n") + 1;
-  if (!Text.slice(Start, At).contains("static "))
+  if (!Text.slice(Start, At.Begin).contains("static "))
     Out[Keyword] = "static ";
-  if (Text.slice(AfterName, End).contains('[')) {
+  if (Text.slice(At.TokenEnd, End).contains('[')) {
     Out[End] = Attribute;
-  } else if (Out.emplace(AfterName, "__[1]" + Attribute).second) {
+  } else if (Out.emplace(At.TokenEnd, "__[1]" + Attribute).second) {
     Out[Semicolon + 1] += (" auto &" + Name + " = " + Name + "__[0];").str();
   }
 }
 
-/// nvcc ignores the pragma unless a loop follows. Clang ignores one that it
-/// does not know.
-static void hideUnroll(StringRef Text, size_t At, Insertions &Out) {
-  const size_t Word = Text.take_front(At).rfind("unroll");
+/// nvcc ignores #pragma unroll unless a loop follows. Clang points at the next
+/// statement, and ignores the pragma once it has an unknown name.
+static void hideUnroll(StringRef Text, const SourcePlace &At, Insertions &Out) {
+  const size_t Word = Text.take_front(At.Begin).rfind("unroll");
   if (Word != StringRef::npos &&
       Text.take_front(Word).rtrim(" \t").ends_with("pragma"))
     Out[Word] = "nv_";
 }
 
-/// nvcc gives a function the execution spaces of all of its declarations.
-static void joinSpaces(StringRef Text, size_t At, Insertions &Out) {
-  for (int Depth = 0; At != 0; --At) {
-    const char Before = Text[At - 1];
-    Depth += (Before == '>') - (Before == '<');
-    if (Depth == 0 && !isNameCharacter(Before) &&
-        !StringRef(":~<").contains(Before))
-      break;
-  }
-  Out[At] = "__attribute__((host, device)) ";
+static bool isInQualifiedName(char C) {
+  return isAlnum(C) || !isASCII(C) || StringRef("_:~<").contains(C);
 }
 
-static constexpr Fault Faults[] = {
-    {"invalid % escape in inline assembly", doublePercents},
-    {"initialization is not supported for __shared__", skipConstructor},
-    {"loop to follow '#pragma unroll", hideUnroll},
-    {"cannot overload __host__ ", joinSpaces},
-    {"cannot overload __device__ ", joinSpaces}};
+/// nvcc gives a function the execution spaces of all of its declarations. Clang
+/// points at the unqualified name, and the attribute must go before any
+/// qualifier, such as Pair<T>::.
+static void makeHostDevice(StringRef Text, const SourcePlace &At,
+                           Insertions &Out) {
+  size_t Begin = At.Begin;
+  for (int Depth = 0; Begin != 0; --Begin) {
+    const char Before = Text[Begin - 1];
+    Depth += (Before == '>') - (Before == '<');
+    if (Depth == 0 && !isInQualifiedName(Before))
+      break;
+  }
+  Out[Begin] = "__attribute__((host, device)) ";
+}
 
-static Remedy *findRemedy(StringRef Message) {
-  for (const Fault &F : Faults)
-    if (Message.contains(F.Message))
-      return F.Apply;
-  return nullptr;
+static const json::Value &argumentOf(const ClangDiagnostic &D, size_t Index) {
+  static const json::Value Absent = nullptr;
+  return Index < D.Arguments.size() ? D.Arguments[Index] : Absent;
+}
+
+static Remedy *findRemedy(const ClangDiagnostic &Error) {
+  switch (Error.Id) {
+  case clang::diag::err_asm_invalid_escape:
+    return doublePercents;
+  case clang::diag::err_shared_var_init:
+    return skipConstructor;
+  case clang::diag::err_pragma_loop_precedes_nonloop: {
+    const StringRef Pragma = argumentOf(Error, 0).getAsString().value_or("");
+    return Pragma.starts_with("#pragma unroll") ? hideUnroll : nullptr;
+  }
+  case clang::diag::err_cuda_ovl_target: {
+    // A kernel cannot be a __host__ or __device__ function too.
+    constexpr auto Kernel = int64_t(clang::CUDAFunctionTarget::Global);
+    const std::optional<int64_t> Earlier = argumentOf(Error, 2).getAsInteger();
+    return Earlier == Kernel ? nullptr : makeHostDevice;
+  }
+  case clang::diag::err_cuda_unattributed_constexpr_cannot_overload_device:
+    return makeHostDevice;
+  default:
+    return nullptr;
+  }
 }
 
 static std::string applyInsertions(const Draft &D) {
@@ -128,35 +149,31 @@ static std::string applyInsertions(const Draft &D) {
   return Result + D.Text.substr(Copied);
 }
 
-bool repair(RepairedFiles &Files, StringRef Errors) {
-  const Regex Diagnostic("^(.+):([0-9]+):([0-9]+): (error|warning|note): (.*)");
+static void applyRemedy(Remedy &Apply, const SourcePlace &At,
+                        const RepairedFiles &Files,
+                        std::map<std::string, Draft> &Drafts) {
+  SmallString<0> Real;
+  if (sys::fs::real_path(At.File, Real))
+    return;
+  const auto [Entry, IsNew] = Drafts.try_emplace(std::string(Real));
+  auto &[Path, D] = *Entry;
+  if (IsNew)
+    D.Text = Files.count(Path) ? Files.at(Path) : contentsOf(Path);
+  // The file may have been edited since Clang read it.
+  if (std::max({At.Begin, At.TokenEnd, At.RangeEnd}) <= D.Text.size())
+    Apply(D.Text, At, D.Pending);
+}
+
+bool repair(RepairedFiles &Files, ArrayRef<ClangDiagnostic> Errors) {
   std::map<std::string, Draft> Drafts;
   Remedy *Apply = nullptr;
-  for (const StringRef Output : split(Errors, '\n')) {
-    SmallVector<StringRef> Parts;
-    if (!Diagnostic.match(Output, &Parts))
-      continue;
-    const StringRef Message = Parts[5];
-    if (Parts[4] != "note")
-      Apply = findRemedy(Message);
-    else if (!Message.starts_with("expanded from") &&
-             !Message.starts_with("previous declaration"))
-      continue;
-
-    SmallString<0> Real;
-    size_t Line = 0, Column = 0;
-    if (!Apply || sys::fs::real_path(Parts[1], Real) ||
-        !to_integer(Parts[2], Line) || !to_integer(Parts[3], Column))
-      continue;
-    const std::string Path(Real);
-    if (!Drafts.count(Path))
-      Drafts.try_emplace(Path,
-                         Files.count(Path) ? Files[Path] : contentsOf(Path));
-    Draft &D = Drafts.at(Path);
-    // A #line directive can name any place.
-    if (Line - 1 < D.LineStarts.size() &&
-        D.LineStarts[Line - 1] + Column - 1 < D.Text.size())
-      Apply(D.Text, D.LineStarts[Line - 1] + Column - 1, D.Pending);
+  for (const ClangDiagnostic &D : Errors) {
+    if (!D.IsNote)
+      Apply = findRemedy(D);
+    // Both declarations of a function need the same execution spaces.
+    if (Apply && (!D.IsNote || D.Id == clang::diag::note_previous_declaration))
+      for (const SourcePlace &At : D.Places)
+        applyRemedy(*Apply, At, Files, Drafts);
   }
 
   bool Changed = false;

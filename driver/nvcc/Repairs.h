@@ -4,7 +4,7 @@
 #ifndef CUDASAN_DRIVER_NVCC_REPAIRS_H
 #define CUDASAN_DRIVER_NVCC_REPAIRS_H
 
-#include "llvm/ADT/StringRef.h"
+#include "driver/nvcc/ClangErrors.h"
 
 #include <map>
 #include <string>
@@ -15,8 +15,8 @@ namespace cudasan::driver::nvcc {
 using RepairedFiles = std::map<std::string, std::string>;
 
 /// \p Errors are from a compile that read \p Files in place of the originals.
-/// Says whether anything changed.
-bool repair(RepairedFiles &Files, llvm::StringRef Errors);
+/// Returns whether \p Files changed.
+bool repair(RepairedFiles &Files, llvm::ArrayRef<ClangDiagnostic> Errors);
 
 } // namespace cudasan::driver::nvcc
 
