@@ -4,12 +4,14 @@ cudasan_unit_test(cudasan-host-tests
     UninitTrackerTest.cpp
     DeviceStackTest.cpp
     DiagnosisTest.cpp
+    EvaluatorTest.cpp
     LaunchLogTest.cpp
     LaunchTallyTest.cpp
     LinearSystemTest.cpp
     MarkAllocatorTest.cpp
     OptionsTest.cpp
     ProofTest.cpp
+    ProofPropertyTest.cpp
     RegionMapTest.cpp
     ReportTextTest.cpp
     PollersTest.cpp
