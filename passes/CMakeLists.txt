@@ -6,7 +6,11 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 13)
 
 # It leaves LLVM's symbols to the program that links it or loads it.
-add_library(cudasan-passes STATIC Instrument.cpp Prepare.cpp)
+add_library(cudasan-passes STATIC
+  Instrument.cpp
+  Passes.cpp
+  Pipeline.cpp
+  Prepare.cpp)
 target_link_libraries(cudasan-passes PUBLIC cudasan_llvm_headers)
 
 # cudasan_add_passes(<folder> <source>...)

@@ -1,17 +1,15 @@
 #include "passes/Prepare.h"
 
-#include "passes/access/Access.h"
-#include "passes/bounds/MemberArrays.h"
-#include "passes/bounds/WideIndices.h"
 #include "passes/calls/DeviceHeap.h"
 #include "passes/support/Ignorelist.h"
-#include "passes/support/Options.h"
 #include "passes/support/SourceLines.h"
-#include "passes/support/Target.h"
-#include "passes/thread/SyncRoles.h"
-#include "passes/uninit/CodeOrigin.h"
-#include "passes/uninit/Locals.h"
 
+#include "passes/bounds/BoundsCheck.h"
+#include "passes/support/Config.h"
+#include "passes/support/Tags.h"
+#include "passes/thread/ThreadCheck.h"
+#include "passes/tuning/PrivateShared.h"
+#include "passes/uninit/UninitCheck.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -19,8 +17,6 @@
 
 using namespace llvm;
 using namespace cudasan;
-
-constexpr char PinnedMark[] = "cudasan.pinned";
 
 // Otherwise the optimizer splits and shrinks variables, changing their bounds.
 static void pinVariables(Module &M) {
@@ -31,33 +27,17 @@ static void pinVariables(Module &M) {
   for (GlobalVariable &GV : M.globals())
     if (GV.hasLocalLinkage() && !GV.isConstant() &&
         !AlreadyKept.contains(&GV)) {
-      GV.setMetadata(PinnedMark, MDNode::get(M.getContext(), {}));
+      GV.setMetadata(tag::Pinned, MDNode::get(M.getContext(), {}));
       Pinned.push_back(&GV);
     }
   if (!Pinned.empty())
     appendToCompilerUsed(M, Pinned);
 }
 
-// ptxas widens accesses to shared memory by the layout that it has chosen, but
-// not when kernels share their callees. It then sorts variables by alignment,
-// and the driver's compiler takes them in order, so this adds no padding.
-static void alignSharedVariables(Module &M) {
-  const DataLayout &DL = M.getDataLayout();
-  const auto All = to_vector(make_pointer_range(M.globals()));
-  for (GlobalVariable *GV : reverse(All))
-    if (GV->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED &&
-        GV->getValueType()->isSized() &&
-        isAligned(WidestOnChip, DL.getTypeAllocSize(GV->getValueType()))) {
-      GV->setAlignment(std::max(GV->getAlign().valueOrOne(), WidestOnChip));
-      M.removeGlobalVariable(GV);
-      M.insertGlobalVariable(M.global_begin(), GV);
-    }
-}
-
 void cudasan::unpinVariables(Module &M) {
   removeFromUsedLists(M, [](Constant *C) {
     const auto *GV = dyn_cast<GlobalVariable>(C);
-    return GV && GV->getMetadata(PinnedMark);
+    return GV && GV->getMetadata(tag::Pinned);
   });
   for (const GlobalVariable &GV : M.globals())
     GV.removeDeadConstantUsers();
@@ -98,44 +78,33 @@ static void promoteScalars(Function &F) {
   PromoteMemToReg(Scalars, DT);
 }
 
-static void prepareForUninit(Function &F, uninit::Authors &Code) {
-  // Stops a branch from being hoisted to where the source has none.
-  F.addFnAttr(Attribute::SanitizeMemory);
-  const bool IsUsers = Code.of(F) == uninit::Author::User;
-  if (IsUsers) {
-    uninit::markScalarAccesses(F);
-    uninit::poisonLocals(F);
-  }
-  promoteScalars(F);
-  if (IsUsers)
-    uninit::dropNeedlessReads(F);
-}
-
-void cudasan::prepareModule(Module &M) {
-  uninit::Authors Code;
+void cudasan::prepareModule(Module &M, const Config &Cfg) {
   pinVariables(M);
-  if (SharesCallees)
+  if (Cfg.SharesCallees)
     alignSharedVariables(M);
-  protectHeapCalls(M);
+  protectHeapCalls(M, Cfg);
   const Fields Known(M);
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;
     // Stops loads from being speculated or widened.
     F.addFnAttr(Attribute::SanitizeAddress);
-    // Or an access through a null pointer would be deleted as unreachable.
+    // Stops an access through a null pointer from being deleted as unreachable.
     F.addFnAttr(Attribute::NullPointerIsValid);
     recordLinkageName(F);
-    if (ChecksUninit)
-      prepareForUninit(F, Code);
-    else
-      promoteScalars(F);
-    if (ChecksBounds && F.hasOptNone())
-      widenIndices(F);
   }
-  applyIgnorelists(M);
-  if (ChecksBounds)
-    markMemberAccesses(M, Known);
-  if (checksThreads())
-    thread::prepare(M);
+
+  if (Cfg.ChecksUninit)
+    uninit::prepareBeforePromotion(M, Cfg);
+  for (Function &F : M)
+    if (!F.isDeclaration())
+      promoteScalars(F);
+  if (Cfg.ChecksUninit)
+    uninit::prepareAfterPromotion(M);
+
+  applyIgnorelists(M, Cfg);
+  if (Cfg.ChecksBounds)
+    bounds::prepare(M, Known, Cfg);
+  if (Cfg.checksThreads())
+    thread::prepare(M, Cfg);
 }

@@ -3,7 +3,8 @@
 #include "passes/access/AccessNotes.h"
 #include "runtime/abi/Dumps.h"
 
-#include "llvm/Analysis/ValueTracking.h"
+#include "passes/access/Roots.h"
+#include "passes/support/Tags.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
@@ -53,12 +54,11 @@ Align cudasan::widestAccess(const Value &Pointer, const Function &F) {
   if (!Target.consume_front("sm_") || Target.consumeInteger(10, Sm) ||
       Sm < FirstWithWideVectors)
     return WidestOnChip;
-  const Value *Object = getUnderlyingObject(&Pointer);
-  const auto *Parameter = dyn_cast<Argument>(Object);
-  const bool MayBeGlobal = !isa<AllocaInst>(Object) &&
-                           !(Parameter && Parameter->hasByValAttr()) &&
-                           Object->getType()->getPointerAddressSpace() <=
-                               NVPTXAS::ADDRESS_SPACE_GLOBAL;
+  const Value *Object = rootOf(&Pointer);
+
+  const bool MayBeGlobal =
+      !isThreadLocal(*Object) && Object->getType()->getPointerAddressSpace() <=
+                                     NVPTXAS::ADDRESS_SPACE_GLOBAL;
   return MayBeGlobal ? Align(32) : WidestOnChip;
 }
 
@@ -70,7 +70,7 @@ bool cudasan::isExemptFromChecks(const Instruction &I) {
 
 std::optional<abi::RangeRequest> cudasan::rangeRequestOf(const Instruction &I) {
   const auto *Call = dyn_cast<CallInst>(&I);
-  if (!Call || Call->getCalledOperand()->getName() != RangeRequestName)
+  if (!Call || Call->getCalledOperand()->getName() != tag::RangeRequest)
     return std::nullopt;
   const auto *Request = dyn_cast<ConstantInt>(Call->getArgOperand(0));
   return Request ? std::optional(abi::RangeRequest(Request->getZExtValue()))

@@ -50,7 +50,6 @@ bool isExemptFromChecks(const llvm::Instruction &I);
 // What I asks for, if it is a call from <cudasan/cudasan.h>. It counts as an
 // access of its range.
 std::optional<abi::RangeRequest> rangeRequestOf(const llvm::Instruction &I);
-constexpr char RangeRequestName[] = "__cudasan_range";
 
 // False in the address spaces that have no generic address to compare.
 bool isCheckable(const Access &A);

@@ -5,18 +5,17 @@
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Local.h"
 
+#include "passes/access/Roots.h"
+#include "passes/support/Tags.h"
 #include <numeric>
 #include <set>
 
 using namespace llvm;
 using namespace cudasan;
 
-constexpr StringRef InfoName = "cudasan.marker";
-constexpr char MarkedMark[] = "cudasan.marked";
 enum InfoField : uint8_t {
   ScaleField,
   ConstantField,
@@ -32,7 +31,7 @@ std::optional<AccessMarker> AccessMarker::of(Instruction &I) {
   if (!Call || Call->getIntrinsicID() != Intrinsic::annotation)
     return std::nullopt;
   auto *Info = dyn_cast<GlobalVariable>(Call->getArgOperand(1));
-  if (!Info || !Info->getName().starts_with(InfoName))
+  if (!Info || !Info->getName().starts_with(tag::MarkerInfoPrefix))
     return std::nullopt;
   const Constant *Fields = Info->getInitializer();
   const auto Number = [Fields](InfoField Field) {
@@ -77,9 +76,9 @@ void cudasan::insertAccessMarker(IRBuilderBase &B, const Address &Where,
        B.getInt64(uint64_t(Type)), B.getInt64(Extent),
        B.getInt64(uint64_t(Object.Kind)),
        ConstantDataArray::getString(B.getContext(), Object.RawName, false)});
-  auto *Info =
-      new GlobalVariable(*B.GetInsertBlock()->getModule(), Fields->getType(),
-                         true, GlobalValue::PrivateLinkage, Fields, InfoName);
+  auto *Info = new GlobalVariable(
+      *B.GetInsertBlock()->getModule(), Fields->getType(), true,
+      GlobalValue::PrivateLinkage, Fields, tag::MarkerInfoPrefix);
   Info->setSection("llvm.metadata");
   CallInst *Marker = B.CreateIntrinsic(
       Intrinsic::annotation, {B.getInt64Ty(), B.getPtrTy()},
@@ -104,10 +103,9 @@ static bool mayVanish(const StaticObject &Object, uint64_t AccessSize) {
 
 // For a pointer that walks through one local, or picks among several.
 static bool markMergedPointer(const Access &A) {
-  SmallVector<const Value *> Roots;
-  getUnderlyingObjects(A.Pointer, Roots);
+
   SmallMapVector<uint64_t, StaticObject, 2> BySize;
-  for (const Value *Root : Roots) {
+  for (const Value *Root : rootsOf(A.Pointer)) {
     const auto Object = StaticObject::of(const_cast<Value *>(Root));
     if (!Object || !Object->Size || Object->Kind != abi::ObjectKind::Local)
       return false;
@@ -178,11 +176,11 @@ bool cudasan::updateAccessMarkers(Function &F) {
       Changed = true;
       continue;
     }
-    if (!I.mayReadOrWriteMemory() || I.getMetadata(MarkedMark))
+    if (!I.mayReadOrWriteMemory() || I.getMetadata(tag::Marked))
       continue;
     for (const Access &A : accessesOf(I))
       if (markIfNeeded(A)) {
-        I.setMetadata(MarkedMark, MDNode::get(F.getContext(), {}));
+        I.setMetadata(tag::Marked, MDNode::get(F.getContext(), {}));
         Changed = true;
       }
   }
@@ -216,7 +214,7 @@ void cudasan::dropSupersededMarkers(Function &F) {
 
 void cudasan::eraseAccessMarkers(Module &M) {
   for (GlobalVariable &Info : make_early_inc_range(M.globals())) {
-    if (!Info.getName().starts_with(InfoName))
+    if (!Info.getName().starts_with(tag::MarkerInfoPrefix))
       continue;
     while (!Info.use_empty())
       cast<Instruction>(Info.user_back())->eraseFromParent();

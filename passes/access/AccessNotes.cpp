@@ -1,5 +1,7 @@
 #include "passes/access/AccessNotes.h"
 
+#include "passes/support/Debug.h"
+#include "passes/support/Tags.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -8,13 +10,7 @@
 using namespace llvm;
 using namespace cudasan;
 
-constexpr char AccessesTag[] = "cudasan.accesses";
-constexpr char UnknownTag[] = "cudasan.unknown";
-constexpr char OutputsTag[] = "cudasan.outputs";
-// A load can have no bundle, so its note is `select true, Pointer, Own`.
-constexpr char RedirectionMark[] = "cudasan.redirection";
-
-// AccessesTag has these for each access.
+// tag::Accesses has these for each access.
 enum AccessField : uint8_t {
   PointerField,
   AccessSizeField,
@@ -50,11 +46,11 @@ void cudasan::attachNotes(CallInst &Call, ArrayRef<Access> Accesses,
   SmallVector<OperandBundleDef> Bundles;
   Call.getOperandBundlesAsDefs(Bundles);
   if (!Fields.empty())
-    Bundles.emplace_back(AccessesTag, std::move(Fields));
+    Bundles.emplace_back(tag::Accesses, std::move(Fields));
   if (!IsComplete)
-    Bundles.emplace_back(UnknownTag, std::vector<Value *>());
+    Bundles.emplace_back(tag::UnknownAccess, std::vector<Value *>());
   if (!all_of(Known, IsaPred<PoisonValue>))
-    Bundles.emplace_back(OutputsTag, std::move(Known));
+    Bundles.emplace_back(tag::Outputs, std::move(Known));
   if (Bundles.size() != Call.getNumOperandBundles())
     replaceBundles(Call, Bundles);
 }
@@ -66,8 +62,10 @@ static ArrayRef<Use> noteOf(const CallBase &Call, StringRef Tag) {
 
 SmallVector<Access, 2> cudasan::notedAccesses(CallBase &Call) {
   SmallVector<Access, 2> Accesses;
-  for (ArrayRef<Use> Fields = noteOf(Call, AccessesTag); !Fields.empty();
+  for (ArrayRef<Use> Fields = noteOf(Call, tag::Accesses); !Fields.empty();
        Fields = Fields.drop_front(FieldCount)) {
+    CUDASAN_ASSERT(Fields.size() >= FieldCount,
+                   "a note of an access is cut short");
     const auto Number = [Fields](AccessField Field) {
       return cast<ConstantInt>(Fields[Field])->getZExtValue();
     };
@@ -85,7 +83,7 @@ SmallVector<Access, 2> cudasan::notedAccesses(CallBase &Call) {
 }
 
 bool cudasan::hasUnknownAccess(const CallBase &Call) {
-  return Call.getOperandBundle(UnknownTag).has_value();
+  return Call.getOperandBundle(tag::UnknownAccess).has_value();
 }
 
 Value *cudasan::notedValueOf(Value &V) {
@@ -93,7 +91,7 @@ Value *cudasan::notedValueOf(Value &V) {
   auto *Call = dyn_cast<CallBase>(Part ? Part->getAggregateOperand() : &V);
   if (!Call)
     return nullptr;
-  const ArrayRef<Use> Outputs = noteOf(*Call, OutputsTag);
+  const ArrayRef<Use> Outputs = noteOf(*Call, tag::Outputs);
   const unsigned Index = Part ? Part->getIndices().front() : 0;
   if (Index >= Outputs.size() || isa<PoisonValue>(Outputs[Index]))
     return nullptr;
@@ -104,13 +102,13 @@ bool cudasan::isNotedValue(const Use &U) {
   const auto *Call = dyn_cast<CallBase>(U.getUser());
   return Call && Call->isBundleOperand(&U) &&
          Call->getOperandBundleForOperand(U.getOperandNo()).getTagName() ==
-             OutputsTag;
+             tag::Outputs;
 }
 
 void cudasan::redirectNotedAccess(CallBase &Call, unsigned Index,
                                   Value *Pointer, bool IsMapped) {
   const unsigned First =
-      noteOf(Call, AccessesTag).front().getOperandNo() + Index * FieldCount;
+      noteOf(Call, tag::Accesses).front().getOperandNo() + Index * FieldCount;
   Call.setOperand(First + PointerField, Pointer);
   Call.setOperand(First + IsMappedField,
                   ConstantInt::getBool(Call.getContext(), IsMapped));
@@ -120,13 +118,13 @@ void cudasan::redirectMappedAccess(Use &Pointer, Value *Own) {
   IRBuilder<> B(cast<Instruction>(Pointer.getUser()));
   SelectInst *Note = B.Insert(SelectInst::Create(
       B.getTrue(), Pointer, B.CreateAddrSpaceCast(Own, Pointer->getType())));
-  Note->setMetadata(RedirectionMark, MDNode::get(B.getContext(), {}));
+  Note->setMetadata(tag::Redirection, MDNode::get(B.getContext(), {}));
   Pointer.set(Note);
 }
 
 static SelectInst *asRedirection(Value *V) {
   auto *Note = dyn_cast<SelectInst>(V);
-  return Note && Note->getMetadata(RedirectionMark) ? Note : nullptr;
+  return Note && Note->getMetadata(tag::Redirection) ? Note : nullptr;
 }
 
 void cudasan::followRedirection(Access &A) {
@@ -136,13 +134,17 @@ void cudasan::followRedirection(Access &A) {
   }
 }
 
+bool cudasan::isPinnedLoad(const Instruction &I) {
+  return I.hasMetadata(tag::PinnedLoad);
+}
+
 static void eraseNotesOf(CallBase &Call,
                          SmallVectorImpl<WeakTrackingVH> &Released) {
   SmallVector<OperandBundleDef> Bundles;
   Call.getOperandBundlesAsDefs(Bundles);
   erase_if(Bundles, [&](const OperandBundleDef &Bundle) {
-    if (!is_contained<StringRef>({AccessesTag, UnknownTag, OutputsTag},
-                                 Bundle.getTag()))
+    if (!is_contained<StringRef>(
+            {tag::Accesses, tag::UnknownAccess, tag::Outputs}, Bundle.getTag()))
       return false;
     append_range(Released, Bundle.inputs());
     return true;

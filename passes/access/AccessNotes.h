@@ -35,6 +35,9 @@ void redirectNotedAccess(llvm::CallBase &Call, unsigned Index,
 void redirectMappedAccess(llvm::Use &Pointer, llvm::Value *Own);
 void followRedirection(Access &A);
 
+// Whether I is a load that must stay where it is (see tag::PinnedLoad).
+bool isPinnedLoad(const llvm::Instruction &I);
+
 void eraseNotes(llvm::Module &M);
 
 } // namespace cudasan

@@ -5,4 +5,5 @@ cudasan_add_passes(access
   Address.cpp
   Fields.cpp
   PointerDifferences.cpp
+  Roots.cpp
   StaticObject.cpp)

@@ -7,15 +7,14 @@
 #include "passes/access/AccessMarkers.h"
 #include "passes/support/Target.h"
 
-#include "llvm/Analysis/ValueTracking.h"
+#include "passes/access/Roots.h"
+#include "passes/support/Tags.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
 using namespace cudasan;
-
-constexpr char RebasingMark[] = "cudasan.rebasing";
 
 // Alignment arithmetic leaves too few bits to reach another object.
 static bool keepsOnlyLowBits(const Instruction &I) {
@@ -37,8 +36,7 @@ static bool holdsPointerBits(const Value &V) {
 }
 
 static bool readsKernelParameter(const LoadInst &Load) {
-  const auto *Parameter =
-      dyn_cast<Argument>(getUnderlyingObject(Load.getPointerOperand()));
+  const auto *Parameter = dyn_cast<Argument>(rootOf(Load.getPointerOperand()));
   return Parameter && Parameter->hasByValAttr() &&
          Parameter->onlyReadsMemory() && isKernel(*Parameter->getParent());
 }
@@ -50,7 +48,7 @@ static bool isNarrowInAllocation(const Instruction &Access) {
   if (!Pointer || !getLoadStoreType(&Access)->isIntOrIntVectorTy() ||
       getLoadStoreType(&Access)->getScalarSizeInBits() >= 64)
     return false;
-  const auto *Parameter = dyn_cast<Argument>(getUnderlyingObject(Pointer));
+  const auto *Parameter = dyn_cast<Argument>(rootOf(Pointer));
   return Parameter && !Parameter->hasByValAttr() &&
          isKernel(*Parameter->getParent());
 }
@@ -123,7 +121,7 @@ private:
     if (!I || isNarrowInAllocation(*I))
       return;
     if (isa<GetElementPtrInst>(I) || AccessMarker::of(*I))
-      I->setMetadata(RebasingMark, MDNode::get(I->getContext(), {}));
+      I->setMetadata(tag::Rebasing, MDNode::get(I->getContext(), {}));
     else if (isa<StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(I))
       flowIntoMemory(U->getType());
     else if (isa<ReturnInst>(I))
@@ -146,7 +144,7 @@ void cudasan::markRebasingOffsets(Module &M) { const Taint Propagated(M); }
 
 bool cudasan::hasRebasingOffset(const Value &V) {
   if (const auto *I = dyn_cast<Instruction>(&V))
-    return I->hasMetadataOtherThanDebugLoc() && I->getMetadata(RebasingMark);
+    return I->hasMetadataOtherThanDebugLoc() && I->getMetadata(tag::Rebasing);
   const auto *GEP = dyn_cast<GEPOperator>(&V);
   return GEP && any_of(GEP->indices(), [](const Use &Index) {
            return holdsPointerBits(*Index);

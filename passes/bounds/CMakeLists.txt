@@ -1,4 +1,5 @@
 cudasan_add_passes(bounds
+  BoundsCheck.cpp
   CheckPlan.cpp
   Conditions.cpp
   EmitChecks.cpp

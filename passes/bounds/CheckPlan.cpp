@@ -6,17 +6,25 @@
 #include "passes/direct/ProofObligations.h"
 #include "passes/ptx/SyncEffects.h"
 #include "passes/support/Ignorelist.h"
-#include "passes/support/Options.h"
 #include "passes/support/SourceLines.h"
-#include "passes/uninit/Flattening.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/InlineAsm.h"
 
+#include "passes/access/AccessNotes.h"
+#include "passes/support/Config.h"
+#include "passes/support/Debug.h"
 #include <map>
 
 using namespace llvm;
 using namespace cudasan;
+
+CUDASAN_STATISTIC(NumChecked, "bounds", "Accesses checked");
+CUDASAN_STATISTIC(NumProven, "bounds", "Accesses proven safe");
+CUDASAN_STATISTIC(NumIgnored, "bounds", "Accesses that an ignorelist exempts");
+CUDASAN_STATISTIC(NumUncheckable, "bounds",
+                  "Accesses whose address has no bounds");
+CUDASAN_STATISTIC(NumGroups, "bounds", "Branches that the checks share");
 
 // Each range holds an address in registers from its group's branch on.
 constexpr size_t MaxRangesPerGroup = 16;
@@ -92,7 +100,7 @@ private:
 
   bool canMove(Instruction &I, unsigned Position) const {
     if (auto *Load = dyn_cast<LoadInst>(&I))
-      return Load->isSimple() && !uninit::isGuarded(I) &&
+      return Load->isSimple() && !isPinnedLoad(I) &&
              Slots.lookup(&I).Floor < Position;
     auto *Call = dyn_cast<CallBase>(&I);
     return !I.mayHaveSideEffects() && !isa<AllocaInst>(I) &&
@@ -128,9 +136,12 @@ struct Candidate {
 
 class Planner {
 public:
-  Planner(Provenance &Roots, ValueRanges &Ranges, const DominatorTree &DT,
-          bool Merge)
-      : Roots(Roots), Ranges(Ranges), DT(DT), Merge(Merge) {}
+  Planner(const FunctionContext &Context, Provenance &Roots,
+          ValueRanges &Ranges, bool Merge)
+      : Cfg(Context.Cfg), Ignored(Context.Ignored), Roots(Roots),
+        Ranges(Ranges),
+        DT(Context.FAM.getResult<DominatorTreeAnalysis>(Context.F)),
+        Merge(Merge) {}
 
   SmallVector<Candidate, 0> collect(BasicBlock &Block);
   void arrange(BasicBlock &Block, MutableArrayRef<Candidate> Candidates);
@@ -157,6 +168,8 @@ private:
   size_t joinGroup(const Candidate &C, BlockSchedule &Schedule);
   size_t place(const Candidate &C, BlockSchedule &Schedule);
 
+  const Config &Cfg;
+  const IgnoredChecks &Ignored;
   Provenance &Roots;
   ValueRanges &Ranges;
   const DominatorTree &DT;
@@ -196,14 +209,21 @@ void Planner::add(Instruction &I, CheckedRange R,
                   SmallVectorImpl<Candidate> &List) {
   if (isProven(R, I)) {
     ++Plan.Proven;
+    ++NumProven;
+    CUDASAN_DEBUG(Cfg, "bounds", "proven:" << I);
     return;
   }
   R.Sites.front().Where = bestLocation(I);
-  if (ignoresBounds(R.Sites.front().Where))
+  if (Ignored.ignoresBounds(R.Sites.front().Where)) {
+    ++NumIgnored;
+    CUDASAN_DEBUG(Cfg, "bounds", "ignored:" << I);
     return;
+  }
+  ++NumChecked;
+  CUDASAN_DEBUG(Cfg, "bounds", "checked:" << I);
   ++Plan.Checked;
   R.Sites.front().IsAtomic = R.Sites.front().Type == abi::AccessType::Write &&
-                             thread::operationOf(I).IsAtomic &&
+                             ptx::syncEffectsOf(I).IsAtomic &&
                              !isa<StoreInst>(I);
   R.IsRebased = R.Pointer && Roots.isRebased(R.Pointer);
   if (!R.Object)
@@ -254,9 +274,14 @@ SmallVector<Candidate, 0> Planner::collect(BasicBlock &Block) {
     if (const std::optional<AccessMarker> Marker = AccessMarker::of(I);
         Marker && !hasRebasingOffset(I))
       add(I, rangeOf(*Marker), List);
-    for (const auto &[Index, A] : enumerate(accessesOf(I)))
-      if (A.constantSize() != 0 && isCheckable(A) && !mayChangeBlock(A))
+    for (const auto &[Index, A] : enumerate(accessesOf(I))) {
+      if (A.constantSize() == 0)
+        continue;
+      if (isCheckable(A) && !mayChangeBlock(A))
         add(I, rangeOf(A, Index), List);
+      else
+        ++NumUncheckable;
+    }
   }
   return List;
 }
@@ -362,7 +387,7 @@ static void settleAlignments(MutableArrayRef<Candidate> Candidates) {
 void Planner::arrange(BasicBlock &Block,
                       MutableArrayRef<Candidate> Candidates) {
   if (!Merge) {
-    if (Recovers && !Block.getParent()->hasOptNone())
+    if (Cfg.RecoversBounds && !Block.getParent()->hasOptNone())
       settleAlignments(Candidates);
     for (Candidate &C : Candidates)
       Plan.Groups.push_back({C.Inst, {std::move(C.Range)}});
@@ -385,15 +410,15 @@ void Planner::arrange(BasicBlock &Block,
   }
 }
 
-CheckPlan cudasan::planChecks(Function &F, Provenance &Roots,
-                              ValueRanges &Ranges, const DominatorTree &DT,
-                              bool Merge) {
-  Planner P(Roots, Ranges, DT, Merge && !Recovers);
-  for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F)) {
+CheckPlan cudasan::planChecks(const FunctionContext &Context, Provenance &Roots,
+                              ValueRanges &Ranges, bool Merge) {
+  Planner P(Context, Roots, Ranges, Merge && !Context.Cfg.RecoversBounds);
+  for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&Context.F)) {
     SmallVector<Candidate, 0> Candidates = P.collect(*Block);
     P.arrange(*Block, Candidates);
   }
   for (CheckGroup &Group : P.Plan.Groups)
     for_each(Group.Ranges, limitAlignments);
+  NumGroups += P.Plan.Groups.size();
   return std::move(P.Plan);
 }

@@ -11,6 +11,7 @@
 #include "passes/access/Address.h"
 #include "passes/access/ValueRanges.h"
 #include "passes/bounds/Provenance.h"
+#include "passes/check/Instrumenter.h"
 
 namespace cudasan {
 
@@ -59,8 +60,8 @@ struct CheckPlan {
 
 // With Merge, it moves address computations up to their group. A build that
 // recovers never merges, since each access needs a verdict of its own.
-CheckPlan planChecks(llvm::Function &F, Provenance &Roots, ValueRanges &Ranges,
-                     const llvm::DominatorTree &DT, bool Merge);
+CheckPlan planChecks(const FunctionContext &Context, Provenance &Roots,
+                     ValueRanges &Ranges, bool Merge);
 
 } // namespace cudasan
 

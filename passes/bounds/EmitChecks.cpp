@@ -2,9 +2,9 @@
 
 #include "passes/bounds/Conditions.h"
 #include "passes/bounds/Recovery.h"
-#include "passes/support/Options.h"
 #include "passes/support/Target.h"
 
+#include "passes/support/Config.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/InstSimplifyFolder.h"
 #include "llvm/IR/MDBuilder.h"
@@ -47,14 +47,14 @@ static Value *emitIsLegalOrMasked(IRBuilderBase &B, const CheckedRange &R) {
                     : IsLegal;
 }
 
-static bool recovers(const CheckedRange &R) {
-  return Recovers && R.IsSkippable;
+static bool recovers(const CheckedRange &R, const Config &Cfg) {
+  return Cfg.RecoversBounds && R.IsSkippable;
 }
 
 // Outside a known object there is nothing left to decide. Saying so spares the
 // kernel from keeping its registers across the call.
-static bool failureIsFinal(const CheckedRange &R) {
-  return R.Object && !R.IsRebased && !R.VariableSize && !recovers(R);
+static bool failureIsFinal(const CheckedRange &R, const Config &Cfg) {
+  return R.Object && !R.IsRebased && !R.VariableSize && !recovers(R, Cfg);
 }
 
 Value *CheckEmitter::emitSlowPath(IRBuilderBase &B, const CheckedRange &R,
@@ -74,12 +74,12 @@ Value *CheckEmitter::emitSlowPath(IRBuilderBase &B, const CheckedRange &R,
                                : B.getInt64(0);
   Function &F = *B.GetInsertBlock()->getParent();
   Value *Verdict = B.CreateCall(
-      recovers(R) ? Calls.checkAndRecover(*F.getParent()) : Calls.Check,
+      recovers(R, Cfg) ? Calls.checkAndRecover(*F.getParent()) : Calls.Check,
       {First, Size, Descriptors.sites(R.Sites, F),
        emitOrigin(B, Limits.origin(), R.IsRebased && R.hasAddress()),
        Limits.begin(), Limits.end(), Context});
   // A marker's access is gone already.
-  return recovers(R) && R.Pointer ? B.CreateIsNotNull(Verdict) : nullptr;
+  return recovers(R, Cfg) && R.Pointer ? B.CreateIsNotNull(Verdict) : nullptr;
 }
 
 Value *CheckEmitter::emitGroup(const CheckGroup &Group) const {
@@ -106,7 +106,9 @@ Value *CheckEmitter::emitGroup(const CheckGroup &Group) const {
   if (IsLegal == B.getTrue())
     return nullptr;
 
-  const bool IsFinal = all_of(Group.Ranges, failureIsFinal);
+  const bool IsFinal = all_of(Group.Ranges, [this](const CheckedRange &R) {
+    return failureIsFinal(R, Cfg);
+  });
   Joins.push_back(enterColdBlock(B, IsLegal, IsFinal));
   Value *Context = Frame.emitContext(B);
   Instruction *End = &*B.GetInsertPoint();

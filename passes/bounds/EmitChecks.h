@@ -5,10 +5,12 @@
 
 #include "passes/bounds/CheckPlan.h"
 #include "passes/calls/Frames.h"
+#include "passes/support/Config.h"
 
 namespace cudasan {
 
 struct CheckEmitter {
+  const Config &Cfg;
   const RuntimeCalls &Calls;
   DescriptorTable &Descriptors;
   Provenance &Roots;

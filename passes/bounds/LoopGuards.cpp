@@ -3,6 +3,7 @@
 #include "passes/bounds/Conditions.h"
 #include "passes/bounds/LoopIntervals.h"
 
+#include "passes/support/Debug.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/MDBuilder.h"
@@ -12,6 +13,9 @@
 
 using namespace llvm;
 using namespace cudasan;
+
+CUDASAN_STATISTIC(NumGuardedLoops, "bounds", "Loops with a guard");
+CUDASAN_STATISTIC(NumVersionedLoops, "bounds", "Loops with an unchecked copy");
 
 // A pointer from before the loop that is congruent to the range's base.
 static Value *invariantAlignmentBase(const CheckedRange &R, Loop &L,
@@ -99,6 +103,7 @@ SmallVector<GuardedLoop> cudasan::guardLoops(CheckPlan &Plan, LoopInfo &LI,
   for (auto &[L, InLoop] : ByLoop)
     if (Instruction *Guard = guardLoop(*L, InLoop, SE, Ranges))
       Guarded.push_back({L->getHeader(), Guard});
+  NumGuardedLoops += Guarded.size();
   return Guarded;
 }
 
@@ -126,6 +131,7 @@ static void resolveGuard(Instruction &Guard, const Loop &L, bool Holds) {
 
 static void versionLoop(Loop &L, Instruction &Guard, DominatorTree &DT,
                         LoopInfo &LI) {
+  ++NumVersionedLoops;
   formLCSSA(L, DT, &LI, nullptr);
   BasicBlock *Fork = L.getLoopPreheader();
   BasicBlock *Entry = SplitBlock(Fork, Fork->getTerminator(), &DT, &LI);

@@ -4,6 +4,7 @@
 #include "passes/access/AccessMarkers.h"
 #include "passes/support/SourceLines.h"
 
+#include "passes/support/Config.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/Operator.h"
 #include "llvm/IR/PatternMatch.h"
@@ -301,8 +302,9 @@ static void inlineCallsTo(Function &Accessor) {
       inlineAccessor(*Call, Accessor);
 }
 
-void cudasan::markMemberAccesses(Module &M, const Fields &Known) {
-  const SmallVector<Function *> Functions = userFunctions(M);
+void cudasan::markMemberAccesses(Module &M, const Fields &Known,
+                                 const Config &Cfg) {
+  const SmallVector<Function *> Functions = userFunctions(M, Cfg);
   // Only the caller knows whether an accessor's result is accessed.
   for (Function *F : filter_to_vector(Functions, isAccessor))
     inlineCallsTo(*F);

@@ -9,11 +9,13 @@
 #define CUDASAN_PASSES_BOUNDS_MEMBERARRAYS_H
 
 #include "passes/access/Fields.h"
+#include "passes/support/Config.h"
 
 namespace cudasan {
 
 // Call it once scalars are in registers, and before any other optimization.
-void markMemberAccesses(llvm::Module &M, const Fields &Known);
+void markMemberAccesses(llvm::Module &M, const Fields &Known,
+                        const Config &Cfg);
 
 } // namespace cudasan
 

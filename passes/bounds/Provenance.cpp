@@ -1,10 +1,9 @@
 #include "passes/bounds/Provenance.h"
 
-#include "passes/access/PointerDifferences.h"
-#include "passes/calls/BoundsRefresh.h"
 #include "passes/support/Target.h"
 #include "runtime/abi/Device.h"
 
+#include "passes/access/Roots.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Operator.h"
 
@@ -17,52 +16,23 @@ Provenance::Provenance(Function &F, const FunctionBoundary &Boundary,
     : F(F), Calls(Calls), Descriptors(Descriptors), Direct(Direct),
       Known(Boundary.Received) {}
 
-static Value *stripOffsets(Value *Pointer, bool &IsRebased) {
-  while (isa<GEPOperator, AddrSpaceCastOperator, FreezeInst>(Pointer)) {
-    IsRebased |= hasRebasingOffset(*Pointer);
-    Pointer = cast<User>(Pointer)->getOperand(0);
-  }
-  return Pointer;
-}
-
-Provenance::Sources Provenance::sourcesOf(Value *Base) {
-  if (auto Found = KnownSources.find(Base); Found != KnownSources.end())
-    return Found->second;
-  Sources Result;
-  unsigned RootCount = 0;
-  SmallVector<Value *> Pending{Base};
-  SmallVector<Value *> Renewed;
-  SmallPtrSet<Value *, 8> Seen;
-  // A renewal is a root, but the offsets before it still count.
-  bool IsPastRoots = false;
-  while (!Pending.empty() || !Renewed.empty()) {
-    IsPastRoots |= Pending.empty();
-    Value *V = stripOffsets(
-        (Pending.empty() ? Renewed : Pending).pop_back_val(), Result.IsRebased);
-    if (!Seen.insert(V).second)
-      continue;
-    if (Value *Earlier = renewedPointer(*V))
-      Renewed.push_back(Earlier);
-    if (auto *Phi = dyn_cast<PHINode>(V))
-      append_range(Pending, Phi->incoming_values());
-    else if (auto *Select = dyn_cast<SelectInst>(V))
-      Pending.append({Select->getTrueValue(), Select->getFalseValue()});
-    else if (!IsPastRoots)
-      Result.OnlyRoot = ++RootCount == 1 ? V : nullptr;
-  }
-  return KnownSources[Base] = Result;
+RootTrace Provenance::traceOf(Value *Base) {
+  const auto [Entry, IsNew] = Traces.try_emplace(Base);
+  if (IsNew)
+    Entry->second = traceRoots(Base);
+  return Entry->second;
 }
 
 bool Provenance::isRebased(Value *Pointer) {
   bool IsRebased = false;
   Value *Base = stripOffsets(Pointer, IsRebased);
-  return IsRebased || sourcesOf(Base).IsRebased;
+  return IsRebased || traceOf(Base).IsRebased;
 }
 
 Bounds Provenance::boundsOf(Value *Pointer) {
   bool IsRebased = false;
   Value *Base = stripOffsets(Pointer, IsRebased);
-  if (Value *Root = sourcesOf(Base).OnlyRoot)
+  if (Value *Root = traceOf(Base).OnlyRoot)
     Base = Root;
   if (auto Found = Known.find(Base); Found != Known.end())
     return Found->second;

@@ -8,6 +8,7 @@
 #include "passes/calls/DeviceRuntime.h"
 #include "passes/direct/DirectCopy.h"
 
+#include "passes/access/Roots.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 
@@ -38,13 +39,7 @@ public:
       llvm::function_ref<llvm::Value *(llvm::IRBuilderBase &)> EmitContext);
 
 private:
-  struct Sources {
-    // Null if there are several.
-    llvm::Value *OnlyRoot = nullptr;
-    bool IsRebased = false;
-  };
-
-  Sources sourcesOf(llvm::Value *Base);
+  RootTrace traceOf(llvm::Value *Base);
   Bounds boundsOfRoot(llvm::Value *Root);
   Bounds boundsOfRenewal(llvm::Instruction &Renewal);
   Bounds boundsOfPhi(llvm::PHINode &Phi);
@@ -55,7 +50,7 @@ private:
   DescriptorTable &Descriptors;
   direct::DirectCopy *Direct;
   llvm::DenseMap<llvm::Value *, Bounds> Known;
-  llvm::DenseMap<llvm::Value *, Sources> KnownSources;
+  llvm::DenseMap<llvm::Value *, RootTrace> Traces;
   bool LooksUpArbitraryPointers = false;
 };
 

@@ -1,9 +1,9 @@
 #include "passes/bounds/Remarks.h"
 
 #include "passes/access/Access.h"
-#include "passes/direct/DirectCopy.h"
 #include "passes/support/Target.h"
 
+#include "passes/calls/KernelClone.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
@@ -39,7 +39,7 @@ void cudasan::emitRemarks(Function &F, const CheckPlan &Plan) {
   if (!OptimizationRemarkEmitter::allowExtraAnalysis(F, PassName))
     return;
   OptimizationRemarkEmitter Remarks(&F, nullptr);
-  if (direct::isCopy(F))
+  if (isDirectCopy(F))
     return listRemainingChecks(Remarks, Plan);
   unsigned Unchecked = 0;
   for (Instruction &I : instructions(F))

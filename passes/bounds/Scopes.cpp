@@ -6,9 +6,10 @@
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
 
+#include "passes/access/Roots.h"
+#include "passes/support/Tags.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/StackLifetime.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/Transforms/Scalar/SROA.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -18,8 +19,6 @@ using namespace llvm;
 using namespace cudasan;
 
 using HandoverMap = DenseMap<Use *, Handover *>;
-
-constexpr char ScopedMark[] = "cudasan.scoped";
 
 static bool startsLifetime(const LifetimeIntrinsic &Marker) {
   return Marker.getIntrinsicID() == Intrinsic::lifetime_start;
@@ -215,7 +214,7 @@ void LocalScope::findSuspects(SmallVectorImpl<Suspect> &Suspects) {
   const SmallSetVector<Value *, 8> Carried = carriedOverPointers();
   for (const Use *U : From.Uses) {
     auto *I = cast<Instruction>(U->getUser());
-    if (isa<LifetimeIntrinsic>(I) || I->getMetadata(ScopedMark) ||
+    if (isa<LifetimeIntrinsic>(I) || I->getMetadata(tag::Scoped) ||
         !Lifetimes.isReachable(I) ||
         (!mayBeDeadAt(*I) && !Carried.contains(U->get())))
       continue;
@@ -253,14 +252,14 @@ static void insertFailure(const Suspect &S) {
   insertAccessMarker(B, S.Where, S.What.constantSize().value_or(1), S.What.Type,
                      {nullptr, abi::ObjectKind::Local, -allocatedSize(*S.Local),
                       S.Local->getName()});
-  I->setMetadata(ScopedMark, MDNode::get(I->getContext(), {}));
+  I->setMetadata(tag::Scoped, MDNode::get(I->getContext(), {}));
 }
 
 // The value is undefined, and a branch on it would let the optimizer delete the
 // whole path, marker and all.
 static void freezeResult(LoadInst &Load) {
   Load.dropUBImplyingAttrsAndMetadata(
-      {Load.getContext().getMDKindID(ScopedMark)});
+      {Load.getContext().getMDKindID(tag::Scoped)});
   auto *Frozen = new FreezeInst(&Load, "", std::next(Load.getIterator()));
   Load.replaceUsesWithIf(Frozen,
                          [Frozen](Use &U) { return U.getUser() != Frozen; });
@@ -339,7 +338,7 @@ bool cudasan::exposeExpiredAccesses(Function &F, ScopeStage Stage,
 // A callee may have passed the pointer through, so any escaping local counts.
 static void expireAtReturn(Function &F, Handover &H) {
   SmallVector<Value *> Locals = escapingLocals(F);
-  if (auto *Root = dyn_cast<AllocaInst>(getUnderlyingObject(*H.Pointer));
+  if (auto *Root = dyn_cast<AllocaInst>(rootOf(*H.Pointer));
       Root && !Root->isStaticAlloca())
     Locals.push_back(Root);
   for (Value *Local : Locals)

@@ -2,12 +2,13 @@
 
 #include "passes/calls/CallBoundary.h"
 #include "passes/calls/DeviceHeap.h"
-#include "passes/support/Options.h"
 #include "passes/support/Target.h"
 
+#include "passes/access/Roots.h"
+#include "passes/support/Config.h"
+#include "passes/support/Tags.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -15,8 +16,6 @@
 
 using namespace llvm;
 using namespace cudasan;
-
-constexpr char RenewalMark[] = "cudasan.renewal";
 
 static bool isIndirectCall(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
@@ -28,7 +27,7 @@ static bool isInOtherUnit(const Function &F) {
          !isKernel(F) && !isProvidedByCuda(F.getName());
 }
 
-FreeingCalls::FreeingCalls(Module &M) {
+FreeingCalls::FreeingCalls(Module &M, const Config &Cfg) {
   SmallVector<const Function *> Pending;
   const auto Add = [&](const Function *F) {
     if (F && Functions.insert(F).second)
@@ -38,8 +37,7 @@ FreeingCalls::FreeingCalls(Module &M) {
   for (const Function &F : M)
     if (isInOtherUnit(F))
       Add(&F);
-  const bool IsRelocatable = is_contained(PtxasArguments, "-c");
-  IndirectCallsMayFree = IsRelocatable || !Functions.empty();
+  IndirectCallsMayFree = Cfg.assemblesObject() || !Functions.empty();
   if (IndirectCallsMayFree)
     for (const Function &F : M)
       if (any_of(instructions(F), isIndirectCall))
@@ -57,16 +55,11 @@ bool FreeingCalls::contains(const Instruction &I) const {
                       : Functions.contains(Call->getCalledFunction()));
 }
 
-Value *cudasan::renewedPointer(const Value &V) {
-  const auto *Cast = dyn_cast<BitCastInst>(&V);
-  return Cast && Cast->getMetadata(RenewalMark) ? Cast->getOperand(0) : nullptr;
-}
-
 static bool mayPointToHeap(Value &V) {
   if (!V.getType()->isPointerTy() ||
       V.getType()->getPointerAddressSpace() > NVPTXAS::ADDRESS_SPACE_GLOBAL)
     return false;
-  Value *Root = getUnderlyingObject(&V);
+  Value *Root = rootOf(&V);
   return !isa<Constant, InlineAsm>(Root) && !StaticObject::of(Root);
 }
 
@@ -150,7 +143,7 @@ void cudasan::insertRenewals(Function &F, const FreeingCalls &Freeing) {
     if (!Renewal) {
       Renewal = new BitCastInst(Pointer, Pointer->getType(), "",
                                 Epoch->getIterator());
-      Renewal->setMetadata(RenewalMark, MDNode::get(F.getContext(), {}));
+      Renewal->setMetadata(tag::Refresh, MDNode::get(F.getContext(), {}));
     }
     U->set(Renewal);
   }

@@ -8,6 +8,7 @@
 #ifndef CUDASAN_PASSES_CALLS_BOUNDSREFRESH_H
 #define CUDASAN_PASSES_CALLS_BOUNDSREFRESH_H
 
+#include "passes/support/Config.h"
 #include "llvm/IR/InstrTypes.h"
 #include "llvm/IR/Module.h"
 
@@ -16,7 +17,7 @@ namespace cudasan {
 class FreeingCalls {
 public:
   // Construct it after addCompanions, and before any call is redirected.
-  explicit FreeingCalls(llvm::Module &M);
+  FreeingCalls(llvm::Module &M, const Config &Cfg);
 
   bool contains(const llvm::Instruction &I) const;
 
@@ -26,9 +27,6 @@ private:
 };
 
 void insertRenewals(llvm::Function &F, const FreeingCalls &Freeing);
-
-// If V is a renewal, the pointer that it renews; otherwise null.
-llvm::Value *renewedPointer(const llvm::Value &V);
 
 } // namespace cudasan
 

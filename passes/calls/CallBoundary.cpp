@@ -1,9 +1,10 @@
 #include "passes/calls/CallBoundary.h"
 
-#include "passes/support/Options.h"
 #include "passes/support/Target.h"
-#include "runtime/abi/Version.h"
 
+#include "passes/support/Config.h"
+#include "passes/support/Debug.h"
+#include "passes/support/Tags.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/InstIterator.h"
@@ -12,7 +13,10 @@
 using namespace llvm;
 using namespace cudasan;
 
-constexpr char CompanionPrefix[] = CUDASAN_SYMBOL_NAME(checked_);
+CUDASAN_STATISTIC(NumBoundsClones, "calls",
+                  "Functions that got a bounds clone");
+CUDASAN_STATISTIC(NumPromotedCalls, "calls",
+                  "Direct calls made of indirect calls");
 
 static bool carriesBounds(const Argument &Parameter) {
   return Parameter.getType()->isPointerTy() && !Parameter.hasByValAttr();
@@ -54,8 +58,10 @@ static void promoteIndirectCalls(Module &M) {
     const SmallVector<Function *> &Likely = Targets[Call->getFunctionType()];
     if (Likely.size() <= MaxTargets)
       for (Function *Target : Likely)
-        if (isLegalToPromote(*Call, Target))
+        if (isLegalToPromote(*Call, Target)) {
           promoteCallWithIfThenElse(*Call, Target);
+          ++NumPromotedCalls;
+        }
   }
 }
 
@@ -109,7 +115,7 @@ void cudasan::emitForwardingBody(Function &F, Function &Callee) {
     B.CreateRet(Call);
 }
 
-static Function *createCompanion(Function &F) {
+static Function *createCompanion(Function &F, const Config &Cfg) {
   GlobalValue::LinkageTypes Linkage = GlobalValue::InternalLinkage;
   if (F.hasExternalLinkage())
     Linkage = F.isDeclaration() ? GlobalValue::WeakAnyLinkage
@@ -117,7 +123,8 @@ static Function *createCompanion(Function &F) {
   // Code that follows barriers must not take other code for its own kind.
   Function *Companion = Function::Create(
       companionType(F), Linkage,
-      CompanionPrefix + Twine(checksThreads() ? "threads_" : "") + F.getName(),
+      tag::BoundsClonePrefix + Twine(Cfg.checksThreads() ? "threads_" : "") +
+          F.getName(),
       F.getParent());
   Companion->setCallingConv(F.getCallingConv());
   Companion->setAttributes(companionAttributes(F.getAttributes(), F));
@@ -198,15 +205,16 @@ static void connectCompanion(Function &Companion, const Function &Original,
         returnBounds(*Return, Boundary);
 }
 
-CallBoundaries cudasan::addCompanions(Module &M) {
+CallBoundaries cudasan::addCompanions(Module &M, const Config &Cfg) {
   promoteIndirectCalls(M);
   MapVector<Function *, Function *> Companions;
   for (Function &F : M)
     if (needsCompanion(F))
       Companions[&F] = nullptr;
   for (auto &[F, Companion] : Companions)
-    Companion = createCompanion(*F);
+    Companion = createCompanion(*F, Cfg);
 
+  NumBoundsClones += Companions.size();
   CallBoundaries Boundaries;
   for (auto [F, Companion] : Companions) {
     for (Use &U : make_early_inc_range(F->uses()))
@@ -228,7 +236,7 @@ CallBoundaries cudasan::addCompanions(Module &M) {
 void cudasan::hideCompanionBodies(Module &M) {
   for (Function *Body : to_vector(make_pointer_range(M))) {
     if (!Body->hasExternalLinkage() ||
-        !Body->getName().starts_with(CompanionPrefix))
+        !Body->getName().starts_with(tag::BoundsClonePrefix))
       continue;
     Function *Exported =
         Function::Create(Body->getFunctionType(), Body->getLinkage(), "", M);

@@ -11,6 +11,7 @@
 
 #include "passes/calls/Bounds.h"
 
+#include "passes/support/Config.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 
@@ -47,7 +48,7 @@ bool isProvidedByCuda(llvm::StringRef Name);
 // Makes F's body a call to Callee with F's leading parameters.
 void emitForwardingBody(llvm::Function &F, llvm::Function &Callee);
 
-CallBoundaries addCompanions(llvm::Module &M);
+CallBoundaries addCompanions(llvm::Module &M, const Config &Cfg);
 
 // Those of a companion's parameters that the source declares.
 llvm::MutableArrayRef<llvm::Argument>

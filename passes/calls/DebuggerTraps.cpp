@@ -1,9 +1,10 @@
 #include "passes/calls/DebuggerTraps.h"
 
-#include "passes/support/Options.h"
 #include "passes/support/Target.h"
 #include "runtime/abi/Device.h"
 
+#include "passes/support/Config.h"
+#include "passes/support/Tags.h"
 #include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/MDBuilder.h"
@@ -29,13 +30,13 @@ static void emitCpuStop(IRBuilderBase &B, Value *IsAsked) {
   B.SetCurrentDebugLocation(Line);
   // The attribute keeps it from becoming a trap, as the program's own do.
   CallInst *Break = B.CreateIntrinsic(Intrinsic::debugtrap, {});
-  Break->addFnAttr(Attribute::get(B.getContext(), RuntimeAttribute));
+  Break->addFnAttr(Attribute::get(B.getContext(), tag::Runtime));
   Break->setCannotMerge();
   B.CreateIntrinsic(Intrinsic::trap, {})->setCannotMerge();
 }
 
-void cudasan::addStops(Module &M) {
-  if (!StopsInCallers)
+void cudasan::addStops(Module &M, const Config &Cfg) {
+  if (!Cfg.StopsInCallers)
     return;
   const FunctionCallee IsAsked = M.getOrInsertFunction(
       abi::IsAskedToStopName, Type::getInt32Ty(M.getContext()));
@@ -49,19 +50,19 @@ void cudasan::addStops(Module &M) {
         auto *Call = cast<CallInst>(U);
         IRBuilder<> B(Call->getNextNode());
         B.SetCurrentDebugLocation(Call->getDebugLoc());
-        (UsesCpuDevice ? emitCpuStop : emitGpuStop)(
+        (Cfg.UsesCpuDevice ? emitCpuStop : emitGpuStop)(
             B, B.CreateIsNotNull(B.CreateCall(IsAsked)));
       }
 }
 
 // No pass follows that would drop the runtime's code for the other case.
-void cudasan::tellRuntimeWhoStops(Module &M) {
+void cudasan::tellRuntimeWhoStops(Module &M, const Config &Cfg) {
   GlobalVariable *Flag = M.getNamedGlobal(abi::StopsInCallersName);
   while (!Flag->use_empty()) {
     auto *Load = cast<LoadInst>(Flag->user_back());
     Function &F = *Load->getFunction();
     replaceAndRecursivelySimplify(
-        Load, ConstantInt::get(Load->getType(), StopsInCallers));
+        Load, ConstantInt::get(Load->getType(), Cfg.StopsInCallers));
     removeUnreachableBlocks(F);
   }
   Flag->eraseFromParent();

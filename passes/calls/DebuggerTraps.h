@@ -4,13 +4,14 @@
 #ifndef CUDASAN_PASSES_CALLS_DEBUGGERTRAPS_H
 #define CUDASAN_PASSES_CALLS_DEBUGGERTRAPS_H
 
+#include "passes/support/Config.h"
 #include "llvm/IR/Module.h"
 
 namespace cudasan {
 
 // These two go just before and just after the runtime is linked in.
-void addStops(llvm::Module &M);
-void tellRuntimeWhoStops(llvm::Module &M);
+void addStops(llvm::Module &M, const Config &Cfg);
+void tellRuntimeWhoStops(llvm::Module &M, const Config &Cfg);
 
 } // namespace cudasan
 

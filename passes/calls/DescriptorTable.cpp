@@ -1,10 +1,10 @@
 #include "passes/calls/DescriptorTable.h"
 
-#include "passes/direct/DirectCopy.h"
-#include "passes/support/Ignorelist.h"
-#include "passes/support/Options.h"
 #include "passes/support/Target.h"
 
+#include "passes/calls/KernelClone.h"
+#include "passes/support/Config.h"
+#include "passes/support/Debug.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Path.h"
 
@@ -12,8 +12,9 @@ using namespace llvm;
 using namespace cudasan;
 
 // Position 0 is left unused, to stand for "none".
-DescriptorTable::DescriptorTable(Module &M)
-    : M(M),
+DescriptorTable::DescriptorTable(Module &M, const Config &Cfg,
+                                 const IgnoredChecks &Ignored)
+    : M(M), Cfg(Cfg), Ignored(Ignored),
       Array(new GlobalVariable(
           M, Type::getInt8Ty(M.getContext()), true,
           GlobalValue::ExternalLinkage, nullptr, "__cudasan_descriptors",
@@ -54,7 +55,7 @@ DescriptorTable::sourceFile(const DIFile *File) {
   Source = std::make_unique<SourceFile>();
   SmallString<256> Path(File->getFilename());
   sys::path::make_absolute(File->getDirectory(), Path);
-  Source->IsUserCode = !isInSystemDirectory(Path);
+  Source->IsUserCode = !Cfg.isInSystemDirectory(Path);
   if (Source->IsUserCode)
     if (auto Buffer = MemoryBuffer::getFile(Path)) {
       Source->Buffer = std::move(*Buffer);
@@ -72,7 +73,7 @@ DescriptorTable::sourceFile(const DIFile *File) {
 static StringRef functionName(const DILocation &Where, const Function &F,
                               bool IsUserCode) {
   if (!Where.getInlinedAt() && isKernel(F))
-    return direct::sourceSymbolOf(F);
+    return sourceSymbolOf(F);
   const DISubprogram *Subprogram = Where.getScope()->getSubprogram();
   if (IsUserCode && !Subprogram->getLinkageName().empty())
     return Subprogram->getLinkageName();
@@ -92,7 +93,7 @@ DescriptorTable::Position DescriptorTable::addLocation(const DILocation *Where,
     L.Line = Where->getLine();
     L.Column = Where->getColumn();
     L.IsUserCode = Source.IsUserCode;
-    L.IgnoredChecks = ignoredChecksAt(*Where);
+    L.IgnoredChecks = Ignored.at(*Where);
     Name = addText(functionName(*Where, F, Source.IsUserCode));
     File = addText(Source.Path);
     if (L.Line != 0 && L.Line <= Source.Lines.size())
@@ -100,7 +101,7 @@ DescriptorTable::Position DescriptorTable::addLocation(const DILocation *Where,
     if (Where->getInlinedAt())
       Caller = addLocation(Where->getInlinedAt(), F);
   } else {
-    Name = addText(direct::sourceSymbolOf(F));
+    Name = addText(sourceSymbolOf(F));
   }
   L.Function = refer<char>(Name, offsetof(abi::Location, Function));
   L.File = refer<char>(File, offsetof(abi::Location, File));
@@ -125,6 +126,7 @@ Constant *DescriptorTable::location(const DILocation *Where,
 }
 
 Constant *DescriptorTable::sites(ArrayRef<Site> Run, const Function &F) {
+  CUDASAN_ASSERT(!Run.empty(), "a run of sites needs a last one");
   // Locations go first, because the sites must be adjacent.
   SmallVector<Position> Places;
   for (const Site &S : Run)

@@ -6,6 +6,8 @@
 #include "passes/access/StaticObject.h"
 #include "runtime/abi/Contents.h"
 
+#include "passes/support/Config.h"
+#include "passes/support/Ignorelist.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -39,7 +41,8 @@ struct ValueSite {
 // Each function returns a generic pointer that is valid after finish().
 class DescriptorTable {
 public:
-  explicit DescriptorTable(llvm::Module &M);
+  DescriptorTable(llvm::Module &M, const Config &Cfg,
+                  const IgnoredChecks &Ignored);
 
   llvm::Constant *location(const llvm::DILocation *Where,
                            const llvm::Function &F);
@@ -68,6 +71,8 @@ private:
   llvm::Constant *pointerTo(Position P) const;
 
   llvm::Module &M;
+  const Config &Cfg;
+  const IgnoredChecks &Ignored;
   llvm::GlobalVariable *Array;
   std::vector<char> Bytes;
   llvm::StringMap<Position> Texts;

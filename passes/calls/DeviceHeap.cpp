@@ -1,10 +1,10 @@
 #include "passes/calls/DeviceHeap.h"
 
-#include "passes/calls/StackDepth.h"
-#include "passes/support/Options.h"
 #include "passes/support/SourceLines.h"
 #include "runtime/abi/Device.h"
 
+#include "passes/support/Config.h"
+#include "passes/support/HostSymbols.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/InstIterator.h"
 
@@ -87,15 +87,15 @@ static bool isOperator(const Function &F) {
 }
 
 // A block records one location, which has to reach the user's code.
-static void inlineIfToolkits(Function &F) {
-  if (!F.getSubprogram() || isUserCode(*F.getSubprogram()->getFile()))
+static void inlineIfToolkits(Function &F, const Config &Cfg) {
+  if (!F.getSubprogram() || isUserCode(*F.getSubprogram()->getFile(), Cfg))
     return;
   F.removeFnAttr(Attribute::OptimizeNone);
   F.removeFnAttr(Attribute::NoInline);
   F.addFnAttr(Attribute::AlwaysInline);
 }
 
-void cudasan::protectHeapCalls(Module &M) {
+void cudasan::protectHeapCalls(Module &M, const Config &Cfg) {
   if (definesOwnHeap(M))
     return;
   for (const HeapFunction &Row : HeapFunctions)
@@ -106,7 +106,7 @@ void cudasan::protectHeapCalls(Module &M) {
   for (Function &F : M)
     if (isOperator(F) || F.getName() == "__nv_aligned_device_malloc") {
       makeOpaque(F);
-      inlineIfToolkits(F);
+      inlineIfToolkits(F, Cfg);
     }
 }
 
@@ -127,14 +127,15 @@ bool cudasan::allocatesFromHeap(const CallInst &Call) {
 }
 
 static void redirect(CallInst &Call, const HeapFunction &Row,
-                     const FunctionFrame &Frame, DescriptorTable &Descriptors) {
+                     const FunctionFrame &Frame, DescriptorTable &Descriptors,
+                     const Config &Cfg) {
   IRBuilder<> B(&Call);
   SmallVector<Value *> Arguments(Call.args());
   Arguments.push_back(
       Descriptors.location(bestLocation(Call), *Call.getFunction()));
   StringRef Name = Row.Replacement;
   if (!Row.allocates()) {
-    Name = Recovers ? abi::FreeAndRecoverName : abi::FreeName;
+    Name = Cfg.RecoversBounds ? abi::FreeAndRecoverName : abi::FreeName;
     Arguments.push_back(Frame.emitContext(B));
   }
   const auto Types =
@@ -146,7 +147,8 @@ static void redirect(CallInst &Call, const HeapFunction &Row,
 }
 
 void cudasan::redirectHeapCalls(Function &F, const FunctionFrame &Frame,
-                                DescriptorTable &Descriptors) {
+                                DescriptorTable &Descriptors,
+                                const Config &Cfg) {
   SmallDenseMap<const Function *, const HeapFunction *> Rows;
   for (const HeapFunction &Row : HeapFunctions)
     if (const Function *Callee = findUsed(*F.getParent(), Row))
@@ -154,5 +156,5 @@ void cudasan::redirectHeapCalls(Function &F, const FunctionFrame &Frame,
   for (Instruction &I : make_early_inc_range(instructions(F)))
     if (auto *Call = dyn_cast<CallInst>(&I))
       if (const HeapFunction *Row = Rows.lookup(Call->getCalledFunction()))
-        redirect(*Call, *Row, Frame, Descriptors);
+        redirect(*Call, *Row, Frame, Descriptors, Cfg);
 }

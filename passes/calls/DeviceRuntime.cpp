@@ -2,10 +2,12 @@
 
 #include "passes/calls/DebuggerTraps.h"
 #include "passes/support/EmbeddedBitcode.h"
-#include "passes/support/Options.h"
 #include "passes/support/Target.h"
 #include "runtime/abi/Device.h"
 
+#include "passes/support/Config.h"
+#include "passes/support/Debug.h"
+#include "passes/support/Tags.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -49,14 +51,15 @@ static bool isUserVariable(const GlobalVariable &GV) {
          GV.getAddressSpace() != NVPTXAS::ADDRESS_SPACE_SHARED;
 }
 
-void cudasan::listVariables(Module &M, DescriptorTable &Descriptors) {
+void cudasan::listVariables(Module &M, DescriptorTable &Descriptors,
+                            const Config &Cfg) {
   IRBuilder<> B(M.getContext());
   auto *RowType = StructType::get(B.getPtrTy(), B.getPtrTy(), B.getPtrTy());
   SmallVector<Constant *> Rows;
   for (GlobalVariable &GV : M.globals()) {
     const std::optional<StaticObject> Object = StaticObject::of(&GV);
     if (!Object || !isUserVariable(GV) ||
-        (GV.hasLocalLinkage() && !addressEscapes(GV) && !ChecksRaces))
+        (GV.hasLocalLinkage() && !addressEscapes(GV) && !Cfg.ChecksRaces))
       continue;
     Constant *Begin = ConstantExpr::getPointerCast(&GV, B.getPtrTy());
     Constant *Size = cast<Constant>(Object->emitSize(B));
@@ -112,12 +115,15 @@ static void inlineCallsTo(Function *F) {
   }
 }
 
-void cudasan::linkDeviceRuntime(Module &M) {
-  addStops(M);
+void cudasan::linkDeviceRuntime(Module &M, const Config &Cfg) {
+  CUDASAN_ASSERT(
+      M.getNamedGlobal(abi::VariablesName),
+      "the runtime is linked into a module that is not instrumented");
+  addStops(M, Cfg);
   StringSet<> Private = linkBitcode(M, deviceRuntimeBitcode());
-  if (checksThreads())
+  if (Cfg.checksThreads())
     Private.insert_range(linkBitcode(M, threadRuntimeBitcode()).keys());
-  tellRuntimeWhoStops(M);
+  tellRuntimeWhoStops(M, Cfg);
   Private.insert(abi::VariablesName);
   Private.insert(abi::VariableCountName);
   Private.erase(abi::ModuleStateName);
@@ -126,13 +132,13 @@ void cudasan::linkDeviceRuntime(Module &M) {
       Object.setLinkage(GlobalValue::InternalLinkage);
       Object.setComdat(nullptr);
       if (auto *F = dyn_cast<Function>(&Object))
-        F->addFnAttr(RuntimeAttribute);
+        F->addFnAttr(tag::Runtime);
     }
   placeModuleState(M);
   inlineCallsTo(M.getFunction(abi::FindBoundsName));
   inlineCallsTo(M.getFunction(abi::RefineBoundsName));
   if (Function *Enter = M.getFunction(abi::EnterRecursionName))
     inlineCallsTo(Enter);
-  if (checksThreads())
+  if (Cfg.checksThreads())
     inlineCallsTo(M.getFunction(abi::IsSampledName));
 }

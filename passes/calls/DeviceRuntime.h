@@ -4,6 +4,7 @@
 #define CUDASAN_PASSES_CALLS_DEVICERUNTIME_H
 
 #include "passes/calls/DescriptorTable.h"
+#include "passes/support/Config.h"
 
 namespace cudasan {
 
@@ -20,10 +21,11 @@ struct RuntimeCalls {
 
 // Lists the device and constant variables that a pointer of unknown root might
 // point into. Call it before checks start taking their addresses.
-void listVariables(llvm::Module &M, DescriptorTable &Descriptors);
+void listVariables(llvm::Module &M, DescriptorTable &Descriptors,
+                   const Config &Cfg);
 
 // Links the runtime in, and inlines its fast paths.
-void linkDeviceRuntime(llvm::Module &M);
+void linkDeviceRuntime(llvm::Module &M, const Config &Cfg);
 
 } // namespace cudasan
 

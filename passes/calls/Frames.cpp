@@ -1,16 +1,20 @@
 #include "passes/calls/Frames.h"
 
-#include "passes/direct/DirectCopy.h"
-#include "passes/support/Options.h"
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
 #include "runtime/abi/Device.h"
 
+#include "passes/calls/KernelClone.h"
+#include "passes/support/Config.h"
+#include "passes/support/Debug.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 using namespace cudasan;
+
+CUDASAN_STATISTIC(NumDigestFrames, "calls",
+                  "Kernels with a frame for the launch digest");
 
 EscapingShared::EscapingShared(Module &M) {
   for (GlobalVariable &GV : M.globals()) {
@@ -80,8 +84,8 @@ static Value *emitLowWord(IRBuilderBase &B, Argument &Parameter) {
 
 // Parameters sit in the constant bank, so a cold path can read them afresh.
 Value *FunctionFrame::emitLaunchContext(IRBuilderBase &B) const {
-  if (direct::isCopy(F))
-    return direct::emitGivenContext(B);
+  if (isDirectCopy(F))
+    return emitGivenContext(B);
   Value *Digest = B.getInt32(abi::digestSymbol(F.getName()));
   for (Argument &Parameter : F.args())
     if (Parameter.getArgNo() < abi::DigestedParameters &&
@@ -153,15 +157,18 @@ void FunctionFrame::list(IRBuilderBase &B, const StaticObject &Object,
         Offset + offsetof(abi::ListedObject, Descriptor));
 }
 
-void FunctionFrame::build(bool ChecksSearchObjects, size_t CheckCount) {
+void FunctionFrame::build(bool ChecksSearchObjects, size_t CheckCount,
+                          const Config &Cfg) {
   constexpr size_t ManyChecks = 24;
-  const bool SavesDigests = !checksThreads() && isKernel(F) &&
-                            !direct::isCopy(F) && !F.hasOptNone() &&
+  const bool SavesDigests = !Cfg.checksThreads() && isKernel(F) &&
+                            !isDirectCopy(F) && !F.hasOptNone() &&
                             CheckCount > ManyChecks;
+  NumDigestFrames += SavesDigests;
   const bool HasObjects = !Objects.empty() || HasUnlistedObjects;
   // Recovery keeps its state in the outermost frame.
-  if (Recovers || RecoversUninit || RecoversRaces || !Boundary.Calls.empty() ||
-      (HasObjects && ChecksSearchObjects) || SavesDigests)
+  if (Cfg.RecoversBounds || Cfg.RecoversUninit || Cfg.RecoversRaces ||
+      !Boundary.Calls.empty() || (HasObjects && ChecksSearchObjects) ||
+      SavesDigests)
     emitFrame();
 }
 

@@ -7,6 +7,7 @@
 #include "passes/calls/CallBoundary.h"
 #include "passes/calls/DescriptorTable.h"
 
+#include "passes/support/Config.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace cudasan {
@@ -35,7 +36,7 @@ public:
   // Gives the function a frame if it makes calls, or if it has objects and its
   // own checks may search for them. Most kernels need none, but one with many
   // checks compiles sooner if each need not work out the launch's digest.
-  void build(bool ChecksSearchObjects, size_t CheckCount);
+  void build(bool ChecksSearchObjects, size_t CheckCount, const Config &Cfg);
 
   // Before build: the function's abi::ExchangeSlots, if it has any.
   void setExchange(llvm::AllocaInst *Own) { Exchange = Own; }

@@ -2,14 +2,14 @@
 
 #include "passes/access/Access.h"
 #include "passes/calls/CallBoundary.h"
-#include "passes/calls/StackDepth.h"
 #include "passes/ptx/SyncEffects.h"
 #include "passes/support/Target.h"
 #include "runtime/abi/Device.h"
 
+#include "passes/access/Roots.h"
+#include "passes/support/HostSymbols.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -18,16 +18,14 @@ using namespace llvm;
 using namespace cudasan;
 
 static bool isInOwnBlock(const Access &A) {
-  const Value *Object = getUnderlyingObject(A.Pointer);
-  return isa<AllocaInst>(Object) ||
-         Object->getType()->getPointerAddressSpace() ==
-             NVPTXAS::ADDRESS_SPACE_SHARED;
+  const Value *Object = rootOf(A.Pointer);
+  return isa<AllocaInst>(Object) || isInSharedSpace(*Object);
 }
 
 // Whether doing it again can show what another block has written meanwhile. A
 // fence lets a plain load do that.
 static bool seesOtherBlocks(Instruction &I) {
-  const thread::Operation Op = thread::operationOf(I);
+  const ptx::SyncEffects Op = ptx::syncEffectsOf(I);
   if (!Op.mayBeFlag())
     return Op.Acquires && Op.Releases;
   const SmallVector<Access, 2> Accesses = accessesOf(I);
@@ -39,7 +37,7 @@ static bool seesOtherBlocks(Instruction &I) {
 static bool mayHideWait(const CallBase &Call) {
   if (const auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand()))
     return Asm->getAsmString().contains("bra") &&
-           thread::operationOf(Call).mayBeFlag();
+           ptx::syncEffectsOf(Call).mayBeFlag();
   const Function *Callee = Call.getCalledFunction();
   return !Callee || (Callee->isDeclaration() && !Callee->isIntrinsic() &&
                      !isProvidedByCuda(Callee->getName()));

@@ -1,17 +1,16 @@
 #include "passes/calls/TypeTables.h"
 
-#include "passes/calls/StackDepth.h"
-#include "passes/direct/DirectCopy.h"
 #include "passes/support/Annotations.h"
 #include "passes/support/Target.h"
 #include "runtime/abi/Types.h"
 
+#include "passes/calls/KernelClone.h"
+#include "passes/support/HostSymbols.h"
+#include "passes/support/Tags.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
 using namespace cudasan;
-
-constexpr char TypesMetadata[] = "cudasan.types";
 
 void cudasan::takeTypeTables(Module &M) {
   LLVMContext &Context = M.getContext();
@@ -19,7 +18,7 @@ void cudasan::takeTypeTables(Module &M) {
     const StringRef Table = StringRef(Each.Text).split(':').second;
     if (isKernel(*Each.Subject)) {
       Each.Subject->setMetadata(
-          TypesMetadata, MDNode::get(Context, MDString::get(Context, Table)));
+          tag::Types, MDNode::get(Context, MDString::get(Context, Table)));
       continue;
     }
     for (Instruction &I : instructions(*Each.Subject))
@@ -30,8 +29,8 @@ void cudasan::takeTypeTables(Module &M) {
 
 void cudasan::defineKernelTypes(Module &M) {
   for (Function &F : M) {
-    const MDNode *Node = F.getMetadata(TypesMetadata);
-    if (!Node || !isKernel(F) || F.arg_empty() || direct::isCopy(F))
+    const MDNode *Node = F.getMetadata(tag::Types);
+    if (!Node || !isKernel(F) || F.arg_empty() || isDirectCopy(F))
       continue;
     // As words, the array takes ptxas an eighth as many tokens.
     std::string Table = cast<MDString>(Node->getOperand(0))->getString().str();
@@ -40,6 +39,6 @@ void cudasan::defineKernelTypes(Module &M) {
                   ConstantDataArray::getRaw(Table,
                                             Table.size() / sizeof(uint64_t),
                                             Type::getInt64Ty(M.getContext())));
-    F.setMetadata(TypesMetadata, nullptr);
+    F.setMetadata(tag::Types, nullptr);
   }
 }

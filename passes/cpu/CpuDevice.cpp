@@ -7,6 +7,8 @@
 #include "passes/cpu/Retarget.h"
 #include "runtime/common/Exchange.h"
 
+#include "passes/support/Config.h"
+#include "passes/support/Tags.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -35,7 +37,7 @@ static std::string exchangePath(const Module &M) {
 static void lowerProbes(Module &M) {
   for (CallInst *Call : collect<CallInst>(M)) {
     const auto *Asm = dyn_cast<InlineAsm>(Call->getCalledOperand());
-    if (!Asm || !Asm->getAsmString().contains("cudasan probe"))
+    if (!Asm || !Asm->getAsmString().contains(tag::Probe))
       continue;
     IRBuilder<> B(Call);
     replace(*Call, callLibrary(B, "__cudasan_cpu_touch", Call->getType(),
@@ -146,21 +148,21 @@ static void replaceWrapper(GlobalVariable &Wrapper, GlobalVariable &Table) {
   Table.setLinkage(GlobalValue::InternalLinkage);
 }
 
-void cudasan::importDeviceCode(Module &Host,
+void cudasan::importDeviceCode(Module &Host, const Config &Cfg,
                                function_ref<void(Module &)> Optimize) {
   GlobalVariable *Wrapper = findFatBinaryWrapper(Host);
   if (!Wrapper)
     return bridgeToCpuDevice(Host);
   Function *LinkedRegistration = findLinkedRegistration(Host);
   std::unique_ptr<Module> Device = readDeviceCode(Host);
-  retarget(*Device, Host, /*IsRelocatable=*/LinkedRegistration != nullptr);
+  retarget(*Device, Host, /*IsRelocatable=*/LinkedRegistration != nullptr, Cfg);
   if (verifyModule(*Device, &errs()))
     reportFatalInternalError("cudasan: retargeting broke the module");
   Optimize(*Device);
 
   if (Linker::linkModules(Host, std::move(Device)))
     reportFatalUsageError("cudasan: the program redefines a runtime symbol");
-  replaceWrapper(*Wrapper, *Host.getNamedGlobal(ModuleTableName));
+  replaceWrapper(*Wrapper, *Host.getNamedGlobal(tag::CpuModuleTable));
   if (LinkedRegistration)
     defineLinkedRegistration(*LinkedRegistration);
   bridgeToCpuDevice(Host);

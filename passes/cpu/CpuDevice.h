@@ -7,6 +7,7 @@
 #ifndef CUDASAN_PASSES_CPU_CPUDEVICE_H
 #define CUDASAN_PASSES_CPU_CPUDEVICE_H
 
+#include "passes/support/Config.h"
 #include "llvm/IR/PassManager.h"
 
 namespace cudasan {
@@ -16,7 +17,7 @@ void exportDeviceCode(llvm::Module &Device, llvm::ModuleAnalysisManager &MAM);
 
 // Makes Host register its device code in place of a fat binary. Optimize sees
 // that code alone, once it is retargeted, and must inline what asks for it.
-void importDeviceCode(llvm::Module &Host,
+void importDeviceCode(llvm::Module &Host, const Config &Cfg,
                       llvm::function_ref<void(llvm::Module &)> Optimize);
 
 } // namespace cudasan

@@ -6,14 +6,15 @@
 
 #include "passes/cpu/LowerPtx.h"
 #include "passes/cpu/Retarget.h"
-#include "passes/support/Options.h"
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
 #include "runtime/abi/Device.h"
 
+#include "passes/access/Roots.h"
+#include "passes/support/Config.h"
+#include "passes/support/Tags.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/Support/Path.h"
@@ -27,7 +28,8 @@ constexpr char IntrinsicPrefix[] = "llvm.nvvm.";
 namespace {
 class CallLowering {
 public:
-  CallLowering(Module &M, const Module &Library) : M(M), Library(Library) {}
+  CallLowering(Module &M, const Module &Library, const Config &Cfg)
+      : M(M), Library(Library), Cfg(Cfg) {}
 
   void inlineToolkitWrappers();
   void lower(CallInst &Call);
@@ -49,6 +51,7 @@ private:
 
   Module &M;
   const Module &Library;
+  const Config &Cfg;
   DenseMap<const DIFile *, SourceFile> Files;
 };
 } // namespace
@@ -58,7 +61,7 @@ const CallLowering::SourceFile &CallLowering::sourceFile(const DIFile *File) {
   if (IsNew) {
     SmallString<256> Path(File->getFilename());
     sys::path::make_absolute(File->getDirectory(), Path);
-    const bool IsUserCode = !isInSystemDirectory(Path);
+    const bool IsUserCode = !Cfg.isInSystemDirectory(Path);
     sys::path::remove_dots(Path, /*remove_dot_dot=*/true);
     Entry->second = {std::string(Path), IsUserCode};
   }
@@ -178,11 +181,11 @@ void CallLowering::lower(CallInst &Call) {
   const StringRef Name = Callee->getName();
   if (Name.starts_with(IntrinsicPrefix)) {
     lowerIntrinsic(Call, Name);
-  } else if (Name == UnsupportedMarker) {
+  } else if (Name == tag::Unsupported) {
     replaceWithRefusal(Call, Call.getArgOperand(0));
   } else if (isSystemCall(Name)) {
     replaceWithRefusal(Call, createText(M, Name));
-  } else if (isTrap(*Callee) && !Call.hasFnAttr(RuntimeAttribute)) {
+  } else if (isTrap(*Callee) && !Call.hasFnAttr(tag::Runtime)) {
     IRBuilder<> B(&Call);
     replace(Call,
             callLibrary(B, "__cudasan_cpu_trap", B.getVoidTy(), site(Call)));
@@ -192,11 +195,11 @@ void CallLowering::lower(CallInst &Call) {
 // Whether I is an access through which running threads may talk to each other.
 static bool needsPoll(const Instruction &I) {
   // The sanitizer sleeps where it waits.
-  if (I.getFunction()->hasFnAttribute(RuntimeAttribute))
+  if (I.getFunction()->hasFnAttribute(tag::Runtime))
     return false;
   if (const Value *Address = getLoadStorePointerOperand(&I))
     return (I.isAtomic() || I.isVolatile()) &&
-           !isa<AllocaInst>(getUnderlyingObject(Address));
+           !isa<AllocaInst>(rootOf(Address));
   return isa<AtomicRMWInst, AtomicCmpXchgInst>(I);
 }
 
@@ -209,7 +212,7 @@ bool CallLowering::needsSite(const Instruction &I) const {
     return false;
   const StringRef Name = Callee->getName();
   if (!Name.starts_with(IntrinsicPrefix))
-    return Name == UnsupportedMarker || isSystemCall(Name) || isTrap(*Callee);
+    return Name == tag::Unsupported || isSystemCall(Name) || isTrap(*Callee);
   const Function *Implementation = Library.getFunction(libraryName(Name));
   return !Implementation ||
          Implementation->arg_size() >
@@ -262,8 +265,8 @@ static void defineVirtualTraps(Module &M) {
     }
 }
 
-void cudasan::lowerCalls(Module &M, const Module &Library) {
-  CallLowering Lowering(M, Library);
+void cudasan::lowerCalls(Module &M, const Module &Library, const Config &Cfg) {
+  CallLowering Lowering(M, Library, Cfg);
   Lowering.inlineToolkitWrappers();
   for (Function &F : M)
     if (!F.isDeclaration() && F.hasFnAttribute("nvvm.cluster_dim"))

@@ -7,6 +7,8 @@
 
 #include "passes/cpu/ptx/Operation.h"
 
+#include "passes/ptx/InlineAsm.h"
+#include "passes/support/Tags.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InlineAsm.h"
@@ -50,9 +52,10 @@ public:
         Registers(Registers), B(&Call) {}
 
   void run() {
-    if (!bindOperands())
+    const BoundAsm Bound(Call);
+    if (!createRegisters(Bound))
       return abandon("constraints " + Asm.getConstraintString());
-    const Snippet Parsed = parse(Asm.getAsmString(), Constants);
+    const Snippet Parsed = Bound.parse();
     if (!Parsed.Error.empty())
       return abandon("(" + Parsed.Error + ")");
     for (const Statement &S : Parsed.Statements) {
@@ -75,7 +78,7 @@ private:
 
   void markUnsupported(const Twine &What) {
     B.CreateCall(Call.getModule()->getOrInsertFunction(
-                     UnsupportedMarker, B.getVoidTy(), B.getPtrTy()),
+                     tag::Unsupported, B.getVoidTy(), B.getPtrTy()),
                  B.CreateGlobalString(("inline PTX " + What).str()));
   }
 
@@ -104,19 +107,17 @@ private:
     return {Call.getType()};
   }
 
-  bool bindOperands() {
+  bool createRegisters(const BoundAsm &Bound) {
     Registers.Arguments.clear();
-    unsigned NextInput = 0;
-    for (const InlineAsm::ConstraintInfo &Info : Asm.ParseConstraints()) {
-      if (Info.Type == InlineAsm::isClobber)
-        continue;
-      if (Info.isIndirect || Info.Codes.size() != 1)
-        return false;
-      const StringRef Code = Info.Codes.front();
-      if (Info.Type == InlineAsm::isInput) {
-        if (!bindInput(Code, Call.getArgOperand(NextInput++)))
+    if (!Bound.hasPlainOperands())
+      return false;
+    for (const AsmOperand &Each : Bound.operands()) {
+      if (Each.IsImmediate) {
+        Registers.Arguments.push_back(nullptr);
+      } else if (Each.Input) {
+        if (!storeInput(Each))
           return false;
-      } else if (const unsigned Bits = registerBitsOf(Code)) {
+      } else if (const unsigned Bits = registerBitsOf(Each.Code)) {
         Registers.Arguments.push_back(Registers.create(Bits));
       } else {
         return false;
@@ -125,21 +126,13 @@ private:
     return all_of(outputTypes(), fitsRegister);
   }
 
-  bool bindInput(StringRef Code, Value *V) {
+  bool storeInput(const AsmOperand &Bound) {
     auto &Arguments = Registers.Arguments;
-    if (const auto *Number = dyn_cast<ConstantInt>(V);
-        Number && Number->getBitWidth() <= 64 && (Code == "n" || Code == "i")) {
-      Constants[Arguments.size()] = Number->getBitWidth() == 1
-                                        ? Number->getZExtValue()
-                                        : Number->getSExtValue();
-      Arguments.push_back(nullptr);
-      return true;
-    }
-    // A number ties the input to that output.
+    Value *V = Bound.Input;
     AllocaInst *Slot = nullptr;
-    if (unsigned Output = 0; !Code.getAsInteger(10, Output))
-      Slot = Arguments[Output];
-    else if (const unsigned Bits = registerBitsOf(Code))
+    if (Bound.TiedTo)
+      Slot = Arguments[*Bound.TiedTo];
+    else if (const unsigned Bits = registerBitsOf(Bound.Code))
       Slot = Registers.create(Bits);
     if (!Slot || !fitsRegister(V->getType()))
       return false;
@@ -246,7 +239,7 @@ private:
   const InlineAsm &Asm;
   RegisterFile &Registers;
   IRBuilder<> B;
-  Immediates Constants;
+
   // A label is visible throughout its scope, so scopes are numbered.
   SmallVector<unsigned, 4> Scopes{0};
   unsigned ScopeCount = 0;

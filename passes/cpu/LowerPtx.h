@@ -8,11 +8,8 @@
 namespace cudasan {
 
 // M is still an NVPTX module. PTX that has no lowering becomes a call to
-// UnsupportedMarker, so it stops only a program that reaches it.
+// tag::Unsupported, so it stops only a program that reaches it.
 void lowerInlinePtx(llvm::Module &M);
-
-// void (const char *Operation). Retargeting adds the site.
-constexpr char UnsupportedMarker[] = "cudasan.unsupported";
 
 } // namespace cudasan
 

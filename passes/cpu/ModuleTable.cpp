@@ -2,11 +2,12 @@
 // follow the structs of runtime/abi/Cpu.h.
 
 #include "passes/cpu/Retarget.h"
-#include "passes/support/Options.h"
 #include "passes/support/Target.h"
 #include "runtime/abi/Cpu.h"
 #include "runtime/abi/Version.h"
 
+#include "passes/support/Config.h"
+#include "passes/support/Tags.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -79,7 +80,7 @@ static uint32_t architectureOf(const Function &Kernel) {
 }
 
 static Constant *describeKernel(Function &Kernel, Function &Entry,
-                                const SharedLayout &Shared) {
+                                const SharedLayout &Shared, const Config &Cfg) {
   Module &M = *Kernel.getParent();
   IRBuilder<> B(M.getContext());
   SmallVector<Constant *> Sizes;
@@ -89,7 +90,7 @@ static Constant *describeKernel(Function &Kernel, Function &Entry,
       {createText(M, Kernel.getName()), &Entry, createArray(M, Sizes),
        B.getInt32(Sizes.size()), B.getInt32(Shared.KernelSizes.lookup(&Kernel)),
        B.getInt32(maxThreads(Kernel)), B.getInt32(architectureOf(Kernel)),
-       B.getInt32(checksThreads())});
+       B.getInt32(Cfg.checksThreads())});
 }
 
 static Constant *describeVariable(GlobalVariable &GV) {
@@ -103,13 +104,13 @@ static Constant *describeVariable(GlobalVariable &GV) {
 
 SmallVector<Function *>
 cudasan::defineModuleTable(Module &M, ArrayRef<GlobalVariable *> Variables,
-                           const SharedLayout &Shared) {
+                           const SharedLayout &Shared, const Config &Cfg) {
   SmallVector<Function *> Entries;
   SmallVector<Constant *> Kernels;
   for (Function &F : M)
     if (isKernel(F) && !F.isDeclaration()) {
       Entries.push_back(createEntry(F));
-      Kernels.push_back(describeKernel(F, *Entries.back(), Shared));
+      Kernels.push_back(describeKernel(F, *Entries.back(), Shared, Cfg));
     }
   const auto Rows = map_to_vector(
       Variables, [](GlobalVariable *GV) { return describeVariable(*GV); });
@@ -122,6 +123,6 @@ cudasan::defineModuleTable(Module &M, ArrayRef<GlobalVariable *> Variables,
        Shared.Offset});
   M.insertGlobalVariable(new GlobalVariable(Table->getType(), true,
                                             GlobalValue::ExternalLinkage, Table,
-                                            ModuleTableName));
+                                            tag::CpuModuleTable));
   return Entries;
 }

@@ -7,6 +7,7 @@
 #include "passes/support/Target.h"
 #include "runtime/abi/Cpu.h"
 
+#include "passes/support/Config.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -242,7 +243,8 @@ static void addHostAttributes(Module &M, const Module &Host) {
     GV.setSanitizerMetadata(Unchecked);
 }
 
-void cudasan::retarget(Module &M, const Module &Host, bool IsRelocatable) {
+void cudasan::retarget(Module &M, const Module &Host, bool IsRelocatable,
+                       const Config &Cfg) {
   std::unique_ptr<Module> Library = cantFail(getLazyBitcodeModule(
       MemoryBufferRef(intrinsicsBitcode(), "cudasan"), M.getContext()));
   requireSameLayout(M, Host.getDataLayout());
@@ -252,9 +254,9 @@ void cudasan::retarget(Module &M, const Module &Host, bool IsRelocatable) {
   const SharedLayout Shared = lowerSharedMemory(M, IsRelocatable);
   matchGpuArithmetic(M);
   adaptAccesses(M);
-  lowerCalls(M, *Library);
+  lowerCalls(M, *Library, Cfg);
   const SmallVector<Function *> Entries =
-      defineModuleTable(M, Variables, Shared);
+      defineModuleTable(M, Variables, Shared, Cfg);
   if (Host.debug_compile_units().empty())
     StripDebugInfo(M);
   else

@@ -6,18 +6,17 @@
 #ifndef CUDASAN_PASSES_CPU_RETARGET_H
 #define CUDASAN_PASSES_CPU_RETARGET_H
 
+#include "passes/support/Config.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
 namespace cudasan {
 
-// The abi::CpuModule that a retargeted module defines.
-constexpr char ModuleTableName[] = "__cudasan_cpu_module";
-
 // Afterwards no name in M means anything to Host's code. If IsRelocatable, the
 // names link with other objects' device code.
-void retarget(llvm::Module &M, const llvm::Module &Host, bool IsRelocatable);
+void retarget(llvm::Module &M, const llvm::Module &Host, bool IsRelocatable,
+              const Config &Cfg);
 
 // SharedMemory.cpp
 
@@ -44,7 +43,8 @@ void defineBfloatRoutines(llvm::Module &M);
 
 // Sends intrinsics to Library, whose functions are only declared, and system
 // calls to the CPU device. Lets other threads run wherever one may be spinning.
-void lowerCalls(llvm::Module &M, const llvm::Module &Library);
+void lowerCalls(llvm::Module &M, const llvm::Module &Library,
+                const Config &Cfg);
 
 // ModuleTable.cpp
 
@@ -52,7 +52,7 @@ void lowerCalls(llvm::Module &M, const llvm::Module &Library);
 llvm::SmallVector<llvm::Function *>
 defineModuleTable(llvm::Module &M,
                   llvm::ArrayRef<llvm::GlobalVariable *> Variables,
-                  const SharedLayout &Shared);
+                  const SharedLayout &Shared, const Config &Cfg);
 
 // DebugInfo.cpp
 

@@ -5,6 +5,7 @@
 #include "passes/support/Annotations.h"
 #include "passes/support/Target.h"
 
+#include "passes/support/Tags.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
@@ -106,7 +107,8 @@ static void defineVirtualTraps(Module &M) {
 // An annotation whose text starts with "nvvm." names an attribute, and its
 // arguments are the value.
 static void applyAnnotations(Module &M) {
-  for (const Annotation &Each : takeAnnotations(M, "nvvm.")) {
+  for (const Annotation &Each :
+       takeAnnotations(M, tag::KernelAttributePrefix)) {
     if (!isKernel(*Each.Subject))
       continue;
     SmallVector<std::string> Values;

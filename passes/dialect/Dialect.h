@@ -4,13 +4,14 @@
 #ifndef CUDASAN_PASSES_DIALECT_DIALECT_H
 #define CUDASAN_PASSES_DIALECT_DIALECT_H
 
+#include "passes/support/Config.h"
 #include "llvm/IR/Module.h"
 
 namespace cudasan::dialect {
 
 // These two take a module as Clang made it.
 void adaptDeviceSide(llvm::Module &M);
-void adaptHostSide(llvm::Module &M);
+void adaptHostSide(llvm::Module &M, const Config &Cfg);
 
 // Lets objects from nvcc and from Clang launch each other's kernels. It follows
 // the optimizer, which would give a stub the name of its alias.

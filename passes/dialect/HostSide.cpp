@@ -2,8 +2,8 @@
 
 #include "passes/dialect/Dialect.h"
 #include "passes/dialect/Managed.h"
-#include "passes/support/Options.h"
 
+#include "passes/support/Config.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"
@@ -27,10 +27,11 @@ static CallBase *findLinkedBinaryCall(Module &M) {
 }
 
 // Clang's id depends only on the name that the source was given by.
-static void makeModuleIdUnique(Module &M, Function &Register) {
+static void makeModuleIdUnique(Module &M, Function &Register,
+                               const Config &Cfg) {
   const std::string Old =
       Register.getName().drop_front(LinkedBinaryPrefix.size()).str();
-  std::string Identity = join(CompilationIds, " ");
+  std::string Identity = join(Cfg.CompilationIds, " ");
   for (const GlobalVariable &GV : M.globals())
     if (GV.getSection() == "__nv_relfatbin")
       if (const auto *Code = dyn_cast<ConstantDataArray>(GV.getInitializer()))
@@ -59,10 +60,10 @@ static void registerBeforeConstructors(Module &M) {
   });
 }
 
-void dialect::adaptHostSide(Module &M) {
+void dialect::adaptHostSide(Module &M, const Config &Cfg) {
   Function *Register = M.getFunction("__cuda_register_globals");
   if (const CallBase *Linked = findLinkedBinaryCall(M)) {
-    makeModuleIdUnique(M, *Linked->getCalledFunction());
+    makeModuleIdUnique(M, *Linked->getCalledFunction(), Cfg);
     Register = cast<Function>(Linked->getArgOperand(0));
   }
   registerBeforeConstructors(M);

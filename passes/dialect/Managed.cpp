@@ -4,6 +4,7 @@
 
 #include "passes/dialect/Managed.h"
 
+#include "passes/support/Tags.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/ReplaceConstant.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -14,7 +15,7 @@ using namespace cudasan;
 static SmallVector<GlobalVariable *> takeManagedVariables(Module &M) {
   SmallVector<GlobalVariable *> Managed;
   for (GlobalVariable &GV : M.globals())
-    if (GV.getSection() == "cudasan.managed") {
+    if (GV.getSection() == tag::ManagedSection) {
       GV.setSection("");
       Managed.push_back(&GV);
     }

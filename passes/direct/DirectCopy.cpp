@@ -1,11 +1,13 @@
 #include "passes/direct/DirectCopy.h"
 
-#include "passes/access/Access.h"
-#include "passes/calls/StackDepth.h"
 #include "passes/direct/Expressions.h"
-#include "passes/support/Options.h"
 #include "passes/support/Target.h"
 
+#include "passes/calls/KernelClone.h"
+#include "passes/support/Config.h"
+#include "passes/support/Debug.h"
+#include "passes/support/HostSymbols.h"
+#include "passes/support/Tags.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -13,7 +15,8 @@ using namespace llvm;
 using namespace cudasan;
 using namespace cudasan::direct;
 
-constexpr char CopyAttribute[] = "cudasan-direct";
+CUDASAN_STATISTIC(NumCopies, "direct", "Kernels that got a direct copy");
+
 // ptxas takes more than linear time over a large kernel.
 constexpr unsigned MaxInstructions = 6000;
 
@@ -26,19 +29,6 @@ static Type *boundsArrayType(LLVMContext &Context, size_t Count) {
   return ArrayType::get(Type::getInt8Ty(Context), offsetOfBounds(Count));
 }
 
-static Value *emitGivenWord(IRBuilderBase &B, size_t Offset) {
-  const Function &Copy = *B.GetInsertBlock()->getParent();
-  LoadInst *Word = B.CreateLoad(
-      B.getInt64Ty(),
-      B.CreatePtrAdd(Copy.getArg(Copy.arg_size() - 1), B.getInt64(Offset)));
-  exemptFromChecks(*Word);
-  return Word;
-}
-
-Value *direct::emitGivenContext(IRBuilderBase &B) {
-  return emitGivenWord(B, offsetof(abi::DirectArguments, Context));
-}
-
 static bool hasRoomForBounds(const Function &Kernel) {
   constexpr uint64_t ParameterSpace = 4096, Padding = 16;
   uint64_t Bytes = sizeof(abi::DirectArguments) + Padding;
@@ -47,18 +37,10 @@ static bool hasRoomForBounds(const Function &Kernel) {
   return Bytes <= ParameterSpace;
 }
 
-bool direct::mayHaveCopy(const Function &F) {
-  return MakesDirectCopies && ChecksBounds && OptimizeChecks && isKernel(F) &&
-         !F.isDeclaration() && !F.hasOptNone() && hasRoomForBounds(F) &&
-         !hasFullDebugInfo(*F.getParent());
-}
-
-bool direct::isCopy(const Function &F) {
-  return F.hasFnAttribute(CopyAttribute);
-}
-
-StringRef direct::sourceSymbolOf(const Function &F) {
-  return F.getName().drop_back(isCopy(F) ? strlen(abi::DirectSuffix) : 0);
+bool direct::mayHaveCopy(const Function &F, const Config &Cfg) {
+  return Cfg.MakesDirectCopies && Cfg.ChecksBounds && Cfg.OptimizeChecks &&
+         isKernel(F) && !F.isDeclaration() && !F.hasOptNone() &&
+         hasRoomForBounds(F) && !hasFullDebugInfo(*F.getParent());
 }
 
 static Function &cloneWithBounds(Function &Kernel) {
@@ -78,7 +60,7 @@ static Function &cloneWithBounds(Function &Kernel) {
   CloneFunctionInto(Copy, &Kernel, Copies,
                     CloneFunctionChangeType::LocalChangesOnly, Returns);
   Copy->setComdat(nullptr);
-  Copy->addFnAttr(CopyAttribute);
+  Copy->addFnAttr(tag::DirectCopy);
   AttrBuilder Bounds(Context);
   Bounds.addByValAttr(boundsArrayType(Context, abi::MaxGivenBounds))
       .addAlignmentAttr(alignof(abi::ShadowEntry))
@@ -95,13 +77,16 @@ static bool usesPointerArgument(Function &Kernel) {
          any_of(instructions(Kernel), IsUsedPointer);
 }
 
-std::unique_ptr<DirectCopy> DirectCopy::create(Function &Kernel) {
-  if (!mayHaveCopy(Kernel) || !usesPointerArgument(Kernel) ||
+std::unique_ptr<DirectCopy> DirectCopy::create(Function &Kernel,
+                                               const Config &Cfg) {
+  if (!mayHaveCopy(Kernel, Cfg) || !usesPointerArgument(Kernel) ||
       Kernel.getInstructionCount() > MaxInstructions) {
     takeClaims(Kernel);
     return nullptr;
   }
   Function &Copy = cloneWithBounds(Kernel);
+  ++NumCopies;
+  CUDASAN_DEBUG(Cfg, "direct", "copied " << Kernel.getName());
   return std::unique_ptr<DirectCopy>(new DirectCopy(Copy, takeClaims(Kernel)));
 }
 

@@ -6,22 +6,18 @@
 
 #include "passes/direct/ProofObligations.h"
 
+#include "passes/support/Config.h"
 #include "llvm/IR/IRBuilder.h"
 
 namespace cudasan::direct {
 
-bool mayHaveCopy(const llvm::Function &F);
-
-// The symbol of F, or of the kernel that it is a copy of.
-llvm::StringRef sourceSymbolOf(const llvm::Function &F);
-bool isCopy(const llvm::Function &F);
-// In a copy.
-llvm::Value *emitGivenContext(llvm::IRBuilderBase &B);
+bool mayHaveCopy(const llvm::Function &F, const Config &Cfg);
 
 class DirectCopy {
 public:
   // Takes the claims off Kernel. Null if a copy would not pay.
-  static std::unique_ptr<DirectCopy> create(llvm::Function &Kernel);
+  static std::unique_ptr<DirectCopy> create(llvm::Function &Kernel,
+                                            const Config &Cfg);
 
   llvm::Function &function() const { return Copy; }
 

@@ -7,6 +7,9 @@
 #include "passes/support/Ignorelist.h"
 #include "passes/support/SourceLines.h"
 
+#include "passes/support/Config.h"
+#include "passes/support/Debug.h"
+#include "passes/support/Tags.h"
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"
@@ -21,9 +24,9 @@ using abi::NodeId;
 using abi::PlanStep;
 using abi::StepKind;
 
-// On a kernel: its nodes and steps. On an instruction: a size and an alignment
-// for each access, or null.
-constexpr char ClaimsMetadata[] = "cudasan.claims";
+CUDASAN_STATISTIC(NumObligations, "direct",
+                  "Accesses left for the host to prove");
+
 constexpr size_t MaxPlanSteps = 1000;
 
 namespace {
@@ -36,8 +39,9 @@ struct Setting {
 
 class Claimer {
 public:
-  Claimer(const LoopInfo &LI, const DominatorTree &DT)
-      : LI(LI), DT(DT), Values(LI, DT) {}
+  Claimer(const LoopInfo &LI, const DominatorTree &DT,
+          const IgnoredChecks &Ignored)
+      : LI(LI), DT(DT), Ignored(Ignored), Values(LI, DT) {}
 
   void run(Function &Kernel);
 
@@ -53,6 +57,7 @@ private:
 
   const LoopInfo &LI;
   const DominatorTree &DT;
+  const IgnoredChecks &Ignored;
   Expressions Values;
   std::vector<PlanStep> Steps;
   // The steps that have no End yet.
@@ -153,8 +158,9 @@ Metadata *Claimer::claim(PlanStep Step, const Place &At, uint64_t Size,
       Step.Subject == Expressions::Unknown || !isInt<30>(At.Constant) ||
       !isUInt<29>(Size) || Size == 0 ||
       Steps.size() + Current.Steps.size() >= MaxPlanSteps ||
-      ignoresBounds(bestLocation(I)))
+      Ignored.ignoresBounds(bestLocation(I)))
     return nullptr;
+  ++NumObligations;
   enter(Current);
   Step.Node = At.Offset;
   Step.Low = int32_t(At.Constant);
@@ -223,7 +229,7 @@ void Claimer::visit(Instruction &I) {
       Made.push_back(claim(A, I));
   }
   if (any_of(Made, [](const Metadata *Each) { return Each; }))
-    I.setMetadata(ClaimsMetadata, MDNode::get(I.getContext(), Made));
+    I.setMetadata(tag::Obligations, MDNode::get(I.getContext(), Made));
 }
 
 template <class T>
@@ -249,29 +255,29 @@ void Claimer::run(Function &Kernel) {
   LLVMContext &Context = Kernel.getContext();
   if (!Steps.empty())
     Kernel.setMetadata(
-        ClaimsMetadata,
+        tag::Obligations,
         MDNode::get(Context, {bytesOf(Context, Values.nodes()),
                               bytesOf(Context, ArrayRef(Steps))}));
 }
 
 void direct::makeClaims(Function &Kernel, const LoopInfo &LI,
-                        const DominatorTree &DT) {
-  Claimer(LI, DT).run(Kernel);
+                        const DominatorTree &DT, const Config &Cfg) {
+  Claimer(LI, DT, IgnoredChecks(*Kernel.getParent(), Cfg)).run(Kernel);
 }
 
 Claims direct::takeClaims(Function &Kernel) {
-  const MDNode *Kept = Kernel.getMetadata(ClaimsMetadata);
+  const MDNode *Kept = Kernel.getMetadata(tag::Obligations);
   if (!Kept)
     return {};
-  Kernel.setMetadata(ClaimsMetadata, nullptr);
+  Kernel.setMetadata(tag::Obligations, nullptr);
   for (Instruction &I : instructions(Kernel))
-    I.setMetadata(ClaimsMetadata, nullptr);
+    I.setMetadata(tag::Obligations, nullptr);
   return {cast<MDString>(Kept->getOperand(0))->getString(),
           cast<MDString>(Kept->getOperand(1))->getString()};
 }
 
 static MDNode *claimOf(const Instruction &I, unsigned Index) {
-  const MDNode *All = I.getMetadata(ClaimsMetadata);
+  const MDNode *All = I.getMetadata(tag::Obligations);
   return All && Index < All->getNumOperands()
              ? cast_or_null<MDNode>(All->getOperand(Index))
              : nullptr;
@@ -290,5 +296,5 @@ MaybeAlign direct::claimedAlignment(const Instruction &I, unsigned Index,
 void direct::moveClaim(const Instruction &From, unsigned Index,
                        Instruction &To) {
   if (MDNode *Own = claimOf(From, Index))
-    To.setMetadata(ClaimsMetadata, MDNode::get(To.getContext(), Own));
+    To.setMetadata(tag::Obligations, MDNode::get(To.getContext(), Own));
 }

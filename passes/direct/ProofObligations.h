@@ -6,6 +6,7 @@
 
 #include "runtime/abi/Direct.h"
 
+#include "passes/support/Config.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 
@@ -15,7 +16,7 @@ namespace cudasan::direct {
 // loops are unrolled in part, which hides their limits. An access that later
 // loses its mark is merely checked.
 void makeClaims(llvm::Function &Kernel, const llvm::LoopInfo &LI,
-                const llvm::DominatorTree &DT);
+                const llvm::DominatorTree &DT, const Config &Cfg);
 
 struct Claims {
   llvm::StringRef Nodes, Steps;

@@ -2,9 +2,9 @@
 
 #include "passes/host/HostShifts.h"
 #include "passes/support/EmbeddedBitcode.h"
-#include "passes/support/Options.h"
 #include "runtime/abi/Names.h"
 
+#include "passes/support/Config.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -134,7 +134,7 @@ static void define(Module &M, StringRef Name, Constant *Value) {
   Declared->setLinkage(GlobalValue::PrivateLinkage);
 }
 
-void cudasan::redirectHostCalls(Module &M) {
+void cudasan::redirectHostCalls(Module &M, const Config &Cfg) {
   bool IsNeeded =
       any_of(HeaderCalls, [&M](StringRef Name) { return M.getFunction(Name); });
   std::string UnseenWriter;
@@ -155,17 +155,17 @@ void cudasan::redirectHostCalls(Module &M) {
     }
   if (!IsNeeded)
     return;
-  if (ChecksBounds)
+  if (Cfg.ChecksBounds)
     noteShifts(M);
   linkBitcode(M, hostShimBitcode());
   Type *Byte = Type::getInt8Ty(M.getContext());
   define(M, shim::RuntimePathName,
-         ConstantDataArray::getString(M.getContext(), RuntimePath));
+         ConstantDataArray::getString(M.getContext(), Cfg.RuntimePath));
   define(M, shim::UnseenWriterName,
          ConstantDataArray::getString(M.getContext(), UnseenWriter));
   define(M, shim::RecoversName,
-         ConstantInt::get(Byte, Recovers || RecoversUninit));
-  define(M, shim::ChecksUninitName, ConstantInt::get(Byte, ChecksUninit));
+         ConstantInt::get(Byte, Cfg.RecoversBounds || Cfg.RecoversUninit));
+  define(M, shim::ChecksUninitName, ConstantInt::get(Byte, Cfg.ChecksUninit));
   for (const StringRef Name :
        {shim::ObserveName, shim::DiscardName, shim::ShiftName})
     M.getFunction(Name)->setLinkage(GlobalValue::InternalLinkage);

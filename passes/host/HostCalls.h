@@ -4,6 +4,7 @@
 #ifndef CUDASAN_PASSES_HOST_HOSTCALLS_H
 #define CUDASAN_PASSES_HOST_HOSTCALLS_H
 
+#include "passes/support/Config.h"
 #include "llvm/IR/Module.h"
 
 namespace cudasan {
@@ -19,7 +20,7 @@ void skipUnconfiguredLaunches(llvm::Module &M);
 void keepCallerFrames(llvm::Module &M);
 
 // Runs after it, and links in the shim (runtime/shim) if the module needs it.
-void redirectHostCalls(llvm::Module &M);
+void redirectHostCalls(llvm::Module &M, const Config &Cfg);
 
 } // namespace cudasan
 

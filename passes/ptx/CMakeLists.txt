@@ -4,6 +4,7 @@ cudasan_add_passes(ptx
   Evaluator.cpp
   Formulas.cpp
   HiddenAccesses.cpp
+  InlineAsm.cpp
   Parser.cpp
   SyncEffects.cpp)
 

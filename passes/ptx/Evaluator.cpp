@@ -1,7 +1,6 @@
 #include "passes/ptx/Evaluator.h"
 
 #include "passes/ptx/Formulas.h"
-#include "passes/ptx/Parser.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/InlineAsm.h"
@@ -9,6 +8,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
+#include "passes/ptx/InlineAsm.h"
 #include <deque>
 
 using namespace llvm;
@@ -53,7 +53,7 @@ public:
   Evaluation run();
 
 private:
-  bool bindOperands(const InlineAsm &Asm);
+  void createRegisters(const BoundAsm &Asm);
   PtxRegister *create(PtxRegister R) { return &Storage.emplace_back(R); }
   PtxRegister *find(const Operand &O);
   Value *readSymbol(const Operand &O);
@@ -71,8 +71,7 @@ private:
   std::deque<PtxRegister> Storage;
   SmallVector<PtxRegister *> Arguments;
   SmallVector<StringMap<PtxRegister *>, 2> Scopes{1};
-  Immediates Constants;
-  unsigned OutputCount = 0;
+
   // Whether no branch has been taken so far, or null if unknown.
   Value *IsReached;
   StringSet<> BranchTargets;
@@ -81,34 +80,20 @@ private:
 };
 } // namespace
 
-bool Evaluator::bindOperands(const InlineAsm &Asm) {
-  unsigned NextInput = 0;
-  for (const InlineAsm::ConstraintInfo &Info : Asm.ParseConstraints()) {
-    if (Info.Type == InlineAsm::isClobber)
-      continue;
-    if (Info.isIndirect || Info.Codes.size() != 1)
-      return false;
-    if (Info.Type != InlineAsm::isInput) {
-      ++OutputCount;
+void Evaluator::createRegisters(const BoundAsm &Asm) {
+  for (const AsmOperand &Bound : Asm.operands()) {
+    Value *V = Bound.Input;
+    if (!V) {
       Arguments.push_back(create({nullptr, true}));
       continue;
     }
-    const StringRef Code = Info.Codes.front();
-    Value *V = Call.getArgOperand(NextInput++);
     if (V->getType()->isPointerTy())
       V = B.CreatePtrToInt(V, B.getInt64Ty());
-    if (V->getType()->isIntegerTy(1) && Code != "b")
+    if (V->getType()->isIntegerTy(1) && Bound.Code != "b")
       V = B.CreateZExt(V, B.getInt32Ty());
-    if (auto *Number = dyn_cast<ConstantInt>(V);
-        Number && Number->getBitWidth() <= 64 && (Code == "n" || Code == "i"))
-      Constants[Arguments.size()] = Number->getSExtValue();
-    // A number ties the input to that output.
-    unsigned Output = 0;
-    Arguments.push_back(Code.getAsInteger(10, Output) ? create({})
-                                                      : Arguments[Output]);
+    Arguments.push_back(Bound.TiedTo ? Arguments[*Bound.TiedTo] : create({}));
     *Arguments.back() = {V->getType()->isIntegerTy() ? V : nullptr, false};
   }
-  return true;
 }
 
 PtxRegister *Evaluator::find(const Operand &O) {
@@ -267,12 +252,15 @@ void Evaluator::step(const Statement &S) {
 }
 
 Evaluation Evaluator::run() {
-  const auto &Asm = *cast<InlineAsm>(Call.getCalledOperand());
+  const BoundAsm Asm(Call);
   Snippet Parsed = {{}, "unknown constraint"};
-  if (bindOperands(Asm))
-    Parsed = parse(Asm.getAsmString(), Constants);
+  if (Asm.hasPlainOperands()) {
+    createRegisters(Asm);
+    Parsed = Asm.parse();
+  }
   if (!Parsed.Error.empty()) {
-    Result.IsComplete = !Asm.getAsmString().contains('[');
+    Result.IsComplete =
+        !cast<InlineAsm>(Call.getCalledOperand())->getAsmString().contains('[');
     return std::move(Result);
   }
   for (const Statement &S : Parsed.Statements)
@@ -280,7 +268,8 @@ Evaluation Evaluator::run() {
   for (Access &A : Result.Accesses)
     A.IsSkippable = !IsAwaited;
   if (IsReached == B.getTrue())
-    for (const PtxRegister *R : ArrayRef(Arguments).take_front(OutputCount))
+    for (const PtxRegister *R :
+         ArrayRef(Arguments).take_front(Asm.outputCount()))
       Result.Outputs.push_back(R->Content);
   return std::move(Result);
 }

@@ -3,15 +3,13 @@
 
 #include "passes/ptx/SyncEffects.h"
 
-#include "passes/ptx/Parser.h"
-
+#include "passes/ptx/InlineAsm.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 using namespace cudasan;
-using namespace cudasan::thread;
+using namespace cudasan::ptx;
 using abi::WarpOperation;
 
 namespace {
@@ -36,7 +34,7 @@ static bool isPositiveConstant(const Value *V) {
   return Number && Number->getValue().isStrictlyPositive();
 }
 
-static void describeLanes(Operation &Op, const Step &S, WarpOperation Kind) {
+static void describeLanes(SyncEffects &Op, const Step &S, WarpOperation Kind) {
   if (S.Mask && !S.IsConditional && !Op.Block) {
     if (!Op.Lanes || Kind == WarpOperation::Sync)
       Op.Lanes = {Kind, S.Mask};
@@ -45,7 +43,7 @@ static void describeLanes(Operation &Op, const Step &S, WarpOperation Kind) {
   }
 }
 
-static void describeBlockBarrier(Operation &Op, const Step &S) {
+static void describeBlockBarrier(SyncEffects &Op, const Step &S) {
   if (S.has("warp"))
     return describeLanes(Op, S, WarpOperation::Sync);
   if (S.has("cluster")) {
@@ -60,7 +58,7 @@ static void describeBlockBarrier(Operation &Op, const Step &S) {
                 S.is("bar") || S.has("aligned")};
 }
 
-static void describeMbarrier(Operation &Op, const Step &S) {
+static void describeMbarrier(SyncEffects &Op, const Step &S) {
   Op.HidesAccesses = true;
   if (S.has("wait"))
     (S.has("parity") || S.has("cluster") ? Op.Acquires : Op.Departs) = true;
@@ -68,7 +66,7 @@ static void describeMbarrier(Operation &Op, const Step &S) {
     (S.IsConditional || S.has("cluster") ? Op.Releases : Op.Arrives) = true;
 }
 
-static void describeCopy(Operation &Op, const Step &S) {
+static void describeCopy(SyncEffects &Op, const Step &S) {
   const auto *Groups = dyn_cast_or_null<ConstantInt>(S.input(0));
   if (S.has("bulk")) {
     Op.HidesAccesses = true;
@@ -84,7 +82,7 @@ static void describeCopy(Operation &Op, const Step &S) {
   }
 }
 
-static void describeAccess(Operation &Op, const Step &S) {
+static void describeAccess(SyncEffects &Op, const Step &S) {
   Op.IsVolatile |= S.has("volatile") || S.has("mmio");
   Op.IsAtomic |= (!S.is("ld") && !S.is("st")) || S.has("relaxed") ||
                  S.has("acquire") || S.has("release");
@@ -95,7 +93,7 @@ static void describeAccess(Operation &Op, const Step &S) {
   Op.HidesAccesses |= S.has("async") || S.has("bulk");
 }
 
-static void describeStep(Operation &Op, const Step &S) {
+static void describeStep(SyncEffects &Op, const Step &S) {
   constexpr std::pair<StringLiteral, WarpOperation> Exchanges[] = {
       {"shfl", WarpOperation::Shuffle},
       {"vote", WarpOperation::Vote},
@@ -125,7 +123,7 @@ static void describeStep(Operation &Op, const Step &S) {
     Op.IsOpaque = true;
 }
 
-static void describeIntrinsic(Operation &Op, const IntrinsicInst &Call) {
+static void describeIntrinsic(SyncEffects &Op, const IntrinsicInst &Call) {
   StringRef Name = Intrinsic::getBaseName(Call.getIntrinsicID());
   if (!Name.consume_front("llvm.nvvm."))
     return;
@@ -136,70 +134,48 @@ static void describeIntrinsic(Operation &Op, const IntrinsicInst &Call) {
   describeStep(Op, S);
 }
 
-// By the statement's operand numbers. Outputs are null.
-static SmallVector<Value *> asmOperands(const CallInst &Call,
-                                        ptx::Immediates &Constants) {
-  SmallVector<Value *> Operands;
-  unsigned NextInput = 0;
-  for (const InlineAsm::ConstraintInfo &Info :
-       cast<InlineAsm>(Call.getCalledOperand())->ParseConstraints()) {
-    if (Info.Type == InlineAsm::isClobber)
-      continue;
-    Value *Input = Info.hasArg() ? Call.getArgOperand(NextInput++) : nullptr;
-    if (const auto *Number = dyn_cast_or_null<ConstantInt>(Input);
-        Number &&
-        (is_contained(Info.Codes, "n") || is_contained(Info.Codes, "i")))
-      Constants[Operands.size()] = Number->getSExtValue();
-    Operands.push_back(Input);
-  }
-  return Operands;
-}
-
-static Step stepOf(const ptx::Statement &Statement, ArrayRef<Value *> Operands,
+static Step stepOf(const Statement &Parsed, const BoundAsm &Asm,
                    LLVMContext &Context) {
   Step S;
-  S.Words.push_back(Statement.Name);
-  for (const std::string &Modifier : Statement.Modifiers)
+  S.Words.push_back(Parsed.Name);
+  for (const std::string &Modifier : Parsed.Modifiers)
     SplitString(Modifier, S.Words, ":_");
-  for (const ptx::Operand &O : Statement.Operands) {
+  for (const Operand &O : Parsed.Operands) {
     Value *V = nullptr;
-    if (O.Kind == ptx::Operand::Integer)
+    if (O.Kind == Operand::Integer)
       V = ConstantInt::get(Type::getInt32Ty(Context), uint32_t(O.Value));
-    else if (O.Kind == ptx::Operand::Argument && O.Value < Operands.size())
-      V = Operands[O.Value];
+    else if (O.Kind == Operand::Argument)
+      V = Asm.input(O.Value);
     S.Inputs.push_back(V && V->getType()->isIntegerTy() ? V : nullptr);
   }
   if (!S.Inputs.empty())
     S.Mask = S.Inputs.back();
   if (!S.Inputs.empty() && (S.is("atom") || (S.has("red") && !S.is("red"))))
     S.Inputs.erase(S.Inputs.begin());
-  S.IsConditional = Statement.Guard.has_value();
+  S.IsConditional = Parsed.Guard.has_value();
   return S;
 }
 
 // Whether the result, or else getting to the end, means that the wait is over.
-static bool showsSuccess(const CallInst &Call, const ptx::Snippet &Code,
+static bool showsSuccess(const CallInst &Call, const Snippet &Code,
                          bool Branches) {
   if (Call.getType()->isVoidTy() || !Call.getType()->isIntegerTy())
     return Branches && Call.getType()->isVoidTy();
-  return any_of(Code.Statements, [](const ptx::Statement &S) {
+  return any_of(Code.Statements, [](const Statement &S) {
     return S.Name == "selp" && S.Operands.size() == 4 &&
            S.Operands[1].Value == 1 && S.Operands[2].Value == 0;
   });
 }
 
-static void describeAsm(Operation &Op, const CallInst &Call) {
-  const StringRef Text =
-      cast<InlineAsm>(Call.getCalledOperand())->getAsmString();
-  ptx::Immediates Constants;
-  const SmallVector<Value *> Operands = asmOperands(Call, Constants);
-  const ptx::Snippet Code = ptx::parse(Text, Constants);
+static void describeAsm(SyncEffects &Op, const CallInst &Call) {
+  const BoundAsm Asm(Call);
+  const Snippet Code = Asm.parse();
   Op.IsOpaque = !Code.Error.empty();
   const bool Branches = any_of(
-      Code.Statements, [](const ptx::Statement &S) { return S.Name == "bra"; });
-  for (const ptx::Statement &Statement : Code.Statements)
-    if (Statement.Kind == ptx::Statement::Instruction) {
-      Step S = stepOf(Statement, Operands, Call.getContext());
+      Code.Statements, [](const Statement &S) { return S.Name == "bra"; });
+  for (const Statement &Each : Code.Statements)
+    if (Each.Kind == Statement::Instruction) {
+      Step S = stepOf(Each, Asm, Call.getContext());
       S.IsConditional |= Branches;
       describeStep(Op, S);
     }
@@ -213,8 +189,8 @@ static void describeAsm(Operation &Op, const CallInst &Call) {
                       (Op.Copies && (Op.CommitsCopies || Op.AwaitsCopies));
 }
 
-Operation thread::operationOf(const Instruction &I) {
-  Operation Op;
+SyncEffects ptx::syncEffectsOf(const Instruction &I) {
+  SyncEffects Op;
   if (const auto *Intrinsic = dyn_cast<IntrinsicInst>(&I))
     describeIntrinsic(Op, *Intrinsic);
   else if (const auto *Call = dyn_cast<CallInst>(&I);

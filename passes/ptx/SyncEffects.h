@@ -9,7 +9,7 @@
 
 #include <optional>
 
-namespace cudasan::thread {
+namespace cudasan::ptx {
 
 struct Barrier {
   llvm::Value *Id;
@@ -25,7 +25,7 @@ struct LaneMeeting {
   llvm::Value *Mask;
 };
 
-struct Operation {
+struct SyncEffects {
   std::optional<Barrier> Block;
   std::optional<LaneMeeting> Lanes;
   // It moves data for other lanes, as ldmatrix does.
@@ -63,8 +63,8 @@ struct Operation {
   bool mayBeFlag() const { return IsAtomic || IsVolatile || BypassesCache; }
 };
 
-Operation operationOf(const llvm::Instruction &I);
+SyncEffects syncEffectsOf(const llvm::Instruction &I);
 
-} // namespace cudasan::thread
+} // namespace cudasan::ptx
 
 #endif // CUDASAN_PASSES_PTX_SYNCEFFECTS_H

@@ -1,8 +1,10 @@
 cudasan_add_passes(support
   Annotations.cpp
+  CallGraph.cpp
+  Config.cpp
   EmbeddedBitcode.cpp
+  HostSymbols.cpp
   Ignorelist.cpp
-  Options.cpp
   SourceLines.cpp)
 
 target_compile_definitions(cudasan-passes-support PRIVATE

@@ -1,16 +1,18 @@
 #include "passes/support/Ignorelist.h"
 
-#include "passes/calls/StackDepth.h"
 #include "passes/support/Annotations.h"
-#include "passes/support/Options.h"
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
 #include "runtime/abi/Descriptors.h"
 #include "runtime/abi/Device.h"
 
+#include "passes/support/Config.h"
+#include "passes/support/HostSymbols.h"
+#include "passes/support/Tags.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SpecialCaseList.h"
@@ -26,12 +28,6 @@ constexpr std::pair<StringLiteral, uint8_t> NamedChecks[] = {
     {"cuda-thread", abi::RaceBit | abi::SyncBit},
     {"cuda-race", abi::RaceBit},
     {"cuda-sync", abi::SyncBit}};
-
-// By linkage name, which outlasts inlining and cloning.
-static StringMap<uint8_t> &ignoredFunctions() {
-  static StringMap<uint8_t> Functions;
-  return Functions;
-}
 
 // With its scope, and with template arguments and without.
 static SmallVector<std::string> namesOf(const DISubprogram &Function) {
@@ -93,14 +89,16 @@ static uint8_t markedChecks(const Function &F, StringRef Names) {
 
 // The checks that are off in Kernel, and in all of the user's code that it can
 // reach in this module.
-static uint8_t checksIgnoredThroughout(const Function &Kernel) {
+static uint8_t checksIgnoredThroughout(const Function &Kernel,
+                                       const StringMap<uint8_t> &ByFunction,
+                                       const Config &Cfg) {
   uint8_t Ignored = UINT8_MAX;
   SetVector<const Function *> Reached;
   Reached.insert(&Kernel);
   for (size_t Next = 0; Next < Reached.size() && Ignored; ++Next) {
     const DISubprogram *Subprogram = Reached[Next]->getSubprogram();
-    if (Subprogram && (Next == 0 || isUserCode(*Subprogram->getFile())))
-      Ignored &= ignoredFunctions().lookup(Subprogram->getLinkageName());
+    if (Subprogram && (Next == 0 || isUserCode(*Subprogram->getFile(), Cfg)))
+      Ignored &= ByFunction.lookup(Subprogram->getLinkageName());
     for (const Instruction &I : instructions(*Reached[Next]))
       for (const Value *Operand : I.operands())
         if (const auto *Callee = dyn_cast<Function>(Operand);
@@ -111,51 +109,74 @@ static uint8_t checksIgnoredThroughout(const Function &Kernel) {
 }
 
 // So that the host does not count a launch as checked when nothing in it is.
-static void defineRemainingChecks(Module &M) {
-  const uint8_t Enabled = (ChecksBounds ? abi::BoundsBit : 0) |
-                          (ChecksUninit ? abi::UninitBit : 0) |
-                          (ChecksRaces ? abi::RaceBit : 0) |
-                          (ChecksSync ? abi::SyncBit : 0);
+static void defineRemainingChecks(Module &M,
+                                  const StringMap<uint8_t> &ByFunction,
+                                  const Config &Cfg) {
+  const uint8_t Enabled = (Cfg.ChecksBounds ? abi::BoundsBit : 0) |
+                          (Cfg.ChecksUninit ? abi::UninitBit : 0) |
+                          (Cfg.ChecksRaces ? abi::RaceBit : 0) |
+                          (Cfg.ChecksSync ? abi::SyncBit : 0);
   for (const Function &F : M)
     if (isKernel(F) && F.getSubprogram() && !F.isDeclaration())
-      if (const uint8_t Ignored = Enabled & checksIgnoredThroughout(F))
+      if (const uint8_t Ignored =
+              Enabled & checksIgnoredThroughout(F, ByFunction, Cfg))
         defineForHost(M, abi::RemainingChecksPrefix + F.getName(),
                       ConstantInt::get(Type::getInt32Ty(M.getContext()),
                                        Enabled & ~Ignored));
 }
 
-void cudasan::applyIgnorelists(Module &M) {
-  ignoredFunctions().clear();
-  constexpr StringLiteral Prefix = "cudasan.no_sanitize:";
-  for (const Annotation &Mark : takeAnnotations(M, Prefix))
-    ignoredFunctions()[Mark.Subject->getName()] |= markedChecks(
-        *Mark.Subject, StringRef(Mark.Text).drop_front(Prefix.size()));
-  const std::unique_ptr<SpecialCaseList> List = SpecialCaseList::createOrDie(
-      {Ignorelists.begin(), Ignorelists.end()}, *vfs::getRealFileSystem());
+void cudasan::applyIgnorelists(Module &M, const Config &Cfg) {
+  StringMap<uint8_t> ByFunction;
+  for (const Annotation &Mark : takeAnnotations(M, tag::NoSanitizePrefix))
+    ByFunction[Mark.Subject->getName()] |= markedChecks(
+        *Mark.Subject,
+        StringRef(Mark.Text).drop_front(strlen(tag::NoSanitizePrefix)));
+
+  const std::unique_ptr<SpecialCaseList> List =
+      SpecialCaseList::createOrDie(Cfg.Ignorelists, *vfs::getRealFileSystem());
   for (const Function &F : M) {
     const DISubprogram *Subprogram = F.getSubprogram();
     if (!Subprogram || F.isDeclaration())
       continue;
-    uint8_t Checks = Ignorelists.empty() ? 0 : listedChecks(*List, *Subprogram);
+    uint8_t Checks =
+        Cfg.Ignorelists.empty() ? 0 : listedChecks(*List, *Subprogram);
     if (F.hasFnAttribute(Attribute::DisableSanitizerInstrumentation))
       Checks = UINT8_MAX;
     if (Checks)
-      ignoredFunctions()[Subprogram->getLinkageName()] |= Checks;
+      ByFunction[Subprogram->getLinkageName()] |= Checks;
   }
-  defineRemainingChecks(M);
+  defineRemainingChecks(M, ByFunction, Cfg);
+
+  IRBuilder<> B(M.getContext());
+  for (const auto &[Name, Checks] : ByFunction)
+    M.getOrInsertNamedMetadata(tag::Ignored)
+        ->addOperand(MDNode::get(B.getContext(),
+                                 {MDString::get(B.getContext(), Name),
+                                  ConstantAsMetadata::get(B.getInt8(Checks))}));
 }
 
-uint8_t cudasan::ignoredChecksAt(const DILocation &Where) {
-  return ignoredFunctions().lookup(
-      Where.getScope()->getSubprogram()->getLinkageName());
+IgnoredChecks::IgnoredChecks(const Module &M, const Config &Cfg) : Cfg(Cfg) {
+  if (const NamedMDNode *Rows = M.getNamedMetadata(tag::Ignored))
+    for (const MDNode *Row : Rows->operands())
+      ByFunction[cast<MDString>(Row->getOperand(0))->getString()] =
+          mdconst::extract<ConstantInt>(Row->getOperand(1))->getZExtValue();
 }
 
-bool cudasan::ignoresBounds(const DILocation *Where) {
-  for (; Where && !ignoredFunctions().empty(); Where = Where->getInlinedAt()) {
-    if (ignoredChecksAt(*Where) & abi::BoundsBit)
+uint8_t IgnoredChecks::at(const DILocation &Where) const {
+  return ByFunction.lookup(Where.getScope()->getSubprogram()->getLinkageName());
+}
+
+bool IgnoredChecks::ignoresBounds(const DILocation *Where) const {
+  for (; Where && !ByFunction.empty(); Where = Where->getInlinedAt()) {
+    if (at(*Where) & abi::BoundsBit)
       return true;
-    if (isUserCode(*Where->getFile()))
+    if (isUserCode(*Where->getFile(), Cfg))
       break;
   }
   return false;
+}
+
+void cudasan::eraseIgnoredChecks(Module &M) {
+  if (NamedMDNode *Rows = M.getNamedMetadata(tag::Ignored))
+    Rows->eraseFromParent();
 }

@@ -1,7 +1,6 @@
 #include "passes/support/SourceLines.h"
 
-#include "passes/support/Options.h"
-
+#include "passes/support/Config.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/IR/DebugInfo.h"
@@ -12,13 +11,13 @@
 using namespace llvm;
 using namespace cudasan;
 
-bool cudasan::isUserCode(const DIFile &File) {
+bool cudasan::isUserCode(const DIFile &File, const Config &Cfg) {
   SmallString<256> Path(File.getFilename());
   sys::path::make_absolute(File.getDirectory(), Path);
-  return !isInSystemDirectory(Path);
+  return !Cfg.isInSystemDirectory(Path);
 }
 
-SmallVector<Function *> cudasan::userFunctions(Module &M) {
+SmallVector<Function *> cudasan::userFunctions(Module &M, const Config &Cfg) {
   SmallVector<Function *> Functions;
   DenseMap<const DIFile *, bool> IsUsers;
   for (Function &F : M) {
@@ -27,7 +26,7 @@ SmallVector<Function *> cudasan::userFunctions(Module &M) {
     const auto [Entry, IsNew] =
         IsUsers.try_emplace(F.getSubprogram()->getFile());
     if (IsNew)
-      Entry->second = isUserCode(*Entry->first);
+      Entry->second = isUserCode(*Entry->first, Cfg);
     if (Entry->second)
       Functions.push_back(&F);
   }

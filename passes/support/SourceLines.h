@@ -4,6 +4,7 @@
 #ifndef CUDASAN_PASSES_SUPPORT_SOURCELINES_H
 #define CUDASAN_PASSES_SUPPORT_SOURCELINES_H
 
+#include "passes/support/Config.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ValueMap.h"
@@ -30,10 +31,11 @@ void recordLinkageName(llvm::Function &F);
 // become single quotes. Only debuggers read the names from here on.
 void makeFileNamesAssemblable(llvm::Module &M);
 
-bool isUserCode(const llvm::DIFile &File);
+bool isUserCode(const llvm::DIFile &File, const Config &Cfg);
 
 // The functions that M defines outside the toolkit's and the system's headers.
-llvm::SmallVector<llvm::Function *> userFunctions(llvm::Module &M);
+llvm::SmallVector<llvm::Function *> userFunctions(llvm::Module &M,
+                                                  const Config &Cfg);
 
 bool hasLine(const llvm::Instruction &I);
 

@@ -3,6 +3,7 @@
 #ifndef CUDASAN_PASSES_SUPPORT_TARGET_H
 #define CUDASAN_PASSES_SUPPORT_TARGET_H
 
+#include "passes/support/Tags.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
@@ -11,9 +12,6 @@
 namespace cudasan {
 
 constexpr char PassName[] = "cudasan";
-
-// On each function of the device runtime.
-constexpr char RuntimeAttribute[] = "cudasan-runtime";
 
 inline bool isDeviceModule(const llvm::Module &M) {
   return M.getTargetTriple().isNVPTX();
@@ -54,6 +52,22 @@ inline llvm::Value *emitAddress(llvm::IRBuilderBase &B, llvm::Value *Pointer) {
 // The first place in the function where all of its fixed locals exist.
 inline llvm::BasicBlock::iterator afterAllocas(llvm::Function &F) {
   return F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
+}
+
+// Moves the fixed locals to the top of the entry block. Inlining and promotion
+// leave them anywhere in that block.
+inline void gatherAllocas(llvm::Function &F) {
+  const llvm::BasicBlock::iterator Top = afterAllocas(F);
+  for (llvm::Instruction &I :
+       make_early_inc_range(make_range(Top, F.getEntryBlock().end())))
+    if (auto *Local = llvm::dyn_cast<llvm::AllocaInst>(&I);
+        Local && Local->isStaticAlloca())
+      Local->moveBefore(Top);
+}
+
+// False once the pipeline has run on M.
+inline bool isPending(const llvm::Module &M) {
+  return !M.getModuleFlag(tag::Instrumented);
 }
 
 } // namespace cudasan

@@ -2,4 +2,5 @@ cudasan_add_passes(thread
   CheckedCopy.cpp
   Hooks.cpp
   Inputs.cpp
-  SyncRoles.cpp)
+  SyncRoles.cpp
+  ThreadCheck.cpp)

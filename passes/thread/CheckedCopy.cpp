@@ -1,11 +1,12 @@
 #include "passes/thread/CheckedCopy.h"
 
-#include "passes/support/Options.h"
 #include "passes/support/Target.h"
 #include "passes/thread/Hooks.h"
 #include "passes/thread/SyncRoles.h"
 #include "runtime/abi/Threads.h"
 
+#include "passes/support/CallGraph.h"
+#include "passes/support/Config.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
@@ -30,9 +31,10 @@ static SmallVector<BasicBlock *> copyBody(Function &F) {
 
 // In PTX a scope has one range of addresses, which would span both copies and
 // mislead a debugger. So the checked copy alone keeps the inner scopes.
-static void flattenScopes(Function &F, BasicBlock &FirstChecked) {
+static void flattenScopes(Function &F, BasicBlock &FirstChecked,
+                          const Config &Cfg) {
   DISubprogram *Outermost = F.getSubprogram();
-  if (UsesCpuDevice || !Outermost ||
+  if (Cfg.UsesCpuDevice || !Outermost ||
       Outermost->getUnit()->getEmissionKind() != DICompileUnit::FullDebug)
     return;
   for (BasicBlock &Block : make_range(F.begin(), FirstChecked.getIterator()))
@@ -83,9 +85,10 @@ static Value *emitBegin(IRBuilderBase &B, const HookEmitter &Hooks) {
              Hooks.Descriptors.object(Variable, true)})
       B.CreateStore(Field, B.CreateConstGEP1_32(B.getInt64Ty(), List, Next++));
   }
-  const unsigned Checks = (ChecksRaces ? abi::ReportsRaces : 0) |
-                          (RecoversRaces ? abi::RecoversFromRaces : 0) |
-                          (ChecksSync ? abi::ReportsSync : 0);
+  const Config &Cfg = Hooks.Cfg;
+  const unsigned Checks = (Cfg.ChecksRaces ? abi::ReportsRaces : 0) |
+                          (Cfg.RecoversRaces ? abi::RecoversFromRaces : 0) |
+                          (Cfg.ChecksSync ? abi::ReportsSync : 0);
   return B.CreateIsNotNull(
       Hooks.call(B, abi::BeginThreadName,
                  {B.getInt32(Checks), Hooks.Frame.emitLaunchContext(B), List,
@@ -93,9 +96,11 @@ static Value *emitBegin(IRBuilderBase &B, const HookEmitter &Hooks) {
                  B.getInt32Ty()));
 }
 
-void thread::addCheckedCopy(Function &F, const FunctionBoundary &Boundary,
-                            const FunctionFrame &Frame,
-                            DescriptorTable &Descriptors) {
+void thread::addCheckedCopy(const FunctionContext &Context) {
+  Function &F = Context.F;
+  const FunctionBoundary &Boundary = Context.Boundary;
+  const FunctionFrame &Frame = Context.Frame;
+  const Config &Cfg = Context.Cfg;
   BasicBlock &Entry = F.getEntryBlock();
   IRBuilder<> B(&Entry, afterAllocas(F));
   // A caller's frame has the state, or null.
@@ -107,18 +112,20 @@ void thread::addCheckedCopy(Function &F, const FunctionBoundary &Boundary,
                              B.CreateIntToPtr(Boundary.Context, B.getPtrTy()),
                              offsetof(abi::Frame, ThreadState)));
   Frame.setThreadState(B, State);
-  const bool Hooks = any_of(instructions(F), needsHooks);
+  const bool Hooks = any_of(instructions(F), [&Cfg](const Instruction &I) {
+    return needsHooks(I, Cfg);
+  });
   if (isKernel(F) ? !Hooks && Boundary.Calls.empty()
                   : !Hooks || !Boundary.Context)
     return;
 
   BasicBlock *Plain = Entry.splitBasicBlock(B.GetInsertPoint());
   const SmallVector<BasicBlock *> Checked = copyBody(F);
-  flattenScopes(F, *Checked.front());
+  flattenScopes(F, *Checked.front(), Cfg);
   SmallVector<Instruction *> Hooked;
   for (BasicBlock *Block : Checked)
     for (Instruction &I : *Block)
-      if (needsHooks(I) || (isKernel(F) && isa<ReturnInst>(I)))
+      if (needsHooks(I, Cfg) || (isKernel(F) && isa<ReturnInst>(I)))
         Hooked.push_back(&I);
 
   Entry.getTerminator()->eraseFromParent();
@@ -126,7 +133,7 @@ void thread::addCheckedCopy(Function &F, const FunctionBoundary &Boundary,
   MDNode *Rarely = MDBuilder(F.getContext()).createBranchWeights(1, 7);
   HookEmitter Emitter{isKernel(F) ? createWords(F, abi::ThreadStateBytes)
                                   : State,
-                      Frame, Descriptors};
+                      Frame, Context.Descriptors, Cfg};
   if (isKernel(F)) {
     BasicBlock *Begin = BasicBlock::Create(F.getContext(), "", &F, Checked[0]);
     Value *IsSampled = B.CreateCall(

@@ -4,13 +4,12 @@
 #ifndef CUDASAN_PASSES_THREAD_CHECKEDCOPY_H
 #define CUDASAN_PASSES_THREAD_CHECKEDCOPY_H
 
-#include "passes/calls/Frames.h"
+#include "passes/check/Instrumenter.h"
 
 namespace cudasan::thread {
 
 // Call it after the function's other checks are in, which then come first.
-void addCheckedCopy(llvm::Function &F, const FunctionBoundary &Boundary,
-                    const FunctionFrame &Frame, DescriptorTable &Descriptors);
+void addCheckedCopy(const FunctionContext &Context);
 
 } // namespace cudasan::thread
 

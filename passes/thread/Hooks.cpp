@@ -1,13 +1,14 @@
 #include "passes/thread/Hooks.h"
 
 #include "passes/ptx/SyncEffects.h"
-#include "passes/support/Options.h"
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
 #include "passes/thread/SyncRoles.h"
 
+#include "passes/access/Roots.h"
+#include "passes/support/Config.h"
+#include "passes/support/Debug.h"
 #include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -17,17 +18,19 @@ using namespace cudasan;
 using namespace cudasan::thread;
 using abi::AccessKind;
 
+CUDASAN_STATISTIC(NumHooked, "thread", "Instructions with thread hooks");
+
 // The largest value that is handed to the runtime before it is stored.
 constexpr uint64_t StoredBytes = 32;
 constexpr uint64_t WordBytes = 4;
 
-bool thread::needsHooks(const Instruction &I) {
-  const Operation Op = operationOf(I);
+bool thread::needsHooks(const Instruction &I, const Config &Cfg) {
+  const ptx::SyncEffects Op = ptx::syncEffectsOf(I);
   if (Op.Block || Op.Lanes || Op.Exits)
     return true;
   const Role R = roleOf(I);
   return R.IsOpaque ||
-         (ChecksRaces &&
+         (Cfg.ChecksRaces &&
           (R.IsRecorded || R.Releases || R.Acquires || R.AcquiresIfGlobal ||
            Op.Arrives || Op.Departs || Op.CommitsCopies || Op.AwaitsCopies));
 }
@@ -52,7 +55,7 @@ namespace {
 class Surrounder {
 public:
   Surrounder(HookEmitter &Hooks, Instruction &I)
-      : Hooks(Hooks), I(I), Op(operationOf(I)), R(roleOf(I)),
+      : Hooks(Hooks), I(I), Op(ptx::syncEffectsOf(I)), R(roleOf(I)),
         Accesses(accessesOf(I)), Next(*I.getNextNode()) {}
 
   void meet();
@@ -82,7 +85,7 @@ private:
 
   HookEmitter &Hooks;
   Instruction &I;
-  const Operation Op;
+  const ptx::SyncEffects Op;
   const Role R;
   const SmallVector<Access, 2> Accesses;
   Instruction &Next;
@@ -100,19 +103,19 @@ IRBuilderBase &Surrounder::at(Instruction &Where, Value *Condition) {
 
 // The toolkit's own code counts on a shuffle to order memory, and its users
 // cannot change that. The intrinsics' wrappers have reserved names.
-static bool isInLibrary(const Instruction &I) {
+static bool isInLibrary(const Instruction &I, const Config &Cfg) {
   for (const DILocation *Where = I.getDebugLoc(); Where;
        Where = Where->getInlinedAt())
     if (const DISubprogram &Function = *Where->getScope()->getSubprogram();
-        !isUserCode(*Function.getFile()) &&
+        !isUserCode(*Function.getFile(), Cfg) &&
         !Function.getName().starts_with("__"))
       return true;
   return false;
 }
 
 void Surrounder::meetLanes(abi::WarpOperation Kind, Value *Mask) {
-  const bool Orders =
-      Kind == abi::WarpOperation::Sync || (ChecksRaces && isInLibrary(I));
+  const bool Orders = Kind == abi::WarpOperation::Sync ||
+                      (Hooks.Cfg.ChecksRaces && isInLibrary(I, Hooks.Cfg));
   Hooks.call(B, abi::MeetLanesName,
              {Mask ? word(Mask) : B.getInt32(~0U),
               B.getInt32(uint8_t(Kind) | (Orders ? abi::OrdersMemory : 0)),
@@ -199,12 +202,8 @@ static bool isFewSharedWords(const Access &A) {
   if (A.Inst->getFunction()->hasOptNone() || !Size || Size % WordBytes != 0 ||
       Size > WidestOnChip.value() || A.Alignment < WordBytes)
     return false;
-  SmallVector<const Value *> Objects;
-  getUnderlyingObjects(A.Pointer, Objects);
-  return all_of(Objects, [](const Value *Object) {
-    return Object->getType()->getPointerAddressSpace() ==
-           NVPTXAS::ADDRESS_SPACE_SHARED;
-  });
+  const SmallVector<const Value *> Roots = rootsOf(A.Pointer);
+  return all_of(make_pointee_range(Roots), isInSharedSpace);
 }
 
 void Surrounder::record(const Access &A) {
@@ -307,9 +306,11 @@ void Surrounder::followCopies() {
 }
 
 void HookEmitter::emitAround(Instruction &I) {
+  ++NumHooked;
+  CUDASAN_DEBUG(Cfg, "thread", "hooked:" << I);
   Surrounder S(*this, I);
   S.meet();
-  if (!ChecksRaces)
+  if (!Cfg.ChecksRaces)
     return;
   S.recordAccesses();
   S.followCopies();

@@ -4,16 +4,18 @@
 #define CUDASAN_PASSES_THREAD_HOOKS_H
 
 #include "passes/calls/Frames.h"
+#include "passes/support/Config.h"
 #include "passes/thread/Inputs.h"
 
 namespace cudasan::thread {
 
-bool needsHooks(const llvm::Instruction &I);
+bool needsHooks(const llvm::Instruction &I, const Config &Cfg);
 
 struct HookEmitter {
   llvm::Value *State;
   const FunctionFrame &Frame;
   DescriptorTable &Descriptors;
+  const Config &Cfg;
   // For a kernel.
   std::unique_ptr<KernelInputs> Inputs = nullptr;
   // Where a stored value is put for the runtime to read.

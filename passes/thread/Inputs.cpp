@@ -4,6 +4,8 @@
 #include "passes/support/Target.h"
 #include "passes/thread/SyncRoles.h"
 
+#include "passes/access/Roots.h"
+#include "passes/support/CallGraph.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 
@@ -11,18 +13,12 @@ using namespace llvm;
 using namespace cudasan;
 using namespace cudasan::thread;
 
-static SmallVector<const Value *> objectsOf(Value *Pointer) {
-  SmallVector<const Value *> Objects;
-  getUnderlyingObjects(Pointer, Objects, nullptr, /*MaxLookup=*/0);
-  return Objects;
-}
-
 KernelInputs::KernelInputs(Function &Kernel, Instruction &Start)
     : AtStart(&Start) {
   // In global memory, the history takes an atomic for a read.
   for (Function *F : reachedFrom(Kernel))
     for (Instruction &I : instructions(*F))
-      if (roleOf(I).IsRecorded && !operationOf(I).IsAtomic)
+      if (roleOf(I).IsRecorded && !ptx::syncEffectsOf(I).IsAtomic)
         for (const Access &A : accessesOf(I))
           if (A.Type == abi::AccessType::Write)
             addWrite(A.Pointer);
@@ -47,7 +43,7 @@ void KernelInputs::addWrite(Value *Pointer) {
   if (Pointer->getType()->getPointerAddressSpace() >
       NVPTXAS::ADDRESS_SPACE_GLOBAL)
     return;
-  for (const Value *Object : objectsOf(Pointer))
+  for (const Value *Object : rootsOf(Pointer, NoStepLimit))
     if (const std::optional<Source> S = sourceOf(*Object))
       Written.insert(*S);
     else if (!isa<AllocaInst, GlobalVariable, ConstantData>(Object))
@@ -87,7 +83,7 @@ Value *KernelInputs::emitIsWritten(Source S) {
 }
 
 Value *KernelInputs::emitMayBeWritten(IRBuilderBase &B, Value *Pointer) {
-  const SmallVector<const Value *> Objects = objectsOf(Pointer);
+  const SmallVector<const Value *> Objects = rootsOf(Pointer, NoStepLimit);
   if (WritesAnywhere ||
       !all_of(Objects, [](const Value *V) { return sourceOf(*V); }))
     return nullptr;

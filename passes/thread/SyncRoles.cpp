@@ -2,13 +2,15 @@
 
 #include "passes/access/Access.h"
 #include "passes/ptx/SyncEffects.h"
-#include "passes/support/Options.h"
-#include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
 
+#include "passes/access/Roots.h"
+#include "passes/support/CallGraph.h"
+#include "passes/support/Config.h"
+#include "passes/support/Debug.h"
+#include "passes/support/Tags.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -17,75 +19,27 @@ using namespace llvm;
 using namespace cudasan;
 using namespace cudasan::thread;
 
-constexpr char RoleMark[] = "cudasan.role";
-
 Role thread::roleOf(const Instruction &I) {
   Role R;
-  if (const MDNode *Mark = I.getMetadata(RoleMark))
-    std::memcpy(&R, cast<MDString>(Mark->getOperand(0))->bytes_begin(),
-                sizeof R);
+  if (const MDNode *Mark = I.getMetadata(tag::SyncRole)) {
+    const StringRef Bytes = cast<MDString>(Mark->getOperand(0))->getString();
+    CUDASAN_ASSERT(Bytes.size() == sizeof R, "a role has the wrong size");
+    std::memcpy(&R, Bytes.data(), sizeof R);
+  }
   return R;
 }
 
 static void setRole(Instruction &I, Role R) {
   const StringRef Bytes(reinterpret_cast<const char *>(&R), sizeof R);
   if (Bytes.find_first_not_of('\0') != StringRef::npos)
-    I.setMetadata(RoleMark, MDNode::get(I.getContext(),
-                                        MDString::get(I.getContext(), Bytes)));
-}
-
-SmallVector<Function *> thread::reachedFrom(Function &F) {
-  SmallSetVector<Function *, 8> Reached;
-  Reached.insert(&F);
-  for (size_t Next = 0; Next < Reached.size(); ++Next)
-    for (Instruction &I : instructions(*Reached[Next]))
-      if (auto *Call = dyn_cast<CallBase>(&I);
-          Call && Call->getCalledFunction() &&
-          !Call->getCalledFunction()->isDeclaration())
-        Reached.insert(Call->getCalledFunction());
-  return Reached.takeVector();
+    I.setMetadata(
+        tag::SyncRole,
+        MDNode::get(I.getContext(), MDString::get(I.getContext(), Bytes)));
 }
 
 template <class Test> static bool anyIn(ArrayRef<Function *> All, Test Holds) {
   return any_of(All,
                 [&](Function *F) { return any_of(instructions(*F), Holds); });
-}
-
-// The use of an atomic's result must be in sight, and a report has only the
-// inlined frames of the other thread.
-static bool isWrapperToInline(Function &F) {
-  constexpr unsigned LargestWrapper = 40;
-  const DISubprogram *Subprogram = F.getSubprogram();
-  if (!Subprogram || F.getInstructionCount() > LargestWrapper ||
-      isUserCode(*Subprogram->getFile()))
-    return false;
-  return F.getName().contains("tomic") ||
-         (!isKernel(F) && anyIn(reachedFrom(F), [](const Instruction &I) {
-           return isa<IntrinsicInst>(I) &&
-                  (operationOf(I).Lanes || operationOf(I).Block);
-         }));
-}
-
-void thread::prepare(Module &M) {
-  // It has every thread load a variable that only one of them updates in a
-  // loop.
-  if (ChecksRaces)
-    cl::getRegisteredOptions()["disable-licm-promotion"]->addOccurrence(0, "",
-                                                                        "true");
-  for (Function &F : M) {
-    if (F.isDeclaration())
-      continue;
-    // Stops the optimizer from adding an access that could race.
-    F.addFnAttr(Attribute::SanitizeThread);
-    if (isWrapperToInline(F)) {
-      F.removeFnAttr(Attribute::OptimizeNone);
-      F.removeFnAttr(Attribute::NoInline);
-      F.addFnAttr(Attribute::AlwaysInline);
-    }
-    for (Instruction &I : instructions(F))
-      if (isa<IntrinsicInst>(I) && operationOf(I).Block)
-        cast<CallInst>(I).setCannotMerge();
-  }
 }
 
 namespace {
@@ -98,22 +52,23 @@ struct Uses {
 
 class RoleAssigner {
 public:
-  RoleAssigner(Module &M, const CallBoundaries &Boundaries);
+  RoleAssigner(Module &M, const CallBoundaries &Boundaries, const Config &Cfg);
   void assign(Function &F);
 
 private:
   Role roleOfCall(const CallInst &Call) const;
-  Role roleOfAccess(Instruction &I, const Operation &Op, const LoopInfo &LI);
+  Role roleOfAccess(Instruction &I, const ptx::SyncEffects &Op,
+                    const LoopInfo &LI);
 
   SmallPtrSet<const Instruction *, 32> FollowedCalls;
   // Those that may run in a kernel with a fence or an acquire.
   SmallPtrSet<const Function *, 16> Fenced;
-  bool PointersMaySynchronize = HasRelocatableCode;
+  bool PointersMaySynchronize;
 };
 } // namespace
 
 static bool mayStoreToLocal(const StoreInst &Store) {
-  const Value *Object = getUnderlyingObject(Store.getPointerOperand());
+  const Value *Object = rootOf(Store.getPointerOperand());
   return isa<AllocaInst>(Object) ||
          (isa<Argument>(Object) && !isKernel(*Store.getFunction()));
 }
@@ -147,7 +102,7 @@ static bool mayPoll(const Instruction &Read, const Access &A, const Uses &Found,
     if (any_of(L->blocks(),
                [](const BasicBlock *Block) {
                  return any_of(*Block, [](const Instruction &I) {
-                   return isa<IntrinsicInst>(I) && operationOf(I).Block;
+                   return isa<IntrinsicInst>(I) && ptx::syncEffectsOf(I).Block;
                  });
                }) &&
         A.Type == abi::AccessType::Read)
@@ -172,23 +127,25 @@ static bool isInGridBarrier(const Instruction &I) {
 }
 
 bool thread::isPrivate(const Access &A) {
-  const Value *Object = getUnderlyingObject(A.Pointer);
+  const Value *Object = rootOf(A.Pointer);
   const auto *Variable = dyn_cast<GlobalVariable>(Object);
-  const auto *Parameter = dyn_cast<Argument>(Object);
-  return isa<AllocaInst>(Object) || (Parameter && Parameter->hasByValAttr()) ||
+
+  return isThreadLocal(*Object) ||
          (Variable &&
           (Variable->isConstant() ||
            Variable->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_CONST));
 }
 
 static bool synchronizes(const Instruction &I) {
-  const Operation Op = operationOf(I);
+  const ptx::SyncEffects Op = ptx::syncEffectsOf(I);
   return Op.Block || Op.Lanes || Op.IsCollective || Op.mayBeFlag() ||
          Op.Releases || Op.Acquires || Op.Arrives || Op.Departs ||
          Op.CommitsCopies || Op.AwaitsCopies || Op.Exits || Op.IsOpaque;
 }
 
-RoleAssigner::RoleAssigner(Module &M, const CallBoundaries &Boundaries) {
+RoleAssigner::RoleAssigner(Module &M, const CallBoundaries &Boundaries,
+                           const Config &Cfg)
+    : PointersMaySynchronize(Cfg.HasRelocatableCode) {
   for (const auto &[F, Boundary] : Boundaries)
     FollowedCalls.insert_range(Boundary.Calls);
   for (Function &F : M)
@@ -200,12 +157,12 @@ RoleAssigner::RoleAssigner(Module &M, const CallBoundaries &Boundaries) {
     const auto *Call = dyn_cast<CallInst>(&I);
     // Another file may have the fence.
     const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-    return (operationOf(I).Acquires && !isInGridBarrier(I)) ||
+    return (ptx::syncEffectsOf(I).Acquires && !isInGridBarrier(I)) ||
            (Callee && Callee->isDeclaration() && !Callee->isIntrinsic() &&
             !isProvidedByCuda(Callee->getName()));
   };
   for (Function &F : M)
-    if (isKernel(F) || (HasRelocatableCode && !F.hasLocalLinkage()))
+    if (isKernel(F) || (Cfg.HasRelocatableCode && !F.hasLocalLinkage()))
       if (const SmallVector<Function *> All = reachedFrom(F);
           !isKernel(F) || anyIn(All, Fences))
         Fenced.insert_range(All);
@@ -229,7 +186,7 @@ Role RoleAssigner::roleOfCall(const CallInst &Call) const {
   return R;
 }
 
-Role RoleAssigner::roleOfAccess(Instruction &I, const Operation &Op,
+Role RoleAssigner::roleOfAccess(Instruction &I, const ptx::SyncEffects &Op,
                                 const LoopInfo &LI) {
   Role R;
   R.IsOpaque = Op.IsOpaque;
@@ -273,22 +230,23 @@ void RoleAssigner::assign(Function &F) {
       R.IsRecorded = Call->hasByValArgument();
       setRole(I, R);
     } else if (Call || I.mayReadOrWriteMemory()) {
-      Role R = roleOfAccess(I, operationOf(I), LI);
+      Role R = roleOfAccess(I, ptx::syncEffectsOf(I), LI);
       R.IsGridBarrier = (R.Releases || R.Acquires) && isInGridBarrier(I);
       setRole(I, R);
     }
   }
 }
 
-void thread::assignRoles(Module &M, const CallBoundaries &Boundaries) {
-  RoleAssigner Assigner(M, Boundaries);
-  bool AnyAcquires = HasRelocatableCode;
+void thread::assignRoles(Module &M, const CallBoundaries &Boundaries,
+                         const Config &Cfg) {
+  RoleAssigner Assigner(M, Boundaries, Cfg);
+  bool AnyAcquires = Cfg.HasRelocatableCode;
   for (Function &F : M) {
     if (!F.isDeclaration())
       Assigner.assign(F);
     AnyAcquires |= any_of(instructions(F), [](const Instruction &I) {
       const Role R = roleOf(I);
-      return R.Acquires || R.AcquiresIfGlobal || operationOf(I).Departs;
+      return R.Acquires || R.AcquiresIfGlobal || ptx::syncEffectsOf(I).Departs;
     });
   }
   // Most atomics only count, and then a release would be wasted.
@@ -296,7 +254,7 @@ void thread::assignRoles(Module &M, const CallBoundaries &Boundaries) {
     for (Function &F : M)
       for (Instruction &I : instructions(F))
         if (Role R = roleOf(I); std::exchange(R.Releases, false)) {
-          I.setMetadata(RoleMark, nullptr);
+          I.setMetadata(tag::SyncRole, nullptr);
           setRole(I, R);
         }
 }

@@ -6,6 +6,7 @@
 
 #include "passes/access/Access.h"
 #include "passes/calls/CallBoundary.h"
+#include "passes/support/Config.h"
 
 namespace cudasan::thread {
 
@@ -22,18 +23,13 @@ struct Role {
   bool IsOpaque = false;
 };
 
-// Before the optimizer.
-void prepare(llvm::Module &M);
-
 // Before any check is added. A role stays with each copy of its instruction.
-void assignRoles(llvm::Module &M, const CallBoundaries &Boundaries);
+void assignRoles(llvm::Module &M, const CallBoundaries &Boundaries,
+                 const Config &Cfg);
 Role roleOf(const llvm::Instruction &I);
 
 // Whether no other thread could write what it touches.
 bool isPrivate(const Access &A);
-
-// F and all that it calls directly.
-llvm::SmallVector<llvm::Function *> reachedFrom(llvm::Function &F);
 
 } // namespace cudasan::thread
 

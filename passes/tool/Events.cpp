@@ -8,9 +8,10 @@
 #include "passes/tool/UserTool.h"
 #include "runtime/abi/Dumps.h"
 
+#include "passes/access/Roots.h"
+#include "passes/support/Config.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/Path.h"
@@ -21,7 +22,8 @@ using namespace cudasan;
 namespace {
 class EventEmitter {
 public:
-  EventEmitter(Module &M, const Module &Tool) : M(M), Tool(Tool) {}
+  EventEmitter(Module &M, const Module &Tool, const Config &Cfg)
+      : M(M), Tool(Tool), Cfg(Cfg) {}
 
   void addTo(Function &F);
 
@@ -36,6 +38,7 @@ private:
 
   Module &M;
   const Module &Tool;
+  const Config &Cfg;
   DenseMap<Constant *, Constant *> Defined;
 };
 } // namespace
@@ -65,7 +68,7 @@ Constant *EventEmitter::textOf(StringRef Text) {
 // A tool::Site for the innermost frame in the user's code, or else the
 // outermost.
 Constant *EventEmitter::siteOf(const DILocation *Where, const Function &F) {
-  while (Where && Where->getInlinedAt() && !isUserCode(*Where->getFile()))
+  while (Where && Where->getInlinedAt() && !isUserCode(*Where->getFile(), Cfg))
     Where = Where->getInlinedAt();
   SmallString<256> Path(Where ? Where->getFilename() : M.getSourceFileName());
   if (Where)
@@ -98,10 +101,9 @@ void EventEmitter::emit(IRBuilderBase &B, StringRef Event,
 }
 
 void EventEmitter::addAccess(const Access &A, bool IsAtomic) {
-  const Value *Object = getUnderlyingObject(A.Pointer);
-  const auto *Parameter = dyn_cast<Argument>(Object);
-  if (!isCheckable(A) || isa<AllocaInst>(Object) ||
-      (Parameter && Parameter->hasByValAttr()))
+  const Value *Object = rootOf(A.Pointer);
+
+  if (!isCheckable(A) || isThreadLocal(*Object))
     return;
   IRBuilder<> B(A.Inst);
   Value *Address = emitAddress(B, A.Pointer);
@@ -129,7 +131,7 @@ void EventEmitter::addTo(Function &F) {
   const bool WantsAccesses = wants("access"), WantsBarriers = wants("barrier");
   const bool WantsExits = isKernel(F) && wants("kernel_exit");
   for (Instruction *I : to_vector(make_pointer_range(instructions(F)))) {
-    const thread::Operation Does = thread::operationOf(*I);
+    const ptx::SyncEffects Does = ptx::syncEffectsOf(*I);
     if (WantsAccesses && !isFromHeader(*I))
       for (const Access &A : accessesOf(*I))
         addAccess(A, Does.IsAtomic);
@@ -148,8 +150,8 @@ void EventEmitter::addTo(Function &F) {
               : nullptr);
 }
 
-void tool::addEvents(Module &M, const Module &Tool) {
-  EventEmitter Emitter(M, Tool);
+void tool::addEvents(Module &M, const Module &Tool, const Config &Cfg) {
+  EventEmitter Emitter(M, Tool, Cfg);
   for (Function &F : M)
     if (!F.isDeclaration())
       Emitter.addTo(F);

@@ -1,10 +1,10 @@
 #include "passes/tool/UserTool.h"
 
 #include "passes/support/EmbeddedBitcode.h"
-#include "passes/support/Options.h"
 #include "passes/support/Target.h"
 #include "passes/support/TemporaryFile.h"
 
+#include "passes/support/Config.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/SourceMgr.h"
@@ -21,13 +21,14 @@ static std::string architectureOf(const Module &M) {
   return "sm_75";
 }
 
-std::unique_ptr<Module> tool::compile(Module &M) {
-  if (ToolPath.empty())
+std::unique_ptr<Module> tool::compile(Module &M, const Config &Cfg) {
+  if (Cfg.ToolPath.empty())
     return nullptr;
   const TemporaryFile Bitcode("bc");
   const std::string Architecture =
       "--offload-arch=" + (isDeviceModule(M) ? architectureOf(M) : "sm_75");
-  SmallVector<StringRef> Command(ToolCommand.begin(), ToolCommand.end());
+  SmallVector<StringRef> Command(Cfg.ToolCommand.begin(),
+                                 Cfg.ToolCommand.end());
   Command.append({isDeviceModule(M) ? "--cuda-device-only" : "--cuda-host-only",
                   Architecture, "-o", Bitcode.Path});
   std::string Problem = Bitcode.Failure ? Bitcode.Failure.message() : "";
@@ -38,7 +39,7 @@ std::unique_ptr<Module> tool::compile(Module &M) {
                           &Problem) == 0)
     Tool = parseIRFile(Bitcode.Path, Unreadable, M.getContext());
   if (!Tool)
-    M.getContext().emitError("cudasan: the tool '" + ToolPath +
+    M.getContext().emitError("cudasan: the tool '" + Cfg.ToolPath +
                              "' does not compile" +
                              (Problem.empty() ? "" : ": " + Problem));
   return Tool;
@@ -56,7 +57,7 @@ static void deferConstructors(Module &Tool) {
   B.CreateRetVoid();
 }
 
-static void completeHostSide(Module &Tool) {
+static void completeHostSide(Module &Tool, const Config &Cfg) {
   for (Function &F : make_early_inc_range(Tool))
     if (F.isDeclaration() && F.getName().starts_with(tool::CallbackPrefix)) {
       F.replaceAllUsesWith(Constant::getNullValue(F.getType()));
@@ -64,7 +65,7 @@ static void completeHostSide(Module &Tool) {
     }
   Tool.getNamedGlobal("__cudasan_tool_name")
       ->replaceInitializer(
-          ConstantDataArray::getString(Tool.getContext(), ToolPath));
+          ConstantDataArray::getString(Tool.getContext(), Cfg.ToolPath));
   deferConstructors(Tool);
   // Just after the runtime's own start.
   constexpr int Priority = 102;
@@ -72,9 +73,9 @@ static void completeHostSide(Module &Tool) {
                       Priority);
 }
 
-void tool::link(Module &M, std::unique_ptr<Module> Tool) {
+void tool::link(Module &M, std::unique_ptr<Module> Tool, const Config &Cfg) {
   if (!isDeviceModule(M))
-    completeHostSide(*Tool);
+    completeHostSide(*Tool, Cfg);
   removeFromUsedLists(*Tool, [](Constant *) { return true; });
   SmallVector<std::string> Called;
   for (GlobalValue &GV : Tool->global_values()) {

@@ -1,7 +1,6 @@
 #include "passes/tuning/BlockFrequencies.h"
 
-#include "passes/calls/StackDepth.h"
-
+#include "passes/support/CallGraph.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"

@@ -1,5 +1,6 @@
 #include "passes/tuning/ColdAddresses.h"
 
+#include "passes/support/Debug.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -10,6 +11,10 @@
 
 using namespace llvm;
 using namespace cudasan;
+
+CUDASAN_STATISTIC(NumColdAddresses, "tuning",
+                  "Addresses recomputed in cold blocks");
+CUDASAN_STATISTIC(NumFarIndices, "tuning", "Indices recomputed at a far use");
 
 constexpr unsigned LongestRecipe = 12;
 constexpr size_t FewestAddresses = 3;
@@ -121,6 +126,7 @@ void Recomputer::visit(BasicBlock &Block) {
   if (Needed.size() < FewestAddresses || Saved.size() >= Needed.size())
     return;
 
+  NumColdAddresses += Needed.size();
   // Through memory, or the back end would find the old addresses again.
   IRBuilder<> B(&*Block.getFirstNonPHIIt());
   for (const auto &[Index, Input] : enumerate(Saved))
@@ -176,6 +182,7 @@ void cudasan::recomputeFarIndices(Function &F,
         }
   if (Indices.size() <= MostKept)
     return;
+  NumFarIndices += Far.size();
   for (Use *U : Far) {
     IRBuilder<> B(cast<Instruction>(U->getUser()));
     auto *Wide = cast<CastInst>(U->get());

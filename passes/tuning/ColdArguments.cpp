@@ -2,6 +2,7 @@
 
 #include "passes/support/Target.h"
 
+#include "passes/support/Tags.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 
@@ -82,8 +83,7 @@ static void redirect(CallInst &Call, Function &To, ArrayRef<Shortening> Plan) {
 }
 
 static bool isSlowPathEntry(const Function &F) {
-  return F.hasFnAttribute(RuntimeAttribute) &&
-         F.hasFnAttribute(Attribute::Cold) &&
+  return F.hasFnAttribute(tag::Runtime) && F.hasFnAttribute(Attribute::Cold) &&
          F.getName().starts_with("__cudasan") && !F.use_empty() &&
          !F.hasAddressTaken();
 }

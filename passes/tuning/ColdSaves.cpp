@@ -5,11 +5,13 @@
 #include "passes/tuning/ColdAddresses.h"
 #include "passes/tuning/RegisterBudget.h"
 
+#include "passes/access/Roots.h"
+#include "passes/support/Debug.h"
+#include "passes/support/Tags.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -17,6 +19,10 @@
 
 using namespace llvm;
 using namespace cudasan;
+
+CUDASAN_STATISTIC(NumSaves, "tuning", "Values saved around the slow path");
+CUDASAN_STATISTIC(NumTooManySaves, "tuning",
+                  "Functions that need too many saves");
 
 // With more in a function, ptxas spills more than it would have.
 constexpr size_t MaxSaves = 1000;
@@ -44,7 +50,7 @@ static ColdBlocks findColdBlocks(Function &F) {
   for (Instruction &I : instructions(F))
     if (auto *Call = dyn_cast<CallInst>(&I);
         Call && Call->hasFnAttr(Attribute::Cold) &&
-        Call->hasFnAttr(RuntimeAttribute) &&
+        Call->hasFnAttr(tag::Runtime) &&
         !isa<UnreachableInst>(I.getParent()->getTerminator()))
       Cold.insert({I.getParent(), {Call}});
   return Cold;
@@ -96,9 +102,9 @@ static SmallPtrSet<const Value *, 32> findFixedValues(Function &F) {
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
     for (Instruction &I : *Block) {
       const auto *Load = dyn_cast<LoadInst>(&I);
-      const auto *Struct = Load ? dyn_cast<Argument>(getUnderlyingObject(
-                                      Load->getPointerOperand()))
-                                : nullptr;
+      const auto *Struct =
+          Load ? dyn_cast<Argument>(rootOf(Load->getPointerOperand()))
+               : nullptr;
       const bool IsPure =
           !I.mayReadOrWriteMemory() || (Struct && Struct->hasByValAttr());
       if (IsPure && !isa<PHINode>(I) && all_of(I.operand_values(), IsFixed))
@@ -168,7 +174,7 @@ static LiveValue findCrossings(Instruction &V, const ColdBlocks &Cold) {
   LiveValue Result = {&V, nullptr, {Crossed.begin(), Crossed.end()}};
   SmallVector<const Value *> Roots;
   if (!Crossed.empty() && V.getType() == PointerType::get(V.getContext(), 0))
-    getUnderlyingObjects(&V, Roots, nullptr, /*MaxLookup=*/32);
+    Roots = rootsOf(&V, /*MaxSteps=*/32);
   if (Roots.size() == 1 && isa<Argument, AllocaInst, GlobalVariable>(Roots[0]))
     Result.Root = const_cast<Value *>(Roots[0]);
   return Result;
@@ -238,9 +244,11 @@ static void saveInFunction(Function &F) {
         Saves += Live.Crossed.size();
         Values.push_back(std::move(Live));
       }
+  NumTooManySaves += Saves > MaxSaves;
   if (Values.empty() || Saves > MaxSaves)
     return;
 
+  NumSaves += Saves;
   IRBuilder<> B(&*F.getEntryBlock().begin());
   AllocaInst *Area = B.CreateAlloca(B.getInt8Ty(), nullptr, "cudasan.saved");
   uint64_t Size = 0;
@@ -259,6 +267,6 @@ static void saveInFunction(Function &F) {
 
 void cudasan::saveAroundColdCalls(Module &M) {
   for (Function &F : M)
-    if (!F.hasOptNone() && !F.hasFnAttribute(RuntimeAttribute))
+    if (!F.hasOptNone() && !F.hasFnAttribute(tag::Runtime))
       saveInFunction(F);
 }

@@ -1,10 +1,14 @@
 #include "passes/tuning/LoadThroughPhi.h"
 
+#include "passes/support/Debug.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 using namespace cudasan;
+
+CUDASAN_STATISTIC(NumLoadsThroughPhi, "tuning",
+                  "Loads moved above a phi of locals");
 
 static bool isLocalsAddress(const Value *Pointer, unsigned Levels = 3) {
   if (const auto *Select = dyn_cast<SelectInst>(Pointer))
@@ -46,6 +50,7 @@ static void loadOnEachWay(PHINode &Phi, LoadInst &Load) {
     Early->insertBefore(Way->getTerminator()->getIterator());
     Chosen->addIncoming(Early, Way);
   }
+  ++NumLoadsThroughPhi;
   Load.replaceAllUsesWith(Chosen);
   Load.eraseFromParent();
 }

@@ -2,11 +2,12 @@
 
 #include "passes/access/Access.h"
 #include "passes/calls/Polling.h"
-#include "passes/support/Options.h"
 #include "passes/support/Target.h"
 #include "passes/support/TemporaryFile.h"
 #include "runtime/abi/Dumps.h"
 
+#include "passes/support/Config.h"
+#include "passes/support/Tags.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/DiagnosticHandler.h"
@@ -96,7 +97,8 @@ static StringMap<unsigned> parseRegisterCounts(StringRef Log) {
 }
 
 static Expected<StringMap<unsigned>> assemble(Module &M, TargetMachine &Machine,
-                                              OptimizationLevel Level) {
+                                              OptimizationLevel Level,
+                                              const Config &Cfg) {
   const TemporaryFile Ptx("ptx"), Cubin("cubin"), Log("log");
   for (const TemporaryFile *File : {&Ptx, &Cubin, &Log})
     if (File->Failure)
@@ -107,13 +109,12 @@ static Expected<StringMap<unsigned>> assemble(Module &M, TargetMachine &Machine,
   const std::string Optimization =
       "-O" + std::to_string(Level.getSpeedupLevel());
   SmallVector<StringRef> Command{
-      PtxasPath,    "-m64",       "-v",
-      Optimization, "--gpu-name", Machine.getTargetCPU(),
-      "-o",         Cubin.Path,   Ptx.Path};
-  append_range(Command, PtxasArguments);
+      Cfg.PtxasPath,          "-m64", "-v",       Optimization, "--gpu-name",
+      Machine.getTargetCPU(), "-o",   Cubin.Path, Ptx.Path};
+  append_range(Command, Cfg.PtxasArguments);
   std::string Problem;
   const int Status =
-      sys::ExecuteAndWait(PtxasPath, Command, std::nullopt,
+      sys::ExecuteAndWait(Cfg.PtxasPath, Command, std::nullopt,
                           {std::nullopt, Log.Path, Log.Path}, 0, 0, &Problem);
   const auto Output = MemoryBuffer::getFile(Log.Path);
   if (!Output)
@@ -126,7 +127,7 @@ static Expected<StringMap<unsigned>> assemble(Module &M, TargetMachine &Machine,
 
 Expected<StringMap<PlainKernel>>
 cudasan::buildPlainKernels(const Module &M, ArrayRef<Function *> Kernels,
-                           OptimizationLevel Level) {
+                           OptimizationLevel Level, const Config &Cfg) {
   Expected<std::unique_ptr<TargetMachine>> Machine =
       createMachine(*Kernels.front(), Level);
   if (!Machine)
@@ -142,7 +143,7 @@ cudasan::buildPlainKernels(const Module &M, ArrayRef<Function *> Kernels,
   const std::unique_ptr<Module> Copy = CloneModule(M, Copies);
   StripDebugInfo(*Copy);
   // Without checks, <cudasan/cudasan.h> makes no calls.
-  for (const StringRef Name : {RangeRequestName, abi::DumpName})
+  for (const StringRef Name : {tag::RangeRequest, abi::DumpName})
     if (Function *Request = Copy->getFunction(Name))
       for (User *Call : make_early_inc_range(Request->users()))
         cast<Instruction>(Call)->eraseFromParent();
@@ -161,7 +162,8 @@ cudasan::buildPlainKernels(const Module &M, ArrayRef<Function *> Kernels,
   for (Function &F : *Copy)
     if (isKernel(F) && !F.isDeclaration())
       Built[F.getName()].MayWait = mayWaitForOtherBlocks(F);
-  Expected<StringMap<unsigned>> Registers = assemble(*Copy, **Machine, Level);
+  Expected<StringMap<unsigned>> Registers =
+      assemble(*Copy, **Machine, Level, Cfg);
   if (!Registers)
     return Registers.takeError();
   for (const auto &[Name, Count] : *Registers)

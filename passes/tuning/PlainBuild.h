@@ -4,6 +4,7 @@
 #ifndef CUDASAN_PASSES_TUNING_PLAINBUILD_H
 #define CUDASAN_PASSES_TUNING_PLAINBUILD_H
 
+#include "passes/support/Config.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/OptimizationLevel.h"
@@ -22,7 +23,7 @@ struct PlainKernel {
 llvm::Expected<llvm::StringMap<PlainKernel>>
 buildPlainKernels(const llvm::Module &M,
                   llvm::ArrayRef<llvm::Function *> Kernels,
-                  llvm::OptimizationLevel Level);
+                  llvm::OptimizationLevel Level, const Config &Cfg);
 
 } // namespace cudasan
 

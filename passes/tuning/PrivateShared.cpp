@@ -2,6 +2,7 @@
 
 #include "passes/support/Target.h"
 
+#include "passes/access/Access.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InlineAsm.h"
@@ -101,4 +102,17 @@ void cudasan::separateSharedVariables(Module &M) {
   }
   for (const auto &[Kernel, Variables] : ByKernel)
     giveCopies(*Kernel, Variables, Leading);
+}
+
+void cudasan::alignSharedVariables(Module &M) {
+  const DataLayout &DL = M.getDataLayout();
+  const auto All = to_vector(make_pointer_range(M.globals()));
+  for (GlobalVariable *GV : reverse(All))
+    if (GV->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED &&
+        GV->getValueType()->isSized() &&
+        isAligned(WidestOnChip, DL.getTypeAllocSize(GV->getValueType()))) {
+      GV->setAlignment(std::max(GV->getAlign().valueOrOne(), WidestOnChip));
+      M.removeGlobalVariable(GV);
+      M.insertGlobalVariable(M.global_begin(), GV);
+    }
 }

@@ -17,6 +17,13 @@ void separateSharedVariables(llvm::Module &M);
 // A copy that no other file can call.
 llvm::Function *clonePrivately(llvm::Function &F);
 
+// Call it before the optimizer. ptxas widens accesses to shared memory by the
+// layout that it has chosen, but not when kernels share their callees. So this
+// aligns the variables that can be accessed widely. It also puts them first, so
+// that neither ptxas, which sorts by alignment, nor the driver's compiler,
+// which keeps the order, adds padding.
+void alignSharedVariables(llvm::Module &M);
+
 } // namespace cudasan
 
 #endif // CUDASAN_PASSES_TUNING_PRIVATESHARED_H

@@ -1,18 +1,24 @@
 #include "passes/tuning/RegisterBudget.h"
 
-#include "passes/direct/DirectCopy.h"
-#include "passes/support/Options.h"
 #include "passes/support/Target.h"
-#include "passes/thread/SyncRoles.h"
 #include "passes/tuning/PlainBuild.h"
 #include "passes/tuning/PrivateShared.h"
 
+#include "passes/calls/KernelClone.h"
+#include "passes/support/CallGraph.h"
+#include "passes/support/Config.h"
+#include "passes/support/Debug.h"
+#include "passes/support/Tags.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
 using namespace cudasan;
+
+CUDASAN_STATISTIC(NumLifted, "tuning", "Direct copies whose cap was lifted");
+CUDASAN_STATISTIC(NumRaised, "tuning",
+                  "Kernels with a crowded loop and a higher cap");
 
 constexpr char MaxRegistersAttribute[] = "nvvm.maxnreg";
 constexpr unsigned MaxRegisters = 255;
@@ -21,9 +27,6 @@ constexpr unsigned ThreadsPerWarpOnEachScheduler = 128;
 constexpr unsigned RegistersPerLane = 512;
 constexpr unsigned Granularity = 8;
 constexpr unsigned AtFullOccupancy = 32;
-constexpr char MayLiftAttribute[] = "cudasan-may-lift";
-constexpr char NeedsOwnCalleesAttribute[] = "cudasan-needs-own-callees";
-constexpr char MayGrowAttribute[] = "cudasan-may-grow";
 
 static unsigned warpsWith(unsigned Registers) {
   return RegistersPerLane / alignTo(std::max(Registers, 1U), Granularity);
@@ -53,21 +56,23 @@ static unsigned launchLimit(const Function &Kernel, unsigned Used) {
 // Uncapped, ptxas would give every kernel the slow path's registers. A kernel
 // at full occupancy keeps it; a larger one gains more from a few spare
 // registers.
-static unsigned occupancyLimit(unsigned Used, bool MustStayResident) {
+static unsigned occupancyLimit(unsigned Used, bool MustStayResident,
+                               const Config &Cfg) {
   unsigned Spare = MustStayResident || Used <= AtFullOccupancy ? 0 : Used / 4;
   // A checked block calls the runtime at most accesses, and would spill at
   // each.
-  if (ChecksRaces && !MustStayResident)
+  if (Cfg.ChecksRaces && !MustStayResident)
     Spare = AtFullOccupancy;
   return registersFor(warpsWith(std::max(Used + Spare, AtFullOccupancy)));
 }
 
 // A block is resident whole or not at all, so with large ones a few registers
 // can cost half of the occupancy.
-static unsigned residencyLimit(const Function &Kernel, unsigned Used) {
+static unsigned residencyLimit(const Function &Kernel, unsigned Used,
+                               const Config &Cfg) {
   const unsigned PerBlock =
       divideCeil(largestBlock(Kernel), ThreadsPerWarpOnEachScheduler);
-  if (!Kernel.hasFnAttribute("nvvm.maxntid") || checksThreads())
+  if (!Kernel.hasFnAttribute("nvvm.maxntid") || Cfg.checksThreads())
     return MaxRegisters;
   const unsigned Blocks = warpsWith(std::max(Used, AtFullOccupancy)) / PerBlock;
   return Blocks ? registersFor((Blocks - Blocks / 4) * PerBlock) : MaxRegisters;
@@ -76,7 +81,7 @@ static unsigned residencyLimit(const Function &Kernel, unsigned Used) {
 // Whether the device link supplies a function that the kernel reaches. The
 // driver's own, such as vprintf, need few registers.
 static bool callsOtherFiles(Function &Kernel) {
-  for (Function *F : thread::reachedFrom(Kernel))
+  for (Function *F : reachedFrom(Kernel))
     for (const Instruction &I : instructions(*F)) {
       const auto *Call = dyn_cast<CallBase>(&I);
       if (!Call || Call->isInlineAsm())
@@ -92,15 +97,16 @@ static bool callsOtherFiles(Function &Kernel) {
 }
 
 // The user's own -maxrregcount, which a kernel's cap would override.
-static unsigned commandLineLimit() {
+static unsigned commandLineLimit(const Config &Cfg) {
   unsigned Limit = MaxRegisters;
-  const std::string Words = join(PtxasArguments, " ");
+  const std::string Words = join(Cfg.PtxasArguments, " ");
   StringRef Value = StringRef(Words).rsplit("-maxrregcount").second.ltrim("= ");
   return Value.consumeInteger(10, Limit) ? MaxRegisters : Limit;
 }
 
-void cudasan::capRegisters(Module &M, OptimizationLevel Level) {
-  if (PtxasPath.empty())
+void cudasan::capRegisters(Module &M, OptimizationLevel Level,
+                           const Config &Cfg) {
+  if (Cfg.PtxasPath.empty())
     return;
   SmallVector<Function *> Kernels;
   for (Function &F : M)
@@ -111,7 +117,8 @@ void cudasan::capRegisters(Module &M, OptimizationLevel Level) {
   if (Kernels.empty())
     return;
 
-  Expected<StringMap<PlainKernel>> Plain = buildPlainKernels(M, Kernels, Level);
+  Expected<StringMap<PlainKernel>> Plain =
+      buildPlainKernels(M, Kernels, Level, Cfg);
   if (!Plain) {
     M.getContext().diagnose(DiagnosticInfoGeneric(
         "cudasan: kernels are held to 64 registers, because their plain build "
@@ -122,7 +129,7 @@ void cudasan::capRegisters(Module &M, OptimizationLevel Level) {
   }
   // The driver holds separately compiled functions to 64 registers, and the
   // device link refuses a kernel that has fewer than its callees.
-  const bool IsRelocatable = is_contained(PtxasArguments, "-c");
+  const bool IsRelocatable = Cfg.assemblesObject();
   for (Function *Kernel : Kernels) {
     const auto [Measured, MayWait] = Plain->lookup(Kernel->getName());
     const unsigned Used = Measured ? Measured : 64;
@@ -130,17 +137,21 @@ void cudasan::capRegisters(Module &M, OptimizationLevel Level) {
     const bool NeedsOwnCallees =
         IsRelocatable && MayWait && !callsOtherFiles(*Kernel);
     if (NeedsOwnCallees)
-      Kernel->addFnAttr(NeedsOwnCalleesAttribute);
+      Kernel->addFnAttr(tag::NeedsOwnCallees);
     if (!IsRelocatable || NeedsOwnCallees)
-      Cap = std::min(
-          {Cap, occupancyLimit(Used, MayWait), residencyLimit(*Kernel, Used)});
+      Cap = std::min({Cap, occupancyLimit(Used, MayWait, Cfg),
+                      residencyLimit(*Kernel, Used, Cfg)});
     Kernel->addFnAttr(MaxRegistersAttribute,
-                      std::to_string(std::min(Cap, commandLineLimit())));
+                      std::to_string(std::min(Cap, commandLineLimit(Cfg))));
+    CUDASAN_DEBUG(Cfg, "tuning",
+                  Kernel->getName()
+                      << " takes " << Used
+                      << " registers without checks, and may have " << Cap);
     if (!MayWait)
-      Kernel->addFnAttr(MayLiftAttribute);
+      Kernel->addFnAttr(tag::MayLiftCap);
     if (Cap == AtFullOccupancy && !MayWait &&
-        commandLineLimit() >= Cap + Granularity)
-      Kernel->addFnAttr(MayGrowAttribute);
+        commandLineLimit(Cfg) >= Cap + Granularity)
+      Kernel->addFnAttr(tag::MayRaiseCap);
   }
 }
 
@@ -148,7 +159,7 @@ void cudasan::separateCappedCallees(Module &M) {
   // Kernels with one cap can share their copies.
   StringMap<DenseMap<Function *, Function *>> CopiesByCap;
   for (Function *Kernel : to_vector(make_pointer_range(M))) {
-    if (!Kernel->hasFnAttribute(NeedsOwnCalleesAttribute))
+    if (!Kernel->hasFnAttribute(tag::NeedsOwnCallees))
       continue;
     auto &Copies = CopiesByCap[Kernel->getFnAttribute(MaxRegistersAttribute)
                                    .getValueAsString()];
@@ -173,13 +184,17 @@ void cudasan::liftNeedlessCaps(Module &M) {
     return Call && !Call->isInlineAsm() && !Call->getIntrinsicID();
   };
   for (Function &F : M)
-    if (direct::isCopy(F) && F.hasFnAttribute(MayLiftAttribute) &&
-        none_of(instructions(F), CallsFunction))
+    if (isDirectCopy(F) && F.hasFnAttribute(tag::MayLiftCap) &&
+        none_of(instructions(F), CallsFunction)) {
       F.removeFnAttr(MaxRegistersAttribute);
+      ++NumLifted;
+    }
 }
 
 void cudasan::grantSpareRegisters(Function &F) {
-  if (F.hasFnAttribute(MayGrowAttribute))
-    F.addFnAttr(MaxRegistersAttribute,
-                std::to_string(AtFullOccupancy + Granularity));
+  if (!F.hasFnAttribute(tag::MayRaiseCap))
+    return;
+  ++NumRaised;
+  F.addFnAttr(MaxRegistersAttribute,
+              std::to_string(AtFullOccupancy + Granularity));
 }

@@ -9,13 +9,15 @@
 #ifndef CUDASAN_PASSES_TUNING_REGISTERBUDGET_H
 #define CUDASAN_PASSES_TUNING_REGISTERBUDGET_H
 
+#include "passes/support/Config.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/OptimizationLevel.h"
 
 namespace cudasan {
 
 // Call it before anything else changes the module.
-void capRegisters(llvm::Module &M, llvm::OptimizationLevel Level);
+void capRegisters(llvm::Module &M, llvm::OptimizationLevel Level,
+                  const Config &Cfg);
 
 // Trades some of a kernel's occupancy for registers, if it has the fewest and
 // every launch would still succeed.

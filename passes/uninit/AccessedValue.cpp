@@ -1,10 +1,9 @@
 #include "passes/uninit/AccessedValue.h"
 
 #include "passes/access/AccessNotes.h"
-#include "passes/ptx/Parser.h"
 
+#include "passes/ptx/InlineAsm.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
@@ -63,16 +62,9 @@ static bool addFields(Transfer &T, Piece P, Type *Ty) {
   return true;
 }
 
-static std::optional<ptx::Statement> findMemoryStatement(CallInst &Call,
-                                                         unsigned Outputs) {
-  ptx::Immediates Constants;
-  for (const auto &[Index, Input] : enumerate(Call.args()))
-    if (const auto *Number = dyn_cast<ConstantInt>(Input);
-        Number && Number->getBitWidth() <= 64)
-      Constants[Outputs + Index] = Number->getSExtValue();
-  const StringRef Text =
-      cast<InlineAsm>(Call.getCalledOperand())->getAsmString();
-  for (const ptx::Statement &S : ptx::parse(Text, Constants).Statements)
+static std::optional<ptx::Statement>
+findMemoryStatement(const ptx::BoundAsm &Asm) {
+  for (const ptx::Statement &S : Asm.parseWithAllConstants().Statements)
     if (is_contained({"ld", "ldu", "st", "atom"}, StringRef(S.Name)) &&
         S.Operands.size() >= 2 && !is_contained(S.Modifiers, "async"))
       return S;
@@ -107,9 +99,8 @@ static Transfer::Role roleOf(AtomicRMWInst::BinOp Operation) {
 // The values must be the statement's own operands.
 static bool describeAsm(Transfer &T, CallInst &Call) {
   auto *Results = dyn_cast<StructType>(Call.getType());
-  const unsigned Outputs =
-      Results ? Results->getNumElements() : !Call.getType()->isVoidTy();
-  const std::optional<ptx::Statement> S = findMemoryStatement(Call, Outputs);
+  const ptx::BoundAsm Asm(Call);
+  const std::optional<ptx::Statement> S = findMemoryStatement(Asm);
   if (!S)
     return false;
   T.Does = S->Name == "st" ? Transfer::Store : Transfer::Load;
@@ -127,10 +118,11 @@ static bool describeAsm(Transfer &T, CallInst &Call) {
       P.Whole =
           ConstantInt::get(Type::getInt64Ty(Call.getContext()), Part.Value);
     } else if (Part.Kind != ptx::Operand::Argument ||
-               (Part.Value < Outputs) == (T.Does == Transfer::Store)) {
+               (T.Does == Transfer::Store ? !Asm.input(Part.Value)
+                                          : Part.Value >= Asm.outputCount())) {
       return false;
     } else if (T.Does == Transfer::Store) {
-      P.Whole = Call.getArgOperand(Part.Value - Outputs);
+      P.Whole = Asm.input(Part.Value);
     } else if (Results) {
       P.Path = {unsigned(Part.Value)};
       P.FirstBit =
@@ -141,9 +133,8 @@ static bool describeAsm(Transfer &T, CallInst &Call) {
       return false;
   }
   if (const ptx::Operand &Last = S->Operands.back();
-      S->Name == "atom" && Last.Kind == ptx::Operand::Argument &&
-      Last.Value >= Outputs)
-    T.AtomicOperand = Call.getArgOperand(Last.Value - Outputs);
+      S->Name == "atom" && Last.Kind == ptx::Operand::Argument)
+    T.AtomicOperand = Asm.input(Last.Value);
   return true;
 }
 

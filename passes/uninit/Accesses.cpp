@@ -1,12 +1,12 @@
 #include "passes/uninit/Accesses.h"
 
-#include "passes/support/Options.h"
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
 #include "passes/uninit/Locals.h"
 #include "passes/uninit/Poison.h"
 #include "runtime/abi/Device.h"
 
+#include "passes/access/AccessNotes.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/LowerAtomic.h"
 
@@ -51,7 +51,7 @@ Probe AccessFollower::probeOf(const Transfer &T, const Piece &P,
     Result.Matches =
         IRBuilder<>(T.After).CreateLogicalAnd(T.What.IsActive, Matches);
   // An atomic's value is gone, and a load that was skipped has a bad address.
-  if (isAtomic(Kind) || (Recovers && T.Does == Transfer::Load))
+  if (isAtomic(Kind) || (Facts.Cfg.RecoversBounds && T.Does == Transfer::Load))
     Result.IsActive = Result.Matches;
   else if (auto *Load = dyn_cast<LoadInst>(T.What.Inst);
            Load && Load->isSimple() && Load->getType()->isFloatTy() &&
@@ -328,7 +328,7 @@ void AccessFollower::followBulkWrite(const Access &A) const {
     Checks.addUse(Write, TaintOf(Fill->getValue()));
   Checks.flush(Write);
   auto *Byte = Fill ? dyn_cast<Constant>(Fill->getValue()) : nullptr;
-  const Targets To = Targets::of(A.Pointer);
+  const Targets To = Targets::of(A.Pointer, Facts.Cfg);
   if (!Facts.Memory.isFollowed(To) || A.IsMapped ||
       (Byte && isFreeOfPoison(*Byte, Write.getDataLayout())))
     return;
@@ -338,7 +338,7 @@ void AccessFollower::followBulkWrite(const Access &A) const {
   abi::Grain SourceGrain = abi::Grain::Ignored;
   if (isa<MemTransferInst>(Write)) {
     const Access Read = accessesOf(Write).front();
-    const Targets Source = Targets::of(Read.Pointer);
+    const Targets Source = Targets::of(Read.Pointer, Facts.Cfg);
     SourceGrain = siteOf(Read, Source, ValueKind::Load).OnChipGrain;
     if (Facts.Memory.isFollowed(Source) && !Read.IsMapped)
       From = emitAddress(B, Read.Pointer);
@@ -365,9 +365,9 @@ void AccessFollower::followRequest(const Access &A) const {
                 {Begin, A.Size});
     return;
   }
-  Constant *Site =
-      Descriptors.valueSites(siteOf(A, Targets::of(A.Pointer), ValueKind::Load),
-                             *A.Inst->getFunction());
+  Constant *Site = Descriptors.valueSites(
+      siteOf(A, Targets::of(A.Pointer, Facts.Cfg), ValueKind::Load),
+      *A.Inst->getFunction());
   Value *Found =
       Checks.call(B, abi::FollowRangeName,
                   {Begin, A.Size, Site, emitVariableStart(B, A.Pointer)},
@@ -380,7 +380,7 @@ Taint AccessFollower::follow(Instruction &I) const {
   for (const Access &A : Accesses)
     useAddress(A);
   std::optional<Transfer> T = Transfer::of(I);
-  if (T && isGuarded(I)) {
+  if (T && isPinnedLoad(I)) {
     T->What.IsActive = Guarded.lookup(cast<LoadInst>(&I));
     if (Checks.isCrowded())
       Checks.flush(I);
@@ -398,7 +398,7 @@ Taint AccessFollower::follow(Instruction &I) const {
   if (T->Does != Transfer::Load && Checks.hasStores() &&
       (!isa<StoreInst>(I) || I.isVolatile() || I.isAtomic()))
     Checks.flush(I);
-  const Targets Where = Targets::of(T->What.Pointer);
+  const Targets Where = Targets::of(T->What.Pointer, Facts.Cfg);
   if (Checks.mayChangeLocal() && Checks.mayOverwriteFlagged(T->What, Where))
     Checks.flush(I);
   if (T->Does == Transfer::Load)

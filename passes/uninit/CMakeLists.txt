@@ -17,4 +17,5 @@ cudasan_add_passes(uninit
   StoreWidthAnalysis.cpp
   Taint.cpp
   Tracker.cpp
+  UninitCheck.cpp
   UnrollLoadLoops.cpp)

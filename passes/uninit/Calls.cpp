@@ -5,6 +5,7 @@
 #include "passes/uninit/Poison.h"
 #include "runtime/abi/Device.h"
 
+#include "passes/support/Config.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -74,9 +75,10 @@ static size_t slotsNeededBy(const CallInst &Call) {
 }
 
 CallFlags::CallFlags(Function &F, const FunctionBoundary &Boundary,
-                     const Grains &Memory, Checkpoints &Checks, FlagPool &Pool)
+                     const Grains &Memory, Checkpoints &Checks, FlagPool &Pool,
+                     const Config &Cfg)
     : F(F), Context(Boundary.Context), Calls(from_range, Boundary.Calls),
-      Memory(Memory), Checks(Checks), Pool(Pool) {
+      Memory(Memory), Checks(Checks), Pool(Pool), Cfg(Cfg) {
   IRBuilder<> B(&*F.getEntryBlock().begin());
   size_t Slots = 1;
   for (const CallInst *Call : Boundary.Calls)
@@ -171,10 +173,11 @@ void CallFlags::followByValueCopies() {
           B.CreateFreeze(Matches), B.GetInsertPoint(), false,
           MDBuilder(F.getContext()).createUnlikelyBranchWeights()));
     }
-    Checks.call(B, abi::FollowCopyName,
-                {emitAddress(B, Parameter), Source, B.getInt64(Size),
-                 B.getInt32(uint32_t(Memory.onChip(Targets::of(Parameter)))),
-                 SourceGrain});
+    Checks.call(
+        B, abi::FollowCopyName,
+        {emitAddress(B, Parameter), Source, B.getInt64(Size),
+         B.getInt32(uint32_t(Memory.onChip(Targets::of(Parameter, Cfg)))),
+         SourceGrain});
   }
 }
 
@@ -186,7 +189,7 @@ Taint CallFlags::passArguments(CallInst &Call, TaintLookUp TaintOf) {
       continue;
     }
     IRBuilder<> B(&Call);
-    const Targets From = Targets::of(Given);
+    const Targets From = Targets::of(Given, Cfg);
     Value *Source =
         Memory.isFollowed(From) ? emitAddress(B, Given) : B.getInt64(0);
     storeSlot(B, Own, Slot, Source);

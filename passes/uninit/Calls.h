@@ -4,6 +4,7 @@
 #ifndef CUDASAN_PASSES_UNINIT_CALLS_H
 #define CUDASAN_PASSES_UNINIT_CALLS_H
 
+#include "passes/support/Config.h"
 #include "passes/uninit/Checkpoint.h"
 #include "passes/uninit/StoreWidthAnalysis.h"
 
@@ -14,7 +15,8 @@ public:
   using TaintLookUp = llvm::function_ref<Taint(llvm::Value *)>;
 
   CallFlags(llvm::Function &F, const FunctionBoundary &Boundary,
-            const Grains &Memory, Checkpoints &Checks, FlagPool &Pool);
+            const Grains &Memory, Checkpoints &Checks, FlagPool &Pool,
+            const Config &Cfg);
 
   bool carries(const llvm::Instruction &I) const { return Calls.contains(&I); }
 
@@ -47,6 +49,7 @@ private:
   const Grains &Memory;
   Checkpoints &Checks;
   FlagPool &Pool;
+  const Config &Cfg;
   llvm::AllocaInst *Own = nullptr;
   llvm::Value *Callers = nullptr;
   llvm::SmallVector<ByValueCopy, 0> Copies;

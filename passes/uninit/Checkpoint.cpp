@@ -1,12 +1,12 @@
 #include "passes/uninit/Checkpoint.h"
 
-#include "passes/support/Options.h"
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
 #include "passes/uninit/Locals.h"
 #include "passes/uninit/PoisonTest.h"
 #include "runtime/abi/Device.h"
 
+#include "passes/support/Debug.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -14,6 +14,11 @@
 using namespace llvm;
 using namespace cudasan;
 using namespace cudasan::uninit;
+
+CUDASAN_STATISTIC(NumCheckpoints, "uninit",
+                  "Branches that the poison tests share");
+CUDASAN_STATISTIC(NumByteTests, "uninit",
+                  "Checkpoints that test bytes in two steps");
 
 unsigned Checkpoints::takeFlags(unsigned Count) {
   if (NextFlag + Count > abi::ComputedFlag)
@@ -26,7 +31,8 @@ void Checkpoints::addToRun(Event::Action Does, const Probe &P, Flags *Result) {
   if (Does == Event::Loads && P.Pointer && P.Site.Size == 1 &&
       !isAtomic(P.Site.Kind))
     Pending.Bytes.push_back(P);
-  else if (P.Float && OptimizeChecks && !F.hasOptNone() && !checksThreads())
+  else if (P.Float && Cfg.OptimizeChecks && !F.hasOptNone() &&
+           !Cfg.checksThreads())
     Pending.Floats.push_back(P);
   else
     Pending.Matches.push_back(P.Matches);
@@ -281,8 +287,8 @@ Value *Checkpoints::call(IRBuilderBase &B, StringRef Name,
 }
 
 void Checkpoints::callUse(IRBuilderBase &B, Value *Word, Constant *Site) {
-  call(B, RecoversUninit ? abi::UseAndRecoverName : abi::UseName, {Word, Site},
-       Context::ForReport);
+  call(B, Cfg.RecoversUninit ? abi::UseAndRecoverName : abi::UseName,
+       {Word, Site}, Context::ForReport);
 }
 
 Value *uninit::emitVariableStart(IRBuilderBase &B, Value *Pointer) {
@@ -336,6 +342,7 @@ Value *Checkpoints::emitByteTests(IRBuilderBase &B, const Batch &Done) {
   Value *Matches = B.getFalse();
   for (const Probe &P : Done.Bytes)
     Matches = B.CreateOr(P.Matches, Matches);
+  ++NumByteTests;
   return emitInTwoSteps(B, *Done.Before, Matches, 32, [&] {
     Value *Doubts = B.getInt32(0);
     for (const Probe &P : Done.Bytes) {
@@ -382,6 +389,8 @@ void Checkpoints::emitPlaced(ArrayRef<Wanted> Results,
   if (IsSuspect == B.getFalse() && Done.Results.empty())
     return;
 
+  ++NumCheckpoints;
+  CUDASAN_DEBUG(Cfg, "uninit", "checkpoint before:" << *Done.Before);
   BasicBlock *Hot = Done.Before->getParent();
   Instruction *End = SplitBlockAndInsertIfThen(
       B.CreateFreeze(IsSuspect), Done.Before, false,

@@ -9,10 +9,11 @@
 
 #include "passes/access/Access.h"
 #include "passes/access/Address.h"
-#include "passes/calls/Frames.h"
 #include "passes/uninit/PointsTo.h"
 #include "passes/uninit/Taint.h"
 
+#include "passes/check/Instrumenter.h"
+#include "passes/support/Config.h"
 #include "llvm/IR/Dominators.h"
 
 namespace cudasan::uninit {
@@ -30,12 +31,6 @@ struct Probe {
   llvm::LoadInst *Float = nullptr;
 };
 
-// A runtime call's last argument, which awaits the function's frame.
-struct AwaitedContext {
-  llvm::CallInst *Call;
-  bool OnlySearches;
-};
-
 class Checkpoints {
 public:
   struct Wanted {
@@ -44,8 +39,9 @@ public:
     bool NotesComputation;
   };
 
-  Checkpoints(llvm::Function &F, DescriptorTable &Descriptors, FlagPool &Pool)
-      : F(F), Descriptors(Descriptors), Pool(Pool), DT(F) {}
+  Checkpoints(FunctionContext &Shared, FlagPool &Pool)
+      : F(Shared.F), Cfg(Shared.Cfg), Descriptors(Shared.Descriptors),
+        Awaited(Shared.Awaited), Pool(Pool), DT(F) {}
 
   // Blocks come in reverse post-order, and each ends with a flush.
   void enter(llvm::BasicBlock &Block) { Current = &Block; }
@@ -87,8 +83,6 @@ public:
                     llvm::ArrayRef<llvm::Value *> Arguments,
                     Context Needs = Context::None);
   void callUse(llvm::IRBuilderBase &B, llvm::Value *Word, llvm::Constant *Site);
-
-  llvm::SmallVector<AwaitedContext, 0> Awaited;
 
 private:
   struct Event {
@@ -139,7 +133,9 @@ private:
   void emitEvent(llvm::IRBuilderBase &B, FlagEmitter &Cold, const Event &E);
 
   llvm::Function &F;
+  const Config &Cfg;
   DescriptorTable &Descriptors;
+  llvm::SmallVectorImpl<AwaitedContext> &Awaited;
   FlagPool &Pool;
   // Of the blocks as they were.
   const llvm::DominatorTree DT;

@@ -4,6 +4,7 @@
 #include "passes/uninit/Idioms.h"
 #include "runtime/abi/Device.h"
 
+#include "passes/access/Roots.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
@@ -37,8 +38,8 @@ bool SideEffects::areIn(Instruction &I, bool IgnoresLocals) const {
   if (isa<UnreachableInst>(I))
     return true;
   if (isa<StoreInst, MemIntrinsic>(I))
-    return !(IgnoresLocals && isa<AllocaInst>(getUnderlyingObject(
-                                  I.getOperand(isa<StoreInst>(I))))) &&
+    return !(IgnoresLocals &&
+             isa<AllocaInst>(rootOf(I.getOperand(isa<StoreInst>(I))))) &&
            !isStoreForDebugger(I);
   if (const auto *Call = dyn_cast<CallBase>(&I)) {
     if (const auto Found = IsPure.find(Call->getCalledFunction());

@@ -19,7 +19,7 @@ Author Authors::of(const DIFile *File) {
   const auto IsInPath = [File](StringRef Part) {
     return File->getFilename().contains(Part);
   };
-  if (isUserCode(*File))
+  if (isUserCode(*File, Cfg))
     Entry->second = Author::User;
   // A project may carry its own copy of CUB.
   if (any_of(ArrayRef<StringRef>{"/cub/agent/", "/cub/block/", "/cub/device/",

@@ -6,6 +6,7 @@
 
 #include "runtime/abi/Contents.h"
 
+#include "passes/support/Config.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Instructions.h"
 
@@ -22,6 +23,8 @@ enum class Author : uint8_t {
 
 class Authors {
 public:
+  explicit Authors(const Config &Cfg) : Cfg(Cfg) {}
+
   Author of(const llvm::Function &F);
   Author of(const llvm::Instruction &I);
   Author of(const llvm::DILocation &Innermost);
@@ -31,6 +34,7 @@ public:
 private:
   Author of(const llvm::DIFile *File);
 
+  const Config &Cfg;
   llvm::DenseMap<const llvm::DIFile *, Author> ByFile;
 };
 

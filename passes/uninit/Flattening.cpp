@@ -5,6 +5,9 @@
 #include "passes/direct/ProofObligations.h"
 #include "passes/uninit/Locals.h"
 
+#include "passes/access/AccessNotes.h"
+#include "passes/support/Debug.h"
+#include "passes/support/Tags.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -16,7 +19,8 @@ using namespace llvm;
 using namespace cudasan;
 using namespace cudasan::uninit;
 
-constexpr StringRef GuardedMark = "cudasan.guarded";
+CUDASAN_STATISTIC(NumFlattened, "uninit", "Branches whose loads were hoisted");
+
 // Threads that would have skipped these now run them.
 constexpr size_t LongestArm = 12;
 
@@ -125,7 +129,7 @@ static void hoistArm(BasicBlock &Arm, Value *IsTaken, BranchInst &Branch,
       if (!Both)
         Both = B.CreateLogicalAnd(IsTaken, Guard);
       Guard = Both;
-      I.setMetadata(GuardedMark, MDNode::get(I.getContext(), {}));
+      I.setMetadata(tag::PinnedLoad, MDNode::get(I.getContext(), {}));
     }
   }
 }
@@ -172,12 +176,9 @@ GuardedLoads uninit::flattenLoads(Function &Copy) {
       if (!Found || !isWorthFlattening(*Found))
         break;
       flatten(*Found, Loads);
+      ++NumFlattened;
     }
   return Loads;
-}
-
-bool uninit::isGuarded(const Instruction &I) {
-  return I.hasMetadata(GuardedMark);
 }
 
 // V is a claimed address, so it is made of arithmetic alone.
@@ -192,6 +193,7 @@ static void computeBefore(Value *V, Instruction &Point) {
 
 // They share a block, so that the back end can still fuse them.
 static void guardTogether(ArrayRef<LoadInst *> Loads, Value *Guard) {
+  CUDASAN_ASSERT(Guard, "a pinned load was cloned, and has no guard");
   LoadInst &First = *Loads.front();
   for (LoadInst *Load : Loads)
     computeBefore(Load->getPointerOperand(), First);
@@ -199,7 +201,7 @@ static void guardTogether(ArrayRef<LoadInst *> Loads, Value *Guard) {
   Instruction *End = SplitBlockAndInsertIfThen(Guard, &First, false);
   BasicBlock *Join = First.getParent();
   for (LoadInst *Load : Loads) {
-    Load->setMetadata(GuardedMark, nullptr);
+    Load->setMetadata(tag::PinnedLoad, nullptr);
     Load->moveBefore(End->getIterator());
     PHINode *Result = PHINode::Create(Load->getType(), 2, "", Join->begin());
     Load->replaceAllUsesWith(Result);
@@ -214,7 +216,7 @@ void uninit::restoreGuards(Function &F, const GuardedLoads &Loads) {
   SmallVector<SmallVector<LoadInst *>> Runs;
   LoadInst *Last = nullptr;
   for (Instruction &I : instructions(F))
-    if (auto *Load = dyn_cast<LoadInst>(&I); Load && isGuarded(I)) {
+    if (auto *Load = dyn_cast<LoadInst>(&I); Load && isPinnedLoad(I)) {
       if (!Last || Loads.lookup(Last) != Loads.lookup(Load))
         Runs.emplace_back();
       Runs.back().push_back(Last = Load);

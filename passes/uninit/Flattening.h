@@ -20,8 +20,6 @@ using GuardedLoads = llvm::DenseMap<llvm::LoadInst *, llvm::WeakTrackingVH>;
 // guards are restored.
 GuardedLoads flattenLoads(llvm::Function &Copy);
 
-bool isGuarded(const llvm::Instruction &I);
-
 void restoreGuards(llvm::Function &F, const GuardedLoads &Loads);
 
 } // namespace cudasan::uninit

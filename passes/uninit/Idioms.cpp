@@ -2,8 +2,8 @@
 
 #include "passes/uninit/Locals.h"
 
+#include "passes/access/Roots.h"
 #include "llvm/ADT/SetVector.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -70,8 +70,8 @@ bool uninit::isWrittenBack(Instruction &Op, Value *Word) {
     auto *Store = dyn_cast<StoreInst>(&U);
     if (!Load || !Store)
       return &U == Word;
-    return isSameExpression(getUnderlyingObject(Store->getPointerOperand()),
-                            getUnderlyingObject(Load->getPointerOperand()));
+    return isSameExpression(rootOf(Store->getPointerOperand()),
+                            rootOf(Load->getPointerOperand()));
   });
 }
 

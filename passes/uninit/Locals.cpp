@@ -4,6 +4,7 @@
 #include "passes/support/Target.h"
 #include "passes/uninit/Poison.h"
 
+#include "passes/support/Tags.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ConstantFolding.h"
@@ -14,12 +15,6 @@
 using namespace llvm;
 using namespace cudasan;
 using namespace cudasan::uninit;
-
-// The local's name follows.
-constexpr StringRef SourcePrefix = "__cudasan_unwritten.";
-// An identity function, which keeps the line of a scalar's read.
-constexpr StringRef ReadPrefix = "__cudasan_read.";
-constexpr char RegisterReadMark[] = "cudasan.register_read";
 
 static bool isInitializedAtOnce(const AllocaInst &Local, Instruction &Start) {
   for (Instruction &I :
@@ -51,7 +46,7 @@ static SmallVector<Instruction *> startsOf(AllocaInst &Local) {
 }
 
 static Function *declareRead(Module &M, Type *Ty) {
-  std::string Name = ReadPrefix.str();
+  std::string Name = tag::ScalarReadPrefix;
   raw_string_ostream(Name) << *Ty;
   auto *F = cast<Function>(M.getOrInsertFunction(Name, Ty, Ty).getCallee());
   F->setDoesNotAccessMemory();
@@ -78,7 +73,7 @@ static void poisonLocal(AllocaInst &Local, ArrayRef<Instruction *> Starts) {
       *Local.getModule(),
       ArrayType::get(Type::getInt8Ty(Local.getContext()), Size), false,
       GlobalValue::ExternalLinkage, nullptr,
-      SourcePrefix + Local.getName() + ".", nullptr,
+      tag::UnwrittenPrefix + Local.getName() + ".", nullptr,
       GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL);
   // Or a buffer of bytes would be filled one byte at a time.
   if (Size >= 16)
@@ -111,13 +106,14 @@ static GlobalVariable *sourceOf(Value *Pointer, APInt &Offset,
   Offset = APInt(DL.getIndexTypeSizeInBits(Pointer->getType()), 0);
   auto *GV = dyn_cast<GlobalVariable>(
       Pointer->stripAndAccumulateConstantOffsets(DL, Offset, true));
-  return GV && GV->getName().starts_with(SourcePrefix) ? GV : nullptr;
+  return GV && GV->getName().starts_with(tag::UnwrittenPrefix) ? GV : nullptr;
 }
 
 static bool isWrappedRead(const Value &V) {
   const auto *Call = dyn_cast<CallInst>(&V);
   return Call && Call->getCalledFunction() &&
-         Call->getCalledFunction()->getName().starts_with(ReadPrefix);
+         Call->getCalledFunction()->getName().starts_with(
+             tag::ScalarReadPrefix);
 }
 
 static void unwrap(Instruction &Read, unsigned Operand) {
@@ -198,15 +194,15 @@ static MDNode *describeOrigin(LoadInst &Load) {
   };
   return MDNode::get(
       Load.getContext(),
-      {MDString::get(Load.getContext(),
-                     Source->getName().drop_front(SourcePrefix.size())),
+      {MDString::get(Load.getContext(), Source->getName().drop_front(
+                                            strlen(tag::UnwrittenPrefix))),
        Number(Source->getValueType()->getArrayNumElements()),
        Number(Offset.getZExtValue())});
 }
 
 std::optional<RegisterRead> RegisterRead::of(Instruction &I) {
   const MDNode *Origin =
-      isa<SelectInst>(I) ? I.getMetadata(RegisterReadMark) : nullptr;
+      isa<SelectInst>(I) ? I.getMetadata(tag::RegisterRead) : nullptr;
   if (!Origin)
     return std::nullopt;
   const auto Number = [Origin](unsigned Index) {
@@ -248,7 +244,7 @@ static void exposeRegisterReads(Function &F) {
       auto *Read =
           SelectInst::Create(States.at(V), V, V, "", Reader->getIterator());
       Read->setDebugLoc(bestLocation(*Reader));
-      Read->setMetadata(RegisterReadMark, describeOrigin(*Load));
+      Read->setMetadata(tag::RegisterRead, describeOrigin(*Load));
       U->set(Read);
     }
   for (const auto &[V, Load] : Values)
@@ -272,8 +268,8 @@ void uninit::resolveLocalPoison(Module &M) {
       }
   }
   for (GlobalValue &GV : make_early_inc_range(M.global_values())) {
-    if (!GV.getName().starts_with(SourcePrefix) &&
-        !GV.getName().starts_with(ReadPrefix))
+    if (!GV.getName().starts_with(tag::UnwrittenPrefix) &&
+        !GV.getName().starts_with(tag::ScalarReadPrefix))
       continue;
     GV.removeDeadConstantUsers();
     if (GV.use_empty()) {

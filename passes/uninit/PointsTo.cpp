@@ -1,10 +1,10 @@
 #include "passes/uninit/PointsTo.h"
 
 #include "passes/access/PointerDifferences.h"
-#include "passes/calls/BoundsRefresh.h"
-#include "passes/support/Options.h"
 #include "passes/support/Target.h"
 
+#include "passes/access/Roots.h"
+#include "passes/support/Config.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Operator.h"
 
@@ -14,9 +14,10 @@ using namespace cudasan::uninit;
 
 using ValueSet = SmallSetVector<Value *, 16>;
 
-static bool addActuals(Argument &Parameter, ValueSet &Sources) {
+static bool addActuals(Argument &Parameter, ValueSet &Sources,
+                       const Config &Cfg) {
   Function &F = *Parameter.getParent();
-  if ((HasRelocatableCode && !F.hasLocalLinkage()) || F.hasAddressTaken())
+  if ((Cfg.HasRelocatableCode && !F.hasLocalLinkage()) || F.hasAddressTaken())
     return false;
   for (User *U : F.users())
     if (auto *Call = dyn_cast<CallBase>(U))
@@ -42,23 +43,21 @@ static bool addResults(ExtractValueInst &Result, ValueSet &Sources) {
 }
 
 // Returns false if V may come from anywhere.
-static bool traceSource(Value *V, ValueSet &Sources, Targets &Found) {
+static bool traceSource(Value *V, ValueSet &Sources, Targets &Found,
+                        const Config &Cfg) {
   auto *Parameter = dyn_cast<Argument>(V);
   auto *GV = dyn_cast<GlobalVariable>(V);
-  if (isa<AllocaInst>(V) || (Parameter && Parameter->hasByValAttr()) ||
-      (GV && GV->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED)) {
+  if (isThreadLocal(*V) || (GV && isInSharedSpace(*GV))) {
     Found.OnChip.insert(V);
   } else if (Parameter && !isKernel(*Parameter->getParent())) {
-    return addActuals(*Parameter, Sources);
+    return addActuals(*Parameter, Sources, Cfg);
   } else if (auto *Load = dyn_cast<LoadInst>(V); Parameter || Load) {
     if (Load)
-      Parameter =
-          asLaunchStruct(getUnderlyingObject(Load->getPointerOperand()));
+      Parameter = asLaunchStruct(rootOf(Load->getPointerOperand()));
     if (!Parameter)
       return false;
     Found.Parameters.insert(Parameter);
-  } else if (isa<GEPOperator, AddrSpaceCastOperator, FreezeInst>(V) ||
-             renewedPointer(*V)) {
+  } else if (keepsRoot(*V) || renewedPointer(*V)) {
     Sources.insert(cast<User>(V)->getOperand(0));
     return !hasRebasingOffset(*V);
   } else if (isa<PHINode, SelectInst>(V)) {
@@ -72,14 +71,14 @@ static bool traceSource(Value *V, ValueSet &Sources, Targets &Found) {
   return true;
 }
 
-Targets Targets::of(Value *Pointer) {
+Targets Targets::of(Value *Pointer, const Config &Cfg) {
   constexpr size_t SearchLimit = 256;
   Targets Found;
   ValueSet Sources;
   Sources.insert(Pointer);
   for (size_t Next = 0; Next < Sources.size() && !Found.IsUnknown; ++Next)
     Found.IsUnknown = Sources.size() > SearchLimit ||
-                      !traceSource(Sources[Next], Sources, Found);
+                      !traceSource(Sources[Next], Sources, Found, Cfg);
   return Found;
 }
 

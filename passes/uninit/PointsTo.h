@@ -3,6 +3,7 @@
 #ifndef CUDASAN_PASSES_UNINIT_POINTSTO_H
 #define CUDASAN_PASSES_UNINIT_POINTSTO_H
 
+#include "passes/support/Config.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Argument.h"
 
@@ -17,7 +18,7 @@ struct Targets {
   // all, since they start out written.
   bool IsUnknown = false;
 
-  static Targets of(llvm::Value *Pointer);
+  static Targets of(llvm::Value *Pointer, const Config &Cfg);
 
   bool mayBeLocal() const;
   bool mayBeOnChip() const { return IsUnknown || !OnChip.empty(); }

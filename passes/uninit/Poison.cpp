@@ -6,6 +6,7 @@
 #include "passes/support/Target.h"
 #include "runtime/abi/Contents.h"
 
+#include "passes/support/Debug.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -13,6 +14,9 @@
 using namespace llvm;
 using namespace cudasan;
 using namespace cudasan::uninit;
+
+CUDASAN_STATISTIC(NumJointFills, "uninit",
+                  "Kernels that fill shared variables jointly");
 
 Constant *uninit::poisonBytes(LLVMContext &Context, uint64_t Offset,
                               uint64_t Size) {
@@ -113,6 +117,7 @@ static uint64_t storeCountOf(const StaticObject &Shared) {
 // A loop for each would be much of a short thread's work.
 static void emitJointFill(IRBuilderBase &B, ArrayRef<StaticObject> Objects,
                           Value *Thread, Value *Threads) {
+  ++NumJointFills;
   uint64_t MostStores = 0;
   for (const StaticObject &Object : Objects)
     MostStores = std::max(MostStores, storeCountOf(Object));

@@ -5,11 +5,14 @@
 #include "passes/uninit/NaNSinks.h"
 #include "runtime/abi/Contents.h"
 
+#include "passes/support/Debug.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 using namespace cudasan;
+
+CUDASAN_STATISTIC(NumNaNTests, "uninit", "Checkpoints that test NaN sinks");
 
 Value *uninit::emitInTwoSteps(IRBuilderBase &B, Instruction &Before,
                               Value *Hint, uint32_t Rarity,
@@ -42,6 +45,7 @@ SmallVector<Value *> uninit::chooseWitnesses(ArrayRef<LoadInst *> Loads,
 Value *uninit::emitFloatTests(IRBuilderBase &B, Instruction &Before,
                               ArrayRef<LoadInst *> Loads,
                               ArrayRef<Value *> Witnesses) {
+  ++NumNaNTests;
   Value *HasNaN = B.getFalse();
   for (Value *Witness : Witnesses)
     HasNaN = B.CreateOr(B.CreateFCmpUNO(Witness, Witness), HasNaN);

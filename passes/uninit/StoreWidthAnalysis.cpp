@@ -3,13 +3,13 @@
 #include "passes/access/AccessNotes.h"
 #include "passes/access/StaticObject.h"
 #include "passes/calls/CallBoundary.h"
-#include "passes/calls/StackDepth.h"
-#include "passes/support/Options.h"
 #include "passes/support/Target.h"
 #include "passes/uninit/AccessedValue.h"
 #include "passes/uninit/Poison.h"
 #include "runtime/abi/Device.h"
 
+#include "passes/support/Config.h"
+#include "passes/support/HostSymbols.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -79,7 +79,7 @@ void Grains::scan(Instruction &I, Effects &Own) {
     if (A.Type != abi::AccessType::Write)
       continue;
     const Grain G = grainOfWrite(I, Transfer::of(I));
-    const Targets T = Targets::of(A.Pointer);
+    const Targets T = Targets::of(A.Pointer, Cfg);
     for (Value *Object : T.OnChip)
       raise(ByObject[objectKey(Object)], G);
     for (Argument *Parameter : T.Parameters)
@@ -103,10 +103,11 @@ void Grains::addCallees(Function &F) {
   ByFunction[&F] = std::move(All);
 }
 
-Grains::Grains(Module &M, Authors &Code) {
+Grains::Grains(Module &M, Authors &Code, const Config &Cfg) : Cfg(Cfg) {
   for (GlobalVariable &GV : M.globals())
     if (GV.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED &&
-        (addressEscapes(GV) || (HasRelocatableCode && !GV.hasLocalLinkage())))
+        (addressEscapes(GV) ||
+         (Cfg.HasRelocatableCode && !GV.hasLocalLinkage())))
       Escaping.insert(&GV);
   for (Function &F : M) {
     for (Argument &Parameter : F.args()) {
@@ -133,7 +134,7 @@ Grains::Grains(Module &M, Authors &Code) {
   for (Value *Object : Escaping)
     raise(OfEscaping, grainOf(Object));
   // Another file's kernel may pass memory that it has filled unseen.
-  if (HasRelocatableCode)
+  if (Cfg.HasRelocatableCode)
     OfEscaping = Grain::Unseen;
 }
 

@@ -5,6 +5,7 @@
 #ifndef CUDASAN_PASSES_UNINIT_STOREWIDTHANALYSIS_H
 #define CUDASAN_PASSES_UNINIT_STOREWIDTHANALYSIS_H
 
+#include "passes/support/Config.h"
 #include "passes/uninit/CodeOrigin.h"
 #include "passes/uninit/PointsTo.h"
 
@@ -13,7 +14,7 @@ namespace cudasan::uninit {
 class Grains {
 public:
   // Construct it before any check takes an address.
-  Grains(llvm::Module &M, Authors &Code);
+  Grains(llvm::Module &M, Authors &Code, const Config &Cfg);
 
   // False if a load there is never judged, so that a store needs no mark.
   bool isFollowed(const Targets &T) const;
@@ -38,6 +39,7 @@ private:
   bool mayBeUnwritten(llvm::Value *Object) const;
   abi::Grain grainOf(llvm::Value *Object) const;
 
+  const Config &Cfg;
   // A kernel's include its callees'.
   llvm::DenseMap<llvm::Function *, Effects> ByFunction;
   llvm::DenseMap<llvm::Value *, abi::Grain> ByObject;

@@ -2,7 +2,6 @@
 
 #include "passes/access/AccessMarkers.h"
 #include "passes/calls/DeviceHeap.h"
-#include "passes/direct/DirectCopy.h"
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
 #include "passes/uninit/Accesses.h"
@@ -13,6 +12,8 @@
 #include "passes/uninit/Propagation.h"
 #include "runtime/abi/Device.h"
 
+#include "passes/calls/KernelClone.h"
+#include "passes/support/Debug.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InlineAsm.h"
@@ -22,6 +23,11 @@
 using namespace llvm;
 using namespace cudasan;
 using namespace cudasan::uninit;
+
+CUDASAN_STATISTIC(NumSharedFlagPhis, "uninit",
+                  "Blocks whose floats share one flag word");
+CUDASAN_STATISTIC(NumShrunkTaints, "uninit",
+                  "Formulas computed on the fast path");
 
 // A larger formula is computed on the fast path, so that each stays small.
 constexpr unsigned MaxTerms = 40;
@@ -72,15 +78,14 @@ static bool endsValueStretch(const Instruction &I) {
 namespace {
 class Tracker {
 public:
-  Tracker(Function &F, const FunctionBoundary &Boundary, ModuleFacts &Facts,
-          DescriptorTable &Descriptors, const GuardedLoads &Guarded)
-      : F(F), Facts(Facts), Descriptors(Descriptors), Guarded(Guarded),
-        Checks(F, Descriptors, Pool),
-        Calls(F, Boundary, Facts.Memory, Checks, Pool),
+  Tracker(FunctionContext &Context, ModuleFacts &Facts,
+          const GuardedLoads &Guarded)
+      : Context(Context), F(Context.F), Facts(Facts), Guarded(Guarded),
+        Checks(Context, Pool),
+        Calls(F, Context.Boundary, Facts.Memory, Checks, Pool, Context.Cfg),
         Branches(F, Facts.Effects) {}
 
-  SmallVector<AwaitedContext, 0> run(const CheckPlan &Plan,
-                                     FunctionFrame &Frame);
+  void run();
 
 private:
   // The flags of one lane of some phis.
@@ -107,9 +112,9 @@ private:
   Taint visit(Instruction &I);
   Taint shrink(const Taint &T, Instruction &I, Instruction &Next);
 
+  FunctionContext &Context;
   Function &F;
   ModuleFacts &Facts;
-  DescriptorTable &Descriptors;
   const GuardedLoads &Guarded;
   FlagPool Pool;
   Checkpoints Checks;
@@ -121,7 +126,7 @@ private:
   SmallVector<Instruction *> Body;
   DenseMap<Value *, Taint> Taints;
   DenseMap<BasicBlock *, SmallVector<FlagPhi, 0>> FlagPhis;
-  DenseMap<Instruction *, SmallVector<const CheckGroup *, 1>> BoundsChecks;
+
   // Lanes in different branches may meet in their shuffles, so either all of
   // those move flags or none does.
   bool ShufflesFlags = false;
@@ -141,7 +146,7 @@ void Tracker::findPossiblyTainted() {
   SmallVector<Value *> Sources(Taints.keys());
   for (Instruction &I : instructions(F))
     if (const std::optional<Transfer> T = Transfer::of(I);
-        T ? Facts.Memory.isFollowed(Targets::of(T->What.Pointer))
+        T ? Facts.Memory.isFollowed(Targets::of(T->What.Pointer, Facts.Cfg))
           : RegisterRead::of(I) || Calls.carries(I))
       Sources.push_back(&I);
   Moved.insert_range(Sources);
@@ -197,6 +202,7 @@ void Tracker::addFlagPhis(BasicBlock &Block) {
   for (PHINode *Phi : Phis)
     for (const APInt &Lane : lanesOf(Phi->getType(), F.getDataLayout()))
       Add(Phi, Lane, false);
+  NumSharedFlagPhis += !Accumulators.empty();
   if (!Accumulators.empty())
     Add(Accumulators, APInt(1, 1), true);
 }
@@ -303,17 +309,10 @@ Taint Tracker::visitCall(CallInst &Call) {
 // An unwritten index must be reported before the overflow that it causes.
 void Tracker::useCheckedAddresses(Instruction &I) {
   SmallVector<std::pair<const DILocation *, Taint>> Uses;
-  for (const CheckGroup *Group : BoundsChecks.lookup(&I))
-    for (const CheckedRange &R : Group->Ranges) {
-      const DILocation *Where = R.Sites.front().Where;
-      if (R.IsActive || !Where ||
-          (R.Object && Facts.Code.of(*Where) == Author::Operator))
-        continue;
-      Uses.emplace_back(
-          Where, taintOf(R.Pointer ? R.Pointer : R.Where.Terms.front().Index));
-      if (R.VariableSize)
-        Uses.emplace_back(Where, taintOf(R.VariableSize));
-    }
+  for (const AddressOperand &Each : Context.TestedOperands.lookup(&I))
+    if (!Each.IsInStaticObject ||
+        Facts.Code.of(*Each.Where) != Author::Operator)
+      Uses.emplace_back(Each.Where, taintOf(Each.Operand));
   Checks.useBefore(I, Uses);
 }
 
@@ -336,7 +335,8 @@ Taint Tracker::visit(Instruction &I) {
   if (!accessesOf(I).empty()) {
     const auto TaintOf = [this](Value *V) { return taintOf(V); };
     const Taint Result =
-        AccessFollower{Facts, Descriptors, Checks, Guarded, TaintOf}.follow(I);
+        AccessFollower{Facts, Context.Descriptors, Checks, Guarded, TaintOf}
+            .follow(I);
     if (!Calls.carries(I))
       return Result;
   }
@@ -353,6 +353,7 @@ Taint Tracker::visit(Instruction &I) {
 Taint Tracker::shrink(const Taint &T, Instruction &I, Instruction &Next) {
   if (T.size() <= MaxTerms && T.depth() <= MaxGateDepth)
     return Pool.mergeShuffled(T, Next);
+  ++NumShrunkTaints;
   const Taint Resolved = Pool.resolveNaN(T, &I);
   Taint Result;
   for (const APInt &Lane : lanesOf(I.getType(), F.getDataLayout()))
@@ -363,10 +364,7 @@ Taint Tracker::shrink(const Taint &T, Instruction &I, Instruction &Next) {
   return Result;
 }
 
-SmallVector<AwaitedContext, 0> Tracker::run(const CheckPlan &Plan,
-                                            FunctionFrame &Frame) {
-  for (const CheckGroup &Group : Plan.Groups)
-    BoundsChecks[Group.Before].push_back(&Group);
+void Tracker::run() {
   Taints = Calls.receiveArguments();
   findPossiblyTainted();
   ShufflesFlags = any_of(instructions(F), [&](Instruction &I) {
@@ -388,22 +386,17 @@ SmallVector<AwaitedContext, 0> Tracker::run(const CheckPlan &Plan,
   }
   Branches.eraseConditions();
   Calls.followByValueCopies();
-  Frame.setExchange(Calls.ownExchange());
-  return std::move(Checks.Awaited);
+  Context.Frame.setExchange(Calls.ownExchange());
 }
 
-SmallVector<AwaitedContext, 0>
-uninit::trackValues(Function &F, const FunctionBoundary &Boundary,
-                    const CheckPlan &Plan, const GuardedLoads &Guarded,
-                    ModuleFacts &Facts, DescriptorTable &Descriptors,
-                    FunctionFrame &Frame) {
-  SmallVector<AwaitedContext, 0> Awaited =
-      Tracker(F, Boundary, Facts, Descriptors, Guarded).run(Plan, Frame);
+void uninit::trackValues(FunctionContext &Context, const GuardedLoads &Guarded,
+                         ModuleFacts &Facts) {
+  Function &F = Context.F;
+  Tracker(Context, Facts, Guarded).run();
   restoreGuards(F, Guarded);
   if (isKernel(F)) {
     poisonSharedMemory(F, Facts.Memory.sharedVariablesOf(F));
-    if (!direct::isCopy(F))
+    if (!isDirectCopy(F))
       Facts.Memory.summarize(F);
   }
-  return Awaited;
 }

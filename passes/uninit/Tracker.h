@@ -4,7 +4,7 @@
 #ifndef CUDASAN_PASSES_UNINIT_TRACKER_H
 #define CUDASAN_PASSES_UNINIT_TRACKER_H
 
-#include "passes/bounds/CheckPlan.h"
+#include "passes/support/Config.h"
 #include "passes/uninit/Checkpoint.h"
 #include "passes/uninit/Choices.h"
 #include "passes/uninit/Flattening.h"
@@ -14,19 +14,18 @@ namespace cudasan::uninit {
 
 // Shared by a module's functions. Construct it before any check exists.
 struct ModuleFacts {
-  explicit ModuleFacts(llvm::Module &M) : Memory(M, Code), Effects(M, Code) {}
+  ModuleFacts(llvm::Module &M, const Config &Cfg)
+      : Cfg(Cfg), Code(Cfg), Memory(M, Code, Cfg), Effects(M, Code) {}
 
+  const Config &Cfg;
   Authors Code;
   const Grains Memory;
   const SideEffects Effects;
 };
 
-// Restores the guards, and returns the calls that await the frame.
-llvm::SmallVector<AwaitedContext, 0>
-trackValues(llvm::Function &F, const FunctionBoundary &Boundary,
-            const CheckPlan &Plan, const GuardedLoads &Guarded,
-            ModuleFacts &Facts, DescriptorTable &Descriptors,
-            FunctionFrame &Frame);
+// Emits the poison tests, and puts the guarded loads back under their branches.
+void trackValues(FunctionContext &Context, const GuardedLoads &Guarded,
+                 ModuleFacts &Facts);
 
 } // namespace cudasan::uninit
 

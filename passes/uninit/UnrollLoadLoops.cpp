@@ -2,10 +2,11 @@
 
 #include "passes/direct/ProofObligations.h"
 
+#include "passes/access/Roots.h"
+#include "passes/support/Debug.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
@@ -13,6 +14,9 @@
 
 using namespace llvm;
 using namespace cudasan;
+
+CUDASAN_STATISTIC(NumUnrolled, "uninit",
+                  "Loops unrolled to overlap their loads");
 
 // Clang calls all inline PTX convergent, even a conversion of a 16-bit float.
 static bool mayMeetOtherThreads(const Instruction &I) {
@@ -44,8 +48,7 @@ static unsigned countOverlappingLoads(const Loop &L) {
       return 0;
     if (auto *Load = dyn_cast<LoadInst>(&I)) {
       const uint64_t Size = I.getDataLayout().getTypeStoreSize(Load->getType());
-      const Value *Root =
-          getUnderlyingObjectAggressive(Load->getPointerOperand());
+      const Value *Root = commonRootOf(Load->getPointerOperand());
       if (!direct::claimedAlignment(I, 0, Size) ||
           !isa<Argument, LoadInst>(Root))
         return 0;
@@ -65,7 +68,7 @@ static bool hasCheapCount(const Loop &L, ScalarEvolution &SE) {
          });
 }
 
-void direct::unrollReadingLoops(Function &Copy, FunctionAnalysisManager &FAM) {
+void uninit::unrollReadingLoops(Function &Copy, FunctionAnalysisManager &FAM) {
   constexpr unsigned WordsInFlight = 16, MostCopies = 8;
   auto &LI = FAM.getResult<LoopAnalysis>(Copy);
   auto &DT = FAM.getResult<DominatorTreeAnalysis>(Copy);
@@ -77,6 +80,7 @@ void direct::unrollReadingLoops(Function &Copy, FunctionAnalysisManager &FAM) {
       continue;
     simplifyLoop(L, &DT, &LI, &SE, &AC, nullptr, /*PreserveLCSSA=*/false);
     formLCSSARecursively(*L->getOutermostLoop(), DT, &LI, &SE);
+    ++NumUnrolled;
     UnrollLoopOptions How = {};
     How.Count = std::min(bit_floor(WordsInFlight / Words), MostCopies);
     How.Runtime = true;

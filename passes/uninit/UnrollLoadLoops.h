@@ -9,11 +9,11 @@
 
 #include "llvm/IR/PassManager.h"
 
-namespace cudasan::direct {
+namespace cudasan::uninit {
 
 void unrollReadingLoops(llvm::Function &Copy,
                         llvm::FunctionAnalysisManager &FAM);
 
-} // namespace cudasan::direct
+} // namespace cudasan::uninit
 
 #endif // CUDASAN_PASSES_UNINIT_UNROLLLOADLOOPS_H

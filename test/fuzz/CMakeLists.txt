@@ -21,7 +21,8 @@ function(cudasan_fuzzer Name)
 endfunction()
 
 cudasan_fuzzer(ptx test/fuzz/PtxFuzzer.cpp passes/ptx/Effects.cpp
-  passes/ptx/Evaluator.cpp passes/ptx/Formulas.cpp passes/ptx/Parser.cpp)
+  passes/ptx/Evaluator.cpp passes/ptx/Formulas.cpp passes/ptx/InlineAsm.cpp
+  passes/ptx/Parser.cpp)
 cudasan_fuzzer(nvcc test/fuzz/NvccFuzzer.cpp driver/support/Diagnostics.cpp
   driver/support/Words.cpp
   driver/clang/CpuDevice.cpp driver/clang/Ignorelist.cpp

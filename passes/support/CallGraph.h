@@ -1,0 +1,21 @@
+// Which device functions call which.
+
+#ifndef CUDASAN_PASSES_SUPPORT_CALLGRAPH_H
+#define CUDASAN_PASSES_SUPPORT_CALLGRAPH_H
+
+#include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/IR/Module.h"
+
+namespace cudasan {
+
+// F, and the functions with a body that it reaches through direct calls.
+llvm::SmallVector<llvm::Function *> reachedFrom(llvm::Function &F);
+
+bool hasIndirectCall(const llvm::Function &F);
+
+// The functions that may call themselves, even through a function pointer.
+llvm::SmallPtrSet<const llvm::Function *, 4> findRecursive(llvm::Module &M);
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_SUPPORT_CALLGRAPH_H

@@ -1,0 +1,62 @@
+// What a compile asks of the passes. The plugin fills it once from the command
+// line (see Plugin.cpp), and every step that needs it takes it as a parameter.
+
+#ifndef CUDASAN_PASSES_SUPPORT_CONFIG_H
+#define CUDASAN_PASSES_SUPPORT_CONFIG_H
+
+#include "llvm/ADT/StringRef.h"
+#include <string>
+#include <vector>
+
+namespace cudasan {
+
+struct Config {
+  // False if the plugin runs only for the CPU device or for nvcc's dialect.
+  bool Sanitizes = true;
+
+  bool ChecksBounds = true;
+  bool ChecksUninit = false;
+  bool ChecksRaces = false;
+  bool ChecksSync = false;
+  bool RecoversBounds = false;
+  bool RecoversUninit = false;
+  bool RecoversRaces = false;
+
+  bool OptimizeChecks = true;
+  bool MakesDirectCopies = false;
+  bool StopsInCallers = false;
+
+  bool HasRelocatableCode = false;
+  bool SharesCallees = false;
+  bool UsesNvccDialect = false;
+  bool UsesCpuDevice = false;
+  bool RewritesColdCodeOnCpu = false;
+
+  std::string RuntimePath;
+  std::vector<std::string> SystemDirectories;
+  std::vector<std::string> Ignorelists;
+  std::vector<std::string> CompilationIds;
+
+  // If the path is empty, kernels get no register cap.
+  std::string PtxasPath;
+  std::vector<std::string> PtxasArguments;
+
+  // If the path is empty, there is no custom tool.
+  std::string ToolPath;
+  std::vector<std::string> ToolCommand;
+
+  // See Debug.h.
+  bool PrintsStatistics = false;
+  std::vector<std::string> DebugTopics;
+
+  bool checksThreads() const { return ChecksRaces || ChecksSync; }
+  // Whether ptxas makes an object for a device link.
+  bool assemblesObject() const;
+  // Whether the file at Path is the toolkit's or the system's, not the user's.
+  bool isInSystemDirectory(llvm::StringRef Path) const;
+  bool debugs(llvm::StringRef Topic) const;
+};
+
+} // namespace cudasan
+
+#endif // CUDASAN_PASSES_SUPPORT_CONFIG_H

@@ -1,0 +1,72 @@
+#include "passes/uninit/UninitCheck.h"
+
+#include "passes/calls/KernelClone.h"
+#include "passes/support/Config.h"
+#include "passes/uninit/Copies.h"
+#include "passes/uninit/Locals.h"
+#include "passes/uninit/Tracker.h"
+#include "passes/uninit/UnrollLoadLoops.h"
+
+using namespace llvm;
+using namespace cudasan;
+
+namespace {
+
+class UninitInstrumenter final : public Instrumenter {
+public:
+  explicit UninitInstrumenter(const Config &Cfg) : Cfg(Cfg) {}
+
+  void lower(Module &M) override {
+    uninit::resolveLocalPoison(M);
+    for (Function &F : M)
+      uninit::expandSmallCopies(F);
+  }
+  void tuneDirectCopy(Function &Copy, FunctionAnalysisManager &FAM) override {
+    uninit::unrollReadingLoops(Copy, FAM);
+  }
+  void analyze(Module &M, const CallBoundaries &) override {
+    Facts.emplace(M, Cfg);
+  }
+  void reshape(Function &F, FunctionBoundary &) override {
+    Guarded =
+        isDirectCopy(F) ? uninit::flattenLoads(F) : uninit::GuardedLoads();
+  }
+  // Only emitting the tests shows which calls need the frame.
+  void plan(FunctionContext &Context) override {
+    uninit::trackValues(Context, Guarded, *Facts);
+  }
+  void cleanUp(FunctionContext &Context) override {
+    uninit::eraseRegisterReads(Context.F);
+  }
+
+private:
+  const Config &Cfg;
+  std::optional<uninit::ModuleFacts> Facts;
+  // Of the current function.
+  uninit::GuardedLoads Guarded;
+};
+
+} // namespace
+
+void uninit::prepareBeforePromotion(Module &M, const Config &Cfg) {
+  Authors Code(Cfg);
+  for (Function &F : M) {
+    if (F.isDeclaration())
+      continue;
+    // Stops a branch from being hoisted to where the source has none.
+    F.addFnAttr(Attribute::SanitizeMemory);
+    if (Code.of(F) == Author::User) {
+      markScalarAccesses(F);
+      poisonLocals(F);
+    }
+  }
+}
+
+void uninit::prepareAfterPromotion(Module &M) {
+  for (Function &F : M)
+    dropNeedlessReads(F);
+}
+
+std::unique_ptr<Instrumenter> uninit::instrument(const Config &Cfg) {
+  return std::make_unique<UninitInstrumenter>(Cfg);
+}
