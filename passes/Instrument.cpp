@@ -22,6 +22,7 @@
 #include "passes/uninit/UninitCheck.h"
 #include "runtime/abi/Device.h"
 #include "runtime/abi/Dumps.h"
+
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -85,7 +86,7 @@ static void addChecks(FunctionContext &Context, const Checks &All) {
 // Tells the host runtime what the module does.
 static void defineModuleMarks(Module &M) {
   markUnboundedStack(M);
-  markWaitingKernels(M);
+  markPollingKernels(M);
   markHeapUse(M);
   if (const Function *Dump = M.getFunction(abi::DumpName);
       Dump && !Dump->use_empty())
@@ -105,7 +106,7 @@ static DirectCopies addDirectCopies(Module &M, const Config &Cfg) {
 static void instrumentFunctions(Module &M, const Config &Cfg,
                                 FunctionAnalysisManager &FAM, const Checks &All,
                                 DirectCopies &Copies) {
-  CallBoundaries Boundaries = addCompanions(M, Cfg);
+  CallBoundaries Boundaries = addBoundsClones(M, Cfg);
   for (const auto &Check : All)
     Check->analyze(M, Boundaries);
   const EscapingShared Shared(M);
@@ -132,7 +133,7 @@ static void instrumentFunctions(Module &M, const Config &Cfg,
                             Copies[&F].get()};
     addChecks(Context, All);
   }
-  hideCompanionBodies(M);
+  hideCloneBodies(M);
   Descriptors.finish();
 }
 

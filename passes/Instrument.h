@@ -5,6 +5,7 @@
 #define CUDASAN_PASSES_INSTRUMENT_H
 
 #include "passes/support/Config.h"
+
 #include "llvm/IR/PassManager.h"
 
 namespace cudasan {

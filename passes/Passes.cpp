@@ -21,6 +21,7 @@
 #include "passes/tuning/LoadThroughPhi.h"
 #include "passes/tuning/PrivateShared.h"
 #include "passes/tuning/RegisterBudget.h"
+
 #include "llvm/ADT/Statistic.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -117,7 +118,7 @@ PreservedAnalyses MarkCombinedPass::run(Function &F,
   State->Lines.refresh(F);
   bool Changed = updateAccessMarkers(F);
   Changed |= markExpiredAccesses(F, ScopeStage::Optimizing);
-  if (F.hasOptNone() || !loadChosenLocalsEarly(F))
+  if (F.hasOptNone() || !loadThroughPhis(F))
     return preservedUnless(Changed);
 
   // The optimizer's own last chance to promote those locals may have passed.
@@ -140,8 +141,8 @@ PreservedAnalyses KeepLinesPass::run(Loop &L, LoopAnalysisManager &,
 PreservedAnalyses ObligationsPass::run(Function &F,
                                        FunctionAnalysisManager &FAM) {
   if (awaitsChecks(F) && direct::mayHaveCopy(F, Cfg))
-    direct::makeClaims(F, FAM.getResult<LoopAnalysis>(F),
-                       FAM.getResult<DominatorTreeAnalysis>(F), Cfg);
+    direct::recordObligations(F, FAM.getResult<LoopAnalysis>(F),
+                              FAM.getResult<DominatorTreeAnalysis>(F), Cfg);
   return PreservedAnalyses::all();
 }
 

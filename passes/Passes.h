@@ -5,6 +5,7 @@
 
 #include "passes/support/Config.h"
 #include "passes/support/SourceLines.h"
+
 #include "llvm/Passes/OptimizationLevel.h"
 #include "llvm/Transforms/Scalar/LoopPassManager.h"
 

@@ -5,6 +5,7 @@
 #include "passes/Passes.h"
 #include "passes/support/Config.h"
 #include "passes/support/Target.h"
+
 #include "llvm/Transforms/IPO/GlobalDCE.h"
 
 using namespace llvm;

@@ -4,6 +4,7 @@
 #define CUDASAN_PASSES_PIPELINE_H
 
 #include "passes/support/Config.h"
+
 #include "llvm/Passes/PassBuilder.h"
 
 namespace cudasan {

@@ -1,15 +1,15 @@
 #include "passes/Prepare.h"
 
+#include "passes/bounds/BoundsCheck.h"
 #include "passes/calls/DeviceHeap.h"
+#include "passes/support/Config.h"
 #include "passes/support/Ignorelist.h"
 #include "passes/support/SourceLines.h"
-
-#include "passes/bounds/BoundsCheck.h"
-#include "passes/support/Config.h"
 #include "passes/support/Tags.h"
 #include "passes/thread/ThreadCheck.h"
 #include "passes/tuning/PrivateShared.h"
 #include "passes/uninit/UninitCheck.h"
+
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"

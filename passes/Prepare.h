@@ -5,6 +5,7 @@
 #define CUDASAN_PASSES_PREPARE_H
 
 #include "passes/support/Config.h"
+
 #include "llvm/IR/Module.h"
 
 namespace cudasan {

@@ -1,10 +1,10 @@
 #include "passes/access/Access.h"
 
 #include "passes/access/AccessNotes.h"
-#include "runtime/abi/Dumps.h"
-
 #include "passes/access/Roots.h"
 #include "passes/support/Tags.h"
+#include "runtime/abi/Dumps.h"
+
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"

@@ -16,7 +16,7 @@ namespace cudasan {
 // stricter alignment.
 constexpr llvm::Align WidestOnChip = llvm::Align::Constant<16>();
 
-// The same for whatever memory Pointer may point to, in F.
+// The widest access that one instruction of F can make through Pointer.
 llvm::Align widestAccess(const llvm::Value &Pointer, const llvm::Function &F);
 
 struct Access {
@@ -28,12 +28,13 @@ struct Access {
   abi::AccessType Type;
   // If set, the access happens only where this is true.
   llvm::Value *IsActive = nullptr;
-  // False if other threads would wait for ever for one that left it out.
+  // False if recovery must not skip the access, because other threads wait for
+  // it.
   bool IsSkippable = true;
   // The instruction demands Alignment, however few bytes it touches.
   bool IsAlignmentExact = false;
-  // It is made in another block's shared memory, and Pointer is the same place
-  // in this block's.
+  // The access is to another block's shared memory, and Pointer is the same
+  // place in this block's.
   bool IsMapped = false;
 
   std::optional<uint64_t> constantSize() const;
@@ -43,12 +44,12 @@ struct Access {
 // intrinsics appear only after exposeHiddenAccesses.
 llvm::SmallVector<Access, 2> accessesOf(llvm::Instruction &I);
 
-// For the accesses that the checks themselves make.
+// Use these two for the accesses that the checks themselves make.
 void exemptFromChecks(llvm::Instruction &I);
 bool isExemptFromChecks(const llvm::Instruction &I);
 
-// What I asks for, if it is a call from <cudasan/cudasan.h>. It counts as an
-// access of its range.
+// What I asks for, if I is a call from <cudasan/cudasan.h>. Such a call counts
+// as an access of its range.
 std::optional<abi::RangeRequest> rangeRequestOf(const llvm::Instruction &I);
 
 // False in the address spaces that have no generic address to compare.

@@ -1,6 +1,8 @@
 #include "passes/access/AccessMarkers.h"
 
 #include "passes/access/Access.h"
+#include "passes/access/Roots.h"
+#include "passes/support/Tags.h"
 #include "passes/support/Target.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -8,8 +10,6 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Local.h"
 
-#include "passes/access/Roots.h"
-#include "passes/support/Tags.h"
 #include <numeric>
 #include <set>
 
@@ -59,7 +59,8 @@ void cudasan::insertAccessMarker(IRBuilderBase &B, const Address &Where,
   const uint64_t Extent = Object.Size.value_or(0);
   if (Where.Terms.empty() && fits(Where.Constant, Size, Extent))
     return;
-  // A bare index adds no instruction that could tip a decision to unroll.
+  // The marker keeps the scale and the constant as data, because extra
+  // instructions could tip a decision to unroll.
   int64_t Scale = 0;
   for (const Address::Term &T : Where.Terms)
     Scale = std::gcd(Scale, T.Scale);
@@ -101,9 +102,9 @@ static bool mayVanish(const StaticObject &Object, uint64_t AccessSize) {
   return !GV || GV->isConstant() || Object.Size <= AccessSize;
 }
 
-// For a pointer that walks through one local, or picks among several.
+// Marks an access whose pointer is a phi or a select: it walks through one
+// local, or picks among several.
 static bool markMergedPointer(const Access &A) {
-
   SmallMapVector<uint64_t, StaticObject, 2> BySize;
   for (const Value *Root : rootsOf(A.Pointer)) {
     const auto Object = StaticObject::of(const_cast<Value *>(Root));
@@ -112,8 +113,8 @@ static bool markMergedPointer(const Access &A) {
     if (auto [Entry, IsNew] = BySize.insert({*Object->Size, *Object}); !IsNew)
       Entry->second.RawName = "";
   }
-  // The marker of a size that was not picked gets offset 0, which must be
-  // legal.
+  // Each size of local gets its own marker. The markers of the sizes that were
+  // not picked get offset 0, so offset 0 must be legal in every size.
   const auto IsTooSmall = [&A](uint64_t Size) {
     return Size < A.constantSize();
   };
@@ -158,7 +159,8 @@ static bool isLegalConstant(const AccessMarker &Marker) {
                        Marker.Size, Marker.Object.Size.value_or(0));
 }
 
-// An access's own check knows nothing of members and scopes.
+// An access's own check cannot replace a marker for a member array or a scope,
+// since it knows of neither.
 static bool canBeSuperseded(const AccessMarker &Marker) {
   return Marker.Object.Kind != abi::ObjectKind::Member &&
          int64_t(Marker.Object.Size.value_or(0)) >= 0;

@@ -18,17 +18,18 @@ namespace cudasan {
 
 struct AccessMarker {
   llvm::IntrinsicInst *Inst;
-  // The offset in the object: one term, and no base.
+  // The offset in the object. It has exactly one term, and no base.
   Address Where;
   uint64_t Size;
   abi::AccessType Type;
-  // Its size is negated if it is out of scope.
+  // The object's size is negated if the object is out of scope.
   StaticObject Object;
 
   static std::optional<AccessMarker> of(llvm::Instruction &I);
 };
 
-// Inserts a marker, unless Where is a legal constant. Its base is ignored.
+// Inserts a marker, unless Where is a constant offset within the object. The
+// base of Where is ignored.
 void insertAccessMarker(llvm::IRBuilderBase &B, const Address &Where,
                         uint64_t Size, abi::AccessType Type,
                         const StaticObject &Object);

@@ -2,6 +2,7 @@
 
 #include "passes/support/Debug.h"
 #include "passes/support/Tags.h"
+
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -10,7 +11,7 @@
 using namespace llvm;
 using namespace cudasan;
 
-// tag::Accesses has these for each access.
+// The operands of tag::Accesses, repeated for each access.
 enum AccessField : uint8_t {
   PointerField,
   AccessSizeField,

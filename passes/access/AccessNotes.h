@@ -12,8 +12,8 @@
 
 namespace cudasan {
 
-// Replaces Call with a copy that has notes, if there is anything to note.
-// Outputs has an integer equal to each of its results, or null.
+// Replaces Call with a copy that has notes, if there is anything to note. For
+// each result of Call, Outputs has an integer equal to that result, or null.
 void attachNotes(llvm::CallInst &Call, llvm::ArrayRef<Access> Accesses,
                  bool IsComplete, llvm::ArrayRef<llvm::Value *> Outputs);
 
@@ -26,12 +26,12 @@ bool hasUnknownAccess(const llvm::CallBase &Call);
 llvm::Value *notedValueOf(llvm::Value &V);
 bool isNotedValue(const llvm::Use &U);
 
-// Has the noted access number Index checked at Pointer.
+// Makes the check of noted access number Index use Pointer.
 void redirectNotedAccess(llvm::CallBase &Call, unsigned Index,
                          llvm::Value *Pointer, bool IsMapped);
 
-// Has an ordinary access through Pointer, into another block's shared memory,
-// checked at Own instead.
+// Pointer is the operand of an ordinary access to another block's shared
+// memory. Makes the access's check use Own, the same place in this block's.
 void redirectMappedAccess(llvm::Use &Pointer, llvm::Value *Own);
 void followRedirection(Access &A);
 

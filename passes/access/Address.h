@@ -30,8 +30,9 @@ struct Address {
   bool hasTermsAlignedTo(llvm::Align A, const llvm::DataLayout &DL) const;
 };
 
-// Addresses with the same key differ by the difference of their Constants. It
-// sees through `a[i + 1]`, which Address keeps as an index of its own.
+// Addresses with the same Variable differ by the difference of their Constants.
+// A family sees through `a[i + 1]`, where Address takes `i + 1` for one opaque
+// index.
 struct AddressFamily {
   using Key = std::vector<std::tuple<llvm::Value *, unsigned, int64_t>>;
 

@@ -39,12 +39,13 @@ bool hasSeparateFields(const llvm::Type *Ty);
 // Whether Outer is Inner, or an array of it with any number of dimensions.
 bool isArrayOf(llvm::Type *Outer, const llvm::Type *Inner);
 
-// The same, but it also looks into first fields.
+// As isArrayOf, but Inner may also be the first field of a struct.
 bool startsWith(llvm::Type *Outer, const llvm::Type *Inner);
 
 class Fields {
 public:
-  // Construct it while every value still has its name.
+  // Construct this before the optimizer, since field names come from the names
+  // of Clang's values.
   explicit Fields(llvm::Module &M);
 
   // Empty if no instruction selects the field.

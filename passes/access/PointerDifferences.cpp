@@ -5,10 +5,10 @@
 #include "passes/access/PointerDifferences.h"
 
 #include "passes/access/AccessMarkers.h"
-#include "passes/support/Target.h"
-
 #include "passes/access/Roots.h"
 #include "passes/support/Tags.h"
+#include "passes/support/Target.h"
+
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -41,8 +41,8 @@ static bool readsKernelParameter(const LoadInst &Load) {
          Parameter->onlyReadsMemory() && isKernel(*Parameter->getParent());
 }
 
-// In an allocation, a narrow difference is a length: the distance between two
-// allocations need not fit.
+// A difference that is stored to an allocation in under 64 bits is taken for a
+// length, because the distance between two allocations might not fit.
 static bool isNarrowInAllocation(const Instruction &Access) {
   const Value *Pointer = getLoadStorePointerOperand(&Access);
   if (!Pointer || !getLoadStoreType(&Access)->isIntOrIntVectorTy() ||

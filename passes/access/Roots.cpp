@@ -2,6 +2,7 @@
 
 #include "passes/access/PointerDifferences.h"
 #include "passes/support/Tags.h"
+
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Operator.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
@@ -28,7 +29,7 @@ Value *cudasan::stripOffsets(Value *Pointer, bool &IsRebased) {
   return Pointer;
 }
 
-Value *cudasan::renewedPointer(const Value &V) {
+Value *cudasan::refreshedPointer(const Value &V) {
   const auto *Cast = dyn_cast<BitCastInst>(&V);
   return Cast && Cast->getMetadata(tag::Refresh) ? Cast->getOperand(0)
                                                  : nullptr;
@@ -38,18 +39,19 @@ RootTrace cudasan::traceRoots(Value *Pointer) {
   RootTrace Result;
   unsigned RootCount = 0;
   SmallVector<Value *> Pending{Pointer};
-  SmallVector<Value *> Renewed;
+  SmallVector<Value *> Refreshed;
   SmallPtrSet<Value *, 8> Seen;
   // A bounds refresh is a root, but the offsets before it still count.
   bool IsPastRoots = false;
-  while (!Pending.empty() || !Renewed.empty()) {
+  while (!Pending.empty() || !Refreshed.empty()) {
     IsPastRoots |= Pending.empty();
-    Value *V = stripOffsets(
-        (Pending.empty() ? Renewed : Pending).pop_back_val(), Result.IsRebased);
+    Value *V =
+        stripOffsets((Pending.empty() ? Refreshed : Pending).pop_back_val(),
+                     Result.IsRebased);
     if (!Seen.insert(V).second)
       continue;
-    if (Value *Earlier = renewedPointer(*V))
-      Renewed.push_back(Earlier);
+    if (Value *Earlier = refreshedPointer(*V))
+      Refreshed.push_back(Earlier);
     if (auto *Phi = dyn_cast<PHINode>(V))
       append_range(Pending, Phi->incoming_values());
     else if (auto *Select = dyn_cast<SelectInst>(V))

@@ -41,7 +41,7 @@ bool keepsRoot(const llvm::Value &V);
 llvm::Value *stripOffsets(llvm::Value *Pointer, bool &IsRebased);
 
 // If V is a bounds refresh (see calls/BoundsRefresh.h), its operand; else null.
-llvm::Value *renewedPointer(const llvm::Value &V);
+llvm::Value *refreshedPointer(const llvm::Value &V);
 
 struct RootTrace {
   // Null if there are several roots.

@@ -25,7 +25,7 @@ struct StaticObject {
   static std::optional<StaticObject> of(llvm::Value *V);
 
   std::string sourceName() const;
-  // In bytes, for each dimension of an array.
+  // The size in bytes of one step along each dimension of an array.
   llvm::SmallVector<uint64_t, 2> strides() const;
   llvm::Value *emitSize(llvm::IRBuilderBase &B) const;
 };

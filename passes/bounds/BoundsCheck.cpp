@@ -9,6 +9,7 @@
 #include "passes/calls/BoundsRefresh.h"
 #include "passes/support/Config.h"
 #include "passes/support/Target.h"
+
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 
 using namespace llvm;
@@ -21,12 +22,13 @@ static void simplifyLoops(Function &F) {
     simplifyLoop(L, &DT, &LI, nullptr, nullptr, nullptr, false);
 }
 
-static void handOver(const Handover &H, Provenance &Roots) {
-  const Bounds Limits = Roots.boundsOf(*H.Pointer);
-  IRBuilder<> B(cast<Instruction>(H.Words.front()->getUser()));
-  H.Words[0]->set(Limits.begin());
-  H.Words[1]->set(emitHandedEnd(B, H, Limits));
-  H.Words[2]->set(emitOrigin(B, Limits.origin(), Roots.isRebased(*H.Pointer)));
+static void passBounds(const OutgoingPointer &Out, Provenance &Roots) {
+  const Bounds Limits = Roots.boundsOf(*Out.Pointer);
+  IRBuilder<> B(cast<Instruction>(Out.Words.front()->getUser()));
+  Out.Words[0]->set(Limits.begin());
+  Out.Words[1]->set(emitOutgoingEnd(B, Out, Limits));
+  Out.Words[2]->set(
+      emitOrigin(B, Limits.origin(), Roots.isRebased(*Out.Pointer)));
 }
 
 static bool hasRebasedRange(const CheckPlan &Plan) {
@@ -89,7 +91,7 @@ void BoundsInstrumenter::plan(FunctionContext &Context) {
   if (Optimize)
     simplifyLoops(F);
   FAM.clear(F, F.getName());
-  insertRenewals(F, *Freeing);
+  insertBoundsRefreshes(F, *Freeing);
 
   Roots.emplace(F, Context.Boundary, Context.Calls, Context.Descriptors,
                 Context.Direct);
@@ -98,8 +100,8 @@ void BoundsInstrumenter::plan(FunctionContext &Context) {
   Plan = Cfg.ChecksBounds ? planChecks(Context, *Roots, Ranges, Optimize)
                           : CheckPlan();
   emitRemarks(F, Plan);
-  for (const Handover &H : Context.Boundary.Handovers)
-    handOver(H, *Roots);
+  for (const OutgoingPointer &Out : Context.Boundary.Outgoing)
+    passBounds(Out, *Roots);
   Loops.clear();
   if (Optimize)
     Loops = guardLoops(Plan, FAM.getResult<LoopAnalysis>(F), SE, Ranges);

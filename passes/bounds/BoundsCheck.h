@@ -10,7 +10,7 @@
 
 namespace cudasan::bounds {
 
-// Call it once scalars are in registers, and before any other optimization.
+// Call this once scalars are in registers, and before any other optimization.
 void prepare(llvm::Module &M, const Fields &Known, const Config &Cfg);
 
 // It is needed even if the check is off: a bounds clone has the same signature

@@ -2,18 +2,19 @@
 
 #include "passes/access/Access.h"
 #include "passes/access/AccessMarkers.h"
+#include "passes/access/AccessNotes.h"
 #include "passes/access/PointerDifferences.h"
 #include "passes/direct/ProofObligations.h"
 #include "passes/ptx/SyncEffects.h"
+#include "passes/support/Config.h"
+#include "passes/support/Debug.h"
 #include "passes/support/Ignorelist.h"
 #include "passes/support/SourceLines.h"
+#include "passes/support/Thresholds.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/InlineAsm.h"
 
-#include "passes/access/AccessNotes.h"
-#include "passes/support/Config.h"
-#include "passes/support/Debug.h"
 #include <map>
 
 using namespace llvm;
@@ -26,12 +27,10 @@ CUDASAN_STATISTIC(NumUncheckable, "bounds",
                   "Accesses whose address has no bounds");
 CUDASAN_STATISTIC(NumGroups, "bounds", "Branches that the checks share");
 
-// Each range holds an address in registers from its group's branch on.
-constexpr size_t MaxRangesPerGroup = 16;
-constexpr size_t MaxGroupsToLookBack = 4;
 constexpr int64_t MaxRangeBytes = int64_t(1) << 30;
 
-// Code after such an instruction may never run, or not for a long time.
+// Whether the code after I may never run, or not for a long time. Its checks
+// then cannot move above I.
 static bool endsStretch(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   if (!Call || Call->willReturn())
@@ -185,10 +184,10 @@ bool Planner::isProven(CheckedRange &R, Instruction &I) {
     return false;
   const Site &S = R.Sites.front();
   const Align Needed = S.Alignment;
-  if (const MaybeAlign Claimed =
-          direct::claimedAlignment(I, R.AccessIndex, R.High)) {
+  if (const MaybeAlign Proven =
+          direct::provenAlignment(I, R.AccessIndex, R.High)) {
     R.IsInBounds = true;
-    return *Claimed >= Needed || !R.hasAddress();
+    return *Proven >= Needed || !R.hasAddress();
   }
   if (!R.Object)
     return false;
@@ -263,7 +262,8 @@ static CheckedRange rangeOf(const Access &A, unsigned Index) {
   return R;
 }
 
-// The distance between two blocks' memories means nothing in this block's.
+// A pointer difference may lead from one block's shared memory to another's,
+// and then says nothing about the address in this block's.
 bool Planner::mayChangeBlock(const Access &A) {
   return A.IsMapped && Roots.isRebased(A.Pointer);
 }
@@ -332,9 +332,10 @@ size_t Planner::joinGroup(const Candidate &C, BlockSchedule &Schedule) {
     Inputs.push_back(T.Index);
 
   const size_t End = Plan.Groups.size();
-  size_t Group = End - std::min(End - FirstOpenGroup, MaxGroupsToLookBack);
+  size_t Group =
+      End - std::min(End - FirstOpenGroup, threshold::MaxGroupsToLookBack);
   while (Group < End &&
-         (Plan.Groups[Group].Ranges.size() >= MaxRangesPerGroup ||
+         (Plan.Groups[Group].Ranges.size() >= threshold::MaxRangesPerGroup ||
           !Schedule.hoist(Inputs, *Plan.Groups[Group].Before)))
     ++Group;
   if (Group == End)
@@ -364,8 +365,9 @@ size_t Planner::place(const Candidate &C, BlockSchedule &Schedule) {
   return *Group;
 }
 
-// Checks that recover keep accesses apart that a plain build would fuse, and
-// fault on.
+// A plain build fuses neighbouring accesses, and faults if the fused access is
+// misaligned. Checks that recover keep them apart, so this gives each access
+// the alignment that fusing would have demanded.
 static void settleAlignments(MutableArrayRef<Candidate> Candidates) {
   std::map<AddressFamily::Key, int64_t> Ends;
   for (const bool IsSecondPass : {false, true})

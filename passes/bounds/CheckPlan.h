@@ -16,7 +16,8 @@
 namespace cudasan {
 
 struct CheckedRange {
-  // The first access's. The pointer is null for an access marker.
+  // The address of the range's first access. The pointer is null for an access
+  // marker.
   llvm::Value *Pointer = nullptr;
   Address Where;
   llvm::SmallVector<Site, 2> Sites;
@@ -25,7 +26,7 @@ struct CheckedRange {
   int64_t High = 0;
   // In place of High, for a memory intrinsic of variable length.
   llvm::Value *VariableSize = nullptr;
-  // These three are the first Access's.
+  // The next three fields are copied from the first Access.
   llvm::Value *IsActive = nullptr;
   bool IsSkippable = true;
   unsigned AccessIndex = 0;
@@ -58,7 +59,7 @@ struct CheckPlan {
   unsigned Proven = 0;
 };
 
-// With Merge, it moves address computations up to their group. A build that
+// With Merge, address computations move up to their group. A build that
 // recovers never merges, since each access needs a verdict of its own.
 CheckPlan planChecks(const FunctionContext &Context, Provenance &Roots,
                      ValueRanges &Ranges, bool Merge);

@@ -12,7 +12,8 @@ Align cudasan::strictestAlignment(const CheckedRange &R) {
   return Strictest;
 }
 
-// Only a variable's own alignment is a fact; a pointer's is a promise.
+// Only a variable's own alignment is a fact. A pointer's alignment is a
+// promise, which a buggy program may break.
 static bool isKnownAligned(Value &Pointer, Align Needed, IRBuilderBase &B) {
   Value *Variable = Pointer.stripPointerCasts();
   return StaticObject::of(Variable) &&
@@ -99,7 +100,7 @@ Value *cudasan::emitIsLegal(IRBuilderBase &B, const CheckedRange &R) {
     Value *First = emitAddress(B, R.Pointer);
     IsInBounds = emitIsInBounds(B, R, First, First);
   }
-  // Testing the base serves every access through it.
+  // One test of the base's alignment serves every access through that base.
   const bool TestsBase = R.Where.hasTermsAlignedTo(
       strictestAlignment(R), B.GetInsertBlock()->getDataLayout());
   return B.CreateAnd(IsInBounds, TestsBase ? emitIsAligned(B, R, R.Where.Base,

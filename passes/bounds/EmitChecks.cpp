@@ -2,9 +2,9 @@
 
 #include "passes/bounds/Conditions.h"
 #include "passes/bounds/Recovery.h"
+#include "passes/support/Config.h"
 #include "passes/support/Target.h"
 
-#include "passes/support/Config.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/InstSimplifyFolder.h"
 #include "llvm/IR/MDBuilder.h"
@@ -13,8 +13,8 @@
 using namespace llvm;
 using namespace cudasan;
 
-// Continues in a new block that runs if Holds is false. Returns the block
-// that follows it.
+// Makes B insert into a new block that runs if Holds is false. Returns the
+// block in which the two paths meet again.
 static BasicBlock *enterColdBlock(IRBuilderBase &B, Value *Holds,
                                   bool NeverReturns) {
   Instruction *Next = &*B.GetInsertPoint();
@@ -51,8 +51,9 @@ static bool recovers(const CheckedRange &R, const Config &Cfg) {
   return Cfg.RecoversBounds && R.IsSkippable;
 }
 
-// Outside a known object there is nothing left to decide. Saying so spares the
-// kernel from keeping its registers across the call.
+// An access outside a known object is certainly a bug, so the slow path will
+// not return. Saying so spares the kernel from keeping its registers across the
+// call.
 static bool failureIsFinal(const CheckedRange &R, const Config &Cfg) {
   return R.Object && !R.IsRebased && !R.VariableSize && !recovers(R, Cfg);
 }
@@ -114,7 +115,7 @@ Value *CheckEmitter::emitGroup(const CheckGroup &Group) const {
   Instruction *End = &*B.GetInsertPoint();
   Value *MayRun = nullptr;
   for (const CheckedRange &R : Group.Ranges) {
-    // It may be another range that failed.
+    // Another range of the group may have failed, while this one is masked off.
     if (R.IsActive && Group.Ranges.size() > 1)
       enterColdBlock(B, B.CreateNot(R.IsActive), false);
     MayRun = emitSlowPath(B, R, Context);
@@ -132,7 +133,8 @@ void CheckEmitter::emit(const CheckPlan &Plan) const {
     if (Value *MayRun = emitGroup(Group))
       Permissions[Group.Before].push_back(
           {Group.Ranges.front().AccessIndex, MayRun});
-  // This comes last, because the plan refers to the results that it replaces.
+  // Skipping an access replaces its result, which the plan may refer to, so it
+  // comes last.
   for (const auto &[I, OfInstruction] : Permissions)
     skipUnlessPermitted(*I, OfInstruction);
 }

@@ -19,7 +19,7 @@ struct CheckEmitter {
   void emit(const CheckPlan &Plan) const;
 
 private:
-  // These return whether the access may run, or null if it always may.
+  // Both return whether the access may run, or null if it always may.
   llvm::Value *emitGroup(const CheckGroup &Group) const;
   llvm::Value *emitSlowPath(llvm::IRBuilderBase &B, const CheckedRange &R,
                             llvm::Value *Context) const;

@@ -2,8 +2,9 @@
 
 #include "passes/bounds/Conditions.h"
 #include "passes/bounds/LoopIntervals.h"
-
 #include "passes/support/Debug.h"
+#include "passes/support/Thresholds.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/MDBuilder.h"
@@ -17,7 +18,8 @@ using namespace cudasan;
 CUDASAN_STATISTIC(NumGuardedLoops, "bounds", "Loops with a guard");
 CUDASAN_STATISTIC(NumVersionedLoops, "bounds", "Loops with an unchecked copy");
 
-// A pointer from before the loop that is congruent to the range's base.
+// A pointer from before the loop that is aligned exactly when the range's base
+// is, or null.
 static Value *invariantAlignmentBase(const CheckedRange &R, Loop &L,
                                      ScalarEvolution &SE) {
   const Align Needed = strictestAlignment(R);
@@ -144,10 +146,10 @@ static void versionLoop(Loop &L, Instruction &Guard, DominatorTree &DT,
       Fork->getTerminator(),
       BranchInst::Create(Entry, Checked->getLoopPreheader(), &Guard));
 
-  // Guards fail more often than checks do: at the edges of a stencil, say.
   Fork->getTerminator()->setMetadata(
       LLVMContext::MD_prof,
-      MDBuilder(Guard.getContext()).createBranchWeights(64, 1));
+      MDBuilder(Guard.getContext())
+          .createBranchWeights(threshold::LoopGuardOdds, 1));
 
   SmallVector<Loop::Edge> Exits;
   L.getExitEdges(Exits);
@@ -160,7 +162,8 @@ static void versionLoop(Loop &L, Instruction &Guard, DominatorTree &DT,
   resolveGuard(Guard, L, true);
   resolveGuard(Guard, *Checked, false);
 
-  // The fork now dominates whatever the loop did.
+  // The fork is now the immediate dominator of the blocks that the loop's own
+  // blocks dominated.
   for (BasicBlock *Block : L.blocks())
     for (DomTreeNode *Child : to_vector(DT[Block]->children()))
       if (!L.contains(Child->getBlock()))
@@ -172,8 +175,8 @@ void cudasan::versionLoops(Function &F, ArrayRef<GuardedLoop> Loops) {
     return;
   DominatorTree DT(F);
   LoopInfo LI(DT);
-  // In instructions. ptxas takes more than linear time over a large kernel.
-  size_t Room = 2500;
+
+  size_t Room = threshold::MaxVersionedInstructions;
   for (const GuardedLoop &Guarded : Loops)
     if (Loop *L = LI.getLoopFor(Guarded.Header);
         L && L->getHeader() == Guarded.Header && canCopy(*L, Room))

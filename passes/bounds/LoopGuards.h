@@ -22,8 +22,8 @@ llvm::SmallVector<GuardedLoop> guardLoops(CheckPlan &Plan, llvm::LoopInfo &LI,
                                           llvm::ScalarEvolution &SE,
                                           ValueRanges &Ranges);
 
-// Once the checks are in: gives each small innermost loop a second copy, so
-// that the first need not even test its guard.
+// Call this once the checks are in. It splits each small innermost loop in two:
+// one copy with no checks, for when the guard holds, and one with checks.
 void versionLoops(llvm::Function &F, llvm::ArrayRef<GuardedLoop> Loops);
 
 } // namespace cudasan

@@ -46,7 +46,8 @@ Interval LoopIntervals::scaled(const Interval &X, Value *Factor) {
   return Product;
 }
 
-// An interval that holds V's signed or unsigned value itself.
+// An interval that holds V's signed or unsigned value itself, and not only
+// modulo its width.
 std::optional<Interval> LoopIntervals::exactly(Value *V, bool IsSigned) {
   const unsigned Width = V->getType()->getIntegerBitWidth();
   if (L.isLoopInvariant(V) && Width < 64) {
@@ -119,8 +120,8 @@ std::optional<Interval> LoopIntervals::iterations() {
   return Interval{B.getInt64(0), Last, isBelowPowerOfTwo(Last, 32)};
 }
 
-// For `i < n; i += stride`, where counting the iterations would take a division
-// or a proof that the loop ends.
+// Bounds the counter of `i < n; i += stride` by its limit. Counting the
+// iterations would take a division, or a proof that the loop ends.
 std::optional<Interval>
 LoopIntervals::ofBoundedInduction(PHINode &Phi, Value *Start, Value *Step) {
   BasicBlock *Latch = L.getLoopLatch();
@@ -141,8 +142,8 @@ LoopIntervals::ofBoundedInduction(PHINode &Phi, Value *Start, Value *Step) {
   if (!ICmpInst::isLT(Continues) && !ICmpInst::isLE(Continues))
     return std::nullopt;
 
-  // If all of these are small and positive, signedness does not matter and the
-  // increment cannot wrap.
+  // If the start, the step and the limit are small and positive, signedness
+  // does not matter and the increment cannot wrap.
   Limit = widen(Limit);
   Value *AllBits = B.CreateOr(
       {Start, Step, Limit, B.CreateAdd(Limit, Step), B.CreateAdd(Start, Step)});
@@ -172,7 +173,8 @@ std::optional<Interval> LoopIntervals::ofInduction(PHINode &Phi) {
   return ofBoundedInduction(Phi, Start, Step);
 }
 
-// For a masked index, or a byte that indexes a table.
+// Uses a range that holds everywhere, as for a masked index or a byte that
+// indexes a table.
 std::optional<Interval> LoopIntervals::ofProvenRange(Instruction &I) {
   constexpr unsigned MaxBits = 17;
   if (!I.getType()->isIntegerTy())

@@ -2,9 +2,9 @@
 
 #include "passes/access/Access.h"
 #include "passes/access/AccessMarkers.h"
+#include "passes/support/Config.h"
 #include "passes/support/SourceLines.h"
 
-#include "passes/support/Config.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/Operator.h"
 #include "llvm/IR/PatternMatch.h"
@@ -48,7 +48,8 @@ private:
 };
 } // namespace
 
-// atomicAdd, __ldg and an element's operators all access through a parameter.
+// The accesses that F always makes through its parameters. atomicAdd, __ldg and
+// an element's operators all access memory in that way.
 SmallVector<Touch, 2> MemberMarker::touchesOfParameters(Function &F) {
   if (const auto [Entry, IsNew] = ParameterTouches.try_emplace(&F); !IsNew)
     return Entry->second;
@@ -193,7 +194,8 @@ bool MemberMarker::markMember(IRBuilderBase &B, const Touch &T,
     else
       Where.Terms.push_back({Index, Stride});
   }
-  // Even an array that may grow has a start.
+  // The last member may be larger than declared, so only an access before its
+  // start is a bug.
   if (MayGrow && Where.Terms.empty()) {
     Where.Constant = std::min<int64_t>(Where.Constant, 0);
   } else if (MayGrow) {
@@ -214,7 +216,8 @@ static bool isZero(const Value *Index) {
 
 void MemberMarker::mark(Instruction &I, Touch T) {
   const AccessPath Path = AccessPath::of(T.Pointer);
-  // After the access, so that leaving the whole object is reported as that.
+  // The marker goes after the access, so that leaving the whole object is
+  // reported as such, and not as a member's overflow.
   IRBuilder<> B(I.getNextNode());
   B.SetCurrentDebugLocation(I.getDebugLoc());
   SmallVector<PathStep, 4> Indices;
@@ -253,7 +256,8 @@ void MemberMarker::markAccessesIn(Function &F) {
   }
 }
 
-// Such as `T &operator[](int I) { return Items[I]; }`.
+// Whether the function only returns an element of a member array, as `T
+// &operator[](int I) { return Items[I]; }` does.
 static bool isAccessor(const Function *Candidate) {
   const Function &F = *Candidate;
   constexpr size_t MaxInstructions = 16;
@@ -271,7 +275,8 @@ static bool isAccessor(const Function *Candidate) {
                           });
 }
 
-// LLVM's inliner would fold the GEP of a first field away.
+// Inlines by hand, because LLVM's inliner would fold the GEP of a first field
+// away.
 static void inlineAccessor(CallInst &Call, Function &Accessor) {
   ValueToValueMapTy Copies;
   for (const auto &[Parameter, Given] : zip(Accessor.args(), Call.args()))

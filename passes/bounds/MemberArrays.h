@@ -13,7 +13,7 @@
 
 namespace cudasan {
 
-// Call it once scalars are in registers, and before any other optimization.
+// Call this once scalars are in registers, and before any other optimization.
 void markMemberAccesses(llvm::Module &M, const Fields &Known,
                         const Config &Cfg);
 

@@ -1,9 +1,9 @@
 #include "passes/bounds/Provenance.h"
 
+#include "passes/access/Roots.h"
 #include "passes/support/Target.h"
 #include "runtime/abi/Device.h"
 
-#include "passes/access/Roots.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Operator.h"
 
@@ -38,32 +38,32 @@ Bounds Provenance::boundsOf(Value *Pointer) {
     return Found->second;
   if (auto *Phi = dyn_cast<PHINode>(Base))
     return boundsOfPhi(*Phi);
-  if (renewedPointer(*Base))
-    return boundsOfRenewal(*cast<Instruction>(Base));
+  if (refreshedPointer(*Base))
+    return boundsOfRefresh(*cast<Instruction>(Base));
   auto *Select = dyn_cast<SelectInst>(Base);
   const Bounds Result = Select ? boundsOfSelect(*Select) : boundsOfRoot(Base);
   return Known[Base] = Result;
 }
 
-Bounds Provenance::boundsOfRenewal(Instruction &Renewal) {
-  const Bounds Earlier = boundsOf(renewedPointer(Renewal));
-  // A loop may have led back here.
-  if (auto Found = Known.find(&Renewal); Found != Known.end())
+Bounds Provenance::boundsOfRefresh(Instruction &Refresh) {
+  const Bounds Earlier = boundsOf(refreshedPointer(Refresh));
+  // The recursion may have come round a loop and made these bounds already.
+  if (auto Found = Known.find(&Refresh); Found != Known.end())
     return Found->second;
-  IRBuilder<> B(&Renewal);
+  IRBuilder<> B(&Refresh);
   auto *PairType = FixedVectorType::get(B.getInt64Ty(), 2);
   Value *Pair = B.CreateInsertElement(
       B.CreateInsertElement(PairType, Earlier.begin(), uint64_t(0)),
       Earlier.end(), 1);
-  CallInst *Renewed =
+  CallInst *Refreshed =
       B.CreateCall(F.getParent()->getOrInsertFunction(abi::RenewBoundsName,
                                                       PairType, PairType),
                    Pair);
-  Renewed->setOnlyReadsMemory();
-  Renewed->setDoesNotThrow();
-  Renewed->addFnAttr(Attribute::WillReturn);
-  return Known[&Renewal] = {{B.CreateExtractElement(Renewed, uint64_t(0)),
-                             B.CreateExtractElement(Renewed, 1),
+  Refreshed->setOnlyReadsMemory();
+  Refreshed->setDoesNotThrow();
+  Refreshed->addFnAttr(Attribute::WillReturn);
+  return Known[&Refresh] = {{B.CreateExtractElement(Refreshed, uint64_t(0)),
+                             B.CreateExtractElement(Refreshed, 1),
                              Earlier.origin()}};
 }
 
@@ -143,7 +143,8 @@ Bounds Provenance::boundsOfRoot(Value *Root) {
 }
 
 Value *cudasan::emitOrigin(IRBuilderBase &B, Value *Origin, bool IsRebased) {
-  // Masking the root again here saves holding the result in registers.
+  // An origin is its root's address with a mask. Masking again here saves
+  // holding the result in registers.
   if (auto *Masked = dyn_cast<BinaryOperator>(Origin))
     Origin = B.Insert(Masked->clone());
   return IsRebased ? B.CreateOr(Origin, abi::OriginIsRebased) : Origin;

@@ -4,11 +4,11 @@
 #ifndef CUDASAN_PASSES_BOUNDS_PROVENANCE_H
 #define CUDASAN_PASSES_BOUNDS_PROVENANCE_H
 
+#include "passes/access/Roots.h"
 #include "passes/calls/CallBoundary.h"
 #include "passes/calls/DeviceRuntime.h"
 #include "passes/direct/DirectCopy.h"
 
-#include "passes/access/Roots.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 
@@ -32,8 +32,9 @@ public:
   // Whether a look-up may meet a shared or local address.
   bool looksUpArbitraryPointers() const { return LooksUpArbitraryPointers; }
 
-  // Call last, when all uses of the bounds exist. It moves each look-up to
-  // where it is first needed, and lets it fall back on the objects in Context.
+  // Call this last, when all uses of the bounds exist. It moves each look-up to
+  // where it is first needed, and lets it fall back on the objects of the
+  // context that EmitContext gives.
   void placeLookUps(
       const llvm::DominatorTree &DT, const llvm::LoopInfo &LI,
       llvm::function_ref<llvm::Value *(llvm::IRBuilderBase &)> EmitContext);
@@ -41,7 +42,7 @@ public:
 private:
   RootTrace traceOf(llvm::Value *Base);
   Bounds boundsOfRoot(llvm::Value *Root);
-  Bounds boundsOfRenewal(llvm::Instruction &Renewal);
+  Bounds boundsOfRefresh(llvm::Instruction &Refresh);
   Bounds boundsOfPhi(llvm::PHINode &Phi);
   Bounds boundsOfSelect(llvm::SelectInst &Select);
 

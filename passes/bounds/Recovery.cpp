@@ -9,7 +9,8 @@
 using namespace llvm;
 using namespace cudasan;
 
-// A failed swap would be retried for ever.
+// A skipped access yields zero, but a compare-and-swap appears to succeed, or
+// the program would retry it for ever.
 static Value *emitSkippedResult(IRBuilderBase &B, Instruction &I) {
   Value *Zero = Constant::getNullValue(I.getType());
   if (auto *Swap = dyn_cast<AtomicCmpXchgInst>(&I))
@@ -23,7 +24,8 @@ static Value *emitSkippedResult(IRBuilderBase &B, Instruction &I) {
   return Zero;
 }
 
-// Returns the end of the block that runs instead.
+// Returns the terminator of the block that runs in I's place when Condition is
+// false.
 static Instruction *runOnlyIf(Instruction &I, Value *Condition) {
   Instruction *Then = nullptr, *Else = nullptr;
   SplitBlockAndInsertIfThenElse(

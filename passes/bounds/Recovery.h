@@ -10,7 +10,7 @@ namespace cudasan {
 
 // What the check of one of an instruction's accesses found.
 struct Permission {
-  // Which of accessesOf(the instruction) it is for.
+  // The access's index in accessesOf(the instruction).
   unsigned AccessIndex;
   llvm::Value *IsGranted;
 };

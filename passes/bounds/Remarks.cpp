@@ -1,9 +1,9 @@
 #include "passes/bounds/Remarks.h"
 
 #include "passes/access/Access.h"
+#include "passes/calls/KernelClone.h"
 #include "passes/support/Target.h"
 
-#include "passes/calls/KernelClone.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"

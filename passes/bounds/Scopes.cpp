@@ -3,11 +3,11 @@
 #include "passes/access/Access.h"
 #include "passes/access/AccessMarkers.h"
 #include "passes/access/PointerDifferences.h"
+#include "passes/access/Roots.h"
 #include "passes/support/SourceLines.h"
+#include "passes/support/Tags.h"
 #include "passes/support/Target.h"
 
-#include "passes/access/Roots.h"
-#include "passes/support/Tags.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/StackLifetime.h"
 #include "llvm/IR/Dominators.h"
@@ -18,7 +18,7 @@
 using namespace llvm;
 using namespace cudasan;
 
-using HandoverMap = DenseMap<Use *, Handover *>;
+using OutgoingMap = DenseMap<Use *, OutgoingPointer *>;
 
 static bool startsLifetime(const LifetimeIntrinsic &Marker) {
   return Marker.getIntrinsicID() == Intrinsic::lifetime_start;
@@ -97,7 +97,7 @@ public:
         From(Local, Stage == ScopeStage::Final) {}
 
   void findSuspects(SmallVectorImpl<Suspect> &Suspects);
-  void findHandovers(const HandoverMap &Handovers);
+  void findOutgoing(const OutgoingMap &Outgoing);
 
   // A variable, still to be promoted, that says whether the local is dead.
   AllocaInst *DeadFlag = nullptr;
@@ -176,7 +176,8 @@ Value *LocalScope::stateOf(Value *Pointer) {
   return State;
 }
 
-// Those that may come from an earlier lifetime, such as a loop's last round.
+// The pointers that may come from an earlier lifetime of the local, such as the
+// previous iteration of a loop.
 SmallSetVector<Value *, 8> LocalScope::carriedOverPointers() const {
   SmallSetVector<Value *, 8> Carried;
   if (Stage != ScopeStage::Unoptimized)
@@ -199,8 +200,8 @@ Suspect LocalScope::emitSuspect(const Access &A) {
   if (!From.HasCallResults)
     return {A, &Local, Address::of(A.Pointer, Local.getDataLayout()),
             B.CreateIsNeg(emitStateAt(A.Pointer, *A.Inst))};
-  // Only its address tells what a call returned. The local has escaped, so it
-  // will not share its stack slot.
+  // Only the address tells whether a call's result points into the local. The
+  // local has escaped, so no other local shares its stack slot.
   Value *Offset =
       B.CreateSub(emitAddress(B, A.Pointer), emitAddress(B, &Local));
   Value *IsInside = B.CreateICmpULT(Offset, B.getInt64(allocatedSize(Local)));
@@ -224,17 +225,17 @@ void LocalScope::findSuspects(SmallVectorImpl<Suspect> &Suspects) {
   }
 }
 
-void LocalScope::findHandovers(const HandoverMap &Handovers) {
+void LocalScope::findOutgoing(const OutgoingMap &Outgoing) {
   for (Use *U : From.Uses) {
-    Handover *H = Handovers.lookup(U);
+    OutgoingPointer *Out = Outgoing.lookup(U);
     auto *Call = dyn_cast<CallInst>(U->getUser());
     // A call that only computes an address may have been hoisted above the
     // lifetime in which its result is used.
-    if (!H || !Call || !mayBeDeadAt(*Call) ||
+    if (!Out || !Call || !mayBeDeadAt(*Call) ||
         (mayHoldPointer(*Call) && !Call->getFunction()->hasOptNone()))
       continue;
     IRBuilder<> B(Call);
-    H->ExpiredLocals.push_back({&Local, emitIsDead(B)});
+    Out->ExpiredLocals.push_back({&Local, emitIsDead(B)});
   }
 }
 
@@ -255,8 +256,8 @@ static void insertFailure(const Suspect &S) {
   I->setMetadata(tag::Scoped, MDNode::get(I->getContext(), {}));
 }
 
-// The value is undefined, and a branch on it would let the optimizer delete the
-// whole path, marker and all.
+// A load from a dead local is undefined, and a branch on its value would let
+// the optimizer delete the whole path, marker and all.
 static void freezeResult(LoadInst &Load) {
   Load.dropUBImplyingAttrsAndMetadata(
       {Load.getContext().getMDKindID(tag::Scoped)});
@@ -266,7 +267,7 @@ static void freezeResult(LoadInst &Load) {
 }
 
 static bool markScopes(Function &F, ScopeStage Stage,
-                       const HandoverMap &Handovers) {
+                       const OutgoingMap &Outgoing) {
   const SmallVector<AllocaInst *> Locals = scopedLocals(F);
   if (Locals.empty())
     return false;
@@ -279,7 +280,7 @@ static bool markScopes(Function &F, ScopeStage Stage,
       continue;
     LocalScope Scope(*Local, Lifetimes, Stage);
     Scope.findSuspects(Suspects);
-    Scope.findHandovers(Handovers);
+    Scope.findOutgoing(Outgoing);
     if (Scope.DeadFlag)
       Flags.push_back(Scope.DeadFlag);
   }
@@ -296,7 +297,7 @@ static bool markScopes(Function &F, ScopeStage Stage,
 }
 
 bool cudasan::markExpiredAccesses(Function &F, ScopeStage Stage) {
-  return F.getSubprogram() && markScopes(F, Stage, HandoverMap());
+  return F.getSubprogram() && markScopes(F, Stage, OutgoingMap());
 }
 
 static bool isStored(AllocaInst &Local) {
@@ -319,7 +320,8 @@ bool cudasan::exposeExpiredAccesses(Function &F, ScopeStage Stage,
     if (Stored.empty() || Stored.size() >= StoredBefore)
       break;
     StoredBefore = Stored.size();
-    // SROA dissolves the holders, but leaves alone what a ptrtoint uses.
+    // SROA is to promote the locals that hold pointers, but not the locals that
+    // those point to. It leaves alone what a ptrtoint uses.
     SmallVector<Instruction *> Pins;
     for (AllocaInst *Local : Stored)
       Pins.push_back(new PtrToIntInst(Local, Type::getInt64Ty(F.getContext()),
@@ -335,34 +337,36 @@ bool cudasan::exposeExpiredAccesses(Function &F, ScopeStage Stage,
   return Changed;
 }
 
-// A callee may have passed the pointer through, so any escaping local counts.
-static void expireAtReturn(Function &F, Handover &H) {
+// The returned pointer may have come back from a callee, so it may point to any
+// escaping local.
+static void expireAtReturn(Function &F, OutgoingPointer &Out) {
   SmallVector<Value *> Locals = escapingLocals(F);
-  if (auto *Root = dyn_cast<AllocaInst>(rootOf(*H.Pointer));
+  if (auto *Root = dyn_cast<AllocaInst>(rootOf(*Out.Pointer));
       Root && !Root->isStaticAlloca())
     Locals.push_back(Root);
   for (Value *Local : Locals)
     if (const auto Object = StaticObject::of(Local);
         Object && Object->Size != 0)
-      H.ExpiredLocals.push_back({Local, ConstantInt::getTrue(F.getContext())});
+      Out.ExpiredLocals.push_back(
+          {Local, ConstantInt::getTrue(F.getContext())});
 }
 
 void cudasan::finishScopes(Function &F, FunctionBoundary &Boundary) {
-  HandoverMap Arguments;
-  for (Handover &H : Boundary.Handovers)
-    if (isa<CallInst>(H.Pointer->getUser()))
-      Arguments[H.Pointer] = &H;
+  OutgoingMap Arguments;
+  for (OutgoingPointer &Out : Boundary.Outgoing)
+    if (isa<CallInst>(Out.Pointer->getUser()))
+      Arguments[Out.Pointer] = &Out;
     else
-      expireAtReturn(F, H);
+      expireAtReturn(F, Out);
   markScopes(F, ScopeStage::Final, Arguments);
 }
 
-Value *cudasan::emitHandedEnd(IRBuilderBase &B, const Handover &H,
-                              const Bounds &Limits) {
-  if (H.ExpiredLocals.empty())
+Value *cudasan::emitOutgoingEnd(IRBuilderBase &B, const OutgoingPointer &Out,
+                                const Bounds &Limits) {
+  if (Out.ExpiredLocals.empty())
     return Limits.end();
   Value *IsExpired = B.getFalse();
-  for (const auto &[Local, IsDead] : H.ExpiredLocals)
+  for (const auto &[Local, IsDead] : Out.ExpiredLocals)
     IsExpired = B.CreateOr(
         B.CreateAnd(B.CreateICmpEQ(Limits.begin(), emitAddress(B, Local)),
                     IsDead),

@@ -1,10 +1,10 @@
 // Finds the uses of a local that its lifetime markers do not cover.
 //
-// An access gets an access marker that always fails, on a branch that is taken
-// if the pointer is the local's and the local is out of scope. That holds no
-// address, so the local can still be promoted to registers. A pointer that
-// leaves the function carries the news in its bounds; one that goes through
-// memory is the business of Frames.h.
+// A suspect access gets an access marker that always fails, on a branch that is
+// taken if the pointer is the local's and the local is out of scope. The marker
+// holds no address, so the local can still be promoted to registers. A pointer
+// that is passed to another function is flagged in its bounds. A pointer that
+// goes through memory is left to calls/Frames.h.
 
 #ifndef CUDASAN_PASSES_BOUNDS_SCOPES_H
 #define CUDASAN_PASSES_BOUNDS_SCOPES_H
@@ -25,20 +25,23 @@ enum class ScopeStage : uint8_t {
   Final,
 };
 
-// Returns whether F changed.
+// Marks the accesses that may be out of scope. Returns whether F changed.
 bool markExpiredAccesses(llvm::Function &F, ScopeStage Stage);
 
-// The same, also for pointers that are held in other locals. Run it before
-// SROA, which would expose such an access and delete it in one step.
+// As markExpiredAccesses, but also for pointers that are held in other locals.
+// Run this before SROA, which would expose such an access and delete it in one
+// step.
 bool exposeExpiredAccesses(llvm::Function &F, ScopeStage Stage,
                            llvm::FunctionAnalysisManager &FAM);
 
-// The final stage. It also fills in each handover's ExpiredLocals.
+// Runs the final stage, and fills in the ExpiredLocals of each outgoing
+// pointer.
 void finishScopes(llvm::Function &F, FunctionBoundary &Boundary);
 
-// The End to hand over: negated if the bounds are those of an expired local.
-llvm::Value *emitHandedEnd(llvm::IRBuilderBase &B, const Handover &H,
-                           const Bounds &Limits);
+// The End to pass along with the pointer. It is negated if the bounds are those
+// of an expired local.
+llvm::Value *emitOutgoingEnd(llvm::IRBuilderBase &B, const OutgoingPointer &Out,
+                             const Bounds &Limits);
 
 } // namespace cudasan
 

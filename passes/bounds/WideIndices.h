@@ -1,6 +1,7 @@
 // An int index that overflows may wrap back into its array, and so pass its
 // check. The back end computes such products in 64 bits when it optimizes. This
-// does so for unoptimized code, where the bug would otherwise vanish.
+// file does the same for unoptimized code, where the bug would otherwise
+// vanish.
 
 #ifndef CUDASAN_PASSES_BOUNDS_WIDEINDICES_H
 #define CUDASAN_PASSES_BOUNDS_WIDEINDICES_H
@@ -9,7 +10,7 @@
 
 namespace cudasan {
 
-// Changes no index that keeps its promise not to wrap.
+// An index that does not overflow keeps its value.
 void widenIndices(llvm::Function &F);
 
 } // namespace cudasan

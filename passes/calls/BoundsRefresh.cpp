@@ -1,12 +1,12 @@
 #include "passes/calls/BoundsRefresh.h"
 
+#include "passes/access/Roots.h"
 #include "passes/calls/CallBoundary.h"
 #include "passes/calls/DeviceHeap.h"
-#include "passes/support/Target.h"
-
-#include "passes/access/Roots.h"
 #include "passes/support/Config.h"
 #include "passes/support/Tags.h"
+#include "passes/support/Target.h"
+
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
@@ -63,7 +63,8 @@ static bool mayPointToHeap(Value &V) {
   return !isa<Constant, InlineAsm>(Root) && !StaticObject::of(Root);
 }
 
-// After a barrier, a thread must see what the others have freed.
+// A barrier starts an epoch, because after it a thread must see what other
+// threads have freed.
 static bool isBarrier(const Instruction &I) {
   const auto *Call = dyn_cast<IntrinsicInst>(&I);
   return Call && Call->isConvergent() &&
@@ -98,7 +99,7 @@ public:
           noteUse(U, AtEnd.lookup(Phi.getIncomingBlock(U)));
   }
 
-  // The uses of pointers from an earlier epoch, each with its own epoch.
+  // Each use of a pointer from an earlier epoch, with the epoch of the use.
   SmallVector<std::pair<Use *, Instruction *>> StaleUses;
 
 private:
@@ -131,20 +132,20 @@ private:
 };
 } // namespace
 
-void cudasan::insertRenewals(Function &F, const FreeingCalls &Freeing) {
+void cudasan::insertBoundsRefreshes(Function &F, const FreeingCalls &Freeing) {
   if (none_of(instructions(F),
               [&](const Instruction &I) { return Freeing.contains(I); }))
     return;
   const Epochs Found(F, Freeing);
-  DenseMap<std::pair<Value *, Instruction *>, Instruction *> Renewals;
+  DenseMap<std::pair<Value *, Instruction *>, Instruction *> Refreshes;
   for (const auto &[U, Epoch] : Found.StaleUses) {
     Value *Pointer = U->get();
-    Instruction *&Renewal = Renewals[{Pointer, Epoch}];
-    if (!Renewal) {
-      Renewal = new BitCastInst(Pointer, Pointer->getType(), "",
+    Instruction *&Refresh = Refreshes[{Pointer, Epoch}];
+    if (!Refresh) {
+      Refresh = new BitCastInst(Pointer, Pointer->getType(), "",
                                 Epoch->getIterator());
-      Renewal->setMetadata(tag::Refresh, MDNode::get(F.getContext(), {}));
+      Refresh->setMetadata(tag::Refresh, MDNode::get(F.getContext(), {}));
     }
-    U->set(Renewal);
+    U->set(Refresh);
   }
 }

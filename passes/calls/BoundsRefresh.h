@@ -2,13 +2,14 @@
 //
 // Bounds are looked up once per root, so `free(P); P->X` would pass. Calls that
 // may free divide a function into epochs. Within an epoch, a pointer from an
-// earlier one goes through a renewal: a cast that changes nothing, but at which
-// Provenance asks the runtime whether the bounds still hold.
+// earlier epoch goes through a refresh: a cast that changes nothing, but at
+// which bounds/Provenance asks the runtime whether the bounds still hold.
 
 #ifndef CUDASAN_PASSES_CALLS_BOUNDSREFRESH_H
 #define CUDASAN_PASSES_CALLS_BOUNDSREFRESH_H
 
 #include "passes/support/Config.h"
+
 #include "llvm/IR/InstrTypes.h"
 #include "llvm/IR/Module.h"
 
@@ -16,7 +17,8 @@ namespace cudasan {
 
 class FreeingCalls {
 public:
-  // Construct it after addCompanions, and before any call is redirected.
+  // Construct this after addBoundsClones, and before any heap call is
+  // redirected.
   FreeingCalls(llvm::Module &M, const Config &Cfg);
 
   bool contains(const llvm::Instruction &I) const;
@@ -26,7 +28,7 @@ private:
   bool IndirectCallsMayFree = false;
 };
 
-void insertRenewals(llvm::Function &F, const FreeingCalls &Freeing);
+void insertBoundsRefreshes(llvm::Function &F, const FreeingCalls &Freeing);
 
 } // namespace cudasan
 

@@ -1,10 +1,11 @@
 #include "passes/calls/CallBoundary.h"
 
-#include "passes/support/Target.h"
-
 #include "passes/support/Config.h"
 #include "passes/support/Debug.h"
 #include "passes/support/Tags.h"
+#include "passes/support/Target.h"
+#include "passes/support/Thresholds.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/InstIterator.h"
@@ -32,7 +33,7 @@ static bool isDirectCall(const Use &U) {
   return Call && Call->isCallee(&U) && Call->getCalledFunction();
 }
 
-static bool needsCompanion(const Function &F) {
+static bool needsClone(const Function &F) {
   if (F.isIntrinsic() || isKernel(F) || F.isVarArg() || F.isInterposable())
     return false;
   const bool IsCalled = any_of(F.uses(), isDirectCall);
@@ -43,7 +44,6 @@ static bool needsCompanion(const Function &F) {
 
 // Tests a function pointer against its likely targets and calls those directly.
 static void promoteIndirectCalls(Module &M) {
-  constexpr size_t MaxTargets = 8;
   DenseMap<FunctionType *, SmallVector<Function *>> Targets;
   SmallVector<CallBase *> Calls;
   for (Function &F : M) {
@@ -56,7 +56,7 @@ static void promoteIndirectCalls(Module &M) {
   }
   for (CallBase *Call : Calls) {
     const SmallVector<Function *> &Likely = Targets[Call->getFunctionType()];
-    if (Likely.size() <= MaxTargets)
+    if (Likely.size() <= threshold::MaxPromotedTargets)
       for (Function *Target : Likely)
         if (isLegalToPromote(*Call, Target)) {
           promoteCallWithIfThenElse(*Call, Target);
@@ -65,7 +65,7 @@ static void promoteIndirectCalls(Module &M) {
   }
 }
 
-static FunctionType *companionType(const Function &F) {
+static FunctionType *cloneType(const Function &F) {
   Type *Word = Type::getInt64Ty(F.getContext());
   SmallVector<Type *> Parameters(F.getFunctionType()->params());
   Parameters.append(count_if(F.args(), carriesBounds) * Bounds::WordCount + 1,
@@ -76,15 +76,14 @@ static FunctionType *companionType(const Function &F) {
   return FunctionType::get(Result, Parameters, false);
 }
 
-MutableArrayRef<Argument> cudasan::originalParameters(Function &Companion) {
-  return MutableArrayRef(Companion.arg_begin(), Companion.arg_end())
-      .drop_back(count_if(Companion.args(), carriesBounds) * Bounds::WordCount +
-                 1);
+MutableArrayRef<Argument> cudasan::originalParameters(Function &Clone) {
+  return MutableArrayRef(Clone.arg_begin(), Clone.arg_end())
+      .drop_back(count_if(Clone.args(), carriesBounds) * Bounds::WordCount + 1);
 }
 
 // A promise that a pointer is aligned or not null would fold its check away.
-static AttributeList companionAttributes(AttributeList Attributes,
-                                         const Function &F) {
+static AttributeList cloneAttributes(AttributeList Attributes,
+                                     const Function &F) {
   LLVMContext &Context = F.getContext();
   AttributeMask Promises;
   for (const Attribute::AttrKind Kind :
@@ -115,50 +114,52 @@ void cudasan::emitForwardingBody(Function &F, Function &Callee) {
     B.CreateRet(Call);
 }
 
-static Function *createCompanion(Function &F, const Config &Cfg) {
+static Function *createClone(Function &F, const Config &Cfg) {
   GlobalValue::LinkageTypes Linkage = GlobalValue::InternalLinkage;
   if (F.hasExternalLinkage())
     Linkage = F.isDeclaration() ? GlobalValue::WeakAnyLinkage
                                 : GlobalValue::ExternalLinkage;
-  // Code that follows barriers must not take other code for its own kind.
-  Function *Companion = Function::Create(
-      companionType(F), Linkage,
+  // With thread checks the name differs, so that a caller never takes a callee
+  // without them for one that reports its barriers.
+  Function *Clone = Function::Create(
+      cloneType(F), Linkage,
       tag::BoundsClonePrefix + Twine(Cfg.checksThreads() ? "threads_" : "") +
           F.getName(),
       F.getParent());
-  Companion->setCallingConv(F.getCallingConv());
-  Companion->setAttributes(companionAttributes(F.getAttributes(), F));
+  Clone->setCallingConv(F.getCallingConv());
+  Clone->setAttributes(cloneAttributes(F.getAttributes(), F));
   if (F.isDeclaration())
-    return Companion;
+    return Clone;
 
-  Companion->splice(Companion->end(), &F);
-  Companion->setSubprogram(F.getSubprogram());
+  Clone->splice(Clone->end(), &F);
+  Clone->setSubprogram(F.getSubprogram());
   F.setSubprogram(nullptr);
-  for (auto [Old, New] : zip(F.args(), Companion->args())) {
+  for (auto [Old, New] : zip(F.args(), Clone->args())) {
     Old.replaceAllUsesWith(&New);
     New.takeName(&Old);
   }
-  // This becomes a call to the companion along with all the others.
+  // F calls itself for now. That call is redirected to the clone along with all
+  // other calls of F.
   emitForwardingBody(F, F);
-  return Companion;
+  return Clone;
 }
 
-static void redirectCall(CallInst &Call, Function &Companion,
+static void redirectCall(CallInst &Call, Function &Clone,
                          FunctionBoundary &Caller) {
   const Function &Original = *Call.getCalledFunction();
   IRBuilder<> B(&Call);
   SmallVector<Value *> Arguments(Call.args());
-  Arguments.resize(Companion.arg_size(), B.getInt64(0));
-  CallInst *New = B.CreateCall(&Companion, Arguments);
+  Arguments.resize(Clone.arg_size(), B.getInt64(0));
+  CallInst *New = B.CreateCall(&Clone, Arguments);
   New->setCallingConv(Call.getCallingConv());
-  New->setAttributes(companionAttributes(Call.getAttributes(), Original));
+  New->setAttributes(cloneAttributes(Call.getAttributes(), Original));
   Caller.Calls.push_back(New);
 
   Use *Hidden = New->arg_begin() + Original.arg_size();
   for (const Argument &Parameter : Original.args())
     if (carriesBounds(Parameter)) {
-      Caller.Handovers.push_back({&New->getArgOperandUse(Parameter.getArgNo()),
-                                  {Hidden, Hidden + 1, Hidden + 2}});
+      Caller.Outgoing.push_back({&New->getArgOperandUse(Parameter.getArgNo()),
+                                 {Hidden, Hidden + 1, Hidden + 2}});
       Hidden += Bounds::WordCount;
     }
 
@@ -183,48 +184,48 @@ static void returnBounds(ReturnInst &Return, FunctionBoundary &Boundary) {
         InsertValueInst::getInsertedValueOperandIndex());
   };
   Value *Awaited = ConstantInt::get(Type::getInt64Ty(Return.getContext()), 0);
-  Boundary.Handovers.push_back(
+  Boundary.Outgoing.push_back(
       {Append(Return.getReturnValue(), 0),
        {Append(Awaited, 1), Append(Awaited, 2), Append(Awaited, 3)}});
   Return.setOperand(0, Result);
 }
 
-static void connectCompanion(Function &Companion, const Function &Original,
-                             FunctionBoundary &Boundary) {
-  Argument *Hidden = Companion.arg_begin() + Original.arg_size();
+static void connectClone(Function &Clone, const Function &Original,
+                         FunctionBoundary &Boundary) {
+  Argument *Hidden = Clone.arg_begin() + Original.arg_size();
   for (const Argument &Parameter : Original.args())
     if (carriesBounds(Parameter)) {
-      Boundary.Received[Companion.getArg(Parameter.getArgNo())] = {
+      Boundary.Received[Clone.getArg(Parameter.getArgNo())] = {
           {Hidden, Hidden + 1, Hidden + 2}};
       Hidden += Bounds::WordCount;
     }
   Boundary.Context = Hidden;
   if (Original.getReturnType()->isPointerTy())
-    for (BasicBlock &Block : Companion)
+    for (BasicBlock &Block : Clone)
       if (auto *Return = dyn_cast<ReturnInst>(Block.getTerminator()))
         returnBounds(*Return, Boundary);
 }
 
-CallBoundaries cudasan::addCompanions(Module &M, const Config &Cfg) {
+CallBoundaries cudasan::addBoundsClones(Module &M, const Config &Cfg) {
   promoteIndirectCalls(M);
-  MapVector<Function *, Function *> Companions;
+  MapVector<Function *, Function *> Clones;
   for (Function &F : M)
-    if (needsCompanion(F))
-      Companions[&F] = nullptr;
-  for (auto &[F, Companion] : Companions)
-    Companion = createCompanion(*F, Cfg);
+    if (needsClone(F))
+      Clones[&F] = nullptr;
+  for (auto &[F, Clone] : Clones)
+    Clone = createClone(*F, Cfg);
 
-  NumBoundsClones += Companions.size();
+  NumBoundsClones += Clones.size();
   CallBoundaries Boundaries;
-  for (auto [F, Companion] : Companions) {
+  for (auto [F, Clone] : Clones) {
     for (Use &U : make_early_inc_range(F->uses()))
       if (isDirectCall(U)) {
         auto *Call = cast<CallInst>(U.getUser());
-        redirectCall(*Call, *Companion, Boundaries[Call->getFunction()]);
+        redirectCall(*Call, *Clone, Boundaries[Call->getFunction()]);
       }
     if (F->isDeclaration())
-      emitForwardingBody(*Companion, *F);
-    connectCompanion(*Companion, *F, Boundaries[Companion]);
+      emitForwardingBody(*Clone, *F);
+    connectClone(*Clone, *F, Boundaries[Clone]);
     if (F->use_empty() && F->isDiscardableIfUnused()) {
       Boundaries.erase(F);
       F->eraseFromParent();
@@ -233,7 +234,7 @@ CallBoundaries cudasan::addCompanions(Module &M, const Config &Cfg) {
   return Boundaries;
 }
 
-void cudasan::hideCompanionBodies(Module &M) {
+void cudasan::hideCloneBodies(Module &M) {
   for (Function *Body : to_vector(make_pointer_range(M))) {
     if (!Body->hasExternalLinkage() ||
         !Body->getName().starts_with(tag::BoundsClonePrefix))

@@ -5,13 +5,15 @@
 #define CUDASAN_PASSES_CALLS_DEBUGGERTRAPS_H
 
 #include "passes/support/Config.h"
+
 #include "llvm/IR/Module.h"
 
 namespace cudasan {
 
-// These two go just before and just after the runtime is linked in.
-void addStops(llvm::Module &M, const Config &Cfg);
-void tellRuntimeWhoStops(llvm::Module &M, const Config &Cfg);
+// Call the first just before the runtime is linked in, and the second just
+// after.
+void addDebuggerTraps(llvm::Module &M, const Config &Cfg);
+void tellRuntimeWhoTraps(llvm::Module &M, const Config &Cfg);
 
 } // namespace cudasan
 

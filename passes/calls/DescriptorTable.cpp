@@ -1,10 +1,10 @@
 #include "passes/calls/DescriptorTable.h"
 
-#include "passes/support/Target.h"
-
 #include "passes/calls/KernelClone.h"
 #include "passes/support/Config.h"
 #include "passes/support/Debug.h"
+#include "passes/support/Target.h"
+
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Path.h"
 
@@ -29,7 +29,8 @@ DescriptorTable::Position DescriptorTable::append(const T &Descriptor) {
   return P;
 }
 
-// For a field of the descriptor that is appended next.
+// A relative reference to Target, from the field at FieldOffset in the
+// descriptor that is appended next.
 template <class T>
 abi::Ref<T> DescriptorTable::refer(Position Target, size_t FieldOffset) {
   return {Target ? int32_t(Target - (Bytes.size() + FieldOffset)) : 0};
@@ -176,7 +177,8 @@ DescriptorTable::Position DescriptorTable::addObject(const StaticObject &Object,
 }
 
 void DescriptorTable::finish() {
-  // As words, the array takes ptxas an eighth as many tokens.
+  // As words in place of bytes, the array is an eighth as many tokens for ptxas
+  // to parse.
   Bytes.resize(alignTo(Bytes.size(), sizeof(uint64_t)));
   Array->replaceInitializer(ConstantDataArray::getRaw(
       StringRef(Bytes.data(), Bytes.size()), Bytes.size() / sizeof(uint64_t),

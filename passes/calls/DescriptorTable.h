@@ -4,10 +4,10 @@
 #define CUDASAN_PASSES_CALLS_DESCRIPTORTABLE_H
 
 #include "passes/access/StaticObject.h"
-#include "runtime/abi/Contents.h"
-
 #include "passes/support/Config.h"
 #include "passes/support/Ignorelist.h"
+#include "runtime/abi/Contents.h"
+
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -16,7 +16,7 @@ namespace cudasan {
 
 struct Site {
   const llvm::DILocation *Where;
-  // From the first access of its run.
+  // The distance from the first access of the site's run.
   int32_t Offset;
   // Zero if known only at run time.
   uint32_t Size;

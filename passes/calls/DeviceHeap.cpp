@@ -1,10 +1,10 @@
 #include "passes/calls/DeviceHeap.h"
 
+#include "passes/support/Config.h"
+#include "passes/support/HostSymbols.h"
 #include "passes/support/SourceLines.h"
 #include "runtime/abi/Device.h"
 
-#include "passes/support/Config.h"
-#include "passes/support/HostSymbols.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/InstIterator.h"
 
@@ -64,12 +64,13 @@ static void makeOpaque(Function &F) {
     if (isCall(U)) {
       auto *Call = cast<CallInst>(U.getUser());
       dropPromises(*Call);
-      // Two calls that became one would lose their lines.
+      // Two calls that were merged would lose their lines.
       Call->setCannotMerge();
     }
 }
 
-// Only calls can be redirected, so a function pointer must lead to one.
+// Only direct calls are redirected, so a function pointer gets a wrapper that
+// makes a direct call.
 static void wrapAddress(Function &F) {
   if (all_of(F.uses(), isCall))
     return;
@@ -86,7 +87,8 @@ static bool isOperator(const Function &F) {
                       F.getName().take_front(4));
 }
 
-// A block records one location, which has to reach the user's code.
+// A heap block records one location with its inlined frames. Inlining the
+// toolkit's operator lets those frames reach the user's code.
 static void inlineIfToolkits(Function &F, const Config &Cfg) {
   if (!F.getSubprogram() || isUserCode(*F.getSubprogram()->getFile(), Cfg))
     return;

@@ -8,8 +8,8 @@
 
 namespace cudasan {
 
-// Call it before the optimizer. It hides what these functions do, so that no
-// block is elided and no access to one is folded or dropped.
+// Call this before the optimizer. It hides what malloc and free do, so that no
+// heap block is elided and no access to a block is folded or dropped.
 void protectHeapCalls(llvm::Module &M, const Config &Cfg);
 
 // Defines abi::UsesHeapName if M allocates.
@@ -21,7 +21,7 @@ llvm::Function *heapFree(llvm::Module &M);
 void redirectHeapCalls(llvm::Function &F, const FunctionFrame &Frame,
                        DescriptorTable &Descriptors, const Config &Cfg);
 
-// Its first argument is then the size.
+// If Call allocates, its first argument is the size.
 bool allocatesFromHeap(const llvm::CallInst &Call);
 
 } // namespace cudasan

@@ -1,13 +1,13 @@
 #include "passes/calls/DeviceRuntime.h"
 
 #include "passes/calls/DebuggerTraps.h"
+#include "passes/support/Config.h"
+#include "passes/support/Debug.h"
 #include "passes/support/EmbeddedBitcode.h"
+#include "passes/support/Tags.h"
 #include "passes/support/Target.h"
 #include "runtime/abi/Device.h"
 
-#include "passes/support/Config.h"
-#include "passes/support/Debug.h"
-#include "passes/support/Tags.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -119,11 +119,11 @@ void cudasan::linkDeviceRuntime(Module &M, const Config &Cfg) {
   CUDASAN_ASSERT(
       M.getNamedGlobal(abi::VariablesName),
       "the runtime is linked into a module that is not instrumented");
-  addStops(M, Cfg);
+  addDebuggerTraps(M, Cfg);
   StringSet<> Private = linkBitcode(M, deviceRuntimeBitcode());
   if (Cfg.checksThreads())
     Private.insert_range(linkBitcode(M, threadRuntimeBitcode()).keys());
-  tellRuntimeWhoStops(M, Cfg);
+  tellRuntimeWhoTraps(M, Cfg);
   Private.insert(abi::VariablesName);
   Private.insert(abi::VariableCountName);
   Private.erase(abi::ModuleStateName);

@@ -20,7 +20,7 @@ struct RuntimeCalls {
 };
 
 // Lists the device and constant variables that a pointer of unknown root might
-// point into. Call it before checks start taking their addresses.
+// point into. Call this before checks start taking their addresses.
 void listVariables(llvm::Module &M, DescriptorTable &Descriptors,
                    const Config &Cfg);
 

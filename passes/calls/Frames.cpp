@@ -1,12 +1,13 @@
 #include "passes/calls/Frames.h"
 
-#include "passes/support/SourceLines.h"
-#include "passes/support/Target.h"
-#include "runtime/abi/Device.h"
-
 #include "passes/calls/KernelClone.h"
 #include "passes/support/Config.h"
 #include "passes/support/Debug.h"
+#include "passes/support/SourceLines.h"
+#include "passes/support/Target.h"
+#include "passes/support/Thresholds.h"
+#include "runtime/abi/Device.h"
+
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -146,7 +147,8 @@ void FunctionFrame::list(IRBuilderBase &B, const StaticObject &Object,
   bool LivesFromEntry = true;
   for (LifetimeIntrinsic *Marker : lifetimeMarkersOf(*Object.Storage)) {
     const bool Starts = Marker->getIntrinsicID() == Intrinsic::lifetime_start;
-    // After it, because B may be inserting just before it.
+    // The store goes after the marker, because B may be inserting just before
+    // the marker.
     IRBuilder<> AtMarker(Marker->getNextNode());
     store(AtMarker, Starts ? End : AtMarker.CreateNeg(End), EndOffset);
     LivesFromEntry &= !Starts;
@@ -159,10 +161,10 @@ void FunctionFrame::list(IRBuilderBase &B, const StaticObject &Object,
 
 void FunctionFrame::build(bool ChecksSearchObjects, size_t CheckCount,
                           const Config &Cfg) {
-  constexpr size_t ManyChecks = 24;
+
   const bool SavesDigests = !Cfg.checksThreads() && isKernel(F) &&
                             !isDirectCopy(F) && !F.hasOptNone() &&
-                            CheckCount > ManyChecks;
+                            CheckCount > threshold::MaxChecksWithoutFrame;
   NumDigestFrames += SavesDigests;
   const bool HasObjects = !Objects.empty() || HasUnlistedObjects;
   // Recovery keeps its state in the outermost frame.
@@ -190,7 +192,7 @@ void FunctionFrame::emitFrame() {
   store(B, emitCallerContext(B), offsetof(abi::Frame, CallerContext));
   static_assert(offsetof(abi::Frame, HasUnlistedObjects) ==
                 offsetof(abi::Frame, ObjectCount) + sizeof(uint16_t));
-  // One word, which also clears RecursionBytes.
+  // One store sets both fields, and also clears RecursionBytes.
   store(B, B.getInt64(Objects.size() | uint64_t(HasUnlistedObjects) << 16),
         offsetof(abi::Frame, ObjectCount));
   store(B, B.getInt64(0), offsetof(abi::Frame, RecoveredSites));

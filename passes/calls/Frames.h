@@ -6,20 +6,21 @@
 
 #include "passes/calls/CallBoundary.h"
 #include "passes/calls/DescriptorTable.h"
-
 #include "passes/support/Config.h"
+
 #include "llvm/ADT/SetVector.h"
 
 namespace cudasan {
 
-// The shared variables whose address escapes. Construct it before any check
+// The shared variables whose address escapes. Construct this before any check
 // takes an address.
 class EscapingShared {
 public:
   explicit EscapingShared(llvm::Module &M);
 
-  // Those that F or its callees use. A shared variable outlives the function
-  // that declares it, so the outermost function lists it.
+  // The escaping variables that F or its callees use. A shared variable
+  // outlives the function that declares it, so the outermost function's frame
+  // lists it.
   llvm::SmallVector<llvm::Value *> listedBy(llvm::Function &F) const;
 
 private:
@@ -28,31 +29,35 @@ private:
 
 class FunctionFrame {
 public:
-  // Construct it before any check takes an address.
+  // Construct this before any check takes an address.
   FunctionFrame(llvm::Function &F, const FunctionBoundary &Boundary,
                 const EscapingShared &Shared, DescriptorTable &Descriptors,
                 bool IsRecursive);
 
-  // Gives the function a frame if it makes calls, or if it has objects and its
-  // own checks may search for them. Most kernels need none, but one with many
-  // checks compiles sooner if each need not work out the launch's digest.
+  // Gives the function a frame if it makes calls, or if it has objects that its
+  // own checks may search for. A kernel with many checks gets a frame too: it
+  // then compiles sooner, because the launch's digest is computed once and not
+  // in each cold block.
   void build(bool ChecksSearchObjects, size_t CheckCount, const Config &Cfg);
 
-  // Before build: the function's abi::ExchangeSlots, if it has any.
+  // Call this before build, with the function's abi::ExchangeSlots, or null.
   void setExchange(llvm::AllocaInst *Own) { Exchange = Own; }
 
-  // Call it last. Without their lifetime markers, the escaping locals never
-  // share an address, so a dead one cannot be mistaken for a live one.
+  // Call this last. It erases the lifetime markers of the escaping locals. No
+  // two of them then share an address, so a dead local cannot be mistaken for a
+  // live one.
   void separateStackSlots() const;
 
   // The context for the function's own checks.
   llvm::Value *emitContext(llvm::IRBuilderBase &B) const;
-  // The same for its look-ups, which have no use for a launch digest.
+  // The context for the function's look-ups, which have no use for a launch
+  // digest.
   llvm::Value *emitSearchContext(llvm::IRBuilderBase &B) const;
-  // For a kernel only.
+  // The context that names the launch. The function must be a kernel.
   llvm::Value *emitLaunchContext(llvm::IRBuilderBase &B) const;
 
-  // After build: hands the functions that it calls the thread's state.
+  // Call this after build. It passes the thread's state on to the function's
+  // callees.
   void setThreadState(llvm::IRBuilderBase &B, llvm::Value *State) const;
 
 private:

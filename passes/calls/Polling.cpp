@@ -1,13 +1,13 @@
 #include "passes/calls/Polling.h"
 
 #include "passes/access/Access.h"
+#include "passes/access/Roots.h"
 #include "passes/calls/CallBoundary.h"
 #include "passes/ptx/SyncEffects.h"
+#include "passes/support/HostSymbols.h"
 #include "passes/support/Target.h"
 #include "runtime/abi/Device.h"
 
-#include "passes/access/Roots.h"
-#include "passes/support/HostSymbols.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
@@ -22,8 +22,8 @@ static bool isInOwnBlock(const Access &A) {
   return isa<AllocaInst>(Object) || isInSharedSpace(*Object);
 }
 
-// Whether doing it again can show what another block has written meanwhile. A
-// fence lets a plain load do that.
+// Whether running I again can show what another block has written meanwhile. A
+// fence counts, since it lets a plain load do so.
 static bool seesOtherBlocks(Instruction &I) {
   const ptx::SyncEffects Op = ptx::syncEffectsOf(I);
   if (!Op.mayBeFlag())
@@ -44,7 +44,7 @@ static bool mayHideWait(const CallBase &Call) {
 }
 
 bool cudasan::mayWaitForOtherBlocks(Function &Kernel) {
-  // Each with whether a loop leads to it.
+  // Each function, with whether it is called from within a loop.
   SmallSetVector<std::pair<Function *, unsigned>, 8> Reached;
   Reached.insert({&Kernel, false});
   for (size_t Next = 0; Next < Reached.size(); ++Next) {
@@ -64,7 +64,7 @@ bool cudasan::mayWaitForOtherBlocks(Function &Kernel) {
   return false;
 }
 
-void cudasan::markWaitingKernels(Module &M) {
+void cudasan::markPollingKernels(Module &M) {
   for (Function &F : M)
     if (isKernel(F) && !F.isDeclaration() && mayWaitForOtherBlocks(F))
       defineModuleMark(M, (abi::PollsPrefix + F.getName()).str());

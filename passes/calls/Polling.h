@@ -8,11 +8,12 @@
 namespace cudasan {
 
 // Whether the kernel may read global memory in a loop until another thread
-// changes it, as a grid's barrier, a queue or a lock does. In doubt, it may.
+// changes it, as a grid's barrier, a queue or a lock does. In doubt, the answer
+// is yes.
 bool mayWaitForOtherBlocks(llvm::Function &Kernel);
 
-// Tells the host runtime of those kernels, under abi::PollsPrefix.
-void markWaitingKernels(llvm::Module &M);
+// Names the polling kernels to the host runtime, under abi::PollsPrefix.
+void markPollingKernels(llvm::Module &M);
 
 } // namespace cudasan
 

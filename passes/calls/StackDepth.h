@@ -10,7 +10,7 @@
 namespace cudasan {
 
 // Defines abi::UnboundedStackName if the depth of M's calls is unknown, and
-// abi::RecursesName if it has no limit.
+// abi::RecursesName if recursion leaves that depth with no limit.
 void markUnboundedStack(llvm::Module &M);
 
 } // namespace cudasan

@@ -1,12 +1,12 @@
 #include "passes/calls/TypeTables.h"
 
+#include "passes/calls/KernelClone.h"
 #include "passes/support/Annotations.h"
+#include "passes/support/HostSymbols.h"
+#include "passes/support/Tags.h"
 #include "passes/support/Target.h"
 #include "runtime/abi/Types.h"
 
-#include "passes/calls/KernelClone.h"
-#include "passes/support/HostSymbols.h"
-#include "passes/support/Tags.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -32,7 +32,8 @@ void cudasan::defineKernelTypes(Module &M) {
     const MDNode *Node = F.getMetadata(tag::Types);
     if (!Node || !isKernel(F) || F.arg_empty() || isDirectCopy(F))
       continue;
-    // As words, the array takes ptxas an eighth as many tokens.
+    // As words in place of bytes, the array is an eighth as many tokens for
+    // ptxas to parse.
     std::string Table = cast<MDString>(Node->getOperand(0))->getString().str();
     Table.resize(alignTo(Table.size(), sizeof(uint64_t)), ' ');
     defineForHost(M, abi::KernelTypesPrefix + F.getName(),

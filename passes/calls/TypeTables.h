@@ -7,10 +7,11 @@
 
 namespace cudasan {
 
-// On either side, before the optimizer.
+// Call this on both sides, before the optimizer.
 void takeTypeTables(llvm::Module &M);
 
-// Once the checks are in, which would take these for the program's variables.
+// Call this once the checks are in, or they would take the tables for the
+// program's variables.
 void defineKernelTypes(llvm::Module &M);
 
 } // namespace cudasan

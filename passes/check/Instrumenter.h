@@ -11,6 +11,7 @@
 #include "passes/calls/Frames.h"
 #include "passes/direct/DirectCopy.h"
 #include "passes/support/Config.h"
+
 #include "llvm/IR/PassManager.h"
 
 namespace cudasan {

@@ -117,7 +117,8 @@ static Value *emitFusedSum(IRBuilderBase &B, Instruction &Sum) {
   return emitFma(B, Factor, Product->getOperand(1), Addend);
 }
 
-// In global memory it flushes subnormals, which the intrinsics library knows.
+// A GPU's atomic float addition flushes subnormals in global memory, and the
+// intrinsics library does the same.
 static Value *emitAtomicSum(IRBuilderBase &B, AtomicRMWInst &I) {
   if (I.getOperation() != AtomicRMWInst::FAdd || !I.getType()->isFloatTy())
     return nullptr;

@@ -22,8 +22,9 @@ extern "C" __attribute__((visibility("hidden"))) const char BridgeBegin[],
 
 static_assert(offsetof(abi::CpuBridge, ThreadOffset) == 0);
 
-// Only a linker could resolve the library's thread-local variable. This costs
-// the same: one load, from the bridge in place of the global offset table.
+// Only a linker could resolve the library's thread-local variable, so the
+// bridge holds its offset. That costs the same: one load, from the bridge in
+// place of the global offset table.
 static void reachThreadByOffset(GlobalVariable &Thread,
                                 GlobalVariable &Bridge) {
   for (User *U : make_early_inc_range(Thread.users())) {

@@ -5,10 +5,10 @@
 #include "passes/cpu/Bridge.h"
 #include "passes/cpu/LowerPtx.h"
 #include "passes/cpu/Retarget.h"
-#include "runtime/common/Exchange.h"
-
 #include "passes/support/Config.h"
 #include "passes/support/Tags.h"
+#include "runtime/common/Exchange.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -87,7 +87,8 @@ static std::unique_ptr<Module> readDeviceCode(Module &Host) {
   return std::move(*Device);
 }
 
-// By its section, since the optimizer may have renamed it.
+// Looks for the wrapper's section, since the optimizer may have renamed the
+// wrapper.
 static GlobalVariable *findFatBinaryWrapper(Module &Host) {
   for (GlobalVariable &GV : Host.globals())
     if (GV.getSection() == ".nvFatBinSegment")

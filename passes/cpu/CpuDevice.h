@@ -8,6 +8,7 @@
 #define CUDASAN_PASSES_CPU_CPUDEVICE_H
 
 #include "passes/support/Config.h"
+
 #include "llvm/IR/PassManager.h"
 
 namespace cudasan {
@@ -15,8 +16,9 @@ namespace cudasan {
 // Leaves Device empty, so ptxas has nothing to do.
 void exportDeviceCode(llvm::Module &Device, llvm::ModuleAnalysisManager &MAM);
 
-// Makes Host register its device code in place of a fat binary. Optimize sees
-// that code alone, once it is retargeted, and must inline what asks for it.
+// Makes Host register its device code in place of a fat binary. Optimize is
+// called on that code alone, once it is retargeted, and must inline the
+// always_inline functions.
 void importDeviceCode(llvm::Module &Host, const Config &Cfg,
                       llvm::function_ref<void(llvm::Module &)> Optimize);
 

@@ -91,7 +91,8 @@ static void describeBuiltinVariables(Module &M, DICompileUnit &Unit,
       {"blockDim", offsetof(abi::CpuThread, BlockSize)},
       {"gridDim", offsetof(abi::CpuThread, GridSize)}};
   GlobalVariable *Thread = createThreadLocalPointer(M, "cudasan.thread");
-  // Under -fgpu-rdc, another object's kernel may be the one that sets it.
+  // Under -fgpu-rdc, another object's kernel may be the one that sets the
+  // pointer.
   Thread->setLinkage(GlobalValue::WeakAnyLinkage);
   for (Function *Entry : Entries) {
     IRBuilder<> B(&Entry->getEntryBlock().front());

@@ -4,15 +4,15 @@
 // clear of the C ABI, that takes half types and short vectors as integers, and
 // writes a struct through a leading pointer. It may take the site last.
 
+#include "passes/access/Roots.h"
 #include "passes/cpu/LowerPtx.h"
 #include "passes/cpu/Retarget.h"
+#include "passes/support/Config.h"
 #include "passes/support/SourceLines.h"
+#include "passes/support/Tags.h"
 #include "passes/support/Target.h"
 #include "runtime/abi/Device.h"
 
-#include "passes/access/Roots.h"
-#include "passes/support/Config.h"
-#include "passes/support/Tags.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
@@ -194,7 +194,7 @@ void CallLowering::lower(CallInst &Call) {
 
 // Whether I is an access through which running threads may talk to each other.
 static bool needsPoll(const Instruction &I) {
-  // The sanitizer sleeps where it waits.
+  // The device runtime needs no polls, since it sleeps wherever it waits.
   if (I.getFunction()->hasFnAttribute(tag::Runtime))
     return false;
   if (const Value *Address = getLoadStorePointerOperand(&I))
@@ -254,7 +254,8 @@ static void renameSystemCalls(Module &M) {
       F->setName("__cudasan_cpu_" + Name.ltrim('_'));
 }
 
-// The table of an abstract class names these, which ptxas would supply.
+// The virtual table of an abstract class names these two functions, which ptxas
+// would supply.
 static void defineVirtualTraps(Module &M) {
   for (const StringRef Name : {"__cxa_pure_virtual", "__cxa_deleted_virtual"})
     if (Function *F = M.getFunction(Name); F && F->isDeclaration()) {

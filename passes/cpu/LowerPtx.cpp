@@ -6,9 +6,9 @@
 #include "passes/cpu/LowerPtx.h"
 
 #include "passes/cpu/ptx/Operation.h"
-
 #include "passes/ptx/InlineAsm.h"
 #include "passes/support/Tags.h"
+
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InlineAsm.h"

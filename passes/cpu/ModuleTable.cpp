@@ -2,12 +2,12 @@
 // follow the structs of runtime/abi/Cpu.h.
 
 #include "passes/cpu/Retarget.h"
+#include "passes/support/Config.h"
+#include "passes/support/Tags.h"
 #include "passes/support/Target.h"
 #include "runtime/abi/Cpu.h"
 #include "runtime/abi/Version.h"
 
-#include "passes/support/Config.h"
-#include "passes/support/Tags.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 

@@ -3,11 +3,11 @@
 
 #include "passes/cpu/Retarget.h"
 
+#include "passes/support/Config.h"
 #include "passes/support/EmbeddedBitcode.h"
 #include "passes/support/Target.h"
 #include "runtime/abi/Cpu.h"
 
-#include "passes/support/Config.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -217,7 +217,7 @@ static AttrBuilder hostAttributes(const Module &Host) {
     SplitString(Model->getFnAttribute("target-features").getValueAsString(),
                 Features, ",");
   }
-  // Without it, 128-bit atomics would need libatomic.
+  // Without this feature, 128-bit atomics would need libatomic.
   if (Host.getTargetTriple().isX86())
     Features.push_back("+cx16");
   Attributes.addAttribute("target-features", join(Features, ","));

@@ -7,6 +7,7 @@
 #define CUDASAN_PASSES_CPU_RETARGET_H
 
 #include "passes/support/Config.h"
+
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"

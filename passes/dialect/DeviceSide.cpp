@@ -3,9 +3,9 @@
 #include "passes/dialect/Dialect.h"
 #include "passes/dialect/Managed.h"
 #include "passes/support/Annotations.h"
+#include "passes/support/Tags.h"
 #include "passes/support/Target.h"
 
-#include "passes/support/Tags.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
@@ -93,7 +93,7 @@ static void lowerIndexVariable(Module &M, const IndexVariable &Index) {
     GV->eraseFromParent();
 }
 
-// Virtual tables name these, and no device library defines them.
+// Virtual tables name these two functions, and no device library defines them.
 static void defineVirtualTraps(Module &M) {
   for (const StringRef Name : {"__cxa_pure_virtual", "__cxa_deleted_virtual"})
     if (Function *F = M.getFunction(Name); F && F->isDeclaration()) {
@@ -122,7 +122,7 @@ static void applyAnnotations(Module &M) {
 }
 
 // Clang declares another file's kernel as a plain function, which nvlink
-// refuses. It lists those that the host launches.
+// refuses. __clang_gpu_used_external lists the kernels that the host launches.
 static void markExternalKernels(Module &M) {
   const GlobalVariable *List = M.getNamedGlobal("__clang_gpu_used_external");
   const auto IsLaunch = [List](const Use &U) {

@@ -5,16 +5,17 @@
 #define CUDASAN_PASSES_DIALECT_DIALECT_H
 
 #include "passes/support/Config.h"
+
 #include "llvm/IR/Module.h"
 
 namespace cudasan::dialect {
 
-// These two take a module as Clang made it.
+// Both take a module as Clang made it.
 void adaptDeviceSide(llvm::Module &M);
 void adaptHostSide(llvm::Module &M, const Config &Cfg);
 
-// Lets objects from nvcc and from Clang launch each other's kernels. It follows
-// the optimizer, which would give a stub the name of its alias.
+// Lets objects from nvcc and from Clang launch each other's kernels. Call this
+// after the optimizer, which would give a stub the name of its alias.
 void exportKernelStubs(llvm::Module &M);
 
 } // namespace cudasan::dialect

@@ -2,8 +2,8 @@
 
 #include "passes/dialect/Dialect.h"
 #include "passes/dialect/Managed.h"
-
 #include "passes/support/Config.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"

@@ -5,6 +5,7 @@
 #include "passes/dialect/Managed.h"
 
 #include "passes/support/Tags.h"
+
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/ReplaceConstant.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -32,7 +33,7 @@ void dialect::markManagedVariables(Module &Device) {
                                   ValueAsMetadata::get(B.getInt32(1))}));
     if (GV->isDeclaration())
       continue;
-    // The host looks it up by name, and may write to it at any time.
+    // The host looks the variable up by name, and may write to it at any time.
     GV->setExternallyInitialized(true);
     appendToCompilerUsed(Device, GV);
   }
@@ -47,7 +48,8 @@ static Function *createProcedure(Module &M, StringRef Name) {
   return F;
 }
 
-// Returns a function that has CUDA load the module, unless it has done so.
+// Returns a function that makes CUDA load the module, unless the module is
+// loaded.
 static Function *createModuleLoader(Module &M, Function *Register) {
   IRBuilder<> B(M.getContext());
   const auto CreateZero = [&M](Type *Ty, StringRef Name) {

@@ -1,13 +1,14 @@
 #include "passes/direct/DirectCopy.h"
 
-#include "passes/direct/Expressions.h"
-#include "passes/support/Target.h"
-
 #include "passes/calls/KernelClone.h"
+#include "passes/direct/Expressions.h"
 #include "passes/support/Config.h"
 #include "passes/support/Debug.h"
 #include "passes/support/HostSymbols.h"
 #include "passes/support/Tags.h"
+#include "passes/support/Target.h"
+#include "passes/support/Thresholds.h"
+
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -16,9 +17,6 @@ using namespace cudasan;
 using namespace cudasan::direct;
 
 CUDASAN_STATISTIC(NumCopies, "direct", "Kernels that got a direct copy");
-
-// ptxas takes more than linear time over a large kernel.
-constexpr unsigned MaxInstructions = 6000;
 
 static size_t offsetOfBounds(size_t Slot) {
   return offsetof(abi::DirectArguments, Bounds) +
@@ -80,14 +78,15 @@ static bool usesPointerArgument(Function &Kernel) {
 std::unique_ptr<DirectCopy> DirectCopy::create(Function &Kernel,
                                                const Config &Cfg) {
   if (!mayHaveCopy(Kernel, Cfg) || !usesPointerArgument(Kernel) ||
-      Kernel.getInstructionCount() > MaxInstructions) {
-    takeClaims(Kernel);
+      Kernel.getInstructionCount() > threshold::MaxDirectCopyInstructions) {
+    takeObligations(Kernel);
     return nullptr;
   }
   Function &Copy = cloneWithBounds(Kernel);
   ++NumCopies;
   CUDASAN_DEBUG(Cfg, "direct", "copied " << Kernel.getName());
-  return std::unique_ptr<DirectCopy>(new DirectCopy(Copy, takeClaims(Kernel)));
+  return std::unique_ptr<DirectCopy>(
+      new DirectCopy(Copy, takeObligations(Kernel)));
 }
 
 std::optional<std::pair<Value *, Value *>>

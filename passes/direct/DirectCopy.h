@@ -5,8 +5,8 @@
 #define CUDASAN_PASSES_DIRECT_DIRECTCOPY_H
 
 #include "passes/direct/ProofObligations.h"
-
 #include "passes/support/Config.h"
+
 #include "llvm/IR/IRBuilder.h"
 
 namespace cudasan::direct {
@@ -15,24 +15,27 @@ bool mayHaveCopy(const llvm::Function &F, const Config &Cfg);
 
 class DirectCopy {
 public:
-  // Takes the claims off Kernel. Null if a copy would not pay.
+  // Moves Kernel's obligations to the copy. Returns null, and drops them, if a
+  // copy would not pay.
   static std::unique_ptr<DirectCopy> create(llvm::Function &Kernel,
                                             const Config &Cfg);
 
   llvm::Function &function() const { return Copy; }
 
-  // Begin and End, if the host can give the bounds of Root.
+  // Loads the begin and the end of Root's allocation, if the host can pass
+  // them.
   std::optional<std::pair<llvm::Value *, llvm::Value *>>
   emitBounds(llvm::IRBuilderBase &B, llvm::Value &Root);
 
-  // Call it when the copy has its checks.
+  // Call this once the copy has its checks.
   void definePlan() const;
 
 private:
-  DirectCopy(llvm::Function &Copy, Claims Made) : Copy(Copy), Made(Made) {}
+  DirectCopy(llvm::Function &Copy, ProofObligations Made)
+      : Copy(Copy), Made(Made) {}
 
   llvm::Function &Copy;
-  const Claims Made;
+  const ProofObligations Made;
   llvm::SmallVector<abi::ParameterField> Given;
 };
 

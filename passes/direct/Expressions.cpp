@@ -73,7 +73,8 @@ NodeId Expressions::operation(abi::PlanNode N, unsigned OperandCount) {
   for (const NodeId Operand : ArrayRef(Operands).take_front(OperandCount)) {
     if (Operand == Unknown && !IsLogical)
       return Unknown;
-    // Two conditions with unknown parts need not agree.
+    // Two conditions with unknown parts need not agree, so each gets a node of
+    // its own.
     if (Operand == Unknown)
       N.Value = int64_t(Nodes.size());
     T.IsUniform &= isUniform(Operand);
@@ -167,7 +168,8 @@ NodeId Expressions::ofBinary(BinaryOperator &I) {
   if (Op == NodeOp::Unknown)
     return Unknown;
   const NodeId Left = of(I.getOperand(0)), Right = of(I.getOperand(1));
-  // Unknown has one bit, so a mask of it would pass for a condition.
+  // The Unknown node is one bit wide, so an `and` with it would pass for a
+  // condition.
   if (!I.getType()->isIntegerTy(1) && (Left == Unknown || Right == Unknown))
     return Unknown;
   return combine(Op, Left, Right, promisesOf(I));
@@ -247,7 +249,7 @@ NodeId Expressions::ofSelect(Value *Condition, Value *IfTrue, Value *IfFalse) {
 NodeId Expressions::ofPhi(PHINode &Phi) {
   if (LI.isLoopHeader(Phi.getParent()))
     return ofInduction(Phi, *LI.getLoopFor(Phi.getParent()));
-  // Each way here may have read the same register.
+  // Each predecessor may have read the same special register.
   const NodeId Same = of(Phi.getIncomingValue(0));
   if (all_of(Phi.incoming_values(), [&](Value *V) { return of(V) == Same; }))
     return Same;
@@ -301,7 +303,7 @@ NodeId Expressions::of(Value *V) {
   return Translated[V] = Id;
 }
 
-// Without its constant.
+// The sum of A's terms, without its constant.
 NodeId Expressions::offsetOf(const Address &A) {
   NodeId Sum = constant(0);
   for (const auto &[Index, Scale] : A.Terms) {

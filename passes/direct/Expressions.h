@@ -14,7 +14,8 @@
 
 namespace cudasan::direct {
 
-// Where V lies among its kernel's arguments, if it is one or a field of one.
+// Where V lies among its kernel's arguments, if V is an argument or a field of
+// one.
 std::optional<abi::ParameterField> fieldOf(llvm::Value &V);
 
 // The set of abi::Promise that V's flags make.
@@ -38,7 +39,7 @@ public:
 
   Expressions(const llvm::LoopInfo &LI, const llvm::DominatorTree &DT);
 
-  // Unknown unless the host can be expected to bound it closely. Only a
+  // Returns Unknown unless the host can be expected to bound V closely. Only a
   // condition may have unknown parts.
   abi::NodeId of(llvm::Value *V);
   abi::NodeId offsetOf(const Address &A);
@@ -52,10 +53,11 @@ public:
   abi::NodeId combine(abi::NodeOp Op, abi::NodeId A, abi::NodeId B,
                       unsigned Promises = 0);
 
-  // Whether it is the same in all threads, and for one iteration of each
+  // Whether the node is the same in all threads, within one iteration of each
   // enumerated loop.
   bool isUniform(abi::NodeId Id) const { return Traits[Id].IsUniform; }
-  // Whether Block is in every enumerated loop that it depends on.
+  // Whether the node is known, and Block is in every enumerated loop that the
+  // node depends on.
   bool isDefinedIn(abi::NodeId Id, const llvm::BasicBlock &Block) const;
   llvm::ArrayRef<abi::PlanNode> nodes() const { return Nodes; }
 
@@ -85,11 +87,11 @@ private:
   abi::NodeId ofPhi(llvm::PHINode &Phi);
   std::optional<Place> placeOfBase(llvm::Value *Base);
 
-  // These are in Inductions.cpp.
+  // The remaining methods are in Inductions.cpp.
   abi::NodeId ofInduction(llvm::PHINode &Phi, const llvm::Loop &L);
   std::optional<Place> placeOfInduction(llvm::PHINode &Phi,
                                         const llvm::Loop &L);
-  // One of two constants.
+  // A node that may equal either of two constants.
   abi::NodeId either(abi::NodeId X, abi::NodeId Y);
   abi::NodeId progressOf(llvm::PHINode &Phi, const llvm::Loop &L);
   abi::NodeId stepOf(llvm::PHINode &Phi, const llvm::Loop &L);

@@ -11,7 +11,8 @@ using namespace cudasan::direct;
 using abi::NodeId;
 using abi::NodeOp;
 
-// The optimizer leaves the loads of a struct argument where they are.
+// Loads of a struct argument count as invariant, since the optimizer does not
+// hoist them.
 static bool isInvariant(Value *V, const Loop &L, unsigned Levels = 4) {
   if (L.isLoopInvariant(V) || fieldOf(*V))
     return true;
@@ -120,7 +121,8 @@ std::optional<Expressions::Shifted> Expressions::splitOffPhi(Value *V,
   return Rest;
 }
 
-// In 64 bits, of which only the phi's own count.
+// What the phi gains in each iteration. It is 64 bits wide, of which only the
+// phi's own width counts.
 NodeId Expressions::stepOf(PHINode &Phi, const Loop &L) {
   const std::optional<Shifted> Next =
       hasOneWayInAndRound(L) ? splitOffPhi(nextOf(Phi, L), L) : std::nullopt;

@@ -4,12 +4,12 @@
 #include "passes/access/AccessMarkers.h"
 #include "passes/direct/Expressions.h"
 #include "passes/ptx/HiddenAccesses.h"
-#include "passes/support/Ignorelist.h"
-#include "passes/support/SourceLines.h"
-
 #include "passes/support/Config.h"
 #include "passes/support/Debug.h"
+#include "passes/support/Ignorelist.h"
+#include "passes/support/SourceLines.h"
 #include "passes/support/Tags.h"
+
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"
@@ -30,17 +30,19 @@ CUDASAN_STATISTIC(NumObligations, "direct",
 constexpr size_t MaxPlanSteps = 1000;
 
 namespace {
-// The steps that enclose a block's claims, outermost first.
+// The conditions and enumerated loops that enclose a block, as plan steps,
+// outermost first.
 struct Setting {
   SmallVector<PlanStep, 0> Steps;
-  // A condition that the host cannot follow may be what keeps it in bounds.
+  // The block is under a condition that the host cannot follow. That condition
+  // may be what keeps its accesses in bounds, so a proof would fail.
   bool IsObscure = false;
 };
 
-class Claimer {
+class ObligationFinder {
 public:
-  Claimer(const LoopInfo &LI, const DominatorTree &DT,
-          const IgnoredChecks &Ignored)
+  ObligationFinder(const LoopInfo &LI, const DominatorTree &DT,
+                   const IgnoredChecks &Ignored)
       : LI(LI), DT(DT), Ignored(Ignored), Values(LI, DT) {}
 
   void run(Function &Kernel);
@@ -50,9 +52,9 @@ private:
   void addConditions(const DomTreeNode &Node, BasicBlock &Block, Setting &S);
   Setting settingOf(BasicBlock &Block);
   void enter(const Setting &S);
-  Metadata *claim(PlanStep Step, const Place &At, uint64_t Size,
-                  Instruction &I);
-  Metadata *claim(const Access &A, Instruction &I);
+  Metadata *addObligation(PlanStep Step, const Place &At, uint64_t Size,
+                          Instruction &I);
+  Metadata *addObligation(const Access &A, Instruction &I);
   void visit(Instruction &I);
 
   const LoopInfo &LI;
@@ -67,8 +69,9 @@ private:
 };
 } // namespace
 
-// Whether it compares a thread's or a loop's index with something unknown.
-bool Claimer::hidesLimit(Value *Condition, const BasicBlock &Block) {
+// Whether Condition compares a thread's or a loop's index with an unknown
+// value.
+bool ObligationFinder::hidesLimit(Value *Condition, const BasicBlock &Block) {
   SmallSetVector<Value *, 8> Parts;
   Parts.insert(Condition);
   for (size_t Next = 0; Next < Parts.size(); ++Next) {
@@ -86,9 +89,9 @@ bool Claimer::hidesLimit(Value *Condition, const BasicBlock &Block) {
   return false;
 }
 
-// Those under which control goes from Node's dominator to Node.
-void Claimer::addConditions(const DomTreeNode &Node, BasicBlock &Block,
-                            Setting &S) {
+// Adds the conditions under which control goes from Node's dominator to Node.
+void ObligationFinder::addConditions(const DomTreeNode &Node, BasicBlock &Block,
+                                     Setting &S) {
   BasicBlock *From = Node.getIDom()->getBlock(), *To = Node.getBlock();
   if (!is_contained(successors(From), To) ||
       !DT.dominates(BasicBlockEdge(From, To), To))
@@ -113,7 +116,7 @@ void Claimer::addConditions(const DomTreeNode &Node, BasicBlock &Block,
   }
 }
 
-Setting Claimer::settingOf(BasicBlock &Block) {
+Setting ObligationFinder::settingOf(BasicBlock &Block) {
   SmallVector<const DomTreeNode *> Above;
   for (const DomTreeNode *Node = DT[&Block]; Node->getIDom();
        Node = Node->getIDom())
@@ -139,7 +142,7 @@ static bool haveSameSubject(const PlanStep &X, const PlanStep &Y) {
 }
 
 // Keeps open the steps that S shares with the setting before it.
-void Claimer::enter(const Setting &S) {
+void ObligationFinder::enter(const Setting &S) {
   size_t Shared = 0;
   while (Shared < std::min(Open.size(), S.Steps.size()) &&
          haveSameSubject(Steps[Open[Shared]], S.Steps[Shared]))
@@ -152,8 +155,8 @@ void Claimer::enter(const Setting &S) {
   }
 }
 
-Metadata *Claimer::claim(PlanStep Step, const Place &At, uint64_t Size,
-                         Instruction &I) {
+Metadata *ObligationFinder::addObligation(PlanStep Step, const Place &At,
+                                          uint64_t Size, Instruction &I) {
   if (!Values.isDefinedIn(At.Offset, *I.getParent()) ||
       Step.Subject == Expressions::Unknown || !isInt<30>(At.Constant) ||
       !isUInt<29>(Size) || Size == 0 ||
@@ -181,7 +184,7 @@ Metadata *Claimer::claim(PlanStep Step, const Place &At, uint64_t Size,
                       ConstantAsMetadata::get(B.getInt64(Step.Alignment))});
 }
 
-Metadata *Claimer::claim(const Access &A, Instruction &I) {
+Metadata *ObligationFinder::addObligation(const Access &A, Instruction &I) {
   const bool AlwaysRuns = !A.IsActive || match(A.IsActive, m_One());
   const std::optional<Place> At =
       isCheckable(A) && AlwaysRuns ? Values.placeOf(A.Pointer) : std::nullopt;
@@ -196,37 +199,38 @@ Metadata *Claimer::claim(const Access &A, Instruction &I) {
   } else if (const auto Object = StaticObject::of(At->Root);
              Object &&
              (Object->Size || Object->Kind == abi::ObjectKind::DynamicShared)) {
-    // The compiler needs no help with these.
+    // The compiler itself proves or refutes a constant offset into a sized
+    // variable.
     if (Object->Size && At->Offset == Values.constant(0))
       return nullptr;
     Step.Kind = StepKind::ClaimInVariable;
     Step.Subject = Object->Size ? Values.constant(int64_t(*Object->Size))
                                 : Values.dynamicSharedSize();
-    // The optimizer has yet to give the access all that it knows.
+    // The optimizer may yet raise the access's alignment to what it can prove.
     const DataLayout &DL = I.getDataLayout();
     Alignment = std::min({std::max(Alignment, getKnownAlignment(A.Pointer, DL)),
                           At->Root->getPointerAlignment(DL), Widest});
   }
   Step.Alignment = Alignment.value();
-  return claim(Step, *At, A.constantSize().value_or(0), I);
+  return addObligation(Step, *At, A.constantSize().value_or(0), I);
 }
 
-void Claimer::visit(Instruction &I) {
+void ObligationFinder::visit(Instruction &I) {
   SmallVector<Metadata *, 2> Made;
   if (const std::optional<AccessMarker> Marker = AccessMarker::of(I)) {
     const auto Extent = int64_t(Marker->Object.Size.value_or(0));
     if (Extent > 0)
-      Made.push_back(claim(
+      Made.push_back(addObligation(
           {StepKind::ClaimInVariable, 1, 0, Values.constant(Extent), 0, 0, 0},
           {nullptr, Values.offsetOf(Marker->Where), Marker->Where.Constant},
           Marker->Size, I));
   } else if (auto *Call = dyn_cast<CallInst>(&I); Call && Call->isInlineAsm()) {
     if (const auto Hidden = previewHiddenAccesses(*Call, Emitted);
         Hidden.size() == 1)
-      Made.push_back(claim(Hidden.front(), I));
+      Made.push_back(addObligation(Hidden.front(), I));
   } else if (!isa<CallBase>(I) || isa<IntrinsicInst>(I)) {
     for (const Access &A : accessesOf(I))
-      Made.push_back(claim(A, I));
+      Made.push_back(addObligation(A, I));
   }
   if (any_of(Made, [](const Metadata *Each) { return Each; }))
     I.setMetadata(tag::Obligations, MDNode::get(I.getContext(), Made));
@@ -238,7 +242,7 @@ static MDString *bytesOf(LLVMContext &Context, ArrayRef<T> Items) {
                                  Items.size() * sizeof(T)});
 }
 
-void Claimer::run(Function &Kernel) {
+void ObligationFinder::run(Function &Kernel) {
   for (const DomTreeNode *Node : depth_first(DT.getRootNode())) {
     BasicBlock &Block = *Node->getBlock();
     if (Steps.size() >= MaxPlanSteps / 2 || none_of(Block, [](Instruction &I) {
@@ -260,12 +264,12 @@ void Claimer::run(Function &Kernel) {
                               bytesOf(Context, ArrayRef(Steps))}));
 }
 
-void direct::makeClaims(Function &Kernel, const LoopInfo &LI,
-                        const DominatorTree &DT, const Config &Cfg) {
-  Claimer(LI, DT, IgnoredChecks(*Kernel.getParent(), Cfg)).run(Kernel);
+void direct::recordObligations(Function &Kernel, const LoopInfo &LI,
+                               const DominatorTree &DT, const Config &Cfg) {
+  ObligationFinder(LI, DT, IgnoredChecks(*Kernel.getParent(), Cfg)).run(Kernel);
 }
 
-Claims direct::takeClaims(Function &Kernel) {
+ProofObligations direct::takeObligations(Function &Kernel) {
   const MDNode *Kept = Kernel.getMetadata(tag::Obligations);
   if (!Kept)
     return {};
@@ -276,16 +280,16 @@ Claims direct::takeClaims(Function &Kernel) {
           cast<MDString>(Kept->getOperand(1))->getString()};
 }
 
-static MDNode *claimOf(const Instruction &I, unsigned Index) {
+static MDNode *obligationOf(const Instruction &I, unsigned Index) {
   const MDNode *All = I.getMetadata(tag::Obligations);
   return All && Index < All->getNumOperands()
              ? cast_or_null<MDNode>(All->getOperand(Index))
              : nullptr;
 }
 
-MaybeAlign direct::claimedAlignment(const Instruction &I, unsigned Index,
-                                    uint64_t Size) {
-  const MDNode *Own = claimOf(I, Index);
+MaybeAlign direct::provenAlignment(const Instruction &I, unsigned Index,
+                                   uint64_t Size) {
+  const MDNode *Own = obligationOf(I, Index);
   const auto Number = [Own](unsigned Field) {
     return mdconst::extract<ConstantInt>(Own->getOperand(Field))
         ->getZExtValue();
@@ -293,8 +297,8 @@ MaybeAlign direct::claimedAlignment(const Instruction &I, unsigned Index,
   return Own && Size <= Number(0) ? MaybeAlign(Number(1)) : std::nullopt;
 }
 
-void direct::moveClaim(const Instruction &From, unsigned Index,
-                       Instruction &To) {
-  if (MDNode *Own = claimOf(From, Index))
+void direct::moveObligation(const Instruction &From, unsigned Index,
+                            Instruction &To) {
+  if (MDNode *Own = obligationOf(From, Index))
     To.setMetadata(tag::Obligations, MDNode::get(To.getContext(), Own));
 }

@@ -1,10 +1,10 @@
 #include "passes/host/HostCalls.h"
 
 #include "passes/host/HostShifts.h"
+#include "passes/support/Config.h"
 #include "passes/support/EmbeddedBitcode.h"
 #include "runtime/abi/Names.h"
 
-#include "passes/support/Config.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -44,7 +44,8 @@ static bool returnsCudaError(const Function &F) {
          F.getName().starts_with("cuda") && isCudartFunction(F);
 }
 
-// These write device memory, or let other code do so, and have no hook.
+// Whether the call writes device memory, or lets other code do so, and has no
+// hook.
 static bool isUnseenWriter(StringRef Call) {
   return Call.starts_with("cudaGetDriverEntryPoint") ||
          Call == "cudaMemPoolExportPointer";

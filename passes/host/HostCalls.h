@@ -5,6 +5,7 @@
 #define CUDASAN_PASSES_HOST_HOSTCALLS_H
 
 #include "passes/support/Config.h"
+
 #include "llvm/IR/Module.h"
 
 namespace cudasan {
@@ -16,10 +17,12 @@ bool isCudartFunction(const llvm::Function &F);
 // has set when a kernel is called through a plain function pointer.
 void skipUnconfiguredLaunches(llvm::Module &M);
 
-// Runs before the optimizer, whose tail calls would drop frames from reports.
+// Call this before the optimizer, whose tail calls would drop frames from
+// reports.
 void keepCallerFrames(llvm::Module &M);
 
-// Runs after it, and links in the shim (runtime/shim) if the module needs it.
+// Call this after the optimizer. It links in the shim (runtime/shim) if the
+// module needs one.
 void redirectHostCalls(llvm::Module &M, const Config &Cfg);
 
 } // namespace cudasan

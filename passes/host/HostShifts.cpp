@@ -24,7 +24,7 @@ static bool mayMoveDown(const Address &A, const Instruction &At) {
          });
 }
 
-// Whether it may be kept or passed on. Most addresses are only accessed.
+// Whether Pointer may be stored or passed on. Most addresses are only accessed.
 static bool mayReachKernel(Instruction &Pointer) {
   SmallSetVector<Value *, 8> Copies;
   Copies.insert(&Pointer);

@@ -1,6 +1,7 @@
 // Tells the runtime of the pointers that host code moves down, as it does to
-// index a slab by global coordinates. One that happens to equal an allocation's
-// start would otherwise be taken for a pointer to that allocation.
+// index a slab by global coordinates. A shifted pointer that happens to equal
+// an allocation's start would otherwise be taken for a pointer to that
+// allocation.
 
 #ifndef CUDASAN_PASSES_HOST_HOSTSHIFTS_H
 #define CUDASAN_PASSES_HOST_HOSTSHIFTS_H

@@ -40,7 +40,7 @@ bool cudasan::isMapping(const Value &V) {
           Call->getIntrinsicID() == Intrinsic::nvvm_mapa_shared_cluster);
 }
 
-// Only the low 32 bits of such an address count.
+// Only the low 32 bits of a shared address count.
 static bool isShared(unsigned Space) {
   return Space == ADDRESS_SPACE_SHARED || Space == ADDRESS_SPACE_SHARED_CLUSTER;
 }
@@ -95,8 +95,8 @@ static SmallVector<Value *, 2> carriersOf(Value *V, unsigned Space) {
   }
 }
 
-// Whether an integer may come from a pointer; or a pointer from an integer or a
-// mapping, so that it is not its own twin.
+// For an integer, whether it may come from a pointer. For a pointer, whether it
+// may come from an integer or a mapping, and so needs a twin.
 bool AddressTracer::isDerived(Node N) {
   if (const auto [Known, IsNew] = Derived.try_emplace(N, false); !IsNew)
     return Known->second;
@@ -161,7 +161,7 @@ AddressTracer::Step AddressTracer::stepOf(Node N) {
     return stepOfInteger(N);
   if (isMapping(*V)) {
     Value *Source = cast<User>(V)->getOperand(0);
-    // What is mapped may be in another block already.
+    // The address that is mapped may be in another block already.
     if (Operator::getOpcode(Source) == Instruction::IntToPtr)
       return {Step::Mapping, {{cast<User>(Source)->getOperand(0), Space}}};
     return {Step::Mapping, {nodeOf(Source)}};
@@ -223,7 +223,8 @@ Value *AddressTracer::emitStep(Node N, const Step &S,
   const auto [V, Space] = N;
   if (S.Kind == Step::Same || S.Kind == Step::Mapping)
     return Sources.front();
-  // A twin stands beside its address, so that it is as invariant.
+  // A twin goes right after its address, so that it is invariant in the same
+  // loops.
   IRBuilder<> B(&F.getEntryBlock(), afterAllocas(F));
   if (auto *I = dyn_cast<Instruction>(V))
     B.SetInsertPoint(isa<PHINode>(I) ? I->getParent()->getFirstInsertionPt()
@@ -261,7 +262,7 @@ Value *AddressTracer::emitTwin(Node N) {
   SmallVector<Value *, 2> Sources;
   for (const Node &Source : S.Sources)
     Sources.push_back(emitTwin(Source));
-  // The way round a loop may have led here already.
+  // The recursion may have come round a loop and made this twin already.
   if (Value *Known = Twins.lookup(N))
     return Known;
   Value *Twin = emitStep(N, S, Sources);

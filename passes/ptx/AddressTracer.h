@@ -19,7 +19,7 @@ public:
 
   struct Survey {
     bool IsMapped = false;
-    // False if it may be a shared::cluster address of unknown origin.
+    // False if the pointer may be a shared::cluster address of unknown origin.
     bool HasTwin = true;
     llvm::SmallVector<llvm::Value *, 2> Unexplained;
   };

@@ -206,7 +206,7 @@ struct EffectRule {
 };
 } // namespace
 
-// The first that matches applies.
+// The first rule that matches applies.
 constexpr EffectRule Rules[] = {
     {"ld", "", describeTransfer<AccessType::Read>},
     {"ldu", "", describeTransfer<AccessType::Read>},
@@ -268,7 +268,7 @@ Effects ptx::effectsOf(IntrinsicInst &Call, IRBuilderBase &B) {
   Name.consume_front("llvm.nvvm.");
   Name.split(Op.Words, '.');
   arrangeOperands(Call, Op, B);
-  // Only this one takes its size from an overloaded type.
+  // Only ldu takes its size from an overloaded type.
   if (Op.Words.front() == "ldu") {
     Description D{Op, B, {}};
     D.touchAligned(0, AccessType::Read,

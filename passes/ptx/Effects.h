@@ -22,9 +22,9 @@ struct MemoryOperation {
 };
 
 struct Effects {
-  // Their Inst is unset.
+  // The Inst of each access is unset.
   llvm::SmallVector<Access, 2> Accesses;
-  // False if there may be others.
+  // False if the instruction may make other accesses too.
   bool IsComplete = true;
 };
 
@@ -32,7 +32,7 @@ struct Effects {
 Effects effectsOf(const MemoryOperation &Op, llvm::IRBuilderBase &B);
 Effects effectsOf(llvm::IntrinsicInst &Call, llvm::IRBuilderBase &B);
 
-// Whether other threads may wait for one to run the instruction.
+// Whether other threads may be waiting for this thread to run the instruction.
 bool isAwaited(llvm::ArrayRef<llvm::StringRef> Words);
 
 // The width of a type such as "u32" or "f16x2", or zero if Word is no type.

@@ -1,6 +1,7 @@
 #include "passes/ptx/Evaluator.h"
 
 #include "passes/ptx/Formulas.h"
+#include "passes/ptx/InlineAsm.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/InlineAsm.h"
@@ -8,7 +9,6 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
-#include "passes/ptx/InlineAsm.h"
 #include <deque>
 
 using namespace llvm;
@@ -41,7 +41,8 @@ namespace {
 struct PtxRegister {
   // An integer, or null if unknown.
   Value *Content = nullptr;
-  // Then a guarded write need not preserve it.
+  // Nothing has written the register, so a guarded write need not preserve its
+  // content.
   bool IsUndefined = false;
 };
 
@@ -144,7 +145,7 @@ void Evaluator::write(const Operand &O, Value *V, Value *Guard) {
   for (const Operand &Part : O.Elements)
     write(Part, nullptr, Guard);
   PtxRegister *R = find(O);
-  // An earlier asm statement may have declared it.
+  // An earlier asm statement may have declared the register.
   if (!R && O.Kind == Operand::Symbol)
     R = Scopes.front()[O.Name] = create({});
   if (!R)
@@ -233,7 +234,7 @@ void Evaluator::step(const Statement &S) {
       Scopes.back()[O.Name] = create({nullptr, true});
     return;
   case Statement::Label:
-    // Lanes that come here by the branch hold other values.
+    // Lanes that reach the label by a branch hold other values.
     if (BranchTargets.contains(S.Name))
       IsReached = nullptr;
     return;

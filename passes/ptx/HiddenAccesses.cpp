@@ -133,7 +133,8 @@ static void findHelperCalls(Function &F, CallSet &Calls) {
     addIfHelper(U->getUser(), Inner);
     NeedsCallers |= isa<ReturnInst>(U->getUser());
   }
-  // F's own helpers may explain everything.
+  // F is inlined into its callers only if inlining its own helpers cannot
+  // explain its addresses.
   if (Inner.empty() && NeedsCallers)
     addCallsTo(F, Calls);
   Calls.insert_range(Inner);

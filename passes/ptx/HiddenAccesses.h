@@ -10,12 +10,12 @@
 
 namespace cudasan {
 
-// Call it before anything follows pointers, and eraseNotes when the checks are
-// in. It may inline functions and erase them.
+// Call this before anything follows pointers, and call eraseNotes once the
+// checks are in. It may inline functions and erase them.
 void exposeHiddenAccesses(llvm::Module &M);
 
-// What that will find in Call. The instructions that this adds to Emitted are
-// for the caller to delete.
+// The accesses that exposeHiddenAccesses will find in Call. The caller must
+// delete the instructions that are added to Emitted.
 llvm::SmallVector<Access, 2>
 previewHiddenAccesses(llvm::CallInst &Call,
                       llvm::SmallVectorImpl<llvm::WeakTrackingVH> &Emitted);

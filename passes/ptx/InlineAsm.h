@@ -5,6 +5,7 @@
 #define CUDASAN_PASSES_PTX_INLINEASM_H
 
 #include "passes/ptx/Parser.h"
+
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstrTypes.h"
 

@@ -43,7 +43,8 @@ static std::optional<std::string> expandEscape(string_view &Text,
                                                const Immediates &Constants) {
   if (consume(Text, "$"))
     return "$";
-  // It keeps names apart between copies of a statement; we see one at a time.
+  // The uid keeps names apart between copies of a statement. The parser sees
+  // only one copy, so any number will do.
   if (consume(Text, "{:uid}"))
     return "0";
   const bool HasBraces = consume(Text, "{");

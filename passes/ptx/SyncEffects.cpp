@@ -4,6 +4,7 @@
 #include "passes/ptx/SyncEffects.h"
 
 #include "passes/ptx/InlineAsm.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -15,10 +16,11 @@ using abi::WarpOperation;
 namespace {
 struct Step {
   SmallVector<StringRef> Words;
-  // In the instruction's order, less its results. An unknown one is null.
+  // The operands in the instruction's order, without its results. An unknown
+  // operand is null.
   SmallVector<Value *> Inputs;
   Value *Mask = nullptr;
-  // A thread may skip it, or run it again.
+  // A thread may skip the instruction, or run it again.
   bool IsConditional = false;
 
   bool is(StringRef Name) const { return Words.front() == Name; }
@@ -156,7 +158,8 @@ static Step stepOf(const Statement &Parsed, const BoundAsm &Asm,
   return S;
 }
 
-// Whether the result, or else getting to the end, means that the wait is over.
+// Whether a nonzero result means that the mbarrier's wait is over. With no
+// result, whether reaching the statement's end means so.
 static bool showsSuccess(const CallInst &Call, const Snippet &Code,
                          bool Branches) {
   if (Call.getType()->isVoidTy() || !Call.getType()->isIntegerTy())
@@ -183,7 +186,8 @@ static void describeAsm(SyncEffects &Op, const CallInst &Call) {
     Op.Departs = false;
     Op.Acquires = true;
   }
-  // It may be a whole spin loop, and its accesses come in no known order.
+  // A statement with a branch may be a whole spin loop, whose accesses come in
+  // no known order.
   Op.Acquires |= Branches && Op.mayBeFlag();
   Op.HidesAccesses |= Op.Block || Op.Lanes || Op.IsOpaque ||
                       (Op.Copies && (Op.CommitsCopies || Op.AwaitsCopies));

@@ -16,22 +16,23 @@ struct Barrier {
   // Null for the whole block.
   llvm::Value *Count;
   bool Waits;
-  // All threads must reach it at the same instruction.
+  // All threads must reach the barrier at the same instruction.
   bool IsAligned;
 };
 
-struct LaneMeeting {
+struct WarpSync {
   abi::WarpOperation Kind;
   llvm::Value *Mask;
 };
 
 struct SyncEffects {
   std::optional<Barrier> Block;
-  std::optional<LaneMeeting> Lanes;
-  // It moves data for other lanes, as ldmatrix does.
+  std::optional<WarpSync> Lanes;
+  // The instruction moves data for other lanes, as ldmatrix does.
   bool IsCollective = false;
 
-  // These say what the access is, not what the program uses it for.
+  // The next five fields say what the access is. thread/SyncRoles.h decides
+  // what the program uses it for.
   bool IsAtomic = false;
   bool IsVolatile = false;
   // A plain access with a cache operator. That is only a hint, but code from
@@ -39,7 +40,8 @@ struct SyncEffects {
   bool BypassesCache = false;
   // An exchange or a compare-and-swap, from which locks are made.
   bool Swaps = false;
-  // It adds a positive constant, so it hands out tickets and polls nothing.
+  // An atomic that adds a positive constant, so it hands out tickets and polls
+  // nothing.
   bool Counts = false;
 
   bool Releases = false;
@@ -54,12 +56,12 @@ struct SyncEffects {
   std::optional<int32_t> AwaitsCopies;
 
   bool Exits = false;
-  // Its accesses are of a kind that is not followed.
+  // cuda-race does not follow accesses of this kind.
   bool HidesAccesses = false;
-  // It may order accesses in a way that cannot be followed.
+  // The instruction may order accesses in a way that cannot be followed.
   bool IsOpaque = false;
 
-  // Whether it may read or write a word that threads synchronize through.
+  // Whether the instruction may touch a word that threads synchronize through.
   bool mayBeFlag() const { return IsAtomic || IsVolatile || BypassesCache; }
 };
 

@@ -1,6 +1,7 @@
 #include "passes/support/CallGraph.h"
 
 #include "passes/support/Target.h"
+
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/CallGraph.h"

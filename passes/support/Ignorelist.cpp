@@ -1,14 +1,14 @@
 #include "passes/support/Ignorelist.h"
 
 #include "passes/support/Annotations.h"
+#include "passes/support/Config.h"
+#include "passes/support/HostSymbols.h"
 #include "passes/support/SourceLines.h"
+#include "passes/support/Tags.h"
 #include "passes/support/Target.h"
 #include "runtime/abi/Descriptors.h"
 #include "runtime/abi/Device.h"
 
-#include "passes/support/Config.h"
-#include "passes/support/HostSymbols.h"
-#include "passes/support/Tags.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"

@@ -8,6 +8,7 @@
 #define CUDASAN_PASSES_SUPPORT_IGNORELIST_H
 
 #include "passes/support/Config.h"
+
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
@@ -34,7 +35,7 @@ private:
   llvm::StringMap<uint8_t> ByFunction;
 };
 
-// Call it once the checks are in.
+// Call this once the checks are in.
 void eraseIgnoredChecks(llvm::Module &M);
 
 } // namespace cudasan

@@ -1,6 +1,7 @@
 #include "passes/support/SourceLines.h"
 
 #include "passes/support/Config.h"
+
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/IR/DebugInfo.h"

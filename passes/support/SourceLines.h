@@ -5,6 +5,7 @@
 #define CUDASAN_PASSES_SUPPORT_SOURCELINES_H
 
 #include "passes/support/Config.h"
+
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ValueMap.h"

@@ -4,6 +4,7 @@
 #define CUDASAN_PASSES_SUPPORT_TARGET_H
 
 #include "passes/support/Tags.h"
+
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"

@@ -1,12 +1,13 @@
 #include "passes/thread/CheckedCopy.h"
 
+#include "passes/support/CallGraph.h"
+#include "passes/support/Config.h"
 #include "passes/support/Target.h"
+#include "passes/support/Thresholds.h"
 #include "passes/thread/Hooks.h"
 #include "passes/thread/SyncRoles.h"
 #include "runtime/abi/Threads.h"
 
-#include "passes/support/CallGraph.h"
-#include "passes/support/Config.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
@@ -130,7 +131,8 @@ void thread::addCheckedCopy(const FunctionContext &Context) {
 
   Entry.getTerminator()->eraseFromParent();
   B.SetInsertPoint(&Entry);
-  MDNode *Rarely = MDBuilder(F.getContext()).createBranchWeights(1, 7);
+  MDNode *Rarely = MDBuilder(F.getContext())
+                       .createBranchWeights(1, threshold::UnsampledBlockOdds);
   HookEmitter Emitter{isKernel(F) ? createWords(F, abi::ThreadStateBytes)
                                   : State,
                       Frame, Context.Descriptors, Cfg};

@@ -8,7 +8,8 @@
 
 namespace cudasan::thread {
 
-// Call it after the function's other checks are in, which then come first.
+// Call this after the function's other checks are in, so that the copy has them
+// too and they run before its hooks.
 void addCheckedCopy(const FunctionContext &Context);
 
 } // namespace cudasan::thread

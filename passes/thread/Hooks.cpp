@@ -1,13 +1,13 @@
 #include "passes/thread/Hooks.h"
 
+#include "passes/access/Roots.h"
 #include "passes/ptx/SyncEffects.h"
+#include "passes/support/Config.h"
+#include "passes/support/Debug.h"
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
 #include "passes/thread/SyncRoles.h"
 
-#include "passes/access/Roots.h"
-#include "passes/support/Config.h"
-#include "passes/support/Debug.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
@@ -28,7 +28,7 @@ bool thread::needsHooks(const Instruction &I, const Config &Cfg) {
   const ptx::SyncEffects Op = ptx::syncEffectsOf(I);
   if (Op.Block || Op.Lanes || Op.Exits)
     return true;
-  const Role R = roleOf(I);
+  const SyncRole R = syncRoleOf(I);
   return R.IsOpaque ||
          (Cfg.ChecksRaces &&
           (R.IsRecorded || R.Releases || R.Acquires || R.AcquiresIfGlobal ||
@@ -52,10 +52,10 @@ CallInst *HookEmitter::call(IRBuilderBase &B, StringRef Name,
 
 namespace {
 // The hooks of one instruction.
-class Surrounder {
+class InstructionHooks {
 public:
-  Surrounder(HookEmitter &Hooks, Instruction &I)
-      : Hooks(Hooks), I(I), Op(ptx::syncEffectsOf(I)), R(roleOf(I)),
+  InstructionHooks(HookEmitter &Hooks, Instruction &I)
+      : Hooks(Hooks), I(I), Op(ptx::syncEffectsOf(I)), R(syncRoleOf(I)),
         Accesses(accessesOf(I)), Next(*I.getNextNode()) {}
 
   void meet();
@@ -64,7 +64,8 @@ public:
   void followCopies();
 
 private:
-  // Each of these places the builder, for a call that runs only if Condition.
+  // Each of these three places the builder, for a call that runs only if
+  // Condition holds. A null Condition always holds.
   IRBuilderBase &before(Value *Condition = nullptr) { return at(I, Condition); }
   IRBuilderBase &after(Value *Condition = nullptr) {
     return at(Next, Condition);
@@ -86,14 +87,14 @@ private:
   HookEmitter &Hooks;
   Instruction &I;
   const ptx::SyncEffects Op;
-  const Role R;
+  const SyncRole R;
   const SmallVector<Access, 2> Accesses;
   Instruction &Next;
   IRBuilder<> B{I.getContext()};
 };
 } // namespace
 
-IRBuilderBase &Surrounder::at(Instruction &Where, Value *Condition) {
+IRBuilderBase &InstructionHooks::at(Instruction &Where, Value *Condition) {
   B.SetInsertPoint(Condition ? SplitBlockAndInsertIfThen(
                                    Condition, Where.getIterator(), false)
                              : &Where);
@@ -101,8 +102,9 @@ IRBuilderBase &Surrounder::at(Instruction &Where, Value *Condition) {
   return B;
 }
 
-// The toolkit's own code counts on a shuffle to order memory, and its users
-// cannot change that. The intrinsics' wrappers have reserved names.
+// Whether I was inlined from one of the toolkit's libraries. Those count on a
+// shuffle to order memory, and their users cannot change that. The intrinsics'
+// own wrappers, which have reserved names, do not count.
 static bool isInLibrary(const Instruction &I, const Config &Cfg) {
   for (const DILocation *Where = I.getDebugLoc(); Where;
        Where = Where->getInlinedAt())
@@ -113,7 +115,7 @@ static bool isInLibrary(const Instruction &I, const Config &Cfg) {
   return false;
 }
 
-void Surrounder::meetLanes(abi::WarpOperation Kind, Value *Mask) {
+void InstructionHooks::meetLanes(abi::WarpOperation Kind, Value *Mask) {
   const bool Orders = Kind == abi::WarpOperation::Sync ||
                       (Hooks.Cfg.ChecksRaces && isInLibrary(I, Hooks.Cfg));
   Hooks.call(B, abi::MeetLanesName,
@@ -122,7 +124,7 @@ void Surrounder::meetLanes(abi::WarpOperation Kind, Value *Mask) {
               location(), context()});
 }
 
-void Surrounder::meet() {
+void InstructionHooks::meet() {
   if (R.IsOpaque)
     Hooks.call(before(), abi::GiveUpName);
   if (Op.Exits)
@@ -136,7 +138,8 @@ void Surrounder::meet() {
   before();
   Value *Id = word(Op.Block->Id);
   Value *Count = Op.Block->Count ? word(Op.Block->Count) : B.getInt32(0);
-  // Inline PTX has threads meet from different places, aligned or not.
+  // Inline PTX gets no place, because it has threads meet from different
+  // statements, aligned or not.
   Value *Place =
       isa<IntrinsicInst>(I) ? location() : Constant::getNullValue(B.getPtrTy());
   Hooks.call(B, abi::ReachBarrierName,
@@ -145,7 +148,7 @@ void Surrounder::meet() {
     Hooks.call(after(), abi::LeaveBarrierName, {Id, Count});
 }
 
-AccessKind Surrounder::kindOf(const Access &A) const {
+AccessKind InstructionHooks::kindOf(const Access &A) const {
   if (Op.Copies && A.Type == abi::AccessType::Write)
     return AccessKind::Async;
   if (Op.IsAtomic)
@@ -153,8 +156,8 @@ AccessKind Surrounder::kindOf(const Access &A) const {
   return Op.IsVolatile ? AccessKind::Volatile : AccessKind::Plain;
 }
 
-// The values that make up a store, if they are in sight.
-SmallVector<Value *> Surrounder::storedValues(const Access &A) const {
+// The values that make up a store, if they are operands in the IR.
+SmallVector<Value *> InstructionHooks::storedValues(const Access &A) const {
   SmallVector<Value *> Values;
   if (auto *Store = dyn_cast<StoreInst>(&I))
     Values = {Store->getValueOperand()};
@@ -170,8 +173,9 @@ SmallVector<Value *> Surrounder::storedValues(const Access &A) const {
   return Values;
 }
 
-// Null if they can only be read back afterwards.
-Value *Surrounder::writtenBytes(const Access &A) {
+// A pointer to the bytes that A is about to write, or null if they can only be
+// read back afterwards.
+Value *InstructionHooks::writtenBytes(const Access &A) {
   if (auto *Copy = dyn_cast<MemTransferInst>(&I))
     return Copy->getRawSource();
   const SmallVector<Value *> Values = storedValues(A);
@@ -196,7 +200,8 @@ Value *Surrounder::writtenBytes(const Access &A) {
   return Hooks.Stored;
 }
 
-// Reads of a tile are most of what an optimized kernel's hooks see.
+// Whether A can take the quick hook for a few words of shared memory. Reads of
+// a tile are most of what an optimized kernel's hooks see.
 static bool isFewSharedWords(const Access &A) {
   const uint64_t Size = A.constantSize().value_or(0);
   if (A.Inst->getFunction()->hasOptNone() || !Size || Size % WordBytes != 0 ||
@@ -206,7 +211,7 @@ static bool isFewSharedWords(const Access &A) {
   return all_of(make_pointee_range(Roots), isInSharedSpace);
 }
 
-void Surrounder::record(const Access &A) {
+void InstructionHooks::record(const Access &A) {
   const AccessKind Kind = kindOf(A);
   const bool IsRead =
       A.Type == abi::AccessType::Read || Kind == AccessKind::Atomic;
@@ -244,7 +249,7 @@ void Surrounder::record(const Access &A) {
   Hooks.call(B, IsRead ? abi::NoteReadName : abi::NoteWriteName, Arguments);
 }
 
-void Surrounder::recordAccesses() {
+void InstructionHooks::recordAccesses() {
   if (!R.IsRecorded)
     return;
   if (Op.IsCollective) {
@@ -253,7 +258,8 @@ void Surrounder::recordAccesses() {
   }
   for (const Access &A : Accesses)
     if (isCheckable(A) && !A.IsMapped && !isPrivate(A) &&
-        // Read back, a release's own value might already be gone.
+        // A release whose value must be read back is left out: another thread
+        // may have overwritten the value by then.
         !(R.Releases && isa<CallInst>(I) && kindOf(A) != AccessKind::Atomic &&
           storedValues(A).empty()))
       record(A);
@@ -263,16 +269,18 @@ void Surrounder::recordAccesses() {
   }
 }
 
-// Zero if it is unknown, or in another block.
-Value *Surrounder::firstAddress() {
+// The address of the instruction's only access. Zero if that is unknown, or in
+// another block.
+Value *InstructionHooks::firstAddress() {
   if (Accesses.size() != 1 || !isCheckable(Accesses[0]) || Accesses[0].IsMapped)
     return B.getInt64(0);
   return emitAddress(B, Accesses[0].Pointer);
 }
 
-void Surrounder::order() {
+void InstructionHooks::order() {
   if (R.IsGridBarrier) {
-    // Of its steps, one changes the barrier's word and one polls it.
+    // A grid's barrier has two steps: one changes the barrier's word, and one
+    // polls it.
     if (!Accesses.empty() && Accesses[0].Type == abi::AccessType::Write)
       Hooks.call(before(), abi::ArriveInGridName);
     else
@@ -298,7 +306,7 @@ void Surrounder::order() {
   }
 }
 
-void Surrounder::followCopies() {
+void InstructionHooks::followCopies() {
   if (Op.CommitsCopies)
     Hooks.call(before(), abi::CommitCopiesName);
   if (Op.AwaitsCopies)
@@ -308,7 +316,7 @@ void Surrounder::followCopies() {
 void HookEmitter::emitAround(Instruction &I) {
   ++NumHooked;
   CUDASAN_DEBUG(Cfg, "thread", "hooked:" << I);
-  Surrounder S(*this, I);
+  InstructionHooks S(*this, I);
   S.meet();
   if (!Cfg.ChecksRaces)
     return;

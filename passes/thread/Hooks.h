@@ -16,13 +16,13 @@ struct HookEmitter {
   const FunctionFrame &Frame;
   DescriptorTable &Descriptors;
   const Config &Cfg;
-  // For a kernel.
+  // Null unless the function is a kernel.
   std::unique_ptr<KernelInputs> Inputs = nullptr;
   // Where a stored value is put for the runtime to read.
   llvm::AllocaInst *Stored = nullptr;
 
   void emitAround(llvm::Instruction &I);
-  // Passes the state first.
+  // Calls the runtime, with State before the given arguments.
   llvm::CallInst *call(llvm::IRBuilderBase &B, llvm::StringRef Name,
                        llvm::ArrayRef<llvm::Value *> Arguments = {},
                        llvm::Type *Result = nullptr) const;

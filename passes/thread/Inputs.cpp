@@ -1,11 +1,11 @@
 #include "passes/thread/Inputs.h"
 
+#include "passes/access/Roots.h"
 #include "passes/ptx/SyncEffects.h"
+#include "passes/support/CallGraph.h"
 #include "passes/support/Target.h"
 #include "passes/thread/SyncRoles.h"
 
-#include "passes/access/Roots.h"
-#include "passes/support/CallGraph.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 
@@ -18,7 +18,7 @@ KernelInputs::KernelInputs(Function &Kernel, Instruction &Start)
   // In global memory, the history takes an atomic for a read.
   for (Function *F : reachedFrom(Kernel))
     for (Instruction &I : instructions(*F))
-      if (roleOf(I).IsRecorded && !ptx::syncEffectsOf(I).IsAtomic)
+      if (syncRoleOf(I).IsRecorded && !ptx::syncEffectsOf(I).IsAtomic)
         for (const Access &A : accessesOf(I))
           if (A.Type == abi::AccessType::Write)
             addWrite(A.Pointer);

@@ -1,5 +1,5 @@
-// Finds the reads of a kernel that cannot race, because none of its writes goes
-// to the same allocation. Most reads of global memory are of this kind.
+// Finds the reads that cannot race, because the kernel never writes to their
+// allocation. Most reads of global memory are of this kind.
 
 #ifndef CUDASAN_PASSES_THREAD_INPUTS_H
 #define CUDASAN_PASSES_THREAD_INPUTS_H

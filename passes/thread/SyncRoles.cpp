@@ -1,14 +1,14 @@
 #include "passes/thread/SyncRoles.h"
 
 #include "passes/access/Access.h"
-#include "passes/ptx/SyncEffects.h"
-#include "passes/support/Target.h"
-
 #include "passes/access/Roots.h"
+#include "passes/ptx/SyncEffects.h"
 #include "passes/support/CallGraph.h"
 #include "passes/support/Config.h"
 #include "passes/support/Debug.h"
 #include "passes/support/Tags.h"
+#include "passes/support/Target.h"
+
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
@@ -19,8 +19,8 @@ using namespace llvm;
 using namespace cudasan;
 using namespace cudasan::thread;
 
-Role thread::roleOf(const Instruction &I) {
-  Role R;
+SyncRole thread::syncRoleOf(const Instruction &I) {
+  SyncRole R;
   if (const MDNode *Mark = I.getMetadata(tag::SyncRole)) {
     const StringRef Bytes = cast<MDString>(Mark->getOperand(0))->getString();
     CUDASAN_ASSERT(Bytes.size() == sizeof R, "a role has the wrong size");
@@ -29,7 +29,7 @@ Role thread::roleOf(const Instruction &I) {
   return R;
 }
 
-static void setRole(Instruction &I, Role R) {
+static void setRole(Instruction &I, SyncRole R) {
   const StringRef Bytes(reinterpret_cast<const char *>(&R), sizeof R);
   if (Bytes.find_first_not_of('\0') != StringRef::npos)
     I.setMetadata(
@@ -46,7 +46,7 @@ namespace {
 // Where a value that was read goes.
 struct Uses {
   SmallVector<const BasicBlock *> Branches;
-  // To where it cannot be followed, and might be tested.
+  // The value goes where it cannot be followed, and might be tested there.
   bool Escapes = false;
 };
 
@@ -56,12 +56,12 @@ public:
   void assign(Function &F);
 
 private:
-  Role roleOfCall(const CallInst &Call) const;
-  Role roleOfAccess(Instruction &I, const ptx::SyncEffects &Op,
-                    const LoopInfo &LI);
+  SyncRole roleOfCall(const CallInst &Call) const;
+  SyncRole roleOfAccess(Instruction &I, const ptx::SyncEffects &Op,
+                        const LoopInfo &LI);
 
   SmallPtrSet<const Instruction *, 32> FollowedCalls;
-  // Those that may run in a kernel with a fence or an acquire.
+  // The functions that may run in a kernel that has a fence or an acquire.
   SmallPtrSet<const Function *, 16> Fenced;
   bool PointersMaySynchronize;
 };
@@ -98,7 +98,8 @@ static bool mayPoll(const Instruction &Read, const Access &A, const Uses &Found,
                     const LoopInfo &LI) {
   for (const Loop *L = LI.getLoopFor(Read.getParent()); L;
        L = L->getParentLoop()) {
-    // Inside a block, a barrier passes the word on with no need to spin.
+    // A loop with a barrier in it is no spin loop: within a block, the barrier
+    // passes the word on.
     if (any_of(L->blocks(),
                [](const BasicBlock *Block) {
                  return any_of(*Block, [](const Instruction &I) {
@@ -168,8 +169,8 @@ RoleAssigner::RoleAssigner(Module &M, const CallBoundaries &Boundaries,
         Fenced.insert_range(All);
 }
 
-Role RoleAssigner::roleOfCall(const CallInst &Call) const {
-  Role R;
+SyncRole RoleAssigner::roleOfCall(const CallInst &Call) const {
+  SyncRole R;
   const Function *Callee = Call.getCalledFunction();
   if (FollowedCalls.contains(&Call))
     return R;
@@ -186,9 +187,9 @@ Role RoleAssigner::roleOfCall(const CallInst &Call) const {
   return R;
 }
 
-Role RoleAssigner::roleOfAccess(Instruction &I, const ptx::SyncEffects &Op,
-                                const LoopInfo &LI) {
-  Role R;
+SyncRole RoleAssigner::roleOfAccess(Instruction &I, const ptx::SyncEffects &Op,
+                                    const LoopInfo &LI) {
+  SyncRole R;
   R.IsOpaque = Op.IsOpaque;
   R.Releases = Op.Releases || Op.IsOpaque;
   R.Acquires = Op.Acquires || Op.IsOpaque;
@@ -226,11 +227,11 @@ void RoleAssigner::assign(Function &F) {
   for (Instruction &I : instructions(F)) {
     const auto *Call = dyn_cast<CallInst>(&I);
     if (Call && !Call->isInlineAsm() && !isa<IntrinsicInst>(Call)) {
-      Role R = roleOfCall(*Call);
+      SyncRole R = roleOfCall(*Call);
       R.IsRecorded = Call->hasByValArgument();
       setRole(I, R);
     } else if (Call || I.mayReadOrWriteMemory()) {
-      Role R = roleOfAccess(I, ptx::syncEffectsOf(I), LI);
+      SyncRole R = roleOfAccess(I, ptx::syncEffectsOf(I), LI);
       R.IsGridBarrier = (R.Releases || R.Acquires) && isInGridBarrier(I);
       setRole(I, R);
     }
@@ -245,15 +246,16 @@ void thread::assignRoles(Module &M, const CallBoundaries &Boundaries,
     if (!F.isDeclaration())
       Assigner.assign(F);
     AnyAcquires |= any_of(instructions(F), [](const Instruction &I) {
-      const Role R = roleOf(I);
+      const SyncRole R = syncRoleOf(I);
       return R.Acquires || R.AcquiresIfGlobal || ptx::syncEffectsOf(I).Departs;
     });
   }
-  // Most atomics only count, and then a release would be wasted.
+  // If nothing in the module acquires, a release would be wasted. That is
+  // common, since most atomics only count.
   if (!AnyAcquires)
     for (Function &F : M)
       for (Instruction &I : instructions(F))
-        if (Role R = roleOf(I); std::exchange(R.Releases, false)) {
+        if (SyncRole R = syncRoleOf(I); std::exchange(R.Releases, false)) {
           I.setMetadata(tag::SyncRole, nullptr);
           setRole(I, R);
         }

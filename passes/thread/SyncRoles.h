@@ -10,25 +10,26 @@
 
 namespace cudasan::thread {
 
-struct Role {
-  // Its accesses go into the history.
+struct SyncRole {
+  // The instruction's accesses go into the history.
   bool IsRecorded = false;
   bool Releases = false;
   bool Acquires = false;
   // As Acquires, unless the address turns out to be in shared memory.
   bool AcquiresIfGlobal = false;
-  // Its release or acquire is that of a cooperative grid's barrier.
+  // The release or acquire is part of a cooperative grid's barrier.
   bool IsGridBarrier = false;
-  // It calls code that may synchronize unseen.
+  // The instruction calls code that may synchronize unseen.
   bool IsOpaque = false;
 };
 
-// Before any check is added. A role stays with each copy of its instruction.
+// Call this before any check is added. A role stays with each copy of its
+// instruction.
 void assignRoles(llvm::Module &M, const CallBoundaries &Boundaries,
                  const Config &Cfg);
-Role roleOf(const llvm::Instruction &I);
+SyncRole syncRoleOf(const llvm::Instruction &I);
 
-// Whether no other thread could write what it touches.
+// Whether no other thread could write what A touches.
 bool isPrivate(const Access &A);
 
 } // namespace cudasan::thread

@@ -9,9 +9,9 @@
 
 namespace cudasan::thread {
 
-// Call it before the optimizer. For cuda-race the optimizer must also run with
-// -disable-licm-promotion, or LICM may have every thread load a variable that
-// only one thread updates in a loop.
+// Call this before the optimizer. For cuda-race the optimizer must also run
+// with -disable-licm-promotion, or LICM may have every thread load a variable
+// that only one thread updates in a loop.
 void prepare(llvm::Module &M, const Config &Cfg);
 
 std::unique_ptr<Instrumenter> instrument(const Config &Cfg);

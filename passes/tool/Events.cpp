@@ -2,14 +2,14 @@
 
 #include "include/cudasan/tool.h"
 #include "passes/access/Access.h"
+#include "passes/access/Roots.h"
 #include "passes/ptx/SyncEffects.h"
+#include "passes/support/Config.h"
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
 #include "passes/tool/UserTool.h"
 #include "runtime/abi/Dumps.h"
 
-#include "passes/access/Roots.h"
-#include "passes/support/Config.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Demangle/Demangle.h"

@@ -1,10 +1,10 @@
 #include "passes/tool/UserTool.h"
 
+#include "passes/support/Config.h"
 #include "passes/support/EmbeddedBitcode.h"
 #include "passes/support/Target.h"
 #include "passes/support/TemporaryFile.h"
 
-#include "passes/support/Config.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/SourceMgr.h"
@@ -45,7 +45,8 @@ std::unique_ptr<Module> tool::compile(Module &M, const Config &Cfg) {
   return Tool;
 }
 
-// Every object has a copy of the tool, and only the one in use may start.
+// Every object has a copy of the tool, and only the copy in use may run its
+// constructors.
 static void deferConstructors(Module &Tool) {
   Function *Initialize = Tool.getFunction("__cudasan_tool_initialize");
   IRBuilder<> B(BasicBlock::Create(Tool.getContext(), "", Initialize));
@@ -67,7 +68,7 @@ static void completeHostSide(Module &Tool, const Config &Cfg) {
       ->replaceInitializer(
           ConstantDataArray::getString(Tool.getContext(), Cfg.ToolPath));
   deferConstructors(Tool);
-  // Just after the runtime's own start.
+  // The tool registers just after the runtime's own constructor has run.
   constexpr int Priority = 102;
   appendToGlobalCtors(Tool, Tool.getFunction("__cudasan_tool_register"),
                       Priority);

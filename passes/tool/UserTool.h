@@ -6,21 +6,23 @@
 #define CUDASAN_PASSES_TOOL_USERTOOL_H
 
 #include "passes/support/Config.h"
+
 #include "llvm/IR/Module.h"
 
 namespace cudasan::tool {
 
-// For M's side. Null if there is no tool, or after an error.
+// Compiles the tool for M's side, host or device. Returns null if there is no
+// tool, or after an error.
 std::unique_ptr<llvm::Module> compile(llvm::Module &M, const Config &Cfg);
 
-// Calls the device callbacks that Tool defines. It needs the hidden accesses to
-// be exposed, and the checks' own to be absent.
+// Adds calls of the device callbacks that Tool defines. Call this after
+// exposeHiddenAccesses, and before the checks add accesses of their own.
 void addEvents(llvm::Module &M, const llvm::Module &Tool, const Config &Cfg);
 
 void link(llvm::Module &M, std::unique_ptr<llvm::Module> Tool,
           const Config &Cfg);
 
-// The names of <cudasan/tool.h>, and of <cudasan/tool/entries.h>.
+// How the names start in <cudasan/tool.h>, and in <cudasan/tool/entries.h>.
 constexpr char CallbackPrefix[] = "cudasan_on_";
 constexpr char EntryPrefix[] = "__cudasan_tool_";
 

@@ -1,6 +1,8 @@
 #include "passes/tuning/BlockFrequencies.h"
 
 #include "passes/support/CallGraph.h"
+#include "passes/support/Thresholds.h"
+
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
@@ -27,7 +29,7 @@ static bool hasFrequencyPragma(const Function &F) {
 
 void cudasan::annotateBlockFrequencies(Module &M,
                                        FunctionAnalysisManager &FAM) {
-  constexpr double AtEntry = 1000, Lowest = 1, Highest = 1e7;
+
   // Given frequencies, ptxas moves the values that it takes for uniform into
   // registers that a warp shares. In a recursive function, it takes each
   // thread's own values for uniform too.
@@ -37,11 +39,12 @@ void cudasan::annotateBlockFrequencies(Module &M,
         Recursive.contains(&F))
       continue;
     const BlockFrequencyInfo &BFI = FAM.getResult<BlockFrequencyAnalysis>(F);
-    const double Scale = AtEntry / double(BFI.getEntryFreq().getFrequency());
+    const double Scale =
+        threshold::EntryFrequency / double(BFI.getEntryFreq().getFrequency());
     for (BasicBlock &Block : F) {
       const auto Frequency = unsigned(
           std::clamp(Scale * double(BFI.getBlockFreq(&Block).getFrequency()),
-                     Lowest, Highest));
+                     threshold::MinFrequency, threshold::MaxFrequency));
       IRBuilder<> B(&Block, Block.getFirstNonPHIOrDbgOrAlloca());
       CallInst *Pragma = B.CreateCall(InlineAsm::get(
           FunctionType::get(B.getVoidTy(), false),

@@ -11,7 +11,7 @@
 
 namespace cudasan {
 
-// Call it last: the annotations would get in the way of further optimization.
+// Call this last: the annotations would get in the way of further optimization.
 void annotateBlockFrequencies(llvm::Module &M,
                               llvm::FunctionAnalysisManager &FAM);
 

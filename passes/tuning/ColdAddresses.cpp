@@ -1,6 +1,8 @@
 #include "passes/tuning/ColdAddresses.h"
 
 #include "passes/support/Debug.h"
+#include "passes/support/Thresholds.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -15,9 +17,6 @@ using namespace cudasan;
 CUDASAN_STATISTIC(NumColdAddresses, "tuning",
                   "Addresses recomputed in cold blocks");
 CUDASAN_STATISTIC(NumFarIndices, "tuning", "Indices recomputed at a far use");
-
-constexpr unsigned LongestRecipe = 12;
-constexpr size_t FewestAddresses = 3;
 
 namespace {
 class Recomputer {
@@ -116,18 +115,20 @@ void Recomputer::visit(BasicBlock &Block) {
   Inputs Saved;
   Needed.remove_if([&](const auto &Entry) {
     Inputs Own;
-    unsigned Room = LongestRecipe;
+    unsigned Room = threshold::MaxRecomputedSteps;
     if (!isKeptOnlyFor(*Entry.first, Block) ||
         !findInputs(Entry.first, LI.getLoopFor(&Block), Own, Room))
       return true;
     Saved.insert_range(Own);
     return false;
   });
-  if (Needed.size() < FewestAddresses || Saved.size() >= Needed.size())
+  if (Needed.size() < threshold::MinRecomputedAddresses ||
+      Saved.size() >= Needed.size())
     return;
 
   NumColdAddresses += Needed.size();
-  // Through memory, or the back end would find the old addresses again.
+  // The inputs go through memory, or the back end would reuse the old addresses
+  // after all.
   IRBuilder<> B(&*Block.getFirstNonPHIIt());
   for (const auto &[Index, Input] : enumerate(Saved))
     B.CreateStore(Input, slot(Index), /*isVolatile=*/true);
@@ -146,7 +147,8 @@ void cudasan::recomputeColdAddresses(
     Addresses.visit(*Block);
 }
 
-// Without the move, the back end would find the first value again.
+// An opaque move keeps the back end from reusing the first computation after
+// all.
 static Value *emitIndexAgain(IRBuilderBase &B, Value *Index,
                              const SmallPtrSetImpl<const Value *> &Fixed) {
   if (auto *Sum = dyn_cast<BinaryOperator>(Index);
@@ -159,7 +161,8 @@ static Value *emitIndexAgain(IRBuilderBase &B, Value *Index,
   CallInst *Move = B.CreateCall(
       InlineAsm::get(Type, "mov.b32 $0, $1;", "=r,r", /*hasSideEffects=*/true),
       Index);
-  // So that accesses on both sides of it can still be fused.
+  // With these attributes, accesses on both sides of the move can still be
+  // fused.
   Move->setOnlyAccessesInaccessibleMemory();
   Move->setDoesNotThrow();
   Move->addFnAttr(Attribute::WillReturn);
@@ -168,8 +171,8 @@ static Value *emitIndexAgain(IRBuilderBase &B, Value *Index,
 
 void cudasan::recomputeFarIndices(Function &F,
                                   const SmallPtrSetImpl<const Value *> &Fixed) {
-  constexpr size_t MostKept = 16;
-  SmallPtrSet<Instruction *, MostKept> Indices;
+
+  SmallPtrSet<Instruction *, threshold::MaxKeptIndices> Indices;
   SmallVector<Use *> Far;
   for (Instruction &I : instructions(F))
     if (isa<ZExtInst, SExtInst>(I) && !Fixed.contains(&I) &&
@@ -180,7 +183,7 @@ void cudasan::recomputeFarIndices(Function &F,
           Indices.insert(&I);
           Far.push_back(&U);
         }
-  if (Indices.size() <= MostKept)
+  if (Indices.size() <= threshold::MaxKeptIndices)
     return;
   NumFarIndices += Far.size();
   for (Use *U : Far) {

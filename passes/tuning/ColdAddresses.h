@@ -1,6 +1,6 @@
-// Works addresses out again, where checks would keep them in registers. ptxas
-// would then have too few to let loads overlap. The Fixed values cost nothing
-// to keep.
+// Recomputes addresses that checks would otherwise keep in registers, leaving
+// ptxas too few to let loads overlap. Fixed holds the values that ptxas can
+// compute afresh, which cost nothing to keep.
 
 #ifndef CUDASAN_PASSES_TUNING_COLDADDRESSES_H
 #define CUDASAN_PASSES_TUNING_COLDADDRESSES_H
@@ -10,7 +10,8 @@
 
 namespace cudasan {
 
-// Those that a cold block needs after their access.
+// Recomputes, in each cold block, the addresses that it needs after their
+// access.
 void recomputeColdAddresses(
     llvm::Function &F, llvm::ArrayRef<llvm::BasicBlock *> Cold,
     const llvm::SmallPtrSetImpl<const llvm::Value *> &Fixed);

@@ -1,8 +1,8 @@
 #include "passes/tuning/ColdArguments.h"
 
+#include "passes/support/Tags.h"
 #include "passes/support/Target.h"
 
-#include "passes/support/Tags.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 
@@ -10,7 +10,7 @@ using namespace llvm;
 using namespace cudasan;
 
 namespace {
-// At most one is set.
+// How to shorten one parameter. At most one field is set.
 struct Shortening {
   Constant *Always = nullptr;
   GlobalVariable *Within = nullptr;

@@ -10,8 +10,8 @@
 
 namespace cudasan {
 
-// Drops what is the same constant in all calls, and passes an address that is
-// always in one variable as an offset. The runtime must be linked.
+// Drops an argument that is the same constant in all calls. An address that is
+// always in one variable is passed as an offset. The runtime must be linked.
 void shortenColdArguments(llvm::Module &M);
 
 } // namespace cudasan

@@ -1,13 +1,14 @@
 #include "passes/tuning/ColdSaves.h"
 
 #include "passes/access/Access.h"
-#include "passes/support/Target.h"
-#include "passes/tuning/ColdAddresses.h"
-#include "passes/tuning/RegisterBudget.h"
-
 #include "passes/access/Roots.h"
 #include "passes/support/Debug.h"
 #include "passes/support/Tags.h"
+#include "passes/support/Target.h"
+#include "passes/support/Thresholds.h"
+#include "passes/tuning/ColdAddresses.h"
+#include "passes/tuning/RegisterBudget.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
@@ -24,9 +25,6 @@ CUDASAN_STATISTIC(NumSaves, "tuning", "Values saved around the slow path");
 CUDASAN_STATISTIC(NumTooManySaves, "tuning",
                   "Functions that need too many saves");
 
-// With more in a function, ptxas spills more than it would have.
-constexpr size_t MaxSaves = 1000;
-
 namespace {
 struct ColdBlock {
   Instruction *FirstCall = nullptr;
@@ -37,10 +35,11 @@ using ColdBlocks = MapVector<BasicBlock *, ColdBlock>;
 
 struct LiveValue {
   Instruction *V;
-  // If set, V is a pointer into this, and is saved as an offset. The back end
+  // If set, V is a pointer into Root, and is saved as an offset. The back end
   // then still knows its address space.
   Value *Root;
-  // Each with whether it is still live at the end.
+  // The cold blocks whose calls V outlives, each with whether V is still live
+  // at the block's end.
   SmallVector<std::pair<BasicBlock *, bool>> Crossed;
 };
 } // namespace
@@ -56,7 +55,8 @@ static ColdBlocks findColdBlocks(Function &F) {
   return Cold;
 }
 
-// Adds the blocks that read floats again, and call nothing.
+// The cold blocks, and the blocks that reload floats to compare them with the
+// poison, which call nothing.
 static SmallVector<BasicBlock *> withSecondLooks(Function &F,
                                                  const ColdBlocks &Cold) {
   SmallVector<BasicBlock *> Blocks;
@@ -68,7 +68,7 @@ static SmallVector<BasicBlock *> withSecondLooks(Function &F,
   return Blocks;
 }
 
-// It is part of an addressing mode, or no instruction at all.
+// Whether I becomes part of an addressing mode, or no instruction at all.
 static bool costsNothing(const Instruction &I) {
   const auto *Offset = dyn_cast<GetElementPtrInst>(&I);
   return (Offset && Offset->hasAllConstantIndices()) ||
@@ -92,8 +92,9 @@ static void sinkFreeInstructions(Function &F) {
     }
 }
 
-// They follow from the parameters and the thread's number. ptxas can compute
-// them afresh, and uses what it knows of their low bits to widen accesses.
+// The values that follow from the parameters and the thread's number. ptxas can
+// compute them afresh, and uses what it knows of their low bits to widen
+// accesses.
 static SmallPtrSet<const Value *, 32> findFixedValues(Function &F) {
   SmallPtrSet<const Value *, 32> Fixed;
   const auto IsFixed = [&Fixed](Value *V) {
@@ -113,19 +114,17 @@ static SmallPtrSet<const Value *, 32> findFixedValues(Function &F) {
   return Fixed;
 }
 
-// Not so an address in global memory, which is too wide to keep.
+// Whether I is a computed address in global memory. Such an address is saved
+// even if it is fixed, because it is too wide to keep.
 static bool isThreadsAddress(const Instruction &I) {
   const auto *Offset = dyn_cast<GetElementPtrInst>(&I);
   return Offset && !Offset->hasAllConstantIndices() &&
          Offset->getAddressSpace() <= NVPTXAS::ADDRESS_SPACE_GLOBAL;
 }
 
-// Whether a loop that runs on its own has more live values than leave ptxas
-// room to work in.
+// Whether an innermost loop with no barrier or warp operation has so many live
+// values that ptxas has no room to work in.
 static bool hasCrowdedLoop(Function &F, const ColdBlocks &Cold) {
-  constexpr uint64_t CrowdedBytes = 76;
-  // More registers bring no more of these.
-  constexpr unsigned MostPredicates = 4;
   const DominatorTree DT(F);
   const LoopInfo LI(DT);
   const auto Waits = [](const BasicBlock *Block) {
@@ -135,8 +134,9 @@ static bool hasCrowdedLoop(Function &F, const ColdBlocks &Cold) {
   };
   return any_of(Cold, [&](const auto &Entry) {
     const Loop *L = LI.getLoopFor(Entry.first);
-    return L && L->isInnermost() && Entry.second.SavedBytes >= CrowdedBytes &&
-           Entry.second.SavedPredicates <= MostPredicates &&
+    return L && L->isInnermost() &&
+           Entry.second.SavedBytes >= threshold::CrowdedLoopBytes &&
+           Entry.second.SavedPredicates <= threshold::MaxCrowdedPredicates &&
            none_of(L->blocks(), Waits);
   });
 }
@@ -244,8 +244,8 @@ static void saveInFunction(Function &F) {
         Saves += Live.Crossed.size();
         Values.push_back(std::move(Live));
       }
-  NumTooManySaves += Saves > MaxSaves;
-  if (Values.empty() || Saves > MaxSaves)
+  NumTooManySaves += Saves > threshold::MaxSaves;
+  if (Values.empty() || Saves > threshold::MaxSaves)
     return;
 
   NumSaves += Saves;

@@ -11,7 +11,7 @@
 
 namespace cudasan {
 
-// Call it last, since it hides how values relate to each other.
+// Call this last, since the saves hide how values relate to each other.
 void saveAroundColdCalls(llvm::Module &M);
 
 } // namespace cudasan

@@ -1,6 +1,7 @@
 #include "passes/tuning/LoadThroughPhi.h"
 
 #include "passes/support/Debug.h"
+
 #include "llvm/IR/Instructions.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -17,7 +18,8 @@ static bool isLocalsAddress(const Value *Pointer, unsigned Levels = 3) {
   return isa<AllocaInst>(Pointer->stripInBoundsConstantOffsets());
 }
 
-// Returns the phi's users if all are loads that could as well open its block.
+// Returns the phi's users if all of them are loads that could move to the top
+// of its block.
 static SmallVector<LoadInst *> findLeadingLoads(PHINode &Phi) {
   constexpr unsigned LongestSearch = 32;
   SmallVector<LoadInst *> Loads;
@@ -55,7 +57,7 @@ static void loadOnEachWay(PHINode &Phi, LoadInst &Load) {
   Load.eraseFromParent();
 }
 
-bool cudasan::loadChosenLocalsEarly(Function &F) {
+bool cudasan::loadThroughPhis(Function &F) {
   const auto IsLocal = [](const Value *V) { return isLocalsAddress(V); };
   bool Changed = false;
   for (BasicBlock *Block : to_vector(make_pointer_range(F)))

@@ -1,8 +1,8 @@
 // Lets locals reach registers when a branch chooses among their addresses, as
 // in a function that returns the greater of two structs.
 //
-// SROA would load them all and choose among the values, but it may not
-// speculate in a sanitized function. A load on each way in needs no
+// SROA would load all of the locals and choose among the values, but it may not
+// speculate in a sanitized function. A load in each predecessor needs no
 // speculation.
 
 #ifndef CUDASAN_PASSES_TUNING_LOADTHROUGHPHI_H
@@ -13,7 +13,7 @@
 namespace cudasan {
 
 // Returns whether F changed.
-bool loadChosenLocalsEarly(llvm::Function &F);
+bool loadThroughPhis(llvm::Function &F);
 
 } // namespace cudasan
 

@@ -1,8 +1,8 @@
 #include "passes/tuning/PrivateShared.h"
 
+#include "passes/access/Access.h"
 #include "passes/support/Target.h"
 
-#include "passes/access/Access.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InlineAsm.h"
@@ -30,7 +30,8 @@ static FunctionSet functionsReaching(GlobalVariable &Variable) {
   return Reaching;
 }
 
-// Copying would not change every way to it.
+// Whether the variable is reached through a function pointer or by name in
+// inline PTX. Neither could be pointed at a copy.
 static bool hasHiddenUse(const GlobalVariable &Variable,
                          const FunctionSet &Reaching) {
   const auto NamesIt = [&Variable](const Instruction &I) {

@@ -10,14 +10,14 @@
 
 namespace cudasan {
 
-// It copies the functions that lead to such a variable too, and leaves the
-// originals for dead code elimination.
+// Copies each variable that several kernels use, and the functions that lead to
+// it. The originals are left for dead code elimination.
 void separateSharedVariables(llvm::Module &M);
 
 // A copy that no other file can call.
 llvm::Function *clonePrivately(llvm::Function &F);
 
-// Call it before the optimizer. ptxas widens accesses to shared memory by the
+// Call this before the optimizer. ptxas widens accesses to shared memory by the
 // layout that it has chosen, but not when kernels share their callees. So this
 // aligns the variables that can be accessed widely. It also puts them first, so
 // that neither ptxas, which sorts by alignment, nor the driver's compiler,

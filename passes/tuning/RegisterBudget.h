@@ -1,6 +1,6 @@
 // Keeps a sanitized kernel launchable with every block size that the plain
-// kernel allows. One that may wait for other blocks also keeps as many of them
-// resident, or it could wait for a block that has no room to start.
+// kernel allows. A kernel that may wait for other blocks also keeps as many
+// blocks resident, or it could wait for a block that has no room to start.
 //
 // Checks need registers, and a kernel over 64 cannot launch 1024 threads. Only
 // ptxas knows how many the plain kernel takes, so a copy of the module is
@@ -10,17 +10,18 @@
 #define CUDASAN_PASSES_TUNING_REGISTERBUDGET_H
 
 #include "passes/support/Config.h"
+
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/OptimizationLevel.h"
 
 namespace cudasan {
 
-// Call it before anything else changes the module.
+// Call this before anything else changes the module.
 void capRegisters(llvm::Module &M, llvm::OptimizationLevel Level,
                   const Config &Cfg);
 
-// Trades some of a kernel's occupancy for registers, if it has the fewest and
-// every launch would still succeed.
+// Trades some of a kernel's occupancy for registers, if its cap is the lowest
+// that there is and every launch would still succeed.
 void grantSpareRegisters(llvm::Function &F);
 
 // Under -fgpu-rdc, ptxas gives a function the registers of its least capped
@@ -28,8 +29,9 @@ void grantSpareRegisters(llvm::Function &F);
 // resident gets copies of all that it calls. The runtime must be linked.
 void separateCappedCallees(llvm::Module &M);
 
-// Call it last. A direct copy with no slow path is best left to ptxas, as the
-// plain kernel is. If it then cannot launch, the host uses the kernel itself.
+// Call this last. A direct copy with no slow path is best left to ptxas, as the
+// plain kernel is. If the copy then cannot launch, the host uses the kernel
+// itself.
 void liftNeedlessCaps(llvm::Module &M);
 
 } // namespace cudasan

@@ -1,8 +1,8 @@
 #include "passes/uninit/AccessedValue.h"
 
 #include "passes/access/AccessNotes.h"
-
 #include "passes/ptx/InlineAsm.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -31,16 +31,16 @@ SmallVector<Value *, 4> Piece::emitUnits(IRBuilderBase &B) const {
   return Units;
 }
 
-// P has all but its Unit.
-static bool addPiece(Transfer &T, Piece P) {
+// Sets P's Unit, and adds P. Returns false if the access is too large to test.
+static bool addPiece(AccessedValue &T, Piece P) {
   const Align Alignment = commonAlignment(T.What.Alignment, P.Offset);
   P.Unit = MinAlign(P.Size, std::min<uint64_t>(Alignment.value(), 4));
   T.Pieces.push_back(P);
-  return P.Size != 0 && P.unitCount() <= Transfer::MaxUnits &&
-         T.Pieces.size() <= Transfer::MaxUnits;
+  return P.Size != 0 && P.unitCount() <= AccessedValue::MaxUnits &&
+         T.Pieces.size() <= AccessedValue::MaxUnits;
 }
 
-static bool addFields(Transfer &T, Piece P, Type *Ty) {
+static bool addFields(AccessedValue &T, Piece P, Type *Ty) {
   const DataLayout &DL = T.What.Inst->getDataLayout();
   if (!Ty->isAggregateType()) {
     P.Size = DL.getTypeStoreSize(Ty);
@@ -89,39 +89,40 @@ static AtomicRMWInst::BinOp operationNamed(const Range &Words) {
   return AtomicRMWInst::BAD_BINOP;
 }
 
-static Transfer::Role roleOf(AtomicRMWInst::BinOp Operation) {
+static AccessedValue::Role roleOf(AtomicRMWInst::BinOp Operation) {
   if (Operation == AtomicRMWInst::And || Operation == AtomicRMWInst::Or)
-    return Transfer::SetBits;
-  return Operation == AtomicRMWInst::Xchg ? Transfer::Exchange
-                                          : Transfer::Accumulate;
+    return AccessedValue::SetBits;
+  return Operation == AtomicRMWInst::Xchg ? AccessedValue::Exchange
+                                          : AccessedValue::Accumulate;
 }
 
-// The values must be the statement's own operands.
-static bool describeAsm(Transfer &T, CallInst &Call) {
+// Fails unless the accessed values are operands of the asm statement itself.
+static bool describeAsm(AccessedValue &T, CallInst &Call) {
   auto *Results = dyn_cast<StructType>(Call.getType());
   const ptx::BoundAsm Asm(Call);
   const std::optional<ptx::Statement> S = findMemoryStatement(Asm);
   if (!S)
     return false;
-  T.Does = S->Name == "st" ? Transfer::Store : Transfer::Load;
+  T.Does = S->Name == "st" ? AccessedValue::Store : AccessedValue::Load;
   if (S->Name == "atom") {
     T.Operation = operationNamed(S->Modifiers);
     T.Does = roleOf(T.Operation);
   }
-  const ptx::Operand &Data = S->Operands[T.Does == Transfer::Store];
+  const ptx::Operand &Data = S->Operands[T.Does == AccessedValue::Store];
   const ArrayRef<ptx::Operand> Parts =
       Data.Kind == ptx::Operand::Vector ? ArrayRef(Data.Elements) : Data;
   const unsigned Size = T.What.constantSize().value_or(0) / Parts.size();
   for (const auto &[Index, Part] : enumerate(Parts)) {
     Piece P = {&Call, {}, 0, Index * Size, Size, 0};
-    if (T.Does == Transfer::Store && Part.Kind == ptx::Operand::Integer) {
+    if (T.Does == AccessedValue::Store && Part.Kind == ptx::Operand::Integer) {
       P.Whole =
           ConstantInt::get(Type::getInt64Ty(Call.getContext()), Part.Value);
     } else if (Part.Kind != ptx::Operand::Argument ||
-               (T.Does == Transfer::Store ? !Asm.input(Part.Value)
-                                          : Part.Value >= Asm.outputCount())) {
+               (T.Does == AccessedValue::Store
+                    ? !Asm.input(Part.Value)
+                    : Part.Value >= Asm.outputCount())) {
       return false;
-    } else if (T.Does == Transfer::Store) {
+    } else if (T.Does == AccessedValue::Store) {
       P.Whole = Asm.input(Part.Value);
     } else if (Results) {
       P.Path = {unsigned(Part.Value)};
@@ -138,22 +139,22 @@ static bool describeAsm(Transfer &T, CallInst &Call) {
   return true;
 }
 
-static bool describeTransfer(Transfer &T, Instruction &I) {
-  const auto Add = [&T](Transfer::Role Does, Value *V, Value *Operand) {
+static bool describeValue(AccessedValue &T, Instruction &I) {
+  const auto Add = [&T](AccessedValue::Role Does, Value *V, Value *Operand) {
     T.Does = Does;
     T.AtomicOperand = Operand;
     return addFields(T, {V, {}, 0, 0, 0, 0}, V->getType());
   };
   if (isa<LoadInst>(I))
-    return Add(Transfer::Load, &I, nullptr);
+    return Add(AccessedValue::Load, &I, nullptr);
   if (auto *Store = dyn_cast<StoreInst>(&I))
-    return Add(Transfer::Store, Store->getValueOperand(), nullptr);
+    return Add(AccessedValue::Store, Store->getValueOperand(), nullptr);
   if (auto *Update = dyn_cast<AtomicRMWInst>(&I)) {
     T.Operation = Update->getOperation();
     return Add(roleOf(T.Operation), &I, Update->getValOperand());
   }
   if (auto *Swap = dyn_cast<AtomicCmpXchgInst>(&I)) {
-    T.Does = Transfer::Accumulate;
+    T.Does = AccessedValue::Accumulate;
     T.AtomicOperand = Swap->getNewValOperand();
     return addFields(T, {&I, {0}, 0, 0, 0, 0}, T.AtomicOperand->getType());
   }
@@ -164,7 +165,7 @@ static bool describeTransfer(Transfer &T, Instruction &I) {
     return false;
   const StringRef Name = Call->getCalledFunction()->getName();
   if (Name.starts_with("llvm.nvvm.ldu."))
-    return Add(Transfer::Load, &I, nullptr);
+    return Add(AccessedValue::Load, &I, nullptr);
   if (!Name.starts_with("llvm.nvvm.atomic."))
     return false;
   T.Operation = operationNamed(to_vector(split(Name, '.')));
@@ -172,13 +173,13 @@ static bool describeTransfer(Transfer &T, Instruction &I) {
              Call->getArgOperand(Call->arg_size() - 1));
 }
 
-std::optional<Transfer> Transfer::of(Instruction &I) {
+std::optional<AccessedValue> AccessedValue::of(Instruction &I) {
   const SmallVector<Access, 2> Accesses = accessesOf(I);
   // Another block's memory cannot be looked at again through this pointer.
   if (Accesses.size() != 1 || !isCheckable(Accesses[0]) || Accesses[0].IsMapped)
     return std::nullopt;
-  Transfer T = {Accesses[0], I.getNextNode(), Load, {}};
-  return describeTransfer(T, I) ? std::optional(T) : std::nullopt;
+  AccessedValue T = {Accesses[0], I.getNextNode(), Load, {}};
+  return describeValue(T, I) ? std::optional(T) : std::nullopt;
 }
 
 unsigned uninit::unitOfByValue(const Argument &Parameter) {

@@ -11,23 +11,23 @@ namespace cudasan::uninit {
 
 // A scalar or a vector that is loaded or stored.
 struct Piece {
-  // It is this value, or the field of it at Path.
+  // The piece is this value, or the field of this value at Path.
   llvm::Value *Whole;
   llvm::SmallVector<unsigned, 2> Path;
   // Where its bits start in the whole value.
   unsigned FirstBit;
-  // From the access's pointer.
+  // The distance in bytes from the access's pointer.
   uint64_t Offset;
   unsigned Size;
   // The bytes that are tested at once: 1, 2 or 4.
   unsigned Unit;
 
   unsigned unitCount() const { return Size / Unit; }
-  // As integers.
+  // The piece's units, as integers.
   llvm::SmallVector<llvm::Value *, 4> emitUnits(llvm::IRBuilderBase &B) const;
 };
 
-struct Transfer {
+struct AccessedValue {
   enum Role : uint8_t {
     Load,
     Store,
@@ -37,21 +37,22 @@ struct Transfer {
     // An atomic that sets or clears bits, and leaves the others as they are.
     SetBits,
   };
-  // A piece has no more.
+  // The most units in a piece, since each needs a flag.
   static constexpr unsigned MaxUnits = abi::ComputedFlag;
 
   Access What;
-  // Where code that tests its value goes.
+  // Code that tests the value goes before this instruction.
   llvm::Instruction *After;
   Role Does;
-  // For an atomic, the old value.
+  // For an atomic, these are the pieces of the old value.
   llvm::SmallVector<Piece, 1> Pieces;
   llvm::Value *AtomicOperand = nullptr;
-  // What the atomic does with it, if that is known.
+  // What the atomic does with its operand, if that is known.
   llvm::AtomicRMWInst::BinOp Operation = llvm::AtomicRMWInst::BAD_BINOP;
 
-  // Empty for a copy or fill, and for what hides its values.
-  static std::optional<Transfer> of(llvm::Instruction &I);
+  // Empty for a copy or a fill, and for an instruction whose values are not in
+  // the IR.
+  static std::optional<AccessedValue> of(llvm::Instruction &I);
 };
 
 // The unit in which the copy of a by-value parameter is tested.

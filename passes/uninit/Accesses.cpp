@@ -1,12 +1,12 @@
 #include "passes/uninit/Accesses.h"
 
+#include "passes/access/AccessNotes.h"
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
 #include "passes/uninit/Locals.h"
 #include "passes/uninit/Poison.h"
 #include "runtime/abi/Device.h"
 
-#include "passes/access/AccessNotes.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/LowerAtomic.h"
 
@@ -29,18 +29,18 @@ static SmallVector<Value *, 4> emitMatches(IRBuilderBase &B, const Access &A,
   return Units;
 }
 
-ValueSite AccessFollower::siteOf(const Access &A, const Targets &Where,
+ValueSite AccessFollower::siteOf(const Access &A, const PointsTo &Where,
                                  ValueKind Kind) const {
   ValueSite Site = {bestLocation(*A.Inst), Kind};
   Site.Variable = StaticObject::of(baseOf(A));
-  Site.OnChipGrain = Facts.Code.of(*A.Inst) == Author::Library
+  Site.OnChipGrain = Facts.Origins.of(*A.Inst) == CodeOrigin::Library
                          ? abi::Grain::Ignored
                          : Facts.Memory.onChip(Where);
   return Site;
 }
 
-Probe AccessFollower::probeOf(const Transfer &T, const Piece &P,
-                              const Targets &Where, ValueKind Kind,
+Probe AccessFollower::probeOf(const AccessedValue &T, const Piece &P,
+                              const PointsTo &Where, ValueKind Kind,
                               Value *Matches) const {
   Probe Result = {T.What.Pointer, siteOf(T.What, Where, Kind), Matches,
                   T.What.IsActive};
@@ -50,8 +50,11 @@ Probe AccessFollower::probeOf(const Transfer &T, const Piece &P,
   if (T.What.IsActive)
     Result.Matches =
         IRBuilder<>(T.After).CreateLogicalAnd(T.What.IsActive, Matches);
-  // An atomic's value is gone, and a load that was skipped has a bad address.
-  if (isAtomic(Kind) || (Facts.Cfg.RecoversBounds && T.Does == Transfer::Load))
+  // The runtime may look at the memory only on a match: an atomic has
+  // overwritten its old value, and a load that recovery skipped has a bad
+  // address.
+  if (isAtomic(Kind) ||
+      (Facts.Cfg.RecoversBounds && T.Does == AccessedValue::Load))
     Result.IsActive = Result.Matches;
   else if (auto *Load = dyn_cast<LoadInst>(T.What.Inst);
            Load && Load->isSimple() && Load->getType()->isFloatTy() &&
@@ -60,9 +63,10 @@ Probe AccessFollower::probeOf(const Transfer &T, const Piece &P,
   return Result;
 }
 
-// A math function may look up a table with a value that is then discarded.
+// An unwritten address is a use, but not in a math function, which may index a
+// table with a value that is then discarded.
 void AccessFollower::useAddress(const Access &A) const {
-  if (Facts.Code.of(*A.Inst) == Author::Operator &&
+  if (Facts.Origins.of(*A.Inst) == CodeOrigin::Operator &&
       StaticObject::of(baseOf(A)) && isa<LoadInst, StoreInst>(A.Inst))
     return;
   if (A.IsActive)
@@ -72,7 +76,7 @@ void AccessFollower::useAddress(const Access &A) const {
                    {{Where, TaintOf(A.Pointer)}, {Where, TaintOf(A.Size)}});
 }
 
-static Taint taintOfUnits(const Transfer &T, const Piece &P,
+static Taint taintOfUnits(const AccessedValue &T, const Piece &P,
                           const Term &First) {
   const unsigned Width =
       taintWidth(P.Whole->getType(), T.What.Inst->getDataLayout());
@@ -88,8 +92,8 @@ static Taint taintOfUnits(const Transfer &T, const Piece &P,
   return Result;
 }
 
-Taint AccessFollower::followLoad(const Transfer &T,
-                                 const Targets &Where) const {
+Taint AccessFollower::followLoad(const AccessedValue &T,
+                                 const PointsTo &Where) const {
   const bool IsOnChip = (!Where.IsUnknown && Where.Parameters.empty()) ||
                         T.What.Pointer->getType()->getPointerAddressSpace() >
                             NVPTXAS::ADDRESS_SPACE_GLOBAL;
@@ -104,9 +108,9 @@ Taint AccessFollower::followLoad(const Transfer &T,
     Value *Matches = B.CreateOr(emitMatches(B, T.What, P));
     Result.add(taintOfUnits(
         T, P,
-        Checks.addLoad(
-            probeOf(T, P, Where, Authors::kindOfLoad(*T.What.Inst), Matches),
-            Where)));
+        Checks.addLoad(probeOf(T, P, Where,
+                               CodeOrigins::kindOfLoad(*T.What.Inst), Matches),
+                       Where)));
   }
   return Result;
 }
@@ -118,8 +122,9 @@ static bool isPrintfArgument(const Access &A) {
   return Ty && Ty->hasName() && Ty->getName().starts_with("printf_args");
 }
 
-// A store moves only the units that are unwritten as a whole. Any other has a
-// written field, unless it is a scalar that was widened or masked.
+// The taint of each unit of a stored piece. A store passes on only the units
+// that are unwritten as a whole. Any other unit has a written field, unless it
+// is a scalar that was widened or masked.
 static SmallVector<Taint> taintsOfStored(const Taint &Whole, const Piece &P,
                                          ValueKind Kind) {
   SmallVector<Taint> Units;
@@ -142,15 +147,17 @@ static bool isAlwaysUnwritten(const Taint &T) {
   });
 }
 
-// A scalar variable has no padding and no unused part, so nothing is gained by
-// moving one that was never set.
+// Whether the term comes from a scalar variable that was never set. Such a
+// variable has no padding and no unused part, so there is no innocent reason to
+// copy it.
 static bool isOfUnsetScalar(const Term &T) {
   Instruction *Read = T.Source->Register;
   return Read && RegisterRead::of(*Read)->Variable.Size ==
                      Read->getDataLayout().getTypeStoreSize(Read->getType());
 }
 
-// Takes out of Stored what is sure to be used by a store to global memory.
+// Removes from Stored, and returns, the terms for which a store to global
+// memory is surely a use.
 static Taint takeUsed(Taint &Stored, ValueKind Kind) {
   Taint Used, Moved;
   for (const Term &T : Stored)
@@ -166,7 +173,7 @@ static Taint takeUsed(Taint &Stored, ValueKind Kind) {
 // See abi::RestoresPoison. A byte or a half may move to another place in its
 // word.
 static bool restoresPoison(ArrayRef<Taint> Units, const Piece &P,
-                           const Targets &Where, ValueKind Kind) {
+                           const PointsTo &Where, ValueKind Kind) {
   return any_of(Units, [&](const Taint &T) {
     if (Kind == ValueKind::Copy)
       return !T.empty() && P.Unit < 4 && Where.mayBeLocal();
@@ -176,9 +183,9 @@ static bool restoresPoison(ArrayRef<Taint> Units, const Piece &P,
   });
 }
 
-// The address that the piece was loaded from, if the store cannot change what
-// that load read.
-static const Value *sourceOfMove(const Transfer &T, const Piece &P) {
+// If the stored piece is a load's result, and the store cannot change what that
+// load read, the load's address; else null.
+static const Value *sourceOfMove(const AccessedValue &T, const Piece &P) {
   const auto *Load = dyn_cast<LoadInst>(P.Whole);
   return Load && T.Pieces.size() == 1 &&
                  std::min(Load->getAlign(), T.What.Alignment) >= P.Size
@@ -186,14 +193,15 @@ static const Value *sourceOfMove(const Transfer &T, const Piece &P) {
              : nullptr;
 }
 
-void AccessFollower::followStoredPiece(const Transfer &T, const Piece &P,
-                                       const Targets &Where, ValueKind Kind,
+void AccessFollower::followStoredPiece(const AccessedValue &T, const Piece &P,
+                                       const PointsTo &Where, ValueKind Kind,
                                        const Taint &Stored) const {
   const bool IsFollowed = Facts.Memory.isFollowed(Where);
   if (!IsFollowed && (Stored.empty() || Kind == ValueKind::Copy))
     return;
-  // The runtime will look at the memory of the loads so far. Poison must not
-  // arrive there first, and had better not leave.
+  // The runtime will look again at the memory of the pending loads. So they are
+  // tested before a store that may put poison there, or may overwrite the
+  // poison that they read.
   if (Checks.hasLoadFrom(baseOf(T.What)) ||
       (!Stored.empty() && Checks.hasLoadIn(Where, sourceOfMove(T, P))) ||
       (&P == T.Pieces.begin() && Checks.mayOverwriteFlagged(T.What, Where)))
@@ -202,7 +210,8 @@ void AccessFollower::followStoredPiece(const Transfer &T, const Piece &P,
   IRBuilder<> B(T.After);
   SmallVector<Value *, 4> Matches = emitMatches(B, T.What, P);
   for (auto [Match, Unit] : zip(Matches, Units))
-    // Such is the padding of a struct that was built in registers.
+    // A unit that is always unwritten is the padding of a struct that was built
+    // in registers.
     if (!IsFollowed || isAlwaysUnwritten(Unit))
       Match = B.getFalse();
   const bool Restores = restoresPoison(Units, P, Where, Kind);
@@ -215,10 +224,10 @@ void AccessFollower::followStoredPiece(const Transfer &T, const Piece &P,
     Checks.noteLocalChange();
 }
 
-void AccessFollower::followStore(const Transfer &T,
-                                 const Targets &Where) const {
+void AccessFollower::followStore(const AccessedValue &T,
+                                 const PointsTo &Where) const {
   Instruction &Store = *T.What.Inst;
-  const ValueKind Kind = Facts.Code.kindOfStore(Store);
+  const ValueKind Kind = Facts.Origins.kindOfStore(Store);
   for (const Piece &P : T.Pieces) {
     Taint Stored = TaintOf(P.Whole);
     if (isPrintfArgument(T.What)) {
@@ -232,11 +241,12 @@ void AccessFollower::followStore(const Transfer &T,
 }
 
 // Whether the atomic may have left the poison behind.
-static Value *emitMayLeavePoison(IRBuilderBase &B, const Transfer &T, Piece P) {
+static Value *emitMayLeavePoison(IRBuilderBase &B, const AccessedValue &T,
+                                 Piece P) {
   Value *Operand = T.AtomicOperand;
-  if (!Operand && T.Does == Transfer::SetBits)
+  if (!Operand && T.Does == AccessedValue::SetBits)
     return B.CreateOr(emitMatches(B, T.What, P));
-  if (!Operand || (T.Does == Transfer::Accumulate &&
+  if (!Operand || (T.Does == AccessedValue::Accumulate &&
                    Operand->getType()->isFPOrFPVectorTy()))
     return B.getFalse();
   SmallVector<Value *, 3> Outcomes{Operand};
@@ -245,7 +255,7 @@ static Value *emitMayLeavePoison(IRBuilderBase &B, const Transfer &T, Piece P) {
   if (auto *Update = dyn_cast<AtomicRMWInst>(T.What.Inst))
     Outcomes = {
         buildAtomicRMWValue(Update->getOperation(), B, Update, Operand)};
-  else if (IsInteger && T.Does == Transfer::SetBits)
+  else if (IsInteger && T.Does == AccessedValue::SetBits)
     Outcomes = {buildAtomicRMWValue(T.Operation, B, P.Whole, Operand)};
   else if (IsInteger)
     Outcomes.append(
@@ -261,7 +271,7 @@ static Value *emitMayLeavePoison(IRBuilderBase &B, const Transfer &T, Piece P) {
 }
 
 // The operand with which the atomic leaves one result, whatever it found.
-static std::optional<APInt> decidingOperand(const Transfer &T) {
+static std::optional<APInt> decidingOperand(const AccessedValue &T) {
   if (!T.AtomicOperand || !T.AtomicOperand->getType()->isIntegerTy())
     return std::nullopt;
   const unsigned Width = T.AtomicOperand->getType()->getIntegerBitWidth();
@@ -281,13 +291,14 @@ static std::optional<APInt> decidingOperand(const Transfer &T) {
   }
 }
 
-Taint AccessFollower::followAtomic(const Transfer &T,
-                                   const Targets &Where) const {
+Taint AccessFollower::followAtomic(const AccessedValue &T,
+                                   const PointsTo &Where) const {
   Instruction &Atomic = *T.What.Inst;
   if (Checks.hasLoadFrom(baseOf(T.What)) ||
       Checks.mayOverwriteFlagged(T.What, Where) || Checks.isCrowded())
     Checks.flush(Atomic);
-  // A loop that sets part of a word expects what it has read, written or not.
+  // The expected value of a compare-and-swap is no use: a loop that sets part
+  // of a word expects what it has read, written or not.
   auto *Swap = dyn_cast<AtomicCmpXchgInst>(&Atomic);
   if (Swap)
     Checks.addUse(Atomic, TaintOf(Swap->getNewValOperand()));
@@ -296,8 +307,8 @@ Taint AccessFollower::followAtomic(const Transfer &T,
       Checks.addUse(Atomic, TaintOf(Operand));
   if (!Facts.Memory.isFollowed(Where))
     return {};
-  const ValueKind Kind =
-      T.Does == Transfer::SetBits ? ValueKind::BitAtomic : ValueKind::Atomic;
+  const ValueKind Kind = T.Does == AccessedValue::SetBits ? ValueKind::BitAtomic
+                                                          : ValueKind::Atomic;
   IRBuilder<> B(T.After);
   Taint Result;
   for (const Piece &P : T.Pieces) {
@@ -310,7 +321,7 @@ Taint AccessFollower::followAtomic(const Transfer &T,
           Matches, B.CreateICmpNE(T.AtomicOperand, B.getInt(*Deciding)));
     const Taint Old = taintOfUnits(
         T, P, Checks.addLoad(probeOf(T, P, Where, Kind, Matches), {}));
-    if (T.Does == Transfer::Accumulate)
+    if (T.Does == AccessedValue::Accumulate)
       Checks.addUse(Atomic, Old);
     else
       Result.add(Old);
@@ -324,11 +335,11 @@ Taint AccessFollower::followAtomic(const Transfer &T,
 void AccessFollower::followBulkWrite(const Access &A) const {
   Instruction &Write = *A.Inst;
   auto *Fill = dyn_cast<MemSetInst>(&Write);
-  if (Fill && Facts.Code.of(Write) == Author::User)
+  if (Fill && Facts.Origins.of(Write) == CodeOrigin::User)
     Checks.addUse(Write, TaintOf(Fill->getValue()));
   Checks.flush(Write);
   auto *Byte = Fill ? dyn_cast<Constant>(Fill->getValue()) : nullptr;
-  const Targets To = Targets::of(A.Pointer, Facts.Cfg);
+  const PointsTo To = PointsTo::of(A.Pointer, Facts.Cfg);
   if (!Facts.Memory.isFollowed(To) || A.IsMapped ||
       (Byte && isFreeOfPoison(*Byte, Write.getDataLayout())))
     return;
@@ -338,7 +349,7 @@ void AccessFollower::followBulkWrite(const Access &A) const {
   abi::Grain SourceGrain = abi::Grain::Ignored;
   if (isa<MemTransferInst>(Write)) {
     const Access Read = accessesOf(Write).front();
-    const Targets Source = Targets::of(Read.Pointer, Facts.Cfg);
+    const PointsTo Source = PointsTo::of(Read.Pointer, Facts.Cfg);
     SourceGrain = siteOf(Read, Source, ValueKind::Load).OnChipGrain;
     if (Facts.Memory.isFollowed(Source) && !Read.IsMapped)
       From = emitAddress(B, Read.Pointer);
@@ -350,7 +361,8 @@ void AccessFollower::followBulkWrite(const Access &A) const {
                B.getInt32(uint32_t(SourceGrain))});
 }
 
-// The request itself stays until its range has a bounds check.
+// The request's own call is not erased here, since its range still needs a
+// bounds check.
 void AccessFollower::followRequest(const Access &A) const {
   Checks.flush(*A.Inst);
   IRBuilder<> B(A.Inst->getNextNode());
@@ -366,7 +378,7 @@ void AccessFollower::followRequest(const Access &A) const {
     return;
   }
   Constant *Site = Descriptors.valueSites(
-      siteOf(A, Targets::of(A.Pointer, Facts.Cfg), ValueKind::Load),
+      siteOf(A, PointsTo::of(A.Pointer, Facts.Cfg), ValueKind::Load),
       *A.Inst->getFunction());
   Value *Found =
       Checks.call(B, abi::FollowRangeName,
@@ -379,7 +391,7 @@ Taint AccessFollower::follow(Instruction &I) const {
   const SmallVector<Access, 2> Accesses = accessesOf(I);
   for (const Access &A : Accesses)
     useAddress(A);
-  std::optional<Transfer> T = Transfer::of(I);
+  std::optional<AccessedValue> T = AccessedValue::of(I);
   if (T && isPinnedLoad(I)) {
     T->What.IsActive = Guarded.lookup(cast<LoadInst>(&I));
     if (Checks.isCrowded())
@@ -394,16 +406,17 @@ Taint AccessFollower::follow(Instruction &I) const {
       Checks.flush(I);
     return {};
   }
-  // This may tell another thread of the stores so far, which need their marks.
-  if (T->Does != Transfer::Load && Checks.hasStores() &&
+  // An atomic or volatile write may publish the earlier stores to another
+  // thread, so they need their marks first.
+  if (T->Does != AccessedValue::Load && Checks.hasStores() &&
       (!isa<StoreInst>(I) || I.isVolatile() || I.isAtomic()))
     Checks.flush(I);
-  const Targets Where = Targets::of(T->What.Pointer, Facts.Cfg);
+  const PointsTo Where = PointsTo::of(T->What.Pointer, Facts.Cfg);
   if (Checks.mayChangeLocal() && Checks.mayOverwriteFlagged(T->What, Where))
     Checks.flush(I);
-  if (T->Does == Transfer::Load)
+  if (T->Does == AccessedValue::Load)
     return Facts.Memory.isFollowed(Where) ? followLoad(*T, Where) : Taint();
-  if (T->Does != Transfer::Store)
+  if (T->Does != AccessedValue::Store)
     return followAtomic(*T, Where);
   followStore(*T, Where);
   return {};

@@ -13,24 +13,24 @@ struct AccessFollower {
   DescriptorTable &Descriptors;
   Checkpoints &Checks;
   const GuardedLoads &Guarded;
-  // Its taints need no NaN.
+  // No term of the taints that it returns has NeedsNaN set.
   llvm::function_ref<Taint(llvm::Value *)> TaintOf;
 
-  // I makes accesses. Returns the taint of its result.
+  // I must make an access. Returns the taint of its result.
   Taint follow(llvm::Instruction &I) const;
 
 private:
-  ValueSite siteOf(const Access &A, const Targets &Where,
+  ValueSite siteOf(const Access &A, const PointsTo &Where,
                    abi::ValueKind Kind) const;
-  Probe probeOf(const Transfer &T, const Piece &P, const Targets &Where,
+  Probe probeOf(const AccessedValue &T, const Piece &P, const PointsTo &Where,
                 abi::ValueKind Kind, llvm::Value *Matches) const;
   void useAddress(const Access &A) const;
-  Taint followLoad(const Transfer &T, const Targets &Where) const;
-  void followStoredPiece(const Transfer &T, const Piece &P,
-                         const Targets &Where, abi::ValueKind Kind,
+  Taint followLoad(const AccessedValue &T, const PointsTo &Where) const;
+  void followStoredPiece(const AccessedValue &T, const Piece &P,
+                         const PointsTo &Where, abi::ValueKind Kind,
                          const Taint &Stored) const;
-  void followStore(const Transfer &T, const Targets &Where) const;
-  Taint followAtomic(const Transfer &T, const Targets &Where) const;
+  void followStore(const AccessedValue &T, const PointsTo &Where) const;
+  Taint followAtomic(const AccessedValue &T, const PointsTo &Where) const;
   void followBulkWrite(const Access &A) const;
   void followRequest(const Access &A) const;
 };

@@ -1,11 +1,11 @@
 #include "passes/uninit/Calls.h"
 
+#include "passes/support/Config.h"
 #include "passes/support/Target.h"
 #include "passes/uninit/AccessedValue.h"
 #include "passes/uninit/Poison.h"
 #include "runtime/abi/Device.h"
 
-#include "passes/support/Config.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -52,11 +52,11 @@ static size_t slotsOf(const Argument &Parameter) {
                    .size();
 }
 
-// Each of the source's parameters that has room, with its first slot.
-static SmallVector<std::pair<Argument *, size_t>> layOut(Function &Companion) {
+// Each declared parameter for which the exchange has room, with its first slot.
+static SmallVector<std::pair<Argument *, size_t>> layOut(Function &Clone) {
   SmallVector<std::pair<Argument *, size_t>> Places;
   size_t Slot = 0;
-  for (Argument &Parameter : originalParameters(Companion)) {
+  for (Argument &Parameter : originalParameters(Clone)) {
     const size_t First = Slot;
     Slot += slotsOf(Parameter);
     if (Slot <= ResultSlot)
@@ -75,8 +75,8 @@ static size_t slotsNeededBy(const CallInst &Call) {
 }
 
 CallFlags::CallFlags(Function &F, const FunctionBoundary &Boundary,
-                     const Grains &Memory, Checkpoints &Checks, FlagPool &Pool,
-                     const Config &Cfg)
+                     const StoreWidthAnalysis &Memory, Checkpoints &Checks,
+                     FlagPool &Pool, const Config &Cfg)
     : F(F), Context(Boundary.Context), Calls(from_range, Boundary.Calls),
       Memory(Memory), Checks(Checks), Pool(Pool), Cfg(Cfg) {
   IRBuilder<> B(&*F.getEntryBlock().begin());
@@ -88,8 +88,8 @@ CallFlags::CallFlags(Function &F, const FunctionBoundary &Boundary,
                          "cudasan.exchange");
 }
 
-// A caller without these checks has none. One whose arguments nobody sets then
-// stands in.
+// A caller that was built without cuda-uninit has no exchange. A spare one,
+// whose argument slots stay zero, then stands in.
 Value *CallFlags::emitCallersExchange(IRBuilderBase &B) {
   Module &M = *F.getParent();
   constexpr char Name[] = "__cudasan_no_exchange";
@@ -160,7 +160,7 @@ void CallFlags::followByValueCopies() {
         Parameter->getPassPointeeByValueCopySize(F.getDataLayout());
     const Align Alignment = Parameter->getParamAlign().valueOrOne();
     const uint64_t Unit = unitOfByValue(*Parameter);
-    if (Size / Unit <= Transfer::MaxUnits) {
+    if (Size / Unit <= AccessedValue::MaxUnits) {
       Value *Matches = B.getFalse();
       for (uint64_t At = 0; At < Size; At += Unit) {
         LoadInst *Load = B.CreateLoad(
@@ -176,7 +176,7 @@ void CallFlags::followByValueCopies() {
     Checks.call(
         B, abi::FollowCopyName,
         {emitAddress(B, Parameter), Source, B.getInt64(Size),
-         B.getInt32(uint32_t(Memory.onChip(Targets::of(Parameter, Cfg)))),
+         B.getInt32(uint32_t(Memory.onChip(PointsTo::of(Parameter, Cfg)))),
          SourceGrain});
   }
 }
@@ -189,14 +189,15 @@ Taint CallFlags::passArguments(CallInst &Call, TaintLookUp TaintOf) {
       continue;
     }
     IRBuilder<> B(&Call);
-    const Targets From = Targets::of(Given, Cfg);
+    const PointsTo From = PointsTo::of(Given, Cfg);
     Value *Source =
         Memory.isFollowed(From) ? emitAddress(B, Given) : B.getInt64(0);
     storeSlot(B, Own, Slot, Source);
     storeSlot(B, Own, Slot + 1, B.CreateLShr(Source, 32));
     storeSlot(B, Own, Slot + 2, B.getInt32(uint32_t(Memory.onChip(From))));
   }
-  // A callee without these checks leaves them alone.
+  // Clears the result slots, since a callee that was built without cuda-uninit
+  // does not write them.
   pass(Call, Own, Call.getType(), {}, ResultSlot, SlotCount);
   IRBuilder<> After(Call.getNextNode());
   return receive(After, Own, Call.getType(), ResultSlot, SlotCount);

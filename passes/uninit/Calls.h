@@ -15,20 +15,20 @@ public:
   using TaintLookUp = llvm::function_ref<Taint(llvm::Value *)>;
 
   CallFlags(llvm::Function &F, const FunctionBoundary &Boundary,
-            const Grains &Memory, Checkpoints &Checks, FlagPool &Pool,
-            const Config &Cfg);
+            const StoreWidthAnalysis &Memory, Checkpoints &Checks,
+            FlagPool &Pool, const Config &Cfg);
 
   bool carries(const llvm::Instruction &I) const { return Calls.contains(&I); }
 
   // The taints of the function's parameters.
   llvm::DenseMap<llvm::Value *, Taint> receiveArguments();
-  // The same for the memory of its by-value parameters. It adds blocks.
+  // Tests the memory of the function's by-value parameters. This adds blocks.
   void followByValueCopies();
   // Returns the taint of the result.
   Taint passArguments(llvm::CallInst &Call, TaintLookUp TaintOf);
   void passResult(llvm::ReturnInst &Return, const Taint &T);
 
-  // Null if the function makes no such call.
+  // Null if the function makes no call that carries flags.
   llvm::AllocaInst *ownExchange() const { return Own; }
 
 private:
@@ -46,7 +46,7 @@ private:
   llvm::Function &F;
   llvm::Argument *const Context;
   const llvm::SmallPtrSet<const llvm::Instruction *, 8> Calls;
-  const Grains &Memory;
+  const StoreWidthAnalysis &Memory;
   Checkpoints &Checks;
   FlagPool &Pool;
   const Config &Cfg;

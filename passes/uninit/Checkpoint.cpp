@@ -1,12 +1,13 @@
 #include "passes/uninit/Checkpoint.h"
 
+#include "passes/support/Debug.h"
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
+#include "passes/support/Thresholds.h"
 #include "passes/uninit/Locals.h"
 #include "passes/uninit/PoisonTest.h"
 #include "runtime/abi/Device.h"
 
-#include "passes/support/Debug.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -63,7 +64,7 @@ void Checkpoints::addToRun(Event::Action Does, const Probe &P, Flags *Result) {
   Pending.Events.push_back(std::move(New));
 }
 
-Term Checkpoints::addLoad(Probe P, const Targets &From) {
+Term Checkpoints::addLoad(Probe P, const PointsTo &From) {
   const unsigned Count = P.Site.Size / P.Site.Unit;
   P.Site.FirstFlag = takeFlags(Count);
   const uint32_t Mask = maskTrailingOnes<uint32_t>(Count) << P.Site.FirstFlag;
@@ -80,7 +81,8 @@ Term Checkpoints::addLoad(Probe P, const Targets &From) {
   return {Pending.Results.back(), 1U << P.Site.FirstFlag, APInt()};
 }
 
-// Its flag needs no cold block, so its record waits until something needs it.
+// A register's flag is known without a cold block, so the read is recorded only
+// if a use needs it.
 Term Checkpoints::addRegister(Instruction &Read) {
   Flags &Source = Pool.create();
   Source.Register = &Read;
@@ -109,7 +111,7 @@ void Checkpoints::noteRegisterReads(const Taint &T) {
   });
 }
 
-void Checkpoints::addStore(const Probe &P, const Targets &To,
+void Checkpoints::addStore(const Probe &P, const PointsTo &To,
                            ArrayRef<Taint> Units, bool RestoresPoison) {
   Pending.HasStores |= !isAtomic(P.Site.Kind);
   if (all_of(Units, [](const Taint &T) { return T.empty(); }))
@@ -117,7 +119,8 @@ void Checkpoints::addStore(const Probe &P, const Targets &To,
   Pending.Matches.push_back(P.Matches);
   for (const Taint &Unit : Units)
     for (const Term &T : Unit)
-      // Any other is the poison itself, and matches.
+      // An unwritten value that was only copied is the poison itself, so the
+      // store's own match finds it.
       if (T.Is != Change::Copied || RestoresPoison) {
         Taint Trigger;
         Trigger.add({T.Source, T.Mask, APInt(1, 1)});
@@ -140,7 +143,7 @@ void Checkpoints::addUse(Batch &To, const DILocation *Where, const Taint &T) {
   const Taint Used =
       T.map([](Term &Each) { Each = {Each.Source, Each.Mask, APInt(1, 1)}; });
   To.Triggers.add(Used);
-  // Unrolling has made many of these.
+  // Unrolling makes many uses on one line, which can share a call.
   for (Event &Earlier : reverse(To.Events))
     if (Earlier.Does == Event::Use && Earlier.Sites.front().Where == Where)
       return Earlier.Taints.front().add(Used);
@@ -225,10 +228,10 @@ Value *Checkpoints::emitFlags(const Wanted &W, Instruction &Before) {
 }
 
 bool Checkpoints::isCrowded() const {
-  constexpr ptrdiff_t MostWaiting = 8;
+
   return count_if(Pending.Events, [](const Event &E) {
            return E.Does == Event::Loads;
-         }) >= MostWaiting;
+         }) >= threshold::MaxPendingLoads;
 }
 
 bool Checkpoints::hasLoadFrom(const Value *Base) const {
@@ -236,13 +239,14 @@ bool Checkpoints::hasLoadFrom(const Value *Base) const {
                 [Base](const LoadedPlace &From) { return From.Base == Base; });
 }
 
-bool Checkpoints::hasLoadIn(const Targets &T, const Value *ExceptAt) const {
+bool Checkpoints::hasLoadIn(const PointsTo &T, const Value *ExceptAt) const {
   return any_of(Pending.Loaded, [&](const LoadedPlace &From) {
     return From.Pointer != ExceptAt && From.In.mayOverlap(T);
   });
 }
 
-bool Checkpoints::mayOverwriteFlagged(const Access &A, const Targets &T) const {
+bool Checkpoints::mayOverwriteFlagged(const Access &A,
+                                      const PointsTo &T) const {
   const AddressFamily Own =
       AddressFamily::of(Address::of(A.Pointer, F.getDataLayout()));
   return any_of(Pending.Events, [&](const Event &E) {
@@ -337,45 +341,48 @@ void Checkpoints::emitEvent(IRBuilderBase &B, FlagEmitter &Cold,
   }
 }
 
-// A byte matches too often for the cold block, so it has a quicker test first.
+// One byte in 256 matches the poison, too often for the cold block, so a
+// quicker call comes first.
 Value *Checkpoints::emitByteTests(IRBuilderBase &B, const Batch &Done) {
   Value *Matches = B.getFalse();
   for (const Probe &P : Done.Bytes)
     Matches = B.CreateOr(P.Matches, Matches);
   ++NumByteTests;
-  return emitInTwoSteps(B, *Done.Before, Matches, 32, [&] {
-    Value *Doubts = B.getInt32(0);
-    for (const Probe &P : Done.Bytes) {
-      Value *At =
-          B.CreateAdd(emitAddress(B, P.Pointer), B.getInt64(P.Site.Offset));
-      At = B.CreateSelect(B.CreateFreeze(P.Matches), At, B.getInt64(0));
-      Doubts = B.CreateOr(call(B, abi::MayBeUnwrittenName, {At}), Doubts);
-    }
-    return B.CreateIsNotNull(Doubts);
-  });
+  return emitInTwoSteps(
+      B, *Done.Before, Matches, threshold::ByteMatchOdds, [&] {
+        Value *Doubts = B.getInt32(0);
+        for (const Probe &P : Done.Bytes) {
+          Value *At =
+              B.CreateAdd(emitAddress(B, P.Pointer), B.getInt64(P.Site.Offset));
+          At = B.CreateSelect(B.CreateFreeze(P.Matches), At, B.getInt64(0));
+          Doubts = B.CreateOr(call(B, abi::MayBeUnwrittenName, {At}), Doubts);
+        }
+        return B.CreateIsNotNull(Doubts);
+      });
 }
 
 Value *Checkpoints::emitIsSuspect(IRBuilderBase &B, const Batch &Done) {
   const auto Floats =
       map_to_vector(Done.Floats, [](const Probe &P) { return P.Float; });
-  const SmallVector<Value *> Witnesses = chooseWitnesses(Floats, *Done.Before);
-  SmallVector<Value *> Suspicions = Done.Matches;
-  if (Witnesses.empty())
+  const SmallVector<Value *> Sinks = chooseNaNSinks(Floats, *Done.Before);
+  SmallVector<Value *> Tests = Done.Matches;
+  if (Sinks.empty())
     for (const Probe &P : Done.Floats)
-      Suspicions.push_back(P.Matches);
-  // Gates are left to the cold block.
+      Tests.push_back(P.Matches);
+  // The fast path tests the flags behind each gate, and leaves the gate's
+  // condition to the cold block.
   Taint Roots;
   simplify(Done.Triggers).forEachSource([&](Flags &Source, uint32_t Mask) {
     if (Source.Known && !Source.Register)
       Roots.add({&Source, Mask, APInt(1, 1)});
   });
-  Suspicions.push_back(B.CreateIsNotNull(FlagEmitter(B).emit(simplify(Roots))));
-  Value *IsSuspect = emitEarlyOr(B, Suspicions);
+  Tests.push_back(B.CreateIsNotNull(FlagEmitter(B).emit(simplify(Roots))));
+  Value *IsSuspect = emitEarlyOr(B, Tests);
   if (!Done.Bytes.empty())
     IsSuspect = B.CreateOr(emitByteTests(B, Done), IsSuspect);
-  if (!Witnesses.empty())
-    IsSuspect = B.CreateOr(emitFloatTests(B, *Done.Before, Floats, Witnesses),
-                           IsSuspect);
+  if (!Sinks.empty())
+    IsSuspect =
+        B.CreateOr(emitFloatTests(B, *Done.Before, Floats, Sinks), IsSuspect);
   return IsSuspect;
 }
 

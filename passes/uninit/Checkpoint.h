@@ -9,16 +9,16 @@
 
 #include "passes/access/Access.h"
 #include "passes/access/Address.h"
+#include "passes/check/Instrumenter.h"
+#include "passes/support/Config.h"
 #include "passes/uninit/PointsTo.h"
 #include "passes/uninit/Taint.h"
 
-#include "passes/check/Instrumenter.h"
-#include "passes/support/Config.h"
 #include "llvm/IR/Dominators.h"
 
 namespace cudasan::uninit {
 
-// A piece of an access.
+// What a checkpoint tests of one Piece of an access.
 struct Probe {
   // Null for a register.
   llvm::Value *Pointer;
@@ -46,19 +46,21 @@ public:
   // Blocks come in reverse post-order, and each ends with a flush.
   void enter(llvm::BasicBlock &Block) { Current = &Block; }
 
-  // These wait for the next flush. A load returns the term of its first unit.
-  Term addLoad(Probe P, const Targets &From);
+  // The add methods take effect at the next flush. A load returns the term of
+  // its first unit.
+  Term addLoad(Probe P, const PointsTo &From);
   Term addRegister(llvm::Instruction &Read);
   // Units has the taint of each unit, or is empty. See abi::RestoresPoison.
-  void addStore(const Probe &P, const Targets &To,
+  void addStore(const Probe &P, const PointsTo &To,
                 llvm::ArrayRef<Taint> Units = {}, bool RestoresPoison = false);
   void addUse(const llvm::Instruction &At, const Taint &T);
 
-  // These take effect before the instruction.
+  // Reports these uses before At runs.
   void
   useBefore(llvm::Instruction &At,
             llvm::ArrayRef<std::pair<const llvm::DILocation *, Taint>> Uses);
-  // Also returns the flags of these taints.
+  // Emits the pending tests before the instruction, and returns the flag word
+  // of each of Results.
   llvm::SmallVector<llvm::Value *> flush(llvm::Instruction &Before,
                                          llvm::ArrayRef<Wanted> Results = {});
   llvm::Value *emitFlags(const Wanted &W, llvm::Instruction &Before);
@@ -68,16 +70,17 @@ public:
   bool mayChangeLocal() const { return Pending.MayChangeLocal; }
 
   bool hasStores() const { return Pending.HasStores; }
-  // Each guarded load or atomic keeps an address and a predicate until its
-  // flush.
+  // Whether so many tests are pending that they should be flushed. Each guarded
+  // load or atomic keeps an address and a predicate in registers until then.
   bool isCrowded() const;
   bool hasLoadFrom(const llvm::Value *Base) const;
-  bool hasLoadIn(const Targets &T, const llvm::Value *ExceptAt) const;
-  bool mayOverwriteFlagged(const Access &A, const Targets &T) const;
+  bool hasLoadIn(const PointsTo &T, const llvm::Value *ExceptAt) const;
+  bool mayOverwriteFlagged(const Access &A, const PointsTo &T) const;
   // Drops the flags that an earlier use has shown to be clear.
   Taint simplify(const Taint &T) const;
 
-  // Emits a call to the runtime. With a Context, its last argument is added.
+  // Emits a call to the runtime. Unless Needs is None, the function's context
+  // becomes the last argument.
   enum class Context : uint8_t { None, ForSearch, ForReport };
   llvm::Value *call(llvm::IRBuilderBase &B, llvm::StringRef Name,
                     llvm::ArrayRef<llvm::Value *> Arguments,
@@ -93,20 +96,21 @@ private:
     llvm::Value *IsActive = nullptr;
     AddressFamily Family = {};
     llvm::SmallVector<ValueSite, 1> Sites = {};
-    // One for a use, and one for each unit of a store.
+    // A use has one taint, and a store has one for each unit.
     llvm::SmallVector<Taint, 1> Taints = {};
     Flags *Result = nullptr;
-    Targets To = {};
+    PointsTo To = {};
     bool RestoresPoison = false;
   };
   struct LoadedPlace {
     const llvm::Value *Pointer, *Base;
-    Targets In;
+    PointsTo In;
   };
   struct Batch {
     std::vector<Event> Events;
     llvm::SmallVector<llvm::Value *> Matches;
-    // Loads whose matches are not among those.
+    // Loads of bytes and of floats have tests of their own, and are not in
+    // Matches.
     llvm::SmallVector<Probe, 0> Bytes, Floats;
     // The flags that lead to the cold block.
     Taint Triggers;
@@ -127,7 +131,8 @@ private:
   llvm::Value *emitByteTests(llvm::IRBuilderBase &B, const Batch &Done);
   llvm::Value *emitIsSuspect(llvm::IRBuilderBase &B, const Batch &Done);
   llvm::Value *emitWanted(FlagEmitter &Emitter, const Wanted &W) const;
-  // Sets those of Words that depend on the checkpoint's loads.
+  // Emits the placed checkpoint. Sets the Words of the Results that depend on
+  // its loads.
   void emitPlaced(llvm::ArrayRef<Wanted> Results = {},
                   llvm::MutableArrayRef<llvm::Value *> Words = {});
   void emitEvent(llvm::IRBuilderBase &B, FlagEmitter &Cold, const Event &E);
@@ -137,12 +142,13 @@ private:
   DescriptorTable &Descriptors;
   llvm::SmallVectorImpl<AwaitedContext> &Awaited;
   FlagPool &Pool;
-  // Of the blocks as they were.
+  // Of the blocks as they were before any checkpoint split them.
   const llvm::DominatorTree DT;
   llvm::BasicBlock *Current = nullptr;
   unsigned NextFlag = 0;
   Batch Pending;
-  // It has its place but no code yet, so later uses can still join it.
+  // A checkpoint that has its place but no code yet, so later uses can still
+  // join it.
   Batch Placed;
   llvm::DenseMap<Flags *,
                  llvm::SmallVector<std::pair<llvm::BasicBlock *, uint32_t>, 1>>

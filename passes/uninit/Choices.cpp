@@ -1,10 +1,10 @@
 #include "passes/uninit/Choices.h"
 
 #include "passes/access/AccessMarkers.h"
+#include "passes/access/Roots.h"
 #include "passes/uninit/Idioms.h"
 #include "runtime/abi/Device.h"
 
-#include "passes/access/Roots.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
@@ -15,7 +15,7 @@ using namespace llvm;
 using namespace cudasan;
 using namespace cudasan::uninit;
 
-SideEffects::SideEffects(Module &M, Authors &Code) : Code(Code) {
+SideEffects::SideEffects(Module &M, CodeOrigins &Origins) : Origins(Origins) {
   for (Function &F : M)
     classify(F);
 }
@@ -53,12 +53,13 @@ bool SideEffects::areIn(Instruction &I, bool IgnoresLocals) const {
   return I.mayWriteToMemory();
 }
 
-// An inlined math function keeps its tables in the caller's frame. The user's
-// loops count: the branch before one mostly tests its bounds, which it uses
-// anyway, and their flags would take registers throughout.
+// An inlined math function keeps its tables in the caller's frame, so its
+// stores to locals are no effect. A user's loop does count as one. The branch
+// before a loop mostly tests the loop's bounds, which the loop uses anyway, and
+// their flags would take registers throughout.
 bool SideEffects::areIn(BasicBlock &Block) const {
   return any_of(Block, [this](Instruction &I) {
-    const bool IsOperators = Code.of(I) == Author::Operator;
+    const bool IsOperators = Origins.of(I) == CodeOrigin::Operator;
     return areIn(I, /*IgnoresLocals=*/IsOperators) ||
            (!IsOperators && I.hasMetadata(LLVMContext::MD_loop));
   });

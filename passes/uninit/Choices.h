@@ -17,11 +17,11 @@
 
 namespace cudasan::uninit {
 
-// Tells what leaves a trace, other than its result. Construct it before any
-// check exists.
+// Tells which code has an effect other than its result. Construct this before
+// any check exists.
 class SideEffects {
 public:
-  SideEffects(llvm::Module &M, Authors &Code);
+  SideEffects(llvm::Module &M, CodeOrigins &Origins);
 
   bool areIn(llvm::BasicBlock &Block) const;
 
@@ -29,7 +29,7 @@ private:
   bool areIn(llvm::Instruction &I, bool IgnoresLocals) const;
   void classify(llvm::Function &F);
 
-  Authors &Code;
+  CodeOrigins &Origins;
   llvm::DenseMap<const llvm::Function *, bool> IsPure;
 };
 
@@ -45,7 +45,8 @@ public:
   bool contains(const llvm::Instruction &Branch) const {
     return Branches.contains(&Branch);
   }
-  // The added phis, in its block, whose taint it takes.
+  // The added phis of conditions whose taint Phi takes. They are in Phi's
+  // block.
   llvm::SmallVector<llvm::PHINode *, 1> conditionsOf(llvm::PHINode &Phi) const {
     return Conditions.lookup(&Phi);
   }

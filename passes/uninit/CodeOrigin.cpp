@@ -1,5 +1,6 @@
-// A scalar access is marked in its source location, as implicit code: that
-// outlives metadata, and one that loses it is merely taken for a copy.
+// A scalar access is tagged in its source location, as implicit code, because
+// the optimizer keeps locations where it drops metadata. An access that does
+// lose the tag is merely taken for a copy.
 
 #include "passes/uninit/CodeOrigin.h"
 
@@ -12,40 +13,41 @@ using namespace llvm;
 using namespace cudasan;
 using namespace cudasan::uninit;
 
-Author Authors::of(const DIFile *File) {
-  const auto [Entry, IsNew] = ByFile.try_emplace(File, Author::Operator);
+CodeOrigin CodeOrigins::of(const DIFile *File) {
+  const auto [Entry, IsNew] = ByFile.try_emplace(File, CodeOrigin::Operator);
   if (!IsNew)
     return Entry->second;
   const auto IsInPath = [File](StringRef Part) {
     return File->getFilename().contains(Part);
   };
   if (isUserCode(*File, Cfg))
-    Entry->second = Author::User;
+    Entry->second = CodeOrigin::User;
   // A project may carry its own copy of CUB.
   if (any_of(ArrayRef<StringRef>{"/cub/agent/", "/cub/block/", "/cub/device/",
                                  "/cub/thread/", "/cub/warp/"},
              IsInPath) ||
-      (Entry->second != Author::User && IsInPath("/cccl/")))
-    Entry->second = Author::Library;
+      (Entry->second != CodeOrigin::User && IsInPath("/cccl/")))
+    Entry->second = CodeOrigin::Library;
   return Entry->second;
 }
 
 // Functions with no lines come from libdevice.
-Author Authors::of(const Function &F) {
+CodeOrigin CodeOrigins::of(const Function &F) {
   return F.getSubprogram() ? of(F.getSubprogram()->getFile())
-                           : Author::Operator;
+                           : CodeOrigin::Operator;
 }
 
-Author Authors::of(const Instruction &I) {
+CodeOrigin CodeOrigins::of(const Instruction &I) {
   return I.getDebugLoc() ? of(*I.getDebugLoc().get()) : of(*I.getFunction());
 }
 
-Author Authors::of(const DILocation &Innermost) {
+CodeOrigin CodeOrigins::of(const DILocation &Innermost) {
   const DILocation *Where = &Innermost;
-  const Author Own = of(Where->getFile());
-  while (Where->getInlinedAt() && of(Where->getFile()) == Author::Operator)
+  const CodeOrigin Own = of(Where->getFile());
+  while (Where->getInlinedAt() && of(Where->getFile()) == CodeOrigin::Operator)
     Where = Where->getInlinedAt();
-  return of(Where->getFile()) == Author::Library ? Author::Library : Own;
+  return of(Where->getFile()) == CodeOrigin::Library ? CodeOrigin::Library
+                                                     : Own;
 }
 
 static bool isScalarAccess(const Instruction &I) {
@@ -53,7 +55,7 @@ static bool isScalarAccess(const Instruction &I) {
          (I.getDebugLoc() && I.getDebugLoc().isImplicitCode());
 }
 
-abi::ValueKind Authors::kindOfLoad(Instruction &Load) {
+abi::ValueKind CodeOrigins::kindOfLoad(Instruction &Load) {
   if (Load.getName().starts_with("bf.load"))
     return abi::ValueKind::BitField;
   const bool MayCopyStruct =
@@ -62,12 +64,13 @@ abi::ValueKind Authors::kindOfLoad(Instruction &Load) {
                                                 : abi::ValueKind::Load;
 }
 
-abi::ValueKind Authors::kindOfStore(const Instruction &Store) {
-  const Author By = of(Store);
-  if (By == Author::Library)
+abi::ValueKind CodeOrigins::kindOfStore(const Instruction &Store) {
+  const CodeOrigin By = of(Store);
+  if (By == CodeOrigin::Library)
     return abi::ValueKind::Copy;
-  return By == Author::User && isScalarAccess(Store) ? abi::ValueKind::UserStore
-                                                     : abi::ValueKind::UserCopy;
+  return By == CodeOrigin::User && isScalarAccess(Store)
+             ? abi::ValueKind::UserStore
+             : abi::ValueKind::UserCopy;
 }
 
 // A bit-field is accessed together with its neighbours, and a returned struct

@@ -4,15 +4,15 @@
 #ifndef CUDASAN_PASSES_UNINIT_CODEORIGIN_H
 #define CUDASAN_PASSES_UNINIT_CODEORIGIN_H
 
+#include "passes/support/Config.h"
 #include "runtime/abi/Contents.h"
 
-#include "passes/support/Config.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Instructions.h"
 
 namespace cudasan::uninit {
 
-enum class Author : uint8_t {
+enum class CodeOrigin : uint8_t {
   User,
   // Math functions, halves, intrinsics and the like. They stand for operators,
   // so their branches are no use of a value.
@@ -21,24 +21,25 @@ enum class Author : uint8_t {
   Library,
 };
 
-class Authors {
+class CodeOrigins {
 public:
-  explicit Authors(const Config &Cfg) : Cfg(Cfg) {}
+  explicit CodeOrigins(const Config &Cfg) : Cfg(Cfg) {}
 
-  Author of(const llvm::Function &F);
-  Author of(const llvm::Instruction &I);
-  Author of(const llvm::DILocation &Innermost);
+  CodeOrigin of(const llvm::Function &F);
+  CodeOrigin of(const llvm::Instruction &I);
+  CodeOrigin of(const llvm::DILocation &Innermost);
   static abi::ValueKind kindOfLoad(llvm::Instruction &Load);
   abi::ValueKind kindOfStore(const llvm::Instruction &Store);
 
 private:
-  Author of(const llvm::DIFile *File);
+  CodeOrigin of(const llvm::DIFile *File);
 
   const Config &Cfg;
-  llvm::DenseMap<const llvm::DIFile *, Author> ByFile;
+  llvm::DenseMap<const llvm::DIFile *, CodeOrigin> ByFile;
 };
 
-// Run it before the optimizer, which turns a struct copy into scalar accesses.
+// Run this before the optimizer, which turns a struct copy into scalar
+// accesses.
 void markScalarAccesses(llvm::Function &F);
 
 } // namespace cudasan::uninit

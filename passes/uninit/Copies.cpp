@@ -21,7 +21,7 @@ void cudasan::uninit::expandSmallCopies(Function &F) {
     const Align From = Copy->getSourceAlign().valueOrOne();
     const uint64_t Unit =
         MinAlign(Size, std::min({To, From, Align(4)}).value());
-    if (Size / Unit > Transfer::MaxUnits)
+    if (Size / Unit > AccessedValue::MaxUnits)
       continue;
     IRBuilder<> B(Copy);
     Type *Ty = FixedVectorType::get(B.getIntNTy(Unit * 8), Size / Unit);
@@ -29,10 +29,11 @@ void cudasan::uninit::expandSmallCopies(Function &F) {
     const auto Limited = [Unit](Align A) { return Unit < 4 ? Align(Unit) : A; };
     LoadInst *Load = B.CreateAlignedLoad(Ty, Copy->getRawSource(),
                                          Limited(From), Copy->isVolatile());
-    direct::moveClaim(*Copy, 0, *Load);
-    direct::moveClaim(*Copy, 1,
-                      *B.CreateAlignedStore(Load, Copy->getRawDest(),
-                                            Limited(To), Copy->isVolatile()));
+    direct::moveObligation(*Copy, 0, *Load);
+    direct::moveObligation(*Copy, 1,
+                           *B.CreateAlignedStore(Load, Copy->getRawDest(),
+                                                 Limited(To),
+                                                 Copy->isVolatile()));
     Copy->eraseFromParent();
   }
 }

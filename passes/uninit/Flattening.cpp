@@ -1,13 +1,14 @@
 #include "passes/uninit/Flattening.h"
 
 #include "passes/access/Access.h"
+#include "passes/access/AccessNotes.h"
 #include "passes/direct/Expressions.h"
 #include "passes/direct/ProofObligations.h"
-#include "passes/uninit/Locals.h"
-
-#include "passes/access/AccessNotes.h"
 #include "passes/support/Debug.h"
 #include "passes/support/Tags.h"
+#include "passes/support/Thresholds.h"
+#include "passes/uninit/Locals.h"
+
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -20,9 +21,6 @@ using namespace cudasan;
 using namespace cudasan::uninit;
 
 CUDASAN_STATISTIC(NumFlattened, "uninit", "Branches whose loads were hoisted");
-
-// Threads that would have skipped these now run them.
-constexpr size_t LongestArm = 12;
 
 namespace {
 // A conditional branch whose ways meet again at once.
@@ -44,7 +42,7 @@ std::optional<Fork> Fork::at(BasicBlock &Head) {
     return std::nullopt;
   const auto After = [](BasicBlock *Arm) {
     const bool IsArm = Arm->getSinglePredecessor() && Arm->phis().empty() &&
-                       Arm->size() <= LongestArm + 1;
+                       Arm->size() <= threshold::MaxFlattenedArm + 1;
     return IsArm ? Arm->getSingleSuccessor() : nullptr;
   };
   BasicBlock *First = Branch->getSuccessor(0),
@@ -83,22 +81,22 @@ static bool canAlwaysRun(Instruction &I) {
          I.getOpcode() != Instruction::FDiv && isSafeToSpeculativelyExecute(&I);
 }
 
-// It gets no bounds check and starts no look-up, which would have to stay under
-// the branch.
+// Whether I is a load that gets no bounds check and starts no look-up. Either
+// would have to stay under the branch.
 static bool canBeGuarded(Instruction &I) {
   auto *Load = dyn_cast<LoadInst>(&I);
   if (!Load || !Load->isSimple() ||
       !(I.getType()->isIntOrIntVectorTy() || I.getType()->isFPOrFPVectorTy()))
     return false;
-  const MaybeAlign Claimed = direct::claimedAlignment(
+  const MaybeAlign Proven = direct::provenAlignment(
       I, 0, I.getDataLayout().getTypeStoreSize(I.getType()));
-  return Claimed &&
-         *Claimed >=
-             std::min(Load->getAlign(), widestAccess(*Load->getPointerOperand(),
-                                                     *I.getFunction()));
+  return Proven && *Proven >= std::min(Load->getAlign(),
+                                       widestAccess(*Load->getPointerOperand(),
+                                                    *I.getFunction()));
 }
 
-// Branching on anything else may be the use of an unwritten value.
+// Whether Condition depends only on the launch's arguments and shape. Any other
+// branch may be the use of an unwritten value, and must stay.
 static bool followsFromLaunch(Value *Condition) {
   constexpr size_t MostParts = 64;
   SmallSetVector<Value *, 16> Parts;
@@ -181,7 +179,7 @@ GuardedLoads uninit::flattenLoads(Function &Copy) {
   return Loads;
 }
 
-// V is a claimed address, so it is made of arithmetic alone.
+// The host proves the address V, so V is made of arithmetic alone and can move.
 static void computeBefore(Value *V, Instruction &Point) {
   auto *I = dyn_cast<Instruction>(V);
   if (!I || I->getParent() != Point.getParent() || I->comesBefore(&Point))
@@ -191,7 +189,7 @@ static void computeBefore(Value *V, Instruction &Point) {
   I->moveBefore(Point.getIterator());
 }
 
-// They share a block, so that the back end can still fuse them.
+// The loads share a block, so that the back end can still fuse them.
 static void guardTogether(ArrayRef<LoadInst *> Loads, Value *Guard) {
   CUDASAN_ASSERT(Guard, "a pinned load was cloned, and has no guard");
   LoadInst &First = *Loads.front();
@@ -206,8 +204,8 @@ static void guardTogether(ArrayRef<LoadInst *> Loads, Value *Guard) {
     PHINode *Result = PHINode::Create(Load->getType(), 2, "", Join->begin());
     Load->replaceAllUsesWith(Result);
     Result->addIncoming(Load, End->getParent());
-    // ptxas would keep an undefined value in a register from the kernel's
-    // start.
+    // Zero, because ptxas would keep an undefined value in a register from the
+    // kernel's start.
     Result->addIncoming(Constant::getNullValue(Load->getType()), Head);
   }
 }

@@ -13,11 +13,12 @@
 
 namespace cudasan::uninit {
 
-// Loads that stand in the open, but may run only if their guard is true.
+// Loads that are no longer under their branch, but may run only if their guard
+// is true.
 using GuardedLoads = llvm::DenseMap<llvm::LoadInst *, llvm::WeakTrackingVH>;
 
-// Only claimed loads are taken. Nothing may clone or move them until their
-// guards are restored.
+// Only loads that the host proves are hoisted. Nothing may clone or move them
+// until restoreGuards has run.
 GuardedLoads flattenLoads(llvm::Function &Copy);
 
 void restoreGuards(llvm::Function &F, const GuardedLoads &Loads);

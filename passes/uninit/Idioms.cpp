@@ -1,8 +1,8 @@
 #include "passes/uninit/Idioms.h"
 
+#include "passes/access/Roots.h"
 #include "passes/uninit/Locals.h"
 
-#include "passes/access/Roots.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"

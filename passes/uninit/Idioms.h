@@ -9,7 +9,7 @@
 
 namespace cudasan::uninit {
 
-// Whether both come from the same expression. Memory may have changed between
+// Whether A and B are the same expression. Memory may have changed between
 // their loads.
 bool isSameExpression(llvm::Value *A, llvm::Value *B);
 
@@ -28,8 +28,8 @@ bool isWrittenBack(llvm::Instruction &Op, llvm::Value *Word);
 // Word. A value that is loaded only to be merged into another is not updated.
 bool mayUpdate(llvm::Instruction &Op, llvm::Value *Word);
 
-// False if the user's result, where it depends on the operand, is sure to count
-// as computed from it. It must agree with propagate().
+// Whether the result of U's user may hold the operand's bits unchanged, as
+// against being computed from them. This must agree with propagate().
 bool mayMove(const llvm::Use &U);
 
 // If I is the minimum or maximum of A and B, returns the extreme value with
@@ -41,12 +41,12 @@ llvm::Constant *matchMinMax(llvm::Instruction &I, llvm::Value *&A,
 // the result replaces Word.
 bool makesRoomForField(llvm::Instruction &Or, llvm::Value *Operand);
 
-// Whether it compares what a compare-and-swap found with what that expected.
+// Whether Compare tests what a compare-and-swap found against what it expected.
 bool testsSwap(llvm::ICmpInst &Compare);
 
 bool isStoredUnchanged(llvm::Instruction &Load);
 
-// Whether it stores to a local that only a debugger reads.
+// Whether I stores to a local that only a debugger reads.
 bool isStoreForDebugger(const llvm::Instruction &I);
 
 } // namespace cudasan::uninit

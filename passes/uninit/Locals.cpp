@@ -1,10 +1,10 @@
 #include "passes/uninit/Locals.h"
 
 #include "passes/support/SourceLines.h"
+#include "passes/support/Tags.h"
 #include "passes/support/Target.h"
 #include "passes/uninit/Poison.h"
 
-#include "passes/support/Tags.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ConstantFolding.h"
@@ -75,7 +75,8 @@ static void poisonLocal(AllocaInst &Local, ArrayRef<Instruction *> Starts) {
       GlobalValue::ExternalLinkage, nullptr,
       tag::UnwrittenPrefix + Local.getName() + ".", nullptr,
       GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL);
-  // Or a buffer of bytes would be filled one byte at a time.
+  // Without this alignment, a buffer of bytes would be filled one byte at a
+  // time.
   if (Size >= 16)
     Local.setAlignment(std::max(Local.getAlign(), Align(4)));
   Source->setAlignment(Local.getAlign());
@@ -275,7 +276,8 @@ void uninit::resolveLocalPoison(Module &M) {
     if (GV.use_empty()) {
       GV.eraseFromParent();
     } else if (auto *Source = dyn_cast<GlobalVariable>(&GV)) {
-      // The optimizer has merged a load of it with another.
+      // The optimizer has merged a load of this variable with another load, so
+      // the variable must really hold the poison.
       Source->setInitializer(poisonBytes(
           M.getContext(), 0, Source->getValueType()->getArrayNumElements()));
       Source->setLinkage(GlobalValue::PrivateLinkage);

@@ -1,9 +1,9 @@
 // Makes locals start out unwritten, in a way that the optimizer can neither
 // fold nor be slowed by.
 //
-// Each starts as a copy of an external variable of its own. Writing the local
-// deletes the copy, and promoting it leaves a load of that variable for each
-// part that may be read first.
+// Each local starts as a copy of an external variable of its own. Writing the
+// local deletes the copy, and promoting the local leaves a load of that
+// variable for each part that may be read before it is written.
 
 #ifndef CUDASAN_PASSES_UNINIT_LOCALS_H
 #define CUDASAN_PASSES_UNINIT_LOCALS_H
@@ -12,15 +12,17 @@
 
 namespace cudasan::uninit {
 
-// These run before and after Clang's scalars are promoted.
+// The first runs before Clang's scalars are promoted, and the second after.
 void poisonLocals(llvm::Function &F);
 void dropNeedlessReads(llvm::Function &F);
 
-// After the optimizer: fills the locals that are left in memory, and puts a
-// RegisterRead before each use of one that is not.
+// Call this after the optimizer. It fills the locals that are left in memory,
+// and puts a RegisterRead before each use of a promoted local that may be
+// unwritten.
 void resolveLocalPoison(llvm::Module &M);
 
-// It is `select IsUnwritten, V, V`, so that it can be inlined and copied.
+// A read of a promoted local. In the IR it is `select IsUnwritten, V, V`, so
+// that it can be inlined and copied.
 struct RegisterRead {
   llvm::Value *IsUnwritten;
   StaticObject Variable;

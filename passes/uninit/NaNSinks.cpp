@@ -33,8 +33,8 @@ static bool canBeTested(const Instruction &I) {
       {Instruction::Load, Instruction::FAdd, Instruction::FSub}, I.getOpcode());
 }
 
-SmallVector<Value *> uninit::findWitnesses(ArrayRef<LoadInst *> Loads,
-                                           Instruction &End) {
+SmallVector<Value *> uninit::findNaNSinks(ArrayRef<LoadInst *> Loads,
+                                          Instruction &End) {
   MapVector<Value *, BitVector> Covers;
   for (const auto &[Index, Load] : enumerate(Loads))
     Covers.try_emplace(Load, Loads.size()).first->second.set(Index);
@@ -52,15 +52,15 @@ SmallVector<Value *> uninit::findWitnesses(ArrayRef<LoadInst *> Loads,
     return !canBeTested(*cast<Instruction>(Each.first));
   });
 
-  SmallVector<Value *> Witnesses;
+  SmallVector<Value *> Sinks;
   while (!Candidates.empty()) {
     const auto [Best, Covered] = *max_element(Candidates, [](auto &X, auto &Y) {
       return X.second.count() < Y.second.count();
     });
-    Witnesses.push_back(Best);
+    Sinks.push_back(Best);
     for (auto &Each : Candidates)
       Each.second.reset(Covered);
     erase_if(Candidates, [](const auto &Each) { return Each.second.none(); });
   }
-  return Witnesses;
+  return Sinks;
 }

@@ -8,10 +8,10 @@
 
 namespace cudasan::uninit {
 
-// Values of which one is a NaN if any of Loads is. They come before End, and
-// there are as few as a greedy choice gives.
+// Returns sinks: values of which at least one is a NaN if any of Loads is. They
+// come before End, and there are as few as a greedy choice gives.
 llvm::SmallVector<llvm::Value *>
-findWitnesses(llvm::ArrayRef<llvm::LoadInst *> Loads, llvm::Instruction &End);
+findNaNSinks(llvm::ArrayRef<llvm::LoadInst *> Loads, llvm::Instruction &End);
 
 } // namespace cudasan::uninit
 

@@ -1,10 +1,10 @@
 #include "passes/uninit/PointsTo.h"
 
 #include "passes/access/PointerDifferences.h"
-#include "passes/support/Target.h"
-
 #include "passes/access/Roots.h"
 #include "passes/support/Config.h"
+#include "passes/support/Target.h"
+
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Operator.h"
 
@@ -25,7 +25,7 @@ static bool addActuals(Argument &Parameter, ValueSet &Sources,
   return true;
 }
 
-// A companion returns the pointer before its bounds.
+// A bounds clone returns the pointer before its bounds.
 static bool addResults(ExtractValueInst &Result, ValueSet &Sources) {
   auto *Call = dyn_cast<CallBase>(Result.getAggregateOperand());
   Function *Callee = Call ? Call->getCalledFunction() : nullptr;
@@ -43,7 +43,7 @@ static bool addResults(ExtractValueInst &Result, ValueSet &Sources) {
 }
 
 // Returns false if V may come from anywhere.
-static bool traceSource(Value *V, ValueSet &Sources, Targets &Found,
+static bool traceSource(Value *V, ValueSet &Sources, PointsTo &Found,
                         const Config &Cfg) {
   auto *Parameter = dyn_cast<Argument>(V);
   auto *GV = dyn_cast<GlobalVariable>(V);
@@ -57,7 +57,7 @@ static bool traceSource(Value *V, ValueSet &Sources, Targets &Found,
     if (!Parameter)
       return false;
     Found.Parameters.insert(Parameter);
-  } else if (keepsRoot(*V) || renewedPointer(*V)) {
+  } else if (keepsRoot(*V) || refreshedPointer(*V)) {
     Sources.insert(cast<User>(V)->getOperand(0));
     return !hasRebasingOffset(*V);
   } else if (isa<PHINode, SelectInst>(V)) {
@@ -71,9 +71,9 @@ static bool traceSource(Value *V, ValueSet &Sources, Targets &Found,
   return true;
 }
 
-Targets Targets::of(Value *Pointer, const Config &Cfg) {
+PointsTo PointsTo::of(Value *Pointer, const Config &Cfg) {
   constexpr size_t SearchLimit = 256;
-  Targets Found;
+  PointsTo Found;
   ValueSet Sources;
   Sources.insert(Pointer);
   for (size_t Next = 0; Next < Sources.size() && !Found.IsUnknown; ++Next)
@@ -82,11 +82,11 @@ Targets Targets::of(Value *Pointer, const Config &Cfg) {
   return Found;
 }
 
-bool Targets::mayBeLocal() const {
+bool PointsTo::mayBeLocal() const {
   return IsUnknown || !all_of(OnChip, IsaPred<GlobalVariable>);
 }
 
-bool Targets::mayOverlap(const Targets &Other) const {
+bool PointsTo::mayOverlap(const PointsTo &Other) const {
   if (IsUnknown || Other.IsUnknown)
     return true;
   for (const Argument *A : Parameters)

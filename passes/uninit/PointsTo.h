@@ -4,25 +4,26 @@
 #define CUDASAN_PASSES_UNINIT_POINTSTO_H
 
 #include "passes/support/Config.h"
+
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Argument.h"
 
 namespace cudasan::uninit {
 
-struct Targets {
+struct PointsTo {
   // Locals, by-value parameters and shared variables.
   llvm::SmallSetVector<llvm::Value *, 2> OnChip;
   // The kernel parameters that hold the pointer, alone or in a struct.
   llvm::SmallSetVector<llvm::Argument *, 2> Parameters;
-  // It may point anywhere. Device and constant variables are not listed at
-  // all, since they start out written.
+  // The pointer may point anywhere. Device and constant variables appear in no
+  // field, since they start out written.
   bool IsUnknown = false;
 
-  static Targets of(llvm::Value *Pointer, const Config &Cfg);
+  static PointsTo of(llvm::Value *Pointer, const Config &Cfg);
 
   bool mayBeLocal() const;
   bool mayBeOnChip() const { return IsUnknown || !OnChip.empty(); }
-  bool mayOverlap(const Targets &Other) const;
+  bool mayOverlap(const PointsTo &Other) const;
 };
 
 } // namespace cudasan::uninit

@@ -2,11 +2,12 @@
 
 #include "passes/access/Access.h"
 #include "passes/access/StaticObject.h"
+#include "passes/support/Debug.h"
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
+#include "passes/support/Thresholds.h"
 #include "runtime/abi/Contents.h"
 
-#include "passes/support/Debug.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -102,7 +103,7 @@ static void emitFillLoop(IRBuilderBase &B, Value *Pointer, Value *First,
            [&](Value *Offset) { emitPoisonStore(B, Pointer, Offset, Width); });
 }
 
-// The widest that fill the variable exactly.
+// The width of the widest stores that fill the variable exactly.
 static unsigned storeWidthOf(const StaticObject &Shared) {
   const Align Own =
       cast<GlobalVariable>(Shared.Storage)->getAlign().valueOrOne();
@@ -114,7 +115,8 @@ static uint64_t storeCountOf(const StaticObject &Shared) {
   return Shared.Size.value_or(0) / storeWidthOf(Shared);
 }
 
-// A loop for each would be much of a short thread's work.
+// Fills several variables in one loop. A loop for each variable would be much
+// of a short thread's work.
 static void emitJointFill(IRBuilderBase &B, ArrayRef<StaticObject> Objects,
                           Value *Thread, Value *Threads) {
   ++NumJointFills;
@@ -135,7 +137,8 @@ static void emitJointFill(IRBuilderBase &B, ArrayRef<StaticObject> Objects,
   });
 }
 
-// Thread of Threads does its share: first wide stores, then the last bytes.
+// Thread number Thread, out of Threads, does its share of the fill: first wide
+// stores, then the last bytes.
 static void emitFill(IRBuilderBase &B, Value *Pointer, Value *Size,
                      Align Alignment, Value *Thread, Value *Threads) {
   const unsigned Width = std::min<uint64_t>(Alignment.value(), 16);
@@ -149,11 +152,12 @@ static void emitFill(IRBuilderBase &B, Value *Pointer, Value *Size,
 
 void uninit::emitLocalFill(Instruction &Before, Value *Pointer, Value *Size,
                            Align Alignment) {
-  constexpr uint64_t MaxUnrolledStores = 16;
+
   IRBuilder<> B(&Before);
   const auto *Fixed = dyn_cast<ConstantInt>(Size);
   const uint64_t Widest = std::min<uint64_t>(Alignment.value(), 16);
-  if (!Fixed || Fixed->getZExtValue() > Widest * MaxUnrolledStores)
+  if (!Fixed ||
+      Fixed->getZExtValue() > Widest * threshold::MaxUnrolledFillStores)
     return emitFill(B, Pointer, Size, Alignment, B.getInt32(0), B.getInt32(1));
   for (uint64_t At = 0, End = Fixed->getZExtValue(); At < End;) {
     const uint64_t Width = std::min(Widest, bit_floor(End - At));
@@ -185,12 +189,13 @@ void uninit::poisonSharedMemory(Function &Kernel,
         B.CreateAdd(B.CreateMul(Thread, Count), B.CreateIntrinsic(Index, {}));
     Threads = B.CreateMul(Threads, Count);
   }
-  constexpr uint64_t MostJointStores = 256;
+
   SmallVector<StaticObject> Small;
   bool HasFilledDynamic = false;
   for (GlobalVariable *GV : Variables) {
     const std::optional<StaticObject> Object = StaticObject::of(GV);
-    if (Object && Object->Size && storeCountOf(*Object) <= MostJointStores)
+    if (Object && Object->Size &&
+        storeCountOf(*Object) <= threshold::MaxJointFillStores)
       Small.push_back(*Object);
     else if (Object && (Object->Size || !std::exchange(HasFilledDynamic, true)))
       emitFill(B, GV, Object->emitSize(B), GV->getAlign().valueOrOne(), Thread,

@@ -13,7 +13,7 @@ llvm::Constant *poisonBytes(llvm::LLVMContext &Context, uint64_t Offset,
                             uint64_t Size);
 
 // Whether Unit, an i8, i16 or i32, is the poison of the place that is Offset
-// bytes after Pointer. The second is quicker, and may err towards true.
+// bytes after Pointer. emitMayBePoison is quicker, and may err towards true.
 llvm::Value *emitIsPoison(llvm::IRBuilderBase &B, llvm::Value *Unit,
                           llvm::Value *Pointer, llvm::Align Alignment,
                           uint64_t Offset);
@@ -24,7 +24,7 @@ llvm::Value *emitMayBePoison(llvm::IRBuilderBase &B, llvm::Value *Unit,
 // Whether no byte of C is one of the pattern's.
 bool isFreeOfPoison(llvm::Constant &C, const llvm::DataLayout &DL);
 
-// The result goes unchecked.
+// Fills a local with the poison. The stores are exempt from checks.
 void emitLocalFill(llvm::Instruction &Before, llvm::Value *Pointer,
                    llvm::Value *Size, llvm::Align Alignment);
 

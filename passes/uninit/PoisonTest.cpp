@@ -1,11 +1,12 @@
 #include "passes/uninit/PoisonTest.h"
 
 #include "passes/access/Access.h"
+#include "passes/support/Debug.h"
 #include "passes/support/SourceLines.h"
+#include "passes/support/Thresholds.h"
 #include "passes/uninit/NaNSinks.h"
 #include "runtime/abi/Contents.h"
 
-#include "passes/support/Debug.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -31,25 +32,26 @@ Value *uninit::emitInTwoSteps(IRBuilderBase &B, Instruction &Before,
   return Result;
 }
 
-SmallVector<Value *> uninit::chooseWitnesses(ArrayRef<LoadInst *> Loads,
-                                             Instruction &Before) {
-  constexpr size_t LeastSaved = 6, MostLoads = 512;
-  if (Loads.size() <= LeastSaved || Loads.size() > MostLoads)
+SmallVector<Value *> uninit::chooseNaNSinks(ArrayRef<LoadInst *> Loads,
+                                            Instruction &Before) {
+  constexpr size_t MostLoads = 512;
+  if (Loads.size() <= threshold::MinTestsSavedBySinks ||
+      Loads.size() > MostLoads)
     return {};
-  SmallVector<Value *> Witnesses = findWitnesses(Loads, Before);
-  if (2 * Witnesses.size() + LeastSaved > Loads.size() + 1)
-    Witnesses.clear();
-  return Witnesses;
+  SmallVector<Value *> Sinks = findNaNSinks(Loads, Before);
+  if (2 * Sinks.size() + threshold::MinTestsSavedBySinks > Loads.size() + 1)
+    Sinks.clear();
+  return Sinks;
 }
 
 Value *uninit::emitFloatTests(IRBuilderBase &B, Instruction &Before,
                               ArrayRef<LoadInst *> Loads,
-                              ArrayRef<Value *> Witnesses) {
+                              ArrayRef<Value *> Sinks) {
   ++NumNaNTests;
   Value *HasNaN = B.getFalse();
-  for (Value *Witness : Witnesses)
-    HasNaN = B.CreateOr(B.CreateFCmpUNO(Witness, Witness), HasNaN);
-  return emitInTwoSteps(B, Before, HasNaN, 1000, [&] {
+  for (Value *Sink : Sinks)
+    HasNaN = B.CreateOr(B.CreateFCmpUNO(Sink, Sink), HasNaN);
+  return emitInTwoSteps(B, Before, HasNaN, threshold::NaNOdds, [&] {
     Value *Matches = B.getFalse();
     for (LoadInst *Load : Loads) {
       LoadInst *Again = B.CreateLoad(B.getInt32Ty(), Load->getPointerOperand(),

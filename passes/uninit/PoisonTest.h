@@ -8,26 +8,29 @@
 
 namespace cudasan::uninit {
 
-// Joins each match where it is made. ptxas compares a value where its match is
-// first used, and would hold every value in a register until then.
+// Ors the matches together, each right where it is made. ptxas compares a value
+// where its match is first used, and would otherwise hold every value in a
+// register until the checkpoint.
 llvm::Value *emitEarlyOr(llvm::IRBuilderBase &B,
                          llvm::ArrayRef<llvm::Value *> Matches);
 
-// Returns whether Hint holds, and then what Confirm emits.
+// Returns Hint && Confirm(), where Confirm's code runs only if Hint holds. Hint
+// is expected to hold once in Rarity times.
 llvm::Value *emitInTwoSteps(llvm::IRBuilderBase &B, llvm::Instruction &Before,
                             llvm::Value *Hint, uint32_t Rarity,
                             llvm::function_ref<llvm::Value *()> Confirm);
 
-// Empty unless they would save tests.
+// The NaN sinks of Loads (see NaNSinks.h), or none if they would save too few
+// tests.
 llvm::SmallVector<llvm::Value *>
-chooseWitnesses(llvm::ArrayRef<llvm::LoadInst *> Loads,
-                llvm::Instruction &Before);
+chooseNaNSinks(llvm::ArrayRef<llvm::LoadInst *> Loads,
+               llvm::Instruction &Before);
 
-// The program's own NaNs must not lead to the cold block, so when a witness is
+// The program's own NaNs must not lead to the cold block, so when a sink is
 // one, the floats are read again and compared.
 llvm::Value *emitFloatTests(llvm::IRBuilderBase &B, llvm::Instruction &Before,
                             llvm::ArrayRef<llvm::LoadInst *> Loads,
-                            llvm::ArrayRef<llvm::Value *> Witnesses);
+                            llvm::ArrayRef<llvm::Value *> Sinks);
 
 } // namespace cudasan::uninit
 

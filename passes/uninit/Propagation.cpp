@@ -30,7 +30,7 @@ static bool picksBits(const CallInst &Call) {
       Asm ? Asm->getAsmString() : Call.getCalledOperand()->getName();
   const bool Packs = Call.arg_size() > 1 &&
                      mentionsAny(Text, {"mov.b", "cvt.", "f2f", "f2bf"});
-  // A comparison selects between constants.
+  // A setp with its selp only selects between constants.
   const bool Selects = Text.contains("sel") && !Text.contains("setp");
   return Packs || Selects ||
          mentionsAny(Text, {".sync", "mma", "slct", "prmt", "bfi", "bfe", "fsh",
@@ -221,7 +221,8 @@ bool Propagator::isRunning(Value *Own, Value *Other) const {
          (isa<PHINode>(Earlier) || Earlier->isSameOperationAs(&Inst));
 }
 
-// An infinity that is loaded is not looked for, for the same reason.
+// The taint of a minimum or a maximum. An operand that is loaded is not tested
+// for being an infinity, since that too would slow a loop.
 std::optional<Taint> Propagator::extreme() const {
   Value *A = nullptr, *B = nullptr;
   Constant *Limit = matchMinMax(Inst, A, B);
@@ -295,8 +296,9 @@ Taint Propagator::bitwise(BinaryOperator &Op, unsigned Side) const {
   return Rest;
 }
 
-// For `X - X`, `(X + Y) - X`, the same with `^`, and `X ^ ((X ^ Y) & Mask)`,
-// which copies bits from Y. The optimizer may not have run.
+// The taint where X cancels out: in `X - X`, `(X + Y) - X`, the same with `^`,
+// and `X ^ ((X ^ Y) & Mask)`, which copies bits from Y. The optimizer would
+// have folded these, but may not have run.
 std::optional<Taint> Propagator::cancelled(BinaryOperator &Op) const {
   const bool IsXor = Op.getOpcode() == Instruction::Xor;
   const unsigned Inverse = IsXor ? Instruction::Xor : Instruction::Add;
@@ -356,12 +358,12 @@ Taint Propagator::shifted(BinaryOperator &Op) const {
     });
   Taint Result = smear(By);
   for (const Term &Each : of(Op.getOperand(0))) {
-    // It may pick a written field from a word.
+    // A variable shift may pick a written field out of a partly unwritten word.
     if (Each.IsPart || (Width > 32 && Each.Is != Change::Computed))
       continue;
     Taint T;
     T.add(Each);
-    // All of the unwritten bits may leave.
+    // The shift may move all of the unwritten bits out.
     if (IRBuilder<> B(&Op); !Each.Bits.isAllOnes())
       T = Pool.gate(T, B.CreateBinOp(Op.getOpcode(), B.getInt(Each.Bits), By),
                     IsNotZero);

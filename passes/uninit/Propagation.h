@@ -8,14 +8,14 @@
 
 namespace cudasan::uninit {
 
-// For any instruction but a phi, an access, a shuffle between lanes or a call
-// to a function.
+// I may be any instruction but a phi, an access, a shuffle between lanes or a
+// call to a function.
 Taint propagate(llvm::Instruction &I,
                 llvm::function_ref<Taint(llvm::Value *)> TaintOf,
                 FlagPool &Pool);
 
-// Whether it takes a maximum, a choice by comparison or a converted integer,
-// which need be no NaN when it comes from an unwritten value.
+// Whether Phi takes a maximum, a choice by comparison or a converted integer.
+// Such a value need not be a NaN even when it comes from an unwritten one.
 bool mayHideNaN(llvm::PHINode &Phi);
 
 } // namespace cudasan::uninit

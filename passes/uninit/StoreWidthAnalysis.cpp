@@ -3,13 +3,13 @@
 #include "passes/access/AccessNotes.h"
 #include "passes/access/StaticObject.h"
 #include "passes/calls/CallBoundary.h"
+#include "passes/support/Config.h"
+#include "passes/support/HostSymbols.h"
 #include "passes/support/Target.h"
 #include "passes/uninit/AccessedValue.h"
 #include "passes/uninit/Poison.h"
 #include "runtime/abi/Device.h"
 
-#include "passes/support/Config.h"
-#include "passes/support/HostSymbols.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -26,8 +26,9 @@ static Value *objectKey(Value *Object) {
   return GV && GV->isDeclaration() ? nullptr : Object;
 }
 
-static Grain grainOfWrite(Instruction &I, const std::optional<Transfer> &T) {
-  // These are followed byte by byte.
+static Grain grainOfWrite(Instruction &I,
+                          const std::optional<AccessedValue> &T) {
+  // Copies, fills and range requests are followed byte by byte.
   if (isa<MemIntrinsic>(I) || rangeRequestOf(I))
     return Grain::Byte;
   if (!T) {
@@ -63,7 +64,7 @@ static void collectShared(Constant &C,
       collectShared(*cast<Constant>(Operand), Shared);
 }
 
-void Grains::scan(Instruction &I, Effects &Own) {
+void StoreWidthAnalysis::scan(Instruction &I, Effects &Own) {
   for (Value *Operand : I.operand_values())
     if (auto *C = dyn_cast<Constant>(Operand))
       collectShared(*C, Own.Shared);
@@ -78,8 +79,8 @@ void Grains::scan(Instruction &I, Effects &Own) {
   for (const Access &A : accessesOf(I)) {
     if (A.Type != abi::AccessType::Write)
       continue;
-    const Grain G = grainOfWrite(I, Transfer::of(I));
-    const Targets T = Targets::of(A.Pointer, Cfg);
+    const Grain G = grainOfWrite(I, AccessedValue::of(I));
+    const PointsTo T = PointsTo::of(A.Pointer, Cfg);
     for (Value *Object : T.OnChip)
       raise(ByObject[objectKey(Object)], G);
     for (Argument *Parameter : T.Parameters)
@@ -92,7 +93,7 @@ void Grains::scan(Instruction &I, Effects &Own) {
   raise(OfUnknownStores, Own.Elsewhere);
 }
 
-void Grains::addCallees(Function &F) {
+void StoreWidthAnalysis::addCallees(Function &F) {
   Effects All = ByFunction.lookup(&F);
   for (size_t Next = 0; Next < All.Callees.size(); ++Next) {
     const Effects Callee = ByFunction.lookup(All.Callees[Next]);
@@ -103,7 +104,9 @@ void Grains::addCallees(Function &F) {
   ByFunction[&F] = std::move(All);
 }
 
-Grains::Grains(Module &M, Authors &Code, const Config &Cfg) : Cfg(Cfg) {
+StoreWidthAnalysis::StoreWidthAnalysis(Module &M, CodeOrigins &Origins,
+                                       const Config &Cfg)
+    : Cfg(Cfg) {
   for (GlobalVariable &GV : M.globals())
     if (GV.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED &&
         (addressEscapes(GV) ||
@@ -124,7 +127,7 @@ Grains::Grains(Module &M, Authors &Code, const Config &Cfg) : Cfg(Cfg) {
   for (Function &F : M) {
     if (isKernel(F))
       addCallees(F);
-    if (Code.of(F) == Author::User)
+    if (Origins.of(F) == CodeOrigin::User)
       Poisoned.insert_range(ByFunction[&F].Shared);
   }
   for (Function &F : M)
@@ -138,9 +141,9 @@ Grains::Grains(Module &M, Authors &Code, const Config &Cfg) : Cfg(Cfg) {
     OfEscaping = Grain::Unseen;
 }
 
-Grain Grains::grainOf(Value *Object) const {
+Grain StoreWidthAnalysis::grainOf(Value *Object) const {
   Grain G = ByObject.lookup_or(objectKey(Object), Grain::Byte);
-  // No store into a lone byte or half is wider than it.
+  // A store into a variable of one or two bytes is no wider than the variable.
   const std::optional<StaticObject> Known = StaticObject::of(Object);
   if (const uint64_t Size = Known ? Known->Size.value_or(0) : 0;
       (Size == 1 || Size == 2) && OfUnknownStores != Grain::Unseen)
@@ -150,20 +153,20 @@ Grain Grains::grainOf(Value *Object) const {
   return G;
 }
 
-bool Grains::mayBeUnwritten(Value *Object) const {
+bool StoreWidthAnalysis::mayBeUnwritten(Value *Object) const {
   if (const auto *Parameter = dyn_cast<Argument>(Object))
     return !isKernel(*Parameter->getParent());
   return isa<AllocaInst>(Object) || Poisoned.contains(Object);
 }
 
-bool Grains::isFollowed(const Targets &T) const {
+bool StoreWidthAnalysis::isFollowed(const PointsTo &T) const {
   return T.IsUnknown || !T.Parameters.empty() ||
          any_of(T.OnChip, [this](Value *Object) {
            return mayBeUnwritten(Object) || Escaping.contains(Object);
          });
 }
 
-Grain Grains::onChip(const Targets &T) const {
+Grain StoreWidthAnalysis::onChip(const PointsTo &T) const {
   Grain G =
       T.IsUnknown ? abi::coarser(OfEscaping, OfUnknownStores) : Grain::Byte;
   for (Value *Object : T.OnChip)
@@ -171,11 +174,12 @@ Grain Grains::onChip(const Targets &T) const {
   return G;
 }
 
-ArrayRef<GlobalVariable *> Grains::sharedVariablesOf(Function &Kernel) const {
+ArrayRef<GlobalVariable *>
+StoreWidthAnalysis::sharedVariablesOf(Function &Kernel) const {
   return ByFunction.at(&Kernel).Shared.getArrayRef();
 }
 
-void Grains::summarize(Function &Kernel) const {
+void StoreWidthAnalysis::summarize(Function &Kernel) const {
   const Effects &All = ByFunction.at(&Kernel);
   static_assert(sizeof(abi::KernelStores) == 1);
   SmallVector<uint8_t> Bytes = {uint8_t(All.Elsewhere)};

@@ -11,16 +11,16 @@
 
 namespace cudasan::uninit {
 
-class Grains {
+class StoreWidthAnalysis {
 public:
-  // Construct it before any check takes an address.
-  Grains(llvm::Module &M, Authors &Code, const Config &Cfg);
+  // Construct this before any check takes an address.
+  StoreWidthAnalysis(llvm::Module &M, CodeOrigins &Origins, const Config &Cfg);
 
-  // False if a load there is never judged, so that a store needs no mark.
-  bool isFollowed(const Targets &T) const;
-  abi::Grain onChip(const Targets &T) const;
+  // False if no load from T is ever tested, so that a store to T needs no mark.
+  bool isFollowed(const PointsTo &T) const;
+  abi::Grain onChip(const PointsTo &T) const;
 
-  // Those of the variables that the kernel may use which start out unwritten.
+  // The shared variables that the kernel may use and that start out unwritten.
   llvm::ArrayRef<llvm::GlobalVariable *>
   sharedVariablesOf(llvm::Function &Kernel) const;
 
@@ -40,14 +40,15 @@ private:
   abi::Grain grainOf(llvm::Value *Object) const;
 
   const Config &Cfg;
-  // A kernel's include its callees'.
+  // A kernel's effects include those of its callees.
   llvm::DenseMap<llvm::Function *, Effects> ByFunction;
   llvm::DenseMap<llvm::Value *, abi::Grain> ByObject;
   llvm::DenseMap<llvm::Argument *, abi::Grain> ByParameter;
   llvm::DenseSet<llvm::Value *> Escaping;
   // The shared variables of the user's code, as against a library's kernels.
   llvm::DenseSet<llvm::Value *> Poisoned;
-  // Of stores through unknown pointers, and of all that those may reach.
+  // The widest store through an unknown pointer, and the widest store to any
+  // object that such a pointer may reach.
   abi::Grain OfUnknownStores = abi::Grain::Byte;
   abi::Grain OfEscaping = abi::Grain::Word;
 };

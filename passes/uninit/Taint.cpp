@@ -81,7 +81,7 @@ Taint FlagPool::known(Value *Word, const APInt &Bits, Change Is,
   return Result;
 }
 
-// Whether its flags can be computed with no checkpoint.
+// Whether the term's flags can be computed with no checkpoint.
 static bool isReady(const Term &T) {
   Taint Alone;
   Alone.add(T);
@@ -143,7 +143,7 @@ Taint FlagPool::resolveNaN(const Taint &T, Value *V) {
   return Result;
 }
 
-// By its bits, since fast math would fold a comparison away.
+// Tests the bits, since fast math would fold a floating-point comparison away.
 static Value *emitIsNaN(IRBuilderBase &B, Value *V) {
   const APInt Infinity =
       APFloat::getInf(V->getType()->getFltSemantics()).bitcastToAPInt();

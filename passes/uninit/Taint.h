@@ -15,20 +15,22 @@ namespace cudasan::uninit {
 
 struct Flags;
 
-// What has become of the poison. If that is unknown, abi::ComputedFlag tells.
+// Whether the poison was only copied, or was computed with. If the compiler
+// cannot tell, abi::ComputedFlag does at run time.
 enum class Change : uint8_t { Copied, Unknown, Computed };
 
 struct Term {
   Flags *Source;
   // The flags that count.
   uint32_t Mask;
-  // The bits of the value that they make unwritten.
+  // The bits of the value that those flags make unwritten.
   llvm::APInt Bits;
   Change Is = Change::Copied;
-  // The rest of their word came from elsewhere, as in a packed struct.
+  // The rest of the word around those bits came from elsewhere, as in a packed
+  // struct.
   bool IsPart = false;
-  // It counts only if the value is a NaN, as the poison is. So accumulators can
-  // share their flags.
+  // The term counts only if the value is a NaN, as the poison is. That lets
+  // accumulators share one word of flags.
   bool NeedsNaN = false;
 };
 
@@ -71,7 +73,7 @@ constexpr Test IsZero = {Test::Equals}, IsNotZero = {Test::Differs};
 struct Flags {
   // An i32. It is null while the loads await their checkpoint, and for a gate.
   llvm::Value *Known = nullptr;
-  // Set if the flag is that of this read of a register.
+  // If set, the only flag is that of this RegisterRead.
   llvm::Instruction *Register = nullptr;
   unsigned RegisterFlag = 0;
   // Some of its flags came from another lane.
@@ -89,11 +91,12 @@ public:
   Flags &create() { return All.emplace_back(); }
   Taint known(llvm::Value *Word, const llvm::APInt &Bits,
               Change Is = Change::Unknown, bool IsShuffled = false);
-  // Each step of a reduction brings a word, which would all stay in registers.
+  // Merges the flag words that shuffles have brought. Each step of a reduction
+  // brings a word, and they would all stay in registers.
   Taint mergeShuffled(const Taint &T, llvm::Instruction &Before);
   Taint gate(const Taint &T, llvm::Value *Tested, Test Condition,
              const Taint &TestedTaint = {});
-  // Leaves no term that needs a NaN. T is V's.
+  // Turns each term that needs a NaN into a gate on V. T is V's taint.
   Taint resolveNaN(const Taint &T, llvm::Value *V);
 
 private:
@@ -106,7 +109,7 @@ public:
   explicit FlagEmitter(llvm::IRBuilderBase &B) : B(B) {}
 
   llvm::Value *emit(const Taint &T, bool NotesComputation = false);
-  // In a cold block, as the runtime finds them.
+  // Adds the flags that the runtime has just returned in a cold block.
   void addFlags(Flags &Pending, llvm::Value *Word);
   llvm::Value *valueOf(Flags &Source);
 

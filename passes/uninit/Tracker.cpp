@@ -2,8 +2,11 @@
 
 #include "passes/access/AccessMarkers.h"
 #include "passes/calls/DeviceHeap.h"
+#include "passes/calls/KernelClone.h"
+#include "passes/support/Debug.h"
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
+#include "passes/support/Thresholds.h"
 #include "passes/uninit/Accesses.h"
 #include "passes/uninit/Calls.h"
 #include "passes/uninit/Idioms.h"
@@ -12,8 +15,6 @@
 #include "passes/uninit/Propagation.h"
 #include "runtime/abi/Device.h"
 
-#include "passes/calls/KernelClone.h"
-#include "passes/support/Debug.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InlineAsm.h"
@@ -28,14 +29,6 @@ CUDASAN_STATISTIC(NumSharedFlagPhis, "uninit",
                   "Blocks whose floats share one flag word");
 CUDASAN_STATISTIC(NumShrunkTaints, "uninit",
                   "Formulas computed on the fast path");
-
-// A larger formula is computed on the fast path, so that each stays small.
-constexpr unsigned MaxTerms = 40;
-constexpr unsigned MaxGateDepth = 12;
-// A block with more floating-point phis gives them one word of flags.
-constexpr unsigned MaxSeparateAccumulators = 2;
-// The same for those that would then lose their flags, as a maximum does.
-constexpr unsigned MaxSeparateExtremes = 6;
 
 static bool isIntrinsicNamed(const Instruction &I, StringRef Prefix) {
   const auto *Call = dyn_cast<IntrinsicInst>(&I);
@@ -57,8 +50,8 @@ static bool isLookUp(const User &U) {
                                  Call->getCalledOperand()->getName());
 }
 
-// After it, memory may have changed, other threads may see the stores so far,
-// or the thread may be gone.
+// Whether the pending tests must run before I. After I, memory may have
+// changed, other threads may see the stores so far, or the thread may be gone.
 static bool endsValueStretch(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   if (!Call)
@@ -120,33 +113,36 @@ private:
   Checkpoints Checks;
   CallFlags Calls;
   Choices Branches;
-  // The values that may depend on an unwritten one, and those that may be one.
+  // Tainted has the values that may depend on an unwritten value. Moved has
+  // those that may be an unwritten value itself.
   SmallPtrSet<Value *, 32> Tainted, Moved;
   // The block being visited, as it was before checkpoints split it.
   SmallVector<Instruction *> Body;
   DenseMap<Value *, Taint> Taints;
   DenseMap<BasicBlock *, SmallVector<FlagPhi, 0>> FlagPhis;
 
-  // Lanes in different branches may meet in their shuffles, so either all of
-  // those move flags or none does.
+  // Lanes in different branches may meet in their shuffles, so either all of a
+  // function's shuffles move flags or none does.
   bool ShufflesFlags = false;
 };
 } // namespace
 
-// The optimizer freezes a condition that it tests ahead of the source.
+// Whether the branch is not the user's: it is in a math function, or the
+// optimizer made it. The optimizer freezes a condition that it tests earlier
+// than the source does.
 bool Tracker::isOptimizersOrOperators(Instruction &Branch) const {
   auto *Condition = dyn_cast<Instruction>(Branch.getOperand(0));
   const Instruction &Source =
       Condition && !hasLine(Branch) ? *Condition : Branch;
-  return Facts.Code.of(Source) == Author::Operator ||
+  return Facts.Origins.of(Source) == CodeOrigin::Operator ||
          isa_and_present<FreezeInst>(Condition);
 }
 
 void Tracker::findPossiblyTainted() {
   SmallVector<Value *> Sources(Taints.keys());
   for (Instruction &I : instructions(F))
-    if (const std::optional<Transfer> T = Transfer::of(I);
-        T ? Facts.Memory.isFollowed(Targets::of(T->What.Pointer, Facts.Cfg))
+    if (const std::optional<AccessedValue> T = AccessedValue::of(I);
+        T ? Facts.Memory.isFollowed(PointsTo::of(T->What.Pointer, Facts.Cfg))
           : RegisterRead::of(I) || Calls.carries(I))
       Sources.push_back(&I);
   Moved.insert_range(Sources);
@@ -179,9 +175,9 @@ void Tracker::addFlagPhis(BasicBlock &Block) {
       (mayHideNaN(Phi) ? Extremes : Accumulators).push_back(&Phi);
     else if (Tainted.contains(&Phi))
       Phis.push_back(&Phi);
-  (Extremes.size() <= MaxSeparateExtremes ? Phis : Accumulators)
+  (Extremes.size() <= threshold::MaxSeparateExtremes ? Phis : Accumulators)
       .append(Extremes);
-  if (Accumulators.size() <= MaxSeparateAccumulators)
+  if (Accumulators.size() <= threshold::MaxSeparateAccumulators)
     Phis.append(std::exchange(Accumulators, {}));
   IRBuilder<> B(&Block, Block.begin());
   const auto Add = [&](ArrayRef<PHINode *> Values, const APInt &Lane,
@@ -220,10 +216,11 @@ void Tracker::addOutcomes(BasicBlock &Block) {
 
 // The incoming blocks are added last, since checkpoints split them.
 void Tracker::feedFlagPhis(Instruction &Terminator) {
-  SmallSetVector<BasicBlock *, 2> Targets(from_range, successors(&Terminator));
+  SmallSetVector<BasicBlock *, 2> Successors(from_range,
+                                             successors(&Terminator));
   SmallVector<Checkpoints::Wanted> Incoming;
   SmallDenseMap<PHINode *, size_t> Indices;
-  for (BasicBlock *Next : Targets)
+  for (BasicBlock *Next : Successors)
     for (const FlagPhi &Flagged : FlagPhis.lookup(Next)) {
       Taint Sum;
       for (PHINode *Phi : Flagged.Values) {
@@ -239,13 +236,14 @@ void Tracker::feedFlagPhis(Instruction &Terminator) {
     for (const FlagPhi &Flagged : FlagPhis.lookup(Next))
       Flagged.Word->addIncoming(Words[Indices[Flagged.Word]],
                                 Terminator.getParent());
-  for (BasicBlock *Next : Targets)
+  for (BasicBlock *Next : Successors)
     for (const FlagPhi &Flagged : FlagPhis.lookup(Next))
       reuseFlags(Flagged, *Terminator.getParent());
 }
 
-// Code after a loop would work out the gates of its last trip again, and keep
-// their operands in registers for that.
+// Gives a value that feeds a phi the flag word that was just computed for that
+// phi. Otherwise code after a loop would work out the gates of the last
+// iteration again, and keep their operands in registers for that.
 void Tracker::reuseFlags(const FlagPhi &Flagged, BasicBlock &From) {
   Value *V = Flagged.Values.front()->getIncomingValueForBlock(&From);
   const Taint T = rawTaintOf(V);
@@ -311,7 +309,7 @@ void Tracker::useCheckedAddresses(Instruction &I) {
   SmallVector<std::pair<const DILocation *, Taint>> Uses;
   for (const AddressOperand &Each : Context.TestedOperands.lookup(&I))
     if (!Each.IsInStaticObject ||
-        Facts.Code.of(*Each.Where) != Author::Operator)
+        Facts.Origins.of(*Each.Where) != CodeOrigin::Operator)
       Uses.emplace_back(Each.Where, taintOf(Each.Operand));
   Checks.useBefore(I, Uses);
 }
@@ -323,7 +321,7 @@ Taint Tracker::visit(Instruction &I) {
   if (RegisterRead::of(I)) {
     Taint Result = rawTaintOf(I.getOperand(1));
     const unsigned Width = taintWidth(I.getType(), F.getDataLayout());
-    if (Width == 0 || Facts.Code.of(I) == Author::Library)
+    if (Width == 0 || Facts.Origins.of(I) == CodeOrigin::Library)
       return Result;
     Term Own = Checks.addRegister(I);
     Own.Bits = APInt::getAllOnes(Width);
@@ -351,7 +349,8 @@ Taint Tracker::visit(Instruction &I) {
 }
 
 Taint Tracker::shrink(const Taint &T, Instruction &I, Instruction &Next) {
-  if (T.size() <= MaxTerms && T.depth() <= MaxGateDepth)
+  if (T.size() <= threshold::MaxTaintTerms &&
+      T.depth() <= threshold::MaxGateDepth)
     return Pool.mergeShuffled(T, Next);
   ++NumShrunkTaints;
   const Taint Resolved = Pool.resolveNaN(T, &I);

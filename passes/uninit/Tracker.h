@@ -1,5 +1,5 @@
-// cuda-uninit: follows each value that may be unwritten from its load to its
-// uses. docs/architecture.md has the design.
+// Follows each value that may be unwritten from its load to its uses, within
+// one function.
 
 #ifndef CUDASAN_PASSES_UNINIT_TRACKER_H
 #define CUDASAN_PASSES_UNINIT_TRACKER_H
@@ -12,14 +12,14 @@
 
 namespace cudasan::uninit {
 
-// Shared by a module's functions. Construct it before any check exists.
+// Shared by a module's functions. Construct this before any check exists.
 struct ModuleFacts {
   ModuleFacts(llvm::Module &M, const Config &Cfg)
-      : Cfg(Cfg), Code(Cfg), Memory(M, Code, Cfg), Effects(M, Code) {}
+      : Cfg(Cfg), Origins(Cfg), Memory(M, Origins, Cfg), Effects(M, Origins) {}
 
   const Config &Cfg;
-  Authors Code;
-  const Grains Memory;
+  CodeOrigins Origins;
+  const StoreWidthAnalysis Memory;
   const SideEffects Effects;
 };
 

@@ -22,7 +22,7 @@ public:
       uninit::expandSmallCopies(F);
   }
   void tuneDirectCopy(Function &Copy, FunctionAnalysisManager &FAM) override {
-    uninit::unrollReadingLoops(Copy, FAM);
+    uninit::unrollLoadLoops(Copy, FAM);
   }
   void analyze(Module &M, const CallBoundaries &) override {
     Facts.emplace(M, Cfg);
@@ -49,13 +49,13 @@ private:
 } // namespace
 
 void uninit::prepareBeforePromotion(Module &M, const Config &Cfg) {
-  Authors Code(Cfg);
+  CodeOrigins Origins(Cfg);
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;
     // Stops a branch from being hoisted to where the source has none.
     F.addFnAttr(Attribute::SanitizeMemory);
-    if (Code.of(F) == Author::User) {
+    if (Origins.of(F) == CodeOrigin::User) {
       markScalarAccesses(F);
       poisonLocals(F);
     }

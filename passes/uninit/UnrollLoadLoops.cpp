@@ -1,9 +1,10 @@
 #include "passes/uninit/UnrollLoadLoops.h"
 
-#include "passes/direct/ProofObligations.h"
-
 #include "passes/access/Roots.h"
+#include "passes/direct/ProofObligations.h"
 #include "passes/support/Debug.h"
+#include "passes/support/Thresholds.h"
+
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
@@ -31,16 +32,17 @@ static bool mayMeetOtherThreads(const Instruction &I) {
          any_of(std::array{"sync", "bar", "activemask", "call"}, Mentions);
 }
 
-// Returns 0 unless it is a short loop whose only accesses are claimed loads
-// from the kernel's arguments.
+// The number of words that one iteration loads. Returns 0 unless L is a short
+// loop whose only accesses are loads through the kernel's arguments that the
+// host proves.
 static unsigned countOverlappingLoads(const Loop &L) {
-  constexpr size_t LongestBody = 80;
-  if (L.getNumBlocks() != 1 || L.getHeader()->size() > LongestBody ||
+  if (L.getNumBlocks() != 1 ||
+      L.getHeader()->size() > threshold::MaxUnrolledBody ||
       (hasUnrollTransformation(&L) & TM_Disable))
     return 0;
-  // The cold block would want the outcome of each, and predicates are few.
-  constexpr ptrdiff_t MostComparisons = 4;
-  if (count_if(*L.getHeader(), IsaPred<CmpInst>) > MostComparisons)
+
+  if (count_if(*L.getHeader(), IsaPred<CmpInst>) >
+      threshold::MaxUnrolledComparisons)
     return 0;
   unsigned Words = 0;
   for (Instruction &I : *L.getHeader()) {
@@ -49,7 +51,7 @@ static unsigned countOverlappingLoads(const Loop &L) {
     if (auto *Load = dyn_cast<LoadInst>(&I)) {
       const uint64_t Size = I.getDataLayout().getTypeStoreSize(Load->getType());
       const Value *Root = commonRootOf(Load->getPointerOperand());
-      if (!direct::claimedAlignment(I, 0, Size) ||
+      if (!direct::provenAlignment(I, 0, Size) ||
           !isa<Argument, LoadInst>(Root))
         return 0;
       Words += divideCeil(Size, 4);
@@ -68,21 +70,22 @@ static bool hasCheapCount(const Loop &L, ScalarEvolution &SE) {
          });
 }
 
-void uninit::unrollReadingLoops(Function &Copy, FunctionAnalysisManager &FAM) {
-  constexpr unsigned WordsInFlight = 16, MostCopies = 8;
+void uninit::unrollLoadLoops(Function &Copy, FunctionAnalysisManager &FAM) {
   auto &LI = FAM.getResult<LoopAnalysis>(Copy);
   auto &DT = FAM.getResult<DominatorTreeAnalysis>(Copy);
   auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(Copy);
   auto &AC = FAM.getResult<AssumptionAnalysis>(Copy);
   for (Loop *L : LI.getLoopsInPreorder()) {
     const unsigned Words = countOverlappingLoads(*L);
-    if (Words == 0 || Words > WordsInFlight / 2 || !hasCheapCount(*L, SE))
+    if (Words == 0 || Words > threshold::WordsInFlight / 2 ||
+        !hasCheapCount(*L, SE))
       continue;
     simplifyLoop(L, &DT, &LI, &SE, &AC, nullptr, /*PreserveLCSSA=*/false);
     formLCSSARecursively(*L->getOutermostLoop(), DT, &LI, &SE);
     ++NumUnrolled;
     UnrollLoopOptions How = {};
-    How.Count = std::min(bit_floor(WordsInFlight / Words), MostCopies);
+    How.Count = std::min(bit_floor(threshold::WordsInFlight / Words),
+                         threshold::MaxUnrollCount);
     How.Runtime = true;
     How.AllowExpensiveTripCount = true;
     UnrollLoop(L, How, &LI, &SE, &DT, &AC,

@@ -11,8 +11,7 @@
 
 namespace cudasan::uninit {
 
-void unrollReadingLoops(llvm::Function &Copy,
-                        llvm::FunctionAnalysisManager &FAM);
+void unrollLoadLoops(llvm::Function &Copy, llvm::FunctionAnalysisManager &FAM);
 
 } // namespace cudasan::uninit
 
