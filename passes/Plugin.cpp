@@ -4,6 +4,7 @@
 #include "passes/Pipeline.h"
 #include "passes/support/Config.h"
 #include "passes/support/Target.h"
+
 #include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Support/CommandLine.h"
 
@@ -57,6 +58,9 @@ OPTION(SystemDirectories, "system-dir",
        "A directory whose headers are not the user's code");
 OPTION(Ignorelists, "ignorelist", "A file of code to leave unchecked");
 OPTION(CompilationIds, "cuid", "A -cuid that the build gives Clang");
+OPTION(ClangPath, "clang", "The Clang that optimizes unsanitized kernels");
+OPTION(LlvmArguments, "llvm-arg",
+       "An -mllvm option that a build without checks would have");
 OPTION(PtxasPath, "ptxas",
        "The ptxas that measures the registers of unsanitized kernels");
 OPTION(PtxasArguments, "ptxas-arg", "An argument that the build gives ptxas");

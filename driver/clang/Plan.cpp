@@ -69,6 +69,32 @@ void addPluginOption(Words &Out, StringRef Name, StringRef Value) {
             ("-cudasan-" + Name + "=" + Value).str()});
 }
 
+/// The -mllvm options among Arguments that reach the device's compile, but for
+/// the plugin's own.
+static Words deviceLlvmOptions(const Words &Arguments) {
+  Words Options;
+  bool IsOption = false, IsForHost = false;
+  for (StringRef Word : Arguments) {
+    if (Word == "-Xclang")
+      continue;
+    if ((Word.consume_front("-mllvm=") || IsOption) && !IsForHost &&
+        !Word.ltrim('-').starts_with("cudasan-"))
+      Options.push_back(Word.str());
+    IsOption = Word == "-mllvm";
+    IsForHost = Word == "-Xarch_host";
+  }
+  return Options;
+}
+
+/// The plugin compiles each kernel without checks, to learn its registers.
+static void addPlainBuildOptions(Words &Out, const Request &R,
+                                 const Toolchain &T) {
+  addPluginOption(Out, "clang", T.Clang);
+  for (const Words &Arguments : {defaults(R, T), R.ClangArguments})
+    for (const std::string &Option : deviceLlvmOptions(Arguments))
+      addPluginOption(Out, "llvm-arg", Option);
+}
+
 static void addPtxasOptions(Words &Out, const Request &R, const Toolkit &Cuda) {
   addPluginOption(Out, "ptxas", R.PtxasPath.value_or(Cuda.Ptxas));
   for (const std::string &Word : R.PtxasArguments)
@@ -151,6 +177,8 @@ static void addPlugin(Words &Out, const Request &R, const Toolchain &T) {
     addPluginOption(Out, "cpu", "true");
   else
     addPtxasOptions(Out, R, T.Cuda);
+  if (R.Sanitizes && !R.UsesCpuDevice)
+    addPlainBuildOptions(Out, R, T);
 
   addPluginOption(Out, "system-dir", T.Cuda.Root);
   // The user's own -isystem may reach the same headers by their real path.
@@ -166,6 +194,9 @@ static void addDeviceCodeGeneration(Words &Out, const Request &R) {
   // Accesses merged from two branches lose their source lines.
   add(Out, {"-Xarch_device", "-mllvm=-sink-common-insts=false"});
   add(Out, {"-Xarch_device", "-mllvm=-hoist-common-insts=false"});
+  // LICM would have every thread load a variable that only one thread updates.
+  if (R.Races != CheckMode::Off)
+    add(Out, {"-Xarch_device", "-mllvm=-disable-licm-promotion"});
 
   // This cc1 flag makes Clang emit lifetime markers even at -O0. -Xarch_device
   // refuses -Xclang, so -Wp carries the flag, which works unless preprocessing

@@ -5,6 +5,7 @@
 #define CUDASAN_PASSES_SUPPORT_CONFIG_H
 
 #include "llvm/ADT/StringRef.h"
+
 #include <string>
 #include <vector>
 
@@ -37,7 +38,10 @@ struct Config {
   std::vector<std::string> Ignorelists;
   std::vector<std::string> CompilationIds;
 
-  // If the path is empty, kernels get no register cap.
+  // For the plain build (see tuning/PlainBuild.h). If either path is empty,
+  // kernels get no register cap.
+  std::string ClangPath;
+  std::vector<std::string> LlvmArguments;
   std::string PtxasPath;
   std::vector<std::string> PtxasArguments;
 

@@ -8,9 +8,9 @@
 #include "passes/support/Target.h"
 #include "passes/thread/CheckedCopy.h"
 #include "passes/thread/SyncRoles.h"
+
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/Support/CommandLine.h"
 
 using namespace llvm;
 using namespace cudasan;
@@ -22,8 +22,9 @@ static bool meetsOtherThreads(const Function *F) {
   });
 }
 
-// The use of an atomic's result must be in sight, and a report has only the
-// inlined frames of the other thread.
+// Whether F is one of the toolkit's small wrappers of an atomic, a barrier or a
+// warp operation. Roles depend on how the caller uses an atomic's result, and a
+// report shows only the inlined frames of the other thread.
 static bool isWrapperToInline(Function &F, const Config &Cfg) {
   constexpr unsigned LargestWrapper = 40;
   const DISubprogram *Subprogram = F.getSubprogram();
@@ -35,9 +36,6 @@ static bool isWrapperToInline(Function &F, const Config &Cfg) {
 }
 
 void thread::prepare(Module &M, const Config &Cfg) {
-  if (Cfg.ChecksRaces)
-    cl::getRegisteredOptions()["disable-licm-promotion"]->addOccurrence(0, "",
-                                                                        "true");
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;

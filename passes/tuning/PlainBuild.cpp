@@ -2,18 +2,22 @@
 
 #include "passes/access/Access.h"
 #include "passes/calls/Polling.h"
+#include "passes/support/Config.h"
+#include "passes/support/Tags.h"
 #include "passes/support/Target.h"
 #include "passes/support/TemporaryFile.h"
 #include "runtime/abi/Dumps.h"
 
-#include "passes/support/Config.h"
-#include "passes/support/Tags.h"
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/DiagnosticHandler.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Target/TargetMachine.h"
@@ -44,27 +48,70 @@ createMachine(const Function &Kernel, OptimizationLevel Level) {
       std::nullopt, std::nullopt, CodeGenOptLevel(Level.getSpeedupLevel())));
 }
 
-static void optimize(Module &M, TargetMachine &Machine,
-                     OptimizationLevel Level) {
-  // The driver turns these off for the sanitized pipeline, which is built by
-  // now.
-  for (const StringRef Name : {"sink-common-insts", "hoist-common-insts"})
-    if (cl::Option *Option = cl::getRegisteredOptions().lookup(Name))
-      Option->reset();
-  PipelineTuningOptions Tuning;
-  Tuning.LoopUnrolling = Tuning.LoopInterleaving = Tuning.LoopVectorization =
-      Tuning.SLPVectorization = Level.getSpeedupLevel() > 1;
-  LoopAnalysisManager LAM;
-  FunctionAnalysisManager FAM;
-  CGSCCAnalysisManager CGAM;
-  ModuleAnalysisManager MAM;
-  PassBuilder Builder(&Machine, Tuning);
-  Builder.registerModuleAnalyses(MAM);
-  Builder.registerCGSCCAnalyses(CGAM);
-  Builder.registerFunctionAnalyses(FAM);
-  Builder.registerLoopAnalyses(LAM);
-  Builder.crossRegisterProxies(LAM, FAM, CGAM, MAM);
-  Builder.buildPerModuleDefaultPipeline(Level).run(M, MAM);
+// Returns what the command printed. If it fails, the error is the first line.
+static Expected<std::string> runCommand(ArrayRef<StringRef> Command) {
+  const TemporaryFile Log("log");
+  if (Log.Failure)
+    return createFileError("temporary file", Log.Failure);
+  std::string Problem;
+  const int Status =
+      sys::ExecuteAndWait(Command.front(), Command, std::nullopt,
+                          {std::nullopt, Log.Path, Log.Path}, 0, 0, &Problem);
+  const auto Output = MemoryBuffer::getFile(Log.Path);
+  if (!Output)
+    return createFileError(Log.Path, Output.getError());
+  if (Status != 0)
+    return createStringError(Problem +
+                             (*Output)->getBuffer().split('\n').first);
+  return (*Output)->getBuffer().str();
+}
+
+static std::string flagOf(OptimizationLevel Level) {
+  if (Level.isOptimizingForSize())
+    return Level == OptimizationLevel::Os ? "-Os" : "-Oz";
+  return "-O" + std::to_string(Level.getSpeedupLevel());
+}
+
+static Expected<std::unique_ptr<Module>> optimize(const Module &M,
+                                                  const TargetMachine &Machine,
+                                                  OptimizationLevel Level,
+                                                  const Config &Cfg) {
+  const TemporaryFile Before("bc"), After("bc");
+  for (const TemporaryFile *File : {&Before, &After})
+    if (File->Failure)
+      return createFileError("temporary file", File->Failure);
+  // The optimizer's result depends on the order of each value's uses.
+  if (Error Failure = writeToOutput(Before.Path, [&M](raw_ostream &Out) {
+        WriteBitcodeToFile(M, Out, /*ShouldPreserveUseListOrder=*/true);
+        return Error::success();
+      }))
+    return Failure;
+
+  const std::string Optimization = flagOf(Level);
+  SmallVector<StringRef> Command{Cfg.ClangPath, "-cc1", Optimization};
+  Command.append({"-triple", M.getTargetTriple().str(), "-target-cpu",
+                  Machine.getTargetCPU(), "-ffp-contract=fast"});
+  for (const StringRef Feature : split(Machine.getTargetFeatureString(), ','))
+    if (Feature.starts_with("+ptx"))
+      Command.append({"-target-feature", Feature});
+  if (Level.getSpeedupLevel() > 1)
+    Command.append({"-funroll-loops", "-vectorize-loops", "-vectorize-slp"});
+  // Clang's driver gives this option to every CUDA device compile.
+  Command.append({"-mllvm", "-enable-memcpyopt-without-libcalls"});
+  Command.append({"-disable-llvm-verifier", "-emit-llvm-bc",
+                  "-emit-llvm-uselists", "-o", After.Path, Before.Path});
+  SmallVector<StringRef> WithOptions = Command;
+  for (const std::string &Option : Cfg.LlvmArguments)
+    WithOptions.append({"-mllvm", Option});
+
+  // An option may belong to another plugin, which that process does not load.
+  if (errorToBool(runCommand(WithOptions).takeError()))
+    if (Error Failure = runCommand(Command).takeError())
+      return Failure;
+  const auto Bitcode = MemoryBuffer::getFile(After.Path);
+  if (!Bitcode)
+    return createFileError(After.Path, Bitcode.getError());
+  return parseBitcodeFile(**Bitcode, M.getContext());
 }
 
 static Error writePtx(Module &M, TargetMachine &Machine, StringRef Path) {
@@ -99,8 +146,8 @@ static StringMap<unsigned> parseRegisterCounts(StringRef Log) {
 static Expected<StringMap<unsigned>> assemble(Module &M, TargetMachine &Machine,
                                               OptimizationLevel Level,
                                               const Config &Cfg) {
-  const TemporaryFile Ptx("ptx"), Cubin("cubin"), Log("log");
-  for (const TemporaryFile *File : {&Ptx, &Cubin, &Log})
+  const TemporaryFile Ptx("ptx"), Cubin("cubin");
+  for (const TemporaryFile *File : {&Ptx, &Cubin})
     if (File->Failure)
       return createFileError("temporary file", File->Failure);
   if (Error Failure = writePtx(M, Machine, Ptx.Path))
@@ -112,17 +159,10 @@ static Expected<StringMap<unsigned>> assemble(Module &M, TargetMachine &Machine,
       Cfg.PtxasPath,          "-m64", "-v",       Optimization, "--gpu-name",
       Machine.getTargetCPU(), "-o",   Cubin.Path, Ptx.Path};
   append_range(Command, Cfg.PtxasArguments);
-  std::string Problem;
-  const int Status =
-      sys::ExecuteAndWait(Cfg.PtxasPath, Command, std::nullopt,
-                          {std::nullopt, Log.Path, Log.Path}, 0, 0, &Problem);
-  const auto Output = MemoryBuffer::getFile(Log.Path);
-  if (!Output)
-    return createFileError(Log.Path, Output.getError());
-  if (Status != 0)
-    return createStringError(Problem +
-                             (*Output)->getBuffer().split('\n').first);
-  return parseRegisterCounts((*Output)->getBuffer());
+  Expected<std::string> Log = runCommand(Command);
+  if (!Log)
+    return Log.takeError();
+  return parseRegisterCounts(*Log);
 }
 
 Expected<StringMap<PlainKernel>>
@@ -157,13 +197,16 @@ cudasan::buildPlainKernels(const Module &M, ArrayRef<Function *> Kernels,
       Unwanted->setLinkage(Linkage);
       ReturnInst::Create(Context, BasicBlock::Create(Context, "", Unwanted));
     }
-  optimize(*Copy, **Machine, Level);
+  Expected<std::unique_ptr<Module>> Optimized =
+      optimize(*Copy, **Machine, Level, Cfg);
+  if (!Optimized)
+    return Optimized.takeError();
   StringMap<PlainKernel> Built;
-  for (Function &F : *Copy)
+  for (Function &F : **Optimized)
     if (isKernel(F) && !F.isDeclaration())
       Built[F.getName()].MayWait = mayWaitForOtherBlocks(F);
   Expected<StringMap<unsigned>> Registers =
-      assemble(*Copy, **Machine, Level, Cfg);
+      assemble(**Optimized, **Machine, Level, Cfg);
   if (!Registers)
     return Registers.takeError();
   for (const auto &[Name, Count] : *Registers)

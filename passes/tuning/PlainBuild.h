@@ -1,10 +1,12 @@
 // Compiles a copy of a module as plain Clang would, to learn what ptxas makes
-// of it.
+// of it. Another process optimizes the copy: the driver gives this one LLVM
+// options that a plain build lacks, and those hold for a whole process.
 
 #ifndef CUDASAN_PASSES_TUNING_PLAINBUILD_H
 #define CUDASAN_PASSES_TUNING_PLAINBUILD_H
 
 #include "passes/support/Config.h"
+
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/OptimizationLevel.h"
@@ -13,13 +15,13 @@
 namespace cudasan {
 
 struct PlainKernel {
-  // Of each thread.
+  // The registers of each thread.
   unsigned Registers = 0;
   // See mayWaitForOtherBlocks.
   bool MayWait = false;
 };
 
-// Each of Kernels, by name.
+// Returns what is learned of each of Kernels, by name.
 llvm::Expected<llvm::StringMap<PlainKernel>>
 buildPlainKernels(const llvm::Module &M,
                   llvm::ArrayRef<llvm::Function *> Kernels,

@@ -1,14 +1,15 @@
 #include "passes/tuning/RegisterBudget.h"
 
-#include "passes/support/Target.h"
-#include "passes/tuning/PlainBuild.h"
-#include "passes/tuning/PrivateShared.h"
-
 #include "passes/calls/KernelClone.h"
 #include "passes/support/CallGraph.h"
 #include "passes/support/Config.h"
 #include "passes/support/Debug.h"
 #include "passes/support/Tags.h"
+#include "passes/support/Target.h"
+#include "passes/support/Thresholds.h"
+#include "passes/tuning/PlainBuild.h"
+#include "passes/tuning/PrivateShared.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/InstIterator.h"
@@ -46,7 +47,8 @@ static unsigned largestBlock(const Function &Kernel) {
                                     : HardwareLimit;
 }
 
-// The most registers that let every block launch that does with Used.
+// The most registers with which the kernel can still launch every block size
+// that it can with Used registers.
 static unsigned launchLimit(const Function &Kernel, unsigned Used) {
   return registersFor(
       std::min(warpsWith(Used), divideCeil(largestBlock(Kernel),
@@ -58,16 +60,18 @@ static unsigned launchLimit(const Function &Kernel, unsigned Used) {
 // registers.
 static unsigned occupancyLimit(unsigned Used, bool MustStayResident,
                                const Config &Cfg) {
-  unsigned Spare = MustStayResident || Used <= AtFullOccupancy ? 0 : Used / 4;
+  unsigned Spare = MustStayResident || Used <= AtFullOccupancy
+                       ? 0
+                       : Used / threshold::SpareRegisterDivisor;
   // A checked block calls the runtime at most accesses, and would spill at
   // each.
   if (Cfg.ChecksRaces && !MustStayResident)
-    Spare = AtFullOccupancy;
+    Spare = threshold::SpareRegistersForRaces;
   return registersFor(warpsWith(std::max(Used + Spare, AtFullOccupancy)));
 }
 
-// A block is resident whole or not at all, so with large ones a few registers
-// can cost half of the occupancy.
+// A block is resident whole or not at all, so with large blocks a few more
+// registers can cost half of the occupancy.
 static unsigned residencyLimit(const Function &Kernel, unsigned Used,
                                const Config &Cfg) {
   const unsigned PerBlock =
@@ -75,7 +79,9 @@ static unsigned residencyLimit(const Function &Kernel, unsigned Used,
   if (!Kernel.hasFnAttribute("nvvm.maxntid") || Cfg.checksThreads())
     return MaxRegisters;
   const unsigned Blocks = warpsWith(std::max(Used, AtFullOccupancy)) / PerBlock;
-  return Blocks ? registersFor((Blocks - Blocks / 4) * PerBlock) : MaxRegisters;
+  return Blocks ? registersFor((Blocks - Blocks / threshold::LostBlockDivisor) *
+                               PerBlock)
+                : MaxRegisters;
 }
 
 // Whether the device link supplies a function that the kernel reaches. The
@@ -106,7 +112,7 @@ static unsigned commandLineLimit(const Config &Cfg) {
 
 void cudasan::capRegisters(Module &M, OptimizationLevel Level,
                            const Config &Cfg) {
-  if (Cfg.PtxasPath.empty())
+  if (Cfg.ClangPath.empty() || Cfg.PtxasPath.empty())
     return;
   SmallVector<Function *> Kernels;
   for (Function &F : M)
