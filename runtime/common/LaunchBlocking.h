@@ -8,7 +8,7 @@
 
 namespace cudasan {
 
-// If so, a launch waits for its kernel, and returns that kernel's fault.
+// If true, a launch waits for its kernel, and returns that kernel's fault.
 inline bool areLaunchesBlocking() {
   static const bool AreBlocking = [] {
     const char *Setting = std::getenv("CUDA_LAUNCH_BLOCKING");

@@ -7,8 +7,8 @@ namespace cudasan {
 
 // A file that is in the directory, and locked, while `cudasan run` runs. Each
 // process adds a byte to it, so that its own file cannot vanish unnoticed. A
-// process that cannot start its own file removes this one, which takes no disk
-// space and no file descriptor.
+// process that cannot start its own file removes the lock file, which takes no
+// disk space and no file descriptor.
 constexpr char RunLockName[] = "cudasan-run.lock";
 
 } // namespace cudasan

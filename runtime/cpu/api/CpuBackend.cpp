@@ -4,7 +4,7 @@
 #include "runtime/cpu/api/Graph.h"
 
 #include "runtime/abi/Device.h"
-#include "runtime/common/KernelVariables.h"
+#include "runtime/common/Backend.h"
 #include "runtime/common/MarkTask.h"
 #include "runtime/cpu/simt/Grid.h"
 
@@ -30,9 +30,9 @@ static void listKernelsOf(const Graph &G, cudasan::GraphListing &Into) {
 }
 
 namespace {
-class CpuMilestone final : public cudasan::Milestone {
+class CpuStreamEvent final : public cudasan::StreamEvent {
 public:
-  explicit CpuMilestone(cudaStream_t Handle) {
+  explicit CpuStreamEvent(cudaStream_t Handle) {
     callQuietly([&] {
       Stream &S = streamFor(Handle);
       S.submit(std::make_shared<Operation>());
@@ -52,18 +52,17 @@ private:
   TaskRef Marker;
 };
 
-struct MarkEntries final : SimpleOperation {
-  MarkEntries(uint64_t FirstByte, size_t Count, uint8_t Value)
-      : FirstByte(FirstByte), Count(Count), Value(Value) {}
+struct StridedFill final : SimpleOperation {
+  StridedFill(uint64_t FirstByte, size_t Stride, size_t Count, uint8_t Value)
+      : FirstByte(FirstByte), Stride(Stride), Count(Count), Value(Value) {}
 
   void run(Device &) const override {
     for (size_t I = 0; I < Count; ++I)
-      *reinterpret_cast<volatile uint8_t *>(
-          FirstByte + I * sizeof(cudasan::abi::ShadowEntry)) = Value;
+      *reinterpret_cast<volatile uint8_t *>(FirstByte + I * Stride) = Value;
   }
 
   const uint64_t FirstByte;
-  const size_t Count;
+  const size_t Stride, Count;
   const uint8_t Value;
 };
 
@@ -78,9 +77,9 @@ struct RunMarkTask final : SimpleOperation {
   const cudasan::abi::MarkTask Work;
 };
 
-class CpuStandIn final : public cudasan::KernelStandIn {
+class CpuCloneLauncher final : public cudasan::CloneLauncher {
 public:
-  CpuStandIn(const void *Original, const void *Own)
+  CpuCloneLauncher(const void *Original, const void *Own)
       : Original(Original), Own(Own) {}
 
   bool launch(dim3 Grid, dim3 Block, void **Arguments, size_t Shared,
@@ -143,8 +142,8 @@ public:
     return addressOf(Memory);
   }
 
-  cudasan::KernelInfo describe(void *Handle) override {
-    cudasan::KernelInfo Info;
+  cudasan::KernelSymbols describe(void *Handle) override {
+    cudasan::KernelSymbols Info;
     callQuietly([&] {
       const auto K = kernelFor(Handle);
       const uint32_t *Sizes = K->Code->ParameterSizes;
@@ -160,11 +159,11 @@ public:
     return Info;
   }
 
-  std::unique_ptr<cudasan::KernelStandIn>
-  findStandIn(void *Handle, const std::string &Symbol) override {
+  std::unique_ptr<cudasan::CloneLauncher>
+  findClone(void *Handle, const std::string &Symbol) override {
     const void *Own = nullptr;
     callQuietly([&] { Own = registerSibling(*kernelFor(Handle), Symbol); });
-    return Own ? std::make_unique<CpuStandIn>(Handle, Own) : nullptr;
+    return Own ? std::make_unique<CpuCloneLauncher>(Handle, Own) : nullptr;
   }
 
   bool read(uint64_t Address, void *Data, size_t Size) override {
@@ -211,11 +210,11 @@ public:
       A->disclaim();
   }
 
-  void markEntries(uint64_t FirstByte, size_t Count, uint8_t Value,
-                   cudaStream_t In) override {
+  void fillStrided(uint64_t FirstByte, size_t Stride, size_t Count,
+                   uint8_t Value, cudaStream_t In) override {
     callQuietly([&] {
       streamFor(In).submit(
-          std::make_shared<MarkEntries>(FirstByte, Count, Value));
+          std::make_shared<StridedFill>(FirstByte, Stride, Count, Value));
     });
   }
 
@@ -233,9 +232,8 @@ public:
         [&] { streamFor(In).submit(std::make_shared<RunMarkTask>(Work)); });
   }
 
-  std::unique_ptr<cudasan::Milestone>
-  recordMilestone(cudaStream_t In) override {
-    return std::make_unique<CpuMilestone>(In);
+  std::unique_ptr<cudasan::StreamEvent> recordEvent(cudaStream_t In) override {
+    return std::make_unique<CpuStreamEvent>(In);
   }
 
   int ordinal() override { return D.Ordinal; }

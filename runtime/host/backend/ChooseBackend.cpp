@@ -1,15 +1,15 @@
-// Picks the backend of the device that the program is linked with.
+#include "runtime/host/backend/ChooseBackend.h"
 
 #include "runtime/abi/CpuBridge.h"
-#include "runtime/common/Backend.h"
+#include "runtime/host/backend/GpuBackend.h"
 #include "runtime/host/support/Output.h"
 
 #include <dlfcn.h>
 
 using namespace cudasan;
 
-// Only if the program has loaded it. A search by symbol would miss one that a
-// plug-in brought in.
+// Null unless the program has loaded the library. A search by symbol would miss
+// a copy that a plug-in brought in.
 static void *findCpuDevice() {
   return dlopen("libcudasan_cpu.so", RTLD_NOW | RTLD_NOLOAD);
 }

@@ -86,8 +86,9 @@ public:
   ResultCheck(const Driver &D, const CUstream &Own) : D(D), Own(Own) {}
 
   // Returns false if the context has ended, or the program has broken a
-  // capture. Its own calls then fail too, and a kernel's report must still be
-  // printed. Any other failure would leave the checks wrong, so it is fatal.
+  // capture. The program's own calls then fail too, and a kernel's report must
+  // still be printed. Any other failure would leave the checks wrong, so it is
+  // fatal.
   bool operator()(CUresult Status, const char *Purpose) const {
     if (Status == CUDA_SUCCESS)
       return true;

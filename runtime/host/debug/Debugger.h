@@ -1,27 +1,43 @@
-// Hands a failure to a debugger or a core dump, and answers from the prompt.
+// Hands a failure to a debugger or a core dump, as the options break_on_error
+// and coredump ask, and answers calls from the debugger's prompt.
 
 #ifndef CUDASAN_HOST_DEBUG_DEBUGGER_H
 #define CUDASAN_HOST_DEBUG_DEBUGGER_H
 
-#include "runtime/host/device/Device.h"
+#include "runtime/host/events/Observer.h"
 
-#include <functional>
+#include <filesystem>
 
 namespace cudasan {
 
-// At start-up.
-void arrangeCoreDump(Backend &Below);
-bool mayStopThreads();
+class Debugger final : public Observer {
+public:
+  // Arranges the core dump, so it must come before CUDA starts.
+  explicit Debugger(Backend &Cuda);
 
-// Does what break_on_error and coredump ask for. Failed is null if the fault is
-// the host's. The process must end when this returns.
-void stopAfterReport(const Report &R, Device *Failed);
+  // Prints what Describe returns. Describe gets the object of the report that
+  // the process stopped at, if any. A debugger lets the other threads run
+  // during a call from its prompt, and this keeps them from ending the process.
+  void answer(FunctionRef<std::string(const std::optional<Region> &)> Describe);
 
-// Prints what Describe returns. A debugger lets the other threads run during a
-// call, and this keeps them from ending the process. Describe gets the object
-// of the report, if there was one.
-void answerDebugger(
-    const std::function<std::string(const std::optional<Region> &)> &Describe);
+  void onTerminate(const Report *Cause, Device *Failed) override;
+
+private:
+  std::filesystem::file_time_type coreTime() const;
+  void breakInKernel(Device &Failed);
+  void dumpCore(Device &Failed);
+
+  std::mutex PromptMutex;
+  const Report *StoppedAt = nullptr;
+  // Polls since the last call from the prompt.
+  std::atomic<int> QuietPolls = 0;
+  std::atomic<bool> HasKernelEnded = false;
+
+  // Empty unless the driver will write a core dump.
+  std::filesystem::path CorePath;
+  // The time of the file that was there at start-up.
+  std::filesystem::file_time_type OldCoreTime;
+};
 
 } // namespace cudasan
 

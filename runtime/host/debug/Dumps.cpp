@@ -1,5 +1,6 @@
 #include "runtime/host/debug/Dumps.h"
 
+#include "runtime/abi/Dumps.h"
 #include "runtime/host/support/Output.h"
 #include "runtime/host/support/StackTrace.h"
 #include "runtime/host/support/Text.h"
@@ -9,16 +10,42 @@
 
 using namespace cudasan;
 
+namespace {
+// One device's log. Any thread may call it.
+class DeviceDumps final : public DeviceAttachment {
+public:
+  explicit DeviceDumps(DeviceMemory &Memory);
+
+  const abi::DumpsState &state() const { return State; }
+  // Prints the new entries, with no CUDA call. If LooksForPoison, a word of
+  // poison is shown as unwritten.
+  void print(bool LooksForPoison);
+  // The device must be idle.
+  void printDroppedCount();
+
+private:
+  struct alignas(4096) LogPages : abi::DumpLog {};
+
+  DeviceMemory &Memory;
+  const std::unique_ptr<LogPages> Log = std::make_unique<LogPages>();
+  abi::DumpsState State = {};
+
+  std::mutex Mutex;
+  uint64_t Offset = 0, Printed = 0;
+  bool HasSaidDropped = false;
+};
+} // namespace
+
 static void setFilter(uint32_t (&Filter)[3], const Coordinates &Chosen) {
   for (size_t I = 0; I < 3; ++I)
     Filter[I] = Chosen ? (*Chosen)[I] : abi::AnyIndex;
 }
 
-DeviceDumps::DeviceDumps(BackendContext &Context) : Context(Context) {
+DeviceDumps::DeviceDumps(DeviceMemory &Memory) : Memory(Memory) {
   State.Log = reinterpret_cast<abi::DumpLog *>(
-      Context.mapHostMemory(Log.get(), sizeof(LogPages)));
+      Memory.mapHostMemory(Log.get(), sizeof(LogPages)));
   State.Counts = reinterpret_cast<abi::DumpCounts *>(
-      Context.allocate(sizeof(abi::DumpCounts)));
+      Memory.allocate(sizeof(abi::DumpCounts)));
   if (!State.Log || !State.Counts)
     fatal("CUDA refused the memory that CUDASAN_DUMP needs");
   State.Limit = options().DumpLimit;
@@ -82,12 +109,28 @@ void DeviceDumps::print(bool LooksForPoison) {
 
 void DeviceDumps::printDroppedCount() {
   abi::DumpCounts Counts = {};
-  Context.read(reinterpret_cast<uint64_t>(State.Counts), &Counts,
-               sizeof Counts);
+  Memory.read(reinterpret_cast<uint64_t>(State.Counts), &Counts, sizeof Counts);
   const std::lock_guard Lock(Mutex);
   if (Counts.Asked > Printed)
     note("CUDASAN_DUMP dropped " + std::to_string(Counts.Asked - Printed) +
          " of " + counted(Counts.Asked, "value"));
+}
+
+void DumpPrinter::beforeModuleBind(Device &D, const KernelInfo &Info,
+                                   abi::ModuleState &State) {
+  if (Info.UsesDumps && !D.features().find<DeviceDumps>())
+    State.Dumps =
+        D.features().attach(std::make_unique<DeviceDumps>(D.context())).state();
+}
+
+void DumpPrinter::onPoll(Device &D) {
+  if (auto *Dumps = D.features().find<DeviceDumps>())
+    Dumps->print(/*LooksForPoison=*/tracksUninit(D));
+}
+
+void DumpPrinter::onDeviceEnd(Device &D, DeviceEnd) {
+  if (auto *Dumps = D.features().find<DeviceDumps>())
+    Dumps->printDroppedCount();
 }
 
 std::string cudasan::formatArrayDump(const TypeTable &Table,

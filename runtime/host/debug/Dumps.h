@@ -3,39 +3,23 @@
 #ifndef CUDASAN_HOST_DEBUG_DUMPS_H
 #define CUDASAN_HOST_DEBUG_DUMPS_H
 
-#include "runtime/abi/Dumps.h"
-#include "runtime/common/Backend.h"
-#include "runtime/host/report/Report.h"
+#include "runtime/host/events/Observer.h"
 #include "runtime/host/report/TypedValuePrinter.h"
-
-#include <mutex>
 
 namespace cudasan {
 
-// One device's log. Any thread may call it.
-class DeviceDumps {
+// Gives a device a log once it has a kernel with CUDASAN_DUMP, and prints the
+// log's entries as they come.
+class DumpPrinter final : public Observer {
 public:
-  explicit DeviceDumps(BackendContext &Context);
-
-  const abi::DumpsState &state() const { return State; }
-  // Prints the new entries. It makes no CUDA call. If LooksForPoison, a word of
-  // poison is shown as unwritten.
-  void print(bool LooksForPoison);
-  // For an idle device.
-  void printDroppedCount();
-
-private:
-  struct alignas(4096) LogPages : abi::DumpLog {};
-
-  BackendContext &Context;
-  const std::unique_ptr<LogPages> Log = std::make_unique<LogPages>();
-  abi::DumpsState State = {};
-  std::mutex Mutex;
-  uint64_t Offset = 0, Printed = 0;
-  bool HasSaidDropped = false;
+  void beforeModuleBind(Device &D, const KernelInfo &Info,
+                        abi::ModuleState &State) override;
+  void onPoll(Device &D) override;
+  void onDeviceEnd(Device &D, DeviceEnd) override;
 };
 
-// Bytes has the first of the Count elements at Address.
+// For cudasan::dump. Bytes has as many of the Count elements at Address as are
+// to be shown.
 std::string formatArrayDump(const TypeTable &Table, const ValueBytes &Bytes,
                             uint64_t Address, uint64_t Count,
                             const Stack &Where);

@@ -9,24 +9,42 @@
 
 using namespace cudasan;
 
-static std::atomic<const tool::Table *> Installed;
-static std::recursive_mutex ToolMutex;
+namespace {
+struct ToolState final : DeviceAttachment {
+  explicit ToolState(uint64_t Address) : Unread(Address) {}
 
-template <class Callback> static bool toolHas(Callback tool::Table::*Which) {
+  // The address of the state on the device, or 0 once the tool has been given
+  // the state.
+  std::atomic<uint64_t> Unread;
+};
+
+struct ReadableDevice final : tool::Device {
+  explicit ReadableDevice(DeviceMemory &Memory) : Memory(Memory) {}
+
+  bool read(void *To, const void *From, size_t Size) const override {
+    return From && Memory.read(reinterpret_cast<uint64_t>(From), To, Size);
+  }
+
+  DeviceMemory &Memory;
+};
+} // namespace
+
+template <class Callback>
+bool UserTool::has(Callback tool::Table::*Which) const {
   const tool::Table *Tool = Installed;
   return Tool && Tool->*Which;
 }
 
 template <class Callback, class... Arguments>
-static void callTool(Callback tool::Table::*Which, const Arguments &...Given) {
-  if (!toolHas(Which))
+void UserTool::call(Callback tool::Table::*Which, const Arguments &...Given) {
+  if (!has(Which))
     return;
-  const std::lock_guard Lock(ToolMutex);
+  const std::lock_guard Lock(Mutex);
   (Installed.load()->*Which)(Given...);
 }
 
-void tools::add(const tool::Table &Tool) {
-  const std::lock_guard Lock(ToolMutex);
+void UserTool::install(const tool::Table &Tool) {
+  const std::lock_guard Lock(Mutex);
   const tool::Table *First = Installed;
   if (First && std::strcmp(First->Name, Tool.Name) != 0)
     fatal(std::string("a program can have one tool, but this has both ") +
@@ -35,7 +53,7 @@ void tools::add(const tool::Table &Tool) {
     fatal(
         std::string("objects were built with different versions of the tool ") +
         Tool.Name + "; rebuild them");
-  // The tool's code and its sites are needed until exit.
+  // The tool's code and its sites are needed until exit, so pin their library.
   if (Dl_info Library; dladdr(&Tool, &Library))
     dlopen(Library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   if (First)
@@ -44,63 +62,65 @@ void tools::add(const tool::Table &Tool) {
   Installed = &Tool;
 }
 
-size_t tools::stateSize() {
+size_t UserTool::stateSize() const {
   const tool::Table *Tool = Installed;
   return Tool ? Tool->StateSize : 0;
+}
+
+void UserTool::beforeModuleBind(Device &D, const KernelInfo &,
+                                abi::ModuleState &State) {
+  if (State.ToolState || !stateSize())
+    return;
+  const uint64_t Address = D.context().allocate(stateSize());
+  if (!Address)
+    fatal("CUDA refused the " + std::to_string(stateSize()) +
+          " bytes of the tool's state");
+  State.ToolState = reinterpret_cast<void *>(Address);
+  D.features().attach(std::make_unique<ToolState>(Address));
 }
 
 static tool::Allocation describeForTool(const Allocation &A, const char *Call) {
   return {Call, reinterpret_cast<const void *>(A.Begin), A.Size};
 }
 
-void tools::allocated(const Allocation &A) {
-  callTool(&tool::Table::OnAllocation, describeForTool(A, A.Allocated.Name));
+void UserTool::onAllocate(const Allocation &A) {
+  call(&tool::Table::OnAllocation, describeForTool(A, A.Allocated.Name));
 }
 
-void tools::freed(const Allocation &A, const char *Call) {
-  callTool(&tool::Table::OnFree, describeForTool(A, Call));
+void UserTool::onFree(const Allocation &A, const CallRecord &Call) {
+  call(&tool::Table::OnFree, describeForTool(A, Call.Name));
 }
 
-void tools::copied(const Transfer &T, const char *Call) {
-  const Span &Known = T.To.Size ? T.To : T.From;
-  callTool(&tool::Table::OnCopy,
-           tool::Copy{Call, T.To.Begin, T.From.Begin,
-                      Known.Width * Known.Rows * Known.Layers});
+void UserTool::onCopy(const Transfer &T, const CopyCall &Call) {
+  // A side that is a variable or an array has no size.
+  const Span &Sized = T.To.Size ? T.To : T.From;
+  call(&tool::Table::OnCopy,
+       tool::Copy{Call.Name, T.To.Begin, T.From.Begin,
+                  Sized.Width * Sized.Rows * Sized.Layers});
 }
 
-void tools::launched(const KernelInfo *Info, const LaunchShape &Shape) {
-  if (!toolHas(&tool::Table::OnLaunch))
+void UserTool::afterLaunch(const LaunchEvent &L, cudaError_t Result) {
+  if (Result != cudaSuccess || !has(&tool::Table::OnLaunch))
     return;
-  const std::string Kernel = Info ? demangle(Info->Symbol) : "<unknown>";
-  const Dimensions &Grid = Shape.GridSize, &Block = Shape.BlockSize;
-  callTool(&tool::Table::OnLaunch,
-           tool::Launch{Kernel.c_str(),
-                        {Grid[0], Grid[1], Grid[2]},
-                        {Block[0], Block[1], Block[2]}});
+  const std::string Kernel = L.Info ? demangle(L.Info->Symbol) : "<unknown>";
+  const auto &[Grid, Block] = L.Request.Shape;
+  call(&tool::Table::OnLaunch, tool::Launch{Kernel.c_str(),
+                                            {Grid[0], Grid[1], Grid[2]},
+                                            {Block[0], Block[1], Block[2]}});
 }
 
-void tools::reported(const Report &R) {
-  if (toolHas(&tool::Table::OnReport))
-    callTool(&tool::Table::OnReport,
-             tool::Report{nameOf(R.Kind),
-                          formatReport(R, "", workingDirectory()).c_str()});
+void UserTool::onReport(const Report &R) {
+  if (has(&tool::Table::OnReport))
+    call(&tool::Table::OnReport,
+         tool::Report{nameOf(R.Kind),
+                      formatReport(R, "", workingDirectory()).c_str()});
 }
 
-namespace {
-struct ReadableDevice final : tool::Device {
-  explicit ReadableDevice(BackendContext &Context) : Context(Context) {}
-
-  bool read(void *To, const void *From, size_t Size) const override {
-    return From && Context.read(reinterpret_cast<uint64_t>(From), To, Size);
-  }
-
-  BackendContext &Context;
-};
-} // namespace
-
-void tools::finishDevice(Device &D) {
-  const uint64_t Address = D.takeToolState();
-  if (!Address || !toolHas(&tool::Table::OnDeviceEnd))
+// Gives the tool a copy of its state on the device, once.
+void UserTool::deliverState(Device &D) {
+  auto *State = D.features().find<ToolState>();
+  const uint64_t Address = State ? State->Unread.exchange(0) : 0;
+  if (!Address || !has(&tool::Table::OnDeviceEnd))
     return;
   size_t Room = stateSize() + Installed.load()->StateAlignment;
   std::vector<char> Buffer(Room);
@@ -108,29 +128,28 @@ void tools::finishDevice(Device &D) {
   std::align(Installed.load()->StateAlignment, stateSize(), Copy, Room);
   if (!D.context().read(Address, Copy, stateSize()))
     return warn("the tool's state is lost, as the device cannot be read");
-  callTool(&tool::Table::OnDeviceEnd, *static_cast<const cudasan_state *>(Copy),
-           ReadableDevice(D.context()));
+  call(&tool::Table::OnDeviceEnd, *static_cast<const cudasan_state *>(Copy),
+       ReadableDevice(D.context()));
 }
 
-// CUDA makes every other thread wait for one that is in a copy or a free.
-static bool answersSoon(Device &D) {
+// While one thread is in a copy or a free, CUDA makes all others wait.
+static bool canBeReadSoon(Device &D) {
   return finishesWithin(std::chrono::seconds(2),
-                        [&D] { D.countRecoveredThreads(); });
+                        [&D] { D.mailbox().countRecoveredThreads(); });
 }
 
-void tools::exit(Device *Failed) {
-  static std::atomic<bool> HasExited;
+void UserTool::onTerminate(const Report *, Device *Failed) {
   if (!Installed || HasExited.exchange(true))
     return;
-  if (Failed && toolHas(&tool::Table::OnDeviceEnd)) {
-    if (answersSoon(*Failed))
-      finishDevice(*Failed);
+  if (Failed && has(&tool::Table::OnDeviceEnd)) {
+    if (canBeReadSoon(*Failed))
+      deliverState(*Failed);
     else
       warn("the tool's state is lost, as CUDA is waiting for the kernel that "
            "failed");
   }
-  callTool(&tool::Table::OnExit);
-  // A report ends the process without doing this.
+  call(&tool::Table::OnExit);
+  // A report ends the process without flushing what the tool has printed.
   if (ftrylockfile(stdout) == 0) {
     std::fflush(nullptr);
     funlockfile(stdout);

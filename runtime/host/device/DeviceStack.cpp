@@ -6,8 +6,9 @@
 
 using namespace cudasan;
 
-// A frame from nvcc can be as small as 16 bytes, where a checked one has
-// hundreds. Without recursion there are only a few of them.
+// A frame from nvcc can be as small as 16 bytes, where a checked frame has
+// hundreds. Calls through pointers, without recursion, stack up only a few
+// frames.
 constexpr size_t GrowthForRecursion = 32, GrowthForPointers = 8;
 // CUDA allows a thread 512 KiB of local memory, and keeps a little for itself.
 constexpr size_t LargestStack = size_t(500) << 10;
@@ -32,7 +33,7 @@ size_t DeviceStack::wanted() const {
   return std::min(std::max(Base * Growth, ForFrames), LargestStack);
 }
 
-bool DeviceStack::isTooLowFor(const KernelInfo &Info) {
+bool DeviceStack::isTooLowFor(const KernelSymbols &Info) {
   if (Info.HasUnboundedStack)
     Growth = std::max(Growth,
                       Info.MayRecurse ? GrowthForRecursion : GrowthForPointers);
@@ -52,7 +53,8 @@ uint64_t DeviceStack::recursionLimit() const {
     return 0;
   const size_t Usable = Context.usableStack(Current);
   const size_t Reserved = *LargestOuterFrame + ForReport;
-  // A stack that could not grow may still be enough, so it is left to overflow.
+  // A stack that could not grow may still be enough for the program, so it gets
+  // no limit, and can only overflow.
   return Usable > 2 * Reserved ? Usable - Reserved : 0;
 }
 

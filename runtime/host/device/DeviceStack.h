@@ -13,9 +13,9 @@ public:
   explicit DeviceStack(BackendContext &Context) : Context(Context) {}
 
   // Notes what the kernel needs, and says whether raise() has more to do.
-  bool isTooLowFor(const KernelInfo &Info);
-  // These two wait for the device. The second gives CUDA the memory back until
-  // the next raise(), and returns false if there was none to give.
+  bool isTooLowFor(const KernelSymbols &Info);
+  // Both wait for the device. restore gives CUDA the added memory back until
+  // the next raise(), and returns false if none was added.
   void raise();
   bool restore();
 
@@ -33,13 +33,14 @@ private:
   size_t wanted() const;
 
   BackendContext &Context;
-  // Current is CUDA's limit when we last looked, and Tried the most that
-  // raise() has aimed at since the program's choice.
+  // Chosen is the program's limit, Current is CUDA's limit when we last looked,
+  // and Tried the most that raise() has aimed at since the program's choice.
   size_t Chosen = 0, Current = 0, Tried = 0;
-  // The most that the kernels so far need: a factor where the depth of their
-  // calls is unknown, and else a size.
+  // The most that the kernels so far need. Growth is a factor on the program's
+  // limit, for kernels whose depth of calls is unknown. LargestFrame is in
+  // bytes.
   size_t Growth = 0, LargestFrame = 0;
-  // Among the kernels that may recurse.
+  // The largest frame of a kernel that may recurse.
   std::optional<size_t> LargestOuterFrame;
 };
 

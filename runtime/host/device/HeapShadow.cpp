@@ -33,7 +33,7 @@ void HeapShadow::prepare() {
       Context.setLimit(cudaLimitMallocHeapSize, Chosen + Added);
   PreparedLimit = Context.limit(cudaLimitMallocHeapSize);
 
-  // CUDA rounds the heap up, and keeps its own books in it.
+  // CUDA rounds the heap up, and keeps its own headers in it.
   const size_t Count =
       (PreparedLimit + 2 * abi::PageSize) >> abi::HeapGranuleShift;
   const size_t Size =

@@ -24,10 +24,12 @@ public:
   size_t chosenLimit();
   // The program has set that size.
   void noteChoice();
-  // Any thread may call this one.
+  // Unlike the other functions, this may be called from any thread. A kernel
+  // without checks can free blocks unseen.
   void noteUncheckedLaunch() { MayHaveUnseenFrees = IsWanted.load(); }
 
-  // One report for each place with live blocks. Its module must be loaded.
+  // One report for each place that allocated blocks which are still live. The
+  // modules of those places must still be loaded.
   std::vector<Report> findLeaks();
 
   size_t deviceBytes() const { return DeviceBytes; }

@@ -1,11 +1,11 @@
 // One device's recent launches. A failing thread cannot know which launch it
-// belongs to, so it is matched by kernel, shape and a digest of the arguments.
-// It is not thread-safe.
+// belongs to, so its launch is found by kernel, shape and a digest of the
+// arguments. It is not thread-safe.
 
 #ifndef CUDASAN_HOST_DEVICE_LAUNCHLOG_H
 #define CUDASAN_HOST_DEVICE_LAUNCHLOG_H
 
-#include "runtime/common/Backend.h"
+#include "runtime/host/device/KernelCache.h"
 #include "runtime/host/support/StackTrace.h"
 
 #include <cstring>
@@ -47,7 +47,7 @@ struct LaunchArguments {
 
   // Null if the arguments are unknown.
   const KernelInfo *Kernel = nullptr;
-  // One after the other, without padding.
+  // The arguments, one after the other and without padding.
   std::string Bytes;
 };
 
@@ -59,18 +59,19 @@ public:
 
   // Launches are numbered from 1.
   uint64_t count() const { return Count; }
-  // The device has been idle since launch Number was made. That launch can
-  // still fail later, if it was captured in a graph.
+  // The device has been idle since launch Number was made. A launch up to that
+  // number can still fail later, if it was captured in a graph.
   void markFinished(uint64_t Number) { Finished = std::max(Finished, Number); }
 
-  // The places that fit best, oldest first.
+  // The host stacks of the launches that fit best, oldest first.
   std::vector<StackTrace> findPlaces(const std::string &Kernel,
                                      const LaunchShape &Shape,
                                      std::optional<uint32_t> Digest) const;
-  // The NVTX range of the first of them.
+  // The NVTX range of the oldest launch that fits best.
   std::string findRange(const std::string &Kernel, const LaunchShape &Shape,
                         uint32_t Digest) const;
-  // Those of each launch that fits best, if that means it has the digest.
+  // The arguments of the launches that fit best. Empty unless those launches
+  // have the digest.
   std::vector<LaunchArguments> findArguments(const std::string &Kernel,
                                              const LaunchShape &Shape,
                                              uint32_t Digest) const;

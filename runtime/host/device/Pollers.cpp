@@ -5,10 +5,11 @@
 using namespace cudasan;
 
 void Pollers::LatestWork::note(BackendContext &Context, const StreamInfo &S) {
-  std::unique_ptr<Milestone> Done = Context.recordMilestone(S.Handle);
+  std::unique_ptr<StreamEvent> Done = Context.recordEvent(S.Handle);
   const std::lock_guard Lock(Mutex);
   ByStream[S.Id] = {std::move(Done)};
-  // Programs make streams without end, so the finished ones must go.
+  // A program may create any number of streams, so drop those whose work is
+  // done.
   constexpr size_t FewStreams = 16;
   if (ByStream.size() < 2 * SweptAt + FewStreams)
     return;
@@ -38,8 +39,8 @@ bool Pollers::LatestWork::isPending(const StreamInfo *Except) {
 
 bool Pollers::LatestWork::await(const StreamInfo *Except) {
   // Enough for a copy of several GiB.
-  constexpr std::chrono::milliseconds Patience(500);
-  const auto Deadline = std::chrono::steady_clock::now() + Patience;
+  constexpr std::chrono::milliseconds Timeout(500);
+  const auto Deadline = std::chrono::steady_clock::now() + Timeout;
   while (find(Except, /*CountsOverdue=*/false)) {
     if (std::chrono::steady_clock::now() > Deadline) {
       const std::lock_guard Lock(Mutex);
@@ -52,7 +53,7 @@ bool Pollers::LatestWork::await(const StreamInfo *Except) {
   return !isPending(Except);
 }
 
-Polling Pollers::classify(const KernelInfo &Info, uint64_t Blocks) const {
+Polling Pollers::classify(const KernelSymbols &Info, uint64_t Blocks) const {
   if (!Info.MayPoll || Multiprocessors == 0)
     return Polling::None;
   // One block can take all of a multiprocessor, and two such kernels may run

@@ -17,7 +17,7 @@
 
 namespace cudasan {
 
-// Of a launch, from the least trouble to the most.
+// How a launch may poll, from the least trouble to the most.
 enum class Polling : uint8_t { None, LeavesRoom, MayFillDevice };
 
 class Pollers {
@@ -25,26 +25,30 @@ public:
   explicit Pollers(BackendContext &Context)
       : Context(Context), Multiprocessors(Context.capacity().Multiprocessors) {}
 
-  Polling classify(const KernelInfo &Info, uint64_t Blocks) const;
-  // The first lets our kernels in other streams finish, since the program's
-  // copies may be queued behind them.
+  Polling classify(const KernelSymbols &Info, uint64_t Blocks) const;
+  // Before a large poller, beforeLaunch lets our kernels in other streams
+  // finish, since the copies that the poller waits for may be queued behind
+  // them.
   void beforeLaunch(Polling Kind, const StreamInfo &S);
   void afterLaunch(Polling Kind, const StreamInfo &S);
-  // A graph's launch is as bad as the worst node of any graph.
+  // The runtime does not know which graph a node is in, so every graph's launch
+  // counts as the worst node so far.
   void noteNode(Polling Kind);
   Polling ofGraphs() const { return OfGraphs; }
 
   // S has just been given a kernel or a fill of ours.
   void noteOwnWork(const StreamInfo &S);
-  // Gives such work a short time to end.
+  // Gives our work in other streams a short time to end.
   void awaitOwnWork(const StreamInfo &Except) { OwnWork.await(&Except); }
-  // Whether such work could get stuck. In Except, it would follow the poller.
+  // Whether a large poller is running, so that a kernel or a fill of ours could
+  // get stuck. Pollers in the stream Except do not count, since our work there
+  // would follow them in any case.
   bool mayFillDevice(const StreamInfo *Except = nullptr) {
     return Large.isPending(Except);
   }
-  // Whether anything is pending that may never end without later work.
+  // Whether any poller is running, so that the device may never become idle.
   bool hasAny() { return Small.isPending(nullptr) || Large.isPending(nullptr); }
-  // Gives such work a short time to end, and says whether it has.
+  // Gives the pollers a short time to end, and says whether they have.
   bool awaitAll() { return Small.await(nullptr) && Large.await(nullptr); }
 
 private:
@@ -59,7 +63,7 @@ private:
 
   private:
     struct Work {
-      std::unique_ptr<Milestone> Done;
+      std::unique_ptr<StreamEvent> Done;
       bool IsOverdue = false;
     };
     bool find(const StreamInfo *Except, bool CountsOverdue);

@@ -16,7 +16,8 @@ struct ShadowUpdate {
   uint64_t Begin;
   uint64_t End;
   abi::ShadowEntry Entry;
-  // If set, the serial of the only device that reaches it without peer access.
+  // If set, the serial of the only device that reaches the memory without peer
+  // access.
   uint64_t PrivateTo = 0;
 };
 
@@ -36,12 +37,12 @@ public:
   // Kernels may be running: they see an entry either before or after its
   // update.
   void apply(const std::vector<ShadowUpdate> &Updates);
-  // Its two halves, between which other writes can share the wait.
+  // The two halves of apply, between which other writes can share the wait.
   void send(const std::vector<ShadowUpdate> &Updates);
   void finish();
 
-  // The entries of an allocation. They stay put until it is removed, and no
-  // update to another allocation writes them.
+  // The entries of an allocation. They keep their addresses until the
+  // allocation is removed, and no update to another allocation writes them.
   std::vector<EntryRun> entriesOf(uint64_t Begin, uint64_t End) const;
 
   size_t deviceBytes() const { return DeviceBytes; }
@@ -73,8 +74,9 @@ private:
   NodeMap PageNodes;
   NodeMap GranuleNodes;
   std::vector<uint64_t> NewRegions, TouchedRegions, TouchedPages;
-  // It stays split, since the next allocation is often there, and splitting a
-  // page writes all its granules.
+  // The page that became empty last. It stays split into granules, since the
+  // next allocation is often there, and splitting a page writes all its
+  // granules.
   std::optional<uint64_t> LastEmptied;
   bool IsSending = false;
   // A retired node is reused only once the device has stopped pointing to it.

@@ -16,12 +16,12 @@ static int64_t floorDivide(int64_t A, uint64_t B) {
 }
 
 namespace {
-// What an index can be applied to.
+// An array, or a pointer argument, through which a report can give an index.
 struct Indexed {
   std::string Name;
   uint64_t Base;
   std::vector<uint64_t> Strides;
-  // If not, the access may have used another pointer into the same object.
+  // If false, the access may have used another pointer into the same object.
   bool IsRoot = true;
 
   std::string subscripts(uint64_t Address) const {
@@ -129,7 +129,7 @@ private:
 };
 } // namespace
 
-// Returns the pointers among them.
+// Fills in L.Arguments, and returns the pointers among the arguments.
 static std::vector<Indexed>
 listArguments(Launch &L, const std::vector<LaunchArguments> &Candidates,
               const RegionFinder &Find) {

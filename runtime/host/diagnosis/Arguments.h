@@ -5,6 +5,7 @@
 #define CUDASAN_HOST_DIAGNOSIS_ARGUMENTS_H
 
 #include "runtime/host/device/LaunchLog.h"
+#include "runtime/host/report/Report.h"
 
 #include <functional>
 

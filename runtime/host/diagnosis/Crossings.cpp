@@ -1,46 +1,11 @@
 #include "runtime/host/diagnosis/Crossings.h"
 
+#include "runtime/host/memory/ShiftedPointers.h"
 #include "runtime/host/report/TypedValuePrinter.h"
 
 #include <algorithm>
 
 using namespace cudasan;
-
-ShiftedPointers &cudasan::shiftedPointers() {
-  static ShiftedPointers All;
-  return All;
-}
-
-void ShiftedPointers::noteAllocation(uint64_t Begin, uint64_t Size) {
-  for (uint64_t Offset = 0; Offset < Size; Offset += abi::PageSize)
-    pageOf(Begin + Offset).store(true, std::memory_order_relaxed);
-  pageOf(Begin + Size).store(true, std::memory_order_relaxed);
-}
-
-void ShiftedPointers::noteBlock(uint64_t Begin) {
-  Block &Slot = Blocks[slotOf(Begin)];
-  Slot.Begin = Begin;
-  Slot.Number = ++BlockCount;
-}
-
-void ShiftedPointers::noteShift(uint64_t From, uint64_t To) {
-  if (!pageOf(From).load(std::memory_order_relaxed))
-    return;
-  Shift &Slot = Shifts[slotOf(From, To)];
-  Slot.From = From;
-  Slot.To = To;
-  Slot.BlocksBefore = BlockCount.load();
-}
-
-bool ShiftedPointers::isShiftedFrom(uint64_t Pointer, uint64_t Begin,
-                                    uint64_t End) const {
-  const Block &Target = Blocks[slotOf(Begin)];
-  const uint64_t Since = Target.Begin == Begin ? Target.Number.load() : 0;
-  return std::any_of(Shifts.begin(), Shifts.end(), [&](const Shift &S) {
-    return S.To == Pointer && Begin <= S.From && S.From <= End &&
-           S.BlocksBefore >= Since;
-  });
-}
 
 namespace {
 // What one launch's arguments, and their fields, say of an access from Root.
@@ -49,7 +14,7 @@ struct ArgumentScan {
   const uint64_t Root;
   // The sizes in which a distance from Root may be counted.
   std::vector<uint64_t> Units;
-  // The magnitudes of the integers.
+  // The magnitudes of the integer arguments.
   std::vector<uint64_t> Counts = {};
 
   template <class T> static T read(std::string_view Bytes) {
@@ -81,7 +46,8 @@ struct ArgumentScan {
 };
 } // namespace
 
-// In bytes or in elements, and either way round.
+// Whether an argument holds the distance between the two allocations: in bytes
+// or in elements, and with either sign.
 static bool hasDistance(const LaunchArguments &Given,
                         const abi::FaultRecord &Record) {
   const std::optional<TypeTable> Table =
@@ -104,7 +70,8 @@ bool cudasan::isLegalCrossing(const abi::FaultRecord &Record,
   if (shiftedPointers().isShiftedFrom(Record.Origin, Record.TargetBegin,
                                       Record.TargetEnd))
     return true;
-  // With no redzone between them, as in a pool, the distance is only a size.
+  // If the two objects touch, as in a pool, their distance equals the first
+  // one's size, and an argument with that value proves nothing.
   return Record.TargetBegin != Record.ObjectEnd &&
          std::any_of(Candidates.begin(), Candidates.end(),
                      [&Record](const LaunchArguments &Given) {

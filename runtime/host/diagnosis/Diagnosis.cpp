@@ -42,7 +42,8 @@ static void explainByAllocations(const abi::FaultRecord &Record,
   const Allocation *Target = Allocations.find(Record.Address);
   if (!Target)
     Target = Allocations.findReleased(Record.Address);
-  // A root in a redzone is more likely biased, and belongs where it points.
+  // A root pointer in a redzone has more likely been shifted from another
+  // allocation, so blame the allocation that the access lands in.
   if (Source && Target && Record.Origin > Source->end())
     Source = nullptr;
   const Allocation *Near = Source ? Source : Target;
@@ -175,7 +176,8 @@ static void explainByObject(const abi::FaultRecord &Record,
     Near.Freed = {"device free", Texts.Free};
 }
 
-// A read knows few of its callers, but may share them with the use.
+// The device records few of a read's callers. If the read's outermost function
+// is also in the use's stack, the callers are taken from there.
 static Stack continueRead(Stack Read, const Stack &Use) {
   const auto Shared =
       std::find_if(Use.begin(), Use.end(), [&](const StackFrame &F) {
@@ -258,7 +260,8 @@ static void explainMeeting(const abi::FaultRecord &Record,
     R.WarpMask = Record.Own.Mask;
   if (Record.Other.Mask)
     Other.WarpMask = Record.Other.Mask;
-  // The mask is at fault, and not the barrier that found it out.
+  // Blame the thread with the wrong mask, and not the one whose barrier found
+  // it out.
   if (!R.WarpMask && Other.WarpMask && R.By) {
     std::swap(R.By->Thread, Other.Thread);
     std::swap(R.Where, Other.Where);

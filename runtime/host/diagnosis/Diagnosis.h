@@ -7,6 +7,7 @@
 #include "runtime/abi/Device.h"
 #include "runtime/host/device/LaunchLog.h"
 #include "runtime/host/memory/AllocationMap.h"
+#include "runtime/host/report/Report.h"
 
 namespace cudasan {
 

@@ -8,21 +8,25 @@ using abi::ShadowEntry;
 
 constexpr size_t MostKeptProofs = 1024;
 // A kernel whose arguments keep changing must not pay more for proofs than they
-// save. A launch earns a fraction of a microsecond, or more if it is large.
+// save. Credit is in units of Proof::Work. Each launch earns a fraction of a
+// microsecond of it, or more if the launch is large.
 constexpr int64_t FirstCredit = 100'000, CreditPerLaunch = 4;
 constexpr double CreditPerThread = 1e-4;
 
-DirectKernel::DirectKernel(Plan Claims, std::unique_ptr<KernelStandIn> Copy)
-    : Claims(std::move(Claims)), Copy(std::move(Copy)), Credit(FirstCredit) {
-  for (const abi::PlanNode &N : this->Claims.Nodes)
+DirectKernel::DirectKernel(Plan Obligations,
+                           std::unique_ptr<CloneLauncher> Clone)
+    : Obligations(std::move(Obligations)), Clone(std::move(Clone)),
+      Credit(FirstCredit) {
+  for (const abi::PlanNode &N : this->Obligations.Nodes)
     if (N.Op == abi::NodeOp::Parameter || N.Op == abi::NodeOp::Pointer)
       Inputs.push_back(N);
 }
 
-// Only the shadow can tell a kernel of what a stream or a pool does later.
+// A clone does not look at the shadow, so it would miss what a stream or a pool
+// does to the memory after the launch call.
 static bool hasFixedBounds(const Allocation &A, uint64_t Owner) {
-  return A.Owner == Owner && !A.isFreed() && !A.History && !A.Contests &&
-         A.Divided == Division::None && A.Kind != MemoryKind::Registered;
+  return A.Owner == Owner && !A.isFreed() && !A.History && !A.PendingOverlaps &&
+         A.UserPool == UserPoolState::None && A.Kind != MemoryKind::Registered;
 }
 
 static std::optional<ShadowEntry> boundsOf(uint64_t Pointer,
@@ -55,7 +59,8 @@ const Proof *DirectKernel::findProof(const LaunchFacts &Launch) {
     return nullptr;
   if (Proofs.size() == MostKeptProofs)
     Proofs.clear();
-  const Proof &Made = Proofs.emplace(Key, prove(Claims, Launch)).first->second;
+  const Proof &Made =
+      Proofs.emplace(Key, prove(Obligations, Launch)).first->second;
   Credit -= int64_t(Made.Work);
   return &Made;
 }
@@ -73,13 +78,13 @@ static std::string describeUnbounded(abi::ParameterField Field) {
          " is not in a live allocation with fixed bounds";
 }
 
-static std::string describeFailure(const Plan &Claims, size_t Index) {
-  const abi::PlanStep &Step = Claims.Steps[Index];
+static std::string describeFailure(const Plan &Obligations, size_t Index) {
+  const abi::PlanStep &Step = Obligations.Steps[Index];
   std::string Subject = "the accesses of a loop";
   if (Step.Kind == abi::StepKind::ClaimInVariable) {
     Subject = "the accesses to a shared or other array of its own";
   } else if (Step.Kind == abi::StepKind::ClaimInAllocation) {
-    const abi::PlanNode &Pointer = Claims.Nodes[Step.Subject];
+    const abi::PlanNode &Pointer = Obligations.Nodes[Step.Subject];
     Subject = "the accesses through " +
               describeField({Pointer.A, uint32_t(Pointer.Value)});
   }
@@ -87,15 +92,15 @@ static std::string describeFailure(const Plan &Claims, size_t Index) {
 }
 
 // Returns what stands in the way, or nothing.
-std::string DirectKernel::checkClaims(const LaunchFacts &Launch,
-                                      const std::vector<Allocation> &Given,
-                                      uint64_t Owner) {
+std::string DirectKernel::checkObligations(const LaunchFacts &Launch,
+                                           const std::vector<Allocation> &Given,
+                                           uint64_t Owner) {
   const std::lock_guard Lock(Mutex);
   const Proof *Found = findProof(Launch);
   if (!Found)
     return "its shape or its sizes change too often";
   if (Found->FailedStep)
-    return describeFailure(Claims, *Found->FailedStep);
+    return describeFailure(Obligations, *Found->FailedStep);
   for (const Reach &R : Found->Reaches) {
     const uint64_t Pointer = Launch.pointerAt(R.Root);
     const std::optional<ShadowEntry> Bounds = boundsOf(Pointer, Given, Owner);
@@ -123,14 +128,14 @@ std::string DirectKernel::launch(const LaunchFacts &Launch,
                                  uint64_t Owner, cudaStream_t Stream) {
   abi::DirectArguments Last = {
       uint64_t(Digest) << abi::ContextDigestShift | abi::ContextIsLaunch, {}};
-  for (size_t I = 0; I < Claims.GivenBounds.size(); ++I) {
+  for (size_t I = 0; I < Obligations.GivenBounds.size(); ++I) {
     const std::optional<ShadowEntry> Found =
-        boundsOf(Launch.pointerAt(Claims.GivenBounds[I]), Given, Owner);
+        boundsOf(Launch.pointerAt(Obligations.GivenBounds[I]), Given, Owner);
     if (!Found)
-      return describeUnbounded(Claims.GivenBounds[I]);
+      return describeUnbounded(Obligations.GivenBounds[I]);
     Last.Bounds[I] = *Found;
   }
-  if (std::string Obstacle = checkClaims(Launch, Given, Owner);
+  if (std::string Obstacle = checkObligations(Launch, Given, Owner);
       !Obstacle.empty())
     return Obstacle;
   std::vector<void *> Arguments(ArgumentCount + 1, &Last);
@@ -138,8 +143,8 @@ std::string DirectKernel::launch(const LaunchFacts &Launch,
   const auto AsDim3 = [](const std::array<uint32_t, 3> &Size) {
     return dim3(Size[0], Size[1], Size[2]);
   };
-  return Copy->launch(AsDim3(Launch.GridSize), AsDim3(Launch.BlockSize),
-                      Arguments.data(), Launch.DynamicSharedSize, Stream)
+  return Clone->launch(AsDim3(Launch.GridSize), AsDim3(Launch.BlockSize),
+                       Arguments.data(), Launch.DynamicSharedSize, Stream)
              ? ""
              : "it is captured, has clusters, or fails";
 }

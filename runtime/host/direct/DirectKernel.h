@@ -1,9 +1,10 @@
-// Decides whether a launch can use its kernel's direct copy (see
+// Decides whether a launch can use its kernel's direct clone (see
 // runtime/abi/Direct.h). Any thread may call it.
 
 #ifndef CUDASAN_HOST_DIRECT_DIRECTKERNEL_H
 #define CUDASAN_HOST_DIRECT_DIRECTKERNEL_H
 
+#include "runtime/host/device/KernelCache.h"
 #include "runtime/host/direct/Proof.h"
 #include "runtime/host/memory/AllocationMap.h"
 
@@ -11,23 +12,25 @@
 
 namespace cudasan::direct {
 
-class DirectKernel {
+class DirectKernel final : public KernelAttachment {
 public:
-  DirectKernel(Plan Claims, std::unique_ptr<KernelStandIn> Copy);
+  DirectKernel(Plan Obligations, std::unique_ptr<CloneLauncher> Clone);
 
-  // Launches the copy, or says why not. Given are the allocations that the
-  // arguments point into, and Owner is the current context's serial.
+  // Launches the clone and returns an empty string, or returns why it cannot.
+  // Given are the allocations that the arguments point into, and Owner is the
+  // current context's serial.
   std::string launch(const LaunchFacts &Launch, size_t ArgumentCount,
                      uint32_t Digest, const std::vector<Allocation> &Given,
                      uint64_t Owner, cudaStream_t Stream);
 
 private:
   const Proof *findProof(const LaunchFacts &Launch);
-  std::string checkClaims(const LaunchFacts &Launch,
-                          const std::vector<Allocation> &Given, uint64_t Owner);
+  std::string checkObligations(const LaunchFacts &Launch,
+                               const std::vector<Allocation> &Given,
+                               uint64_t Owner);
 
-  const Plan Claims;
-  const std::unique_ptr<KernelStandIn> Copy;
+  const Plan Obligations;
+  const std::unique_ptr<CloneLauncher> Clone;
   std::vector<abi::PlanNode> Inputs;
 
   std::mutex Mutex;

@@ -10,7 +10,8 @@ using abi::NodeId;
 using abi::NodeOp;
 using abi::PlanNode;
 
-// No form with bounds comes near the ends of a wider type.
+// A form's numbers stay below 2^61, so a type of this many bits or more never
+// wraps.
 constexpr unsigned WidestExact = 60;
 
 static int64_t signExtend(int64_t Value, unsigned Width) {
@@ -77,7 +78,7 @@ Form Evaluator::formOf(NodeId Id) {
                : evaluate(N);
   if (F.isConstant())
     F = signExtend(F.Constant, N.Width);
-  // Later facts may yet explain it.
+  // An unknown form is not cached, since later facts may yet make it known.
   if (F.isKnown())
     set(Id, F);
   return F;
@@ -113,15 +114,16 @@ Form Evaluator::between(int64_t Lowest, int64_t Highest, int64_t Stride) {
          Stride;
 }
 
-// Up to a factor and a constant.
+// Whether F is threadIdx.x, up to a factor and a constant.
 bool Evaluator::isThreadIndex(const Form &F) const {
   return F.Terms.size() == 1 && !ThreadIndex[0].Terms.empty() &&
          F.Terms[0].Variable == ThreadIndex[0].Terms[0].Variable;
 }
 
-// It rounds down. The remainder is a variable of its own, which keeps the
-// search short and loses nothing when the divisor divides the extent. Only a
-// lane is tied to its thread, since programs subtract the one from the other.
+// The quotient is rounded down. The remainder is a variable of its own, which
+// keeps the search short and loses nothing when the divisor divides the extent.
+// Only a remainder of threadIdx.x, such as the lane, is tied to its dividend,
+// since programs subtract the lane from the thread's index.
 Form Evaluator::divide(const Form &Dividend, int64_t Divisor,
                        bool IsRemainder) {
   if (!Dividend.isKnown() || !Form(Divisor).isKnown() || Divisor <= 0)
@@ -228,7 +230,7 @@ Form Evaluator::evaluateReversal(const PlanNode &N) {
                  int64_t(1) << std::max(Leading, 0));
 }
 
-// With a Direction of -1, it is the maximum.
+// With a Direction of -1, this gives the maximum.
 Form Evaluator::evaluateMin(const PlanNode &N, bool IsSigned,
                             int64_t Direction) {
   const Form X = exactly(N.A, IsSigned) * Direction;
@@ -296,7 +298,8 @@ Form Evaluator::evaluateIteration(const PlanNode &N) {
   return Tested.isKnown() ? Count : Tested;
 }
 
-// Over the integers. A Truncate ignores Y.
+// Applies the node's operation over the integers, with no wrapping. A Truncate
+// ignores Y.
 static Form compute(const PlanNode &N, const Form &X, const Form &Y) {
   switch (N.Op) {
   case NodeOp::Add:

@@ -21,14 +21,16 @@ struct LaunchFacts {
   size_t DynamicSharedSize;
   void *const *Arguments;
 
-  // Of a Parameter or a Pointer node.
+  // The value of a Parameter node, or for a Pointer node whether it is not
+  // null.
   int64_t read(const abi::PlanNode &N) const;
   uint64_t pointerAt(abi::ParameterField Field) const;
 };
 
 class Evaluator {
 public:
-  // Whatever is assumed or evaluated while it lives is forgotten afterwards.
+  // Whatever is assumed or evaluated while the scope lives is forgotten
+  // afterwards.
   class Scope {
   public:
     explicit Scope(Evaluator &Owner);
@@ -46,7 +48,8 @@ public:
 
   Form formOf(abi::NodeId Id);
   void set(abi::NodeId Id, Form F);
-  // Returns false if no thread can find the condition to be so.
+  // Returns false if no thread can find that the condition has the value
+  // IsTrue.
   bool assume(abi::NodeId Condition, bool IsTrue);
   bool mayBe(abi::NodeId Condition, bool IsTrue);
 
@@ -58,7 +61,8 @@ private:
     Form Result;
   };
 
-  // These equal the node's value itself, or are unknown.
+  // These return a form that equals the node's value itself, not only modulo
+  // its width, or else an unknown form.
   Form exactly(abi::NodeId Id, bool IsSigned);
   Form unwrap(const Form &F, unsigned Width, bool IsSigned);
   bool fits(const Form &F, unsigned Width, bool IsSigned);

@@ -168,7 +168,8 @@ bool LinearSystem::assume(const Form &F) {
   if (!spend() || isAtLeast(F, 0))
     return true;
   const Form Fact = F.dividedBy(F.stride());
-  // What it says of older variables could not be seen when bounding them.
+  // Bounding a variable looks only at the facts in which it is the newest. So
+  // what this fact implies for older variables is assumed separately.
   std::vector<Form> Implied = {replaceNewestByLimit(Fact)};
   for (const Form &Other : Variables[Fact.Terms.back().Variable].Facts)
     if (int64_t Scale = 0; pullApart(Fact, Other))

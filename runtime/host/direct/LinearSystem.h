@@ -13,7 +13,7 @@
 
 namespace cudasan::direct {
 
-// The bound of what has none. Other numbers stay far below it.
+// The upper bound of a form that has none. All other numbers stay far below it.
 constexpr int64_t Unbounded = INT64_MAX;
 
 int64_t divideDown(int64_t Dividend, int64_t PositiveDivisor);
@@ -29,8 +29,8 @@ struct Form {
   };
 
   Form(int64_t Constant = 0);
-  // It may have any value, as may whatever is made from it. So may a form whose
-  // numbers have grown too large.
+  // A form that may have any value. Whatever is made from it is unknown too,
+  // and so is a form whose numbers have grown too large.
   static Form unknown() { return Unbounded; }
 
   bool isKnown() const { return Constant != Unbounded; }
@@ -66,13 +66,14 @@ public:
     size_t Variables, Changes;
   };
 
-  // After so much work, nothing more has a bound.
+  // After MostWork units of work, every further question is answered with
+  // Unbounded.
   explicit LinearSystem(uint64_t MostWork) : MostWork(MostWork) {}
 
   Form addVariable(int64_t Lowest, int64_t Highest);
   // Adds the fact that F is not negative. Returns false if that cannot be.
   bool assume(const Form &F);
-  // The same for facts that only describe the newest variable.
+  // Like assume, for facts that only describe the newest variable.
   void define(std::initializer_list<Form> Facts);
 
   int64_t highest(const Form &F);
@@ -93,7 +94,7 @@ public:
 private:
   struct Variable {
     int64_t Lowest, Highest;
-    // Those in which it is the newest of several variables.
+    // The facts in which this is the newest of several variables.
     std::vector<Form> Facts;
   };
   struct Change {

@@ -8,7 +8,7 @@ using namespace cudasan::direct;
 using abi::PlanStep;
 using abi::StepKind;
 
-// Some milliseconds.
+// This much work takes some milliseconds.
 constexpr uint64_t MostProofWork = 100'000;
 // Only loops that double or halve a number are enumerated.
 constexpr int64_t MostEnumerated = 64;

@@ -1,4 +1,5 @@
-// Tests a plan's claims (see runtime/abi/Direct.h) against one launch.
+// Tests a plan's proof obligations (see runtime/abi/Direct.h) against one
+// launch.
 
 #ifndef CUDASAN_HOST_DIRECT_PROOF_H
 #define CUDASAN_HOST_DIRECT_PROOF_H
@@ -17,16 +18,19 @@ struct Plan {
   static std::optional<Plan> parse(std::string_view Bytes);
 };
 
-// The bytes that the claims reach from a pointer, and the alignment they need.
+// The bytes that the unchecked accesses reach from a pointer, and the alignment
+// they need.
 struct Reach {
   abi::ParameterField Root;
   int64_t Low, High;
   uint64_t Alignment;
 };
 
-// It holds for all pointer arguments that are null where these were.
+// A proof holds for any launch with the same shape and integer arguments, whose
+// pointer arguments are null in the same places.
 struct Proof {
-  // Without one, the claims hold if each reach lies in its allocation.
+  // If no step failed, the obligations are met if each reach lies in its
+  // allocation.
   std::optional<size_t> FailedStep;
   std::vector<Reach> Reaches;
   uint64_t Work;

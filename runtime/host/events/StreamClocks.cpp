@@ -4,7 +4,8 @@
 
 using namespace cudasan;
 
-// These bound the cost of a call. Past them, the clocks start afresh.
+// These limits bound the cost of a call. Past them, all work so far counts as
+// finished.
 constexpr size_t MaxStreams = 128, MaxEvents = 4096;
 
 // A clock with this key has passed a kernel that may have waited for any work,
@@ -78,6 +79,22 @@ void StreamClocks::finish(const StreamInfo &S) {
 void StreamClocks::finish(const void *Event) {
   if (const auto Found = Events.find(Event); Found != Events.end())
     finish(Found->second);
+}
+
+void StreamClocks::apply(const OrderEvent &E) {
+  switch (E.What) {
+  case OrderEvent::Enqueue:
+    enqueue(*E.Stream);
+    return;
+  case OrderEvent::Record:
+    return record(E.Event, *E.Stream);
+  case OrderEvent::Wait:
+    return wait(*E.Stream, E.Event);
+  case OrderEvent::StreamDone:
+    return finish(*E.Stream);
+  case OrderEvent::EventDone:
+    return finish(E.Event);
+  }
 }
 
 void StreamClocks::finishAll() {

@@ -1,8 +1,8 @@
 // Which work the program has ordered before which, as vector clocks. It makes
 // no CUDA call and is not thread-safe.
 //
-// Where it cannot follow, it takes work to be ordered, so it may miss a race
-// but does not invent one.
+// Where the clocks cannot follow the program, they take work to be ordered. So
+// they may miss a race, but never invent one.
 
 #ifndef CUDASAN_HOST_EVENTS_STREAMCLOCKS_H
 #define CUDASAN_HOST_EVENTS_STREAMCLOCKS_H
@@ -19,12 +19,37 @@ struct StreamPoint {
   uint64_t Tick = 0;
 };
 
+// A call that orders work, or that shows the host how far work has got. Work in
+// a stream that is being captured makes no event.
+struct OrderEvent {
+  enum Kind : uint8_t {
+    // Stream has been given a copy, a fill or a hint.
+    Enqueue,
+    // Event has been recorded in Stream.
+    Record,
+    // Stream's later work waits for Event.
+    Wait,
+    // The host knows that Stream's work so far is done.
+    StreamDone,
+    // The host knows that Event has been reached.
+    EventDone,
+  };
+
+  Kind What;
+  // Null for EventDone.
+  const StreamInfo *Stream;
+  // The CUDA event's handle, for the kinds that name one.
+  const void *Event;
+};
+
 class StreamClocks {
 public:
+  void apply(const OrderEvent &E);
+
   StreamPoint enqueue(const StreamInfo &S);
   // Whether Earlier precedes the last work that was enqueued in S.
   bool precedes(StreamPoint Earlier, const StreamInfo &S) const;
-  // Whether the host has waited for it.
+  // Whether the host has waited for Work.
   bool isFinished(StreamPoint Work) const;
 
   void record(const void *Event, const StreamInfo &S);
@@ -32,7 +57,7 @@ public:
   // Enqueues a kernel that may wait for a flag, which any work could set.
   void poll(const StreamInfo &S);
 
-  // The host has waited for these.
+  // The host has waited for the stream, for the event, or for everything.
   void finish(const StreamInfo &S);
   void finish(const void *Event);
   void finishAll();

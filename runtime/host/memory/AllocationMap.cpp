@@ -43,8 +43,9 @@ static bool holds(const Allocation &A, uint64_t Address) {
   return Address - A.Begin < A.Footprint;
 }
 
-// Registrations that touch may be one array, and ones that share a granule must
-// share its entry. So a run of them gets a single entry.
+// Host registrations that touch may be parts of one array, and registrations
+// that share a granule must share its entry. So a run of such registrations
+// gets a single entry.
 static bool areInOneRun(const Allocation &A, const Allocation &Next) {
   return A.Kind == MemoryKind::Registered &&
          Next.Kind == MemoryKind::Registered &&
@@ -66,19 +67,19 @@ ShadowUpdate AllocationMap::updateFor(Iterator Position) const {
     --Position;
   const auto Begin = int64_t(Position->first), End = int64_t(Last.end());
   ShadowEntry Entry = ShadowEntry::live(Begin, End);
-  if (Last.Contests)
+  if (Last.PendingOverlaps)
     Entry = ShadowEntry::live(abi::NullPageSize, ShadowEntry::LowestWatched);
   else if (Last.isFreed() && !Last.IsFreePending)
     Entry = ShadowEntry::freed(Begin, End);
-  else if (Last.Divided == Division::Followed)
+  else if (Last.UserPool == UserPoolState::Followed)
     Entry.Begin |= ShadowEntry::DividedMark;
   return {Position->first, Last.Begin + Last.Footprint, Entry,
           Last.Kind == MemoryKind::Device ? Last.Owner : 0};
 }
 
 // CUDA promises less alignment than a granule's, so one entry may have to serve
-// several allocations, and memory that we do not know. It must admit every
-// legal access to any of them.
+// several allocations, and memory that we do not know. The entry must admit
+// every legal access to any of that memory.
 ShadowUpdate AllocationMap::updateForShared(uint64_t Granule) const {
   const uint64_t Limit = Granule + GranuleSize;
   const Allocation *Spanning = find(Granule);
@@ -149,9 +150,9 @@ void AllocationMap::retireMarks(Allocation &A) {
                            std::exchange(A.Marks, nullptr)});
 }
 
-void AllocationMap::setDivision(uint64_t Begin, Division Divided) {
+void AllocationMap::setUserPoolState(uint64_t Begin, UserPoolState State) {
   if (const auto Position = ByBegin.find(Begin); Position != ByBegin.end()) {
-    Position->second.Divided = Divided;
+    Position->second.UserPool = State;
     publish(Position, Updates);
   }
 }
@@ -252,8 +253,8 @@ Allocation *AllocationMap::findSame(const Allocation &A) {
 
 Allocation AllocationMap::beginFree(Allocation A, CallRecord Freed,
                                     bool IsReleased) {
-  Allocation *Known = findSame(A);
-  Allocation &Changed = Known && !Known->isFreed() ? *Known : A;
+  Allocation *Current = findSame(A);
+  Allocation &Changed = Current && !Current->isFreed() ? *Current : A;
   Changed.Freed = Freed;
   Changed.Order = FreeOrder::Stream;
   Changed.IsFreePending = true;
@@ -262,17 +263,18 @@ Allocation AllocationMap::beginFree(Allocation A, CallRecord Freed,
 }
 
 void AllocationMap::finishFree(const Allocation &A) {
-  Allocation *Known = findSame(A);
-  if (!Known || !std::exchange(Known->IsFreePending, false))
+  Allocation *Current = findSame(A);
+  if (!Current || !std::exchange(Current->IsFreePending, false))
     return;
-  retireMarks(*Known);
-  if (Known->isQuarantined())
-    enterQuarantine(*Known);
+  retireMarks(*Current);
+  if (Current->isQuarantined())
+    enterQuarantine(*Current);
   publish(ByBegin.find(A.Begin), Updates);
 }
 
-void AllocationMap::settleContest(const Allocation &A) {
-  if (Allocation *Known = findSame(A); Known && --Known->Contests == 0)
+void AllocationMap::settleOverlap(const Allocation &A) {
+  if (Allocation *Current = findSame(A);
+      Current && --Current->PendingOverlaps == 0)
     publish(ByBegin.find(A.Begin), Updates);
 }
 

@@ -5,8 +5,8 @@
 #define CUDASAN_HOST_MEMORY_ALLOCATIONMAP_H
 
 #include "runtime/host/device/ShadowTable.h"
+#include "runtime/host/memory/AllocationMarks.h"
 #include "runtime/host/support/StackTrace.h"
-#include "runtime/host/uninit/MarkStore.h"
 
 #include <deque>
 #include <map>
@@ -16,23 +16,26 @@ namespace cudasan {
 enum class MemoryKind : uint8_t {
   Device,
   Managed,
-  // A graph's too.
+  // Stream-ordered memory, a graph's included.
   Pool,
   Pinned,
   Registered,
   // Device memory that code we do not see allocated. It has no redzone.
   Foreign,
-  // Another process's.
+  // Another process's memory, opened through an IPC handle.
   Imported,
 };
 
-// Each has a quarantine, since only the host's frees may wait for the device.
+// Whether a free takes effect at the call or in a stream. The two kinds have
+// separate quarantines, since only the first may wait for the device.
 enum class FreeOrder : bool { Host, Stream };
 
-// By a pool of the program's own. See ProgramPools.h.
-enum class Division : uint8_t { None, Followed, Abandoned };
+// Whether one of the program's own pools hands out parts of an allocation. The
+// runtime abandons a pool whose calls it cannot make sense of. See
+// pools/UserPools.h.
+enum class UserPoolState : uint8_t { None, Followed, Abandoned };
 
-struct PoolHistory;
+struct StreamOrderHistory;
 
 struct CallRecord {
   // Null if the call has not happened.
@@ -43,31 +46,34 @@ struct CallRecord {
 struct Allocation {
   uint64_t Begin = 0;
   uint64_t Size = 0;
-  // With the redzone, if it has one.
+  // The size with the redzone, if there is one.
   uint64_t Footprint = 0;
   MemoryKind Kind = MemoryKind::Device;
-  // The serial of the context that owns it.
+  // The ContextId::Serial of the context that owns the memory.
   uint64_t Owner = 0;
   CallRecord Allocated;
   CallRecord Freed;
 
   // See Backend::identify. Zero if unknown.
   uint64_t Identity = 0;
-  // Set for stream-ordered memory.
-  std::shared_ptr<PoolHistory> History = nullptr;
-  // If set, stands for the graph that allocates it.
+  // Set for stream-ordered memory. Only streams/StreamOrder.h looks inside.
+  std::shared_ptr<StreamOrderHistory> History = nullptr;
+  // Nonzero for a graph's memory: the number of the capture, or the graph's
+  // address.
   uint64_t Graph = 0;
-  // While this is not zero, the shadow gives it no bounds. See Pools.h.
-  unsigned Contests = 0;
+  // How many freed allocations at these addresses may still be in use. Until
+  // that is zero, the shadow gives this one no bounds. See
+  // StreamOrderedAllocator.h.
+  unsigned PendingOverlaps = 0;
   FreeOrder Order = FreeOrder::Host;
-  // It is freed, but earlier work may still use it.
+  // The program has freed the memory, but earlier work may still use it.
   bool IsFreePending = false;
-  // It is freed, and CUDA has it back.
+  // The program has freed the memory, and CUDA has it back.
   bool IsReleased = false;
-  // Set while cuda-uninit tracks it.
+  // Set while cuda-uninit tracks the memory.
   std::shared_ptr<AllocationMarks> Marks = nullptr;
-  Division Divided = Division::None;
-  // From NVTX.
+  UserPoolState UserPool = UserPoolState::None;
+  // The name that the program gave it through NVTX.
   std::string Name = {};
 
   uint64_t end() const { return Begin + Size; }
@@ -75,31 +81,34 @@ struct Allocation {
   bool isQuarantined() const {
     return isFreed() && !IsFreePending && !IsReleased;
   }
-  // Device stands for all that cudaFree takes.
+  // The kind that tells which call frees the memory. It is Device for
+  // everything that cudaFree takes.
   MemoryKind freedAs() const;
   bool canLeak() const;
-  // A reset does not free the memory of pools.
+  // A reset does not free stream-ordered memory.
   bool outlivesContext() const;
 };
 
 class AllocationMap {
 public:
-  // Whatever overlaps it must have been freed by code that we do not see.
+  // Removes any allocation that overlaps A, since code that we do not see must
+  // have freed it.
   void add(const Allocation &A);
 
   // The allocation whose footprint holds Address.
   const Allocation *find(uint64_t Address) const;
-  // The same among those most recently given back to CUDA.
+  // Like find, among the allocations most recently given back to CUDA.
   const Allocation *findReleased(uint64_t Address) const;
 
   // Puts an allocation in its owner's quarantine; false if it is not live.
   bool quarantine(uint64_t Begin, CallRecord Freed);
-  // The two halves of a stream's free. The first returns what A has become.
-  // These do nothing to an allocation that has taken A's place.
+  // A stream-ordered free begins at the call, and finishes when the stream gets
+  // there. beginFree returns what A has become. These three functions do
+  // nothing to another allocation that has taken A's place.
   Allocation beginFree(Allocation A, CallRecord Freed, bool IsReleased);
   void finishFree(const Allocation &A);
-  void settleContest(const Allocation &A);
-  // A graph's allocation is live again.
+  void settleOverlap(const Allocation &A);
+  // Makes a graph's allocation live again.
   void revive(uint64_t Begin);
 
   // If Owner's quarantine is over Limit bytes, removes its oldest allocations,
@@ -107,18 +116,19 @@ public:
   std::vector<Allocation> trimQuarantine(uint64_t Owner, uint64_t Limit,
                                          FreeOrder Order = FreeOrder::Host);
 
-  // For an allocation that CUDA has taken back. If Freed is set, a later access
-  // to it can still be explained.
+  // Forgets an allocation that CUDA has taken back. If Freed is set,
+  // findReleased can still explain a later access.
   void remove(uint64_t Begin, CallRecord Freed = {});
-  // For a context that has ended. What outlives it stays, with no marks.
+  // Forgets the memory of a context that has ended. Allocations that outlive
+  // the context stay, without their marks.
   void removeAllOf(uint64_t Owner);
-  // Gives those survivors to the device's next context.
+  // Gives the allocations that outlived Owner to the device's next context.
   void transfer(uint64_t Owner, uint64_t NewOwner);
 
-  void setDivision(uint64_t Begin, Division Divided);
+  void setUserPoolState(uint64_t Begin, UserPoolState State);
   void rename(uint64_t Begin, const std::string &Name);
 
-  // For the allocation that holds Address, if it has marks.
+  // Raises the grain of the allocation that holds Address, if that has marks.
   void raiseGrain(uint64_t Address, abi::Grain G);
   void raiseGrain(const Allocation &A, abi::Grain G);
   // Ends the tracking of Owner's allocations, and returns their marks.

@@ -1,13 +1,14 @@
 #include "runtime/host/memory/AllocationRegistry.h"
 
-#include "runtime/host/diagnosis/Crossings.h"
+#include "runtime/host/memory/ShiftedPointers.h"
 
 #include <algorithm>
 
 using namespace cudasan;
 
-// Owner is as in ShadowUpdate::PrivateTo.
-bool Registry::reaches(const Device &From, uint64_t Owner) const {
+// Whether From can reach memory that is private to Owner; see
+// ShadowUpdate::PrivateTo.
+bool AllocationRegistry::reaches(const Device &From, uint64_t Owner) const {
   if (Owner == 0 || Owner == From.id().Serial)
     return true;
   const auto Peer = Devices.find(Owner);
@@ -15,43 +16,44 @@ bool Registry::reaches(const Device &From, uint64_t Owner) const {
          PeerAccess.count({From.ordinal(), Peer->second->ordinal()});
 }
 
-void Registry::post(Device &To, std::vector<ShadowUpdate> Updates) const {
+void AllocationRegistry::post(Device &To,
+                              std::vector<ShadowUpdate> Updates) const {
   Updates.erase(std::remove_if(Updates.begin(), Updates.end(),
                                [&](const ShadowUpdate &U) {
                                  return !reaches(To, U.PrivateTo);
                                }),
                 Updates.end());
-  To.post(Updates);
+  To.shadow().post(Updates);
 }
 
-void Registry::postUpdates() {
+void AllocationRegistry::postUpdates() {
   if (!Allocations.hasUpdates())
     return;
   for (MarkUpdate &U : Allocations.takeMarkUpdates())
     if (const auto Owner = Devices.find(U.Change.PrivateTo);
         Owner != Devices.end())
-      Owner->second->marks()->post(std::move(U));
+      Owner->second->features().find<MarkSink>()->post(std::move(U));
   const std::vector<ShadowUpdate> Updates = Allocations.takeUpdates();
   if (Updates.empty())
     return;
-  // Addresses are unique across devices.
+  // Addresses are unique across devices, so one update suits every table.
   for (const auto &[Serial, D] : Devices)
     post(*D, Updates);
 }
 
-std::optional<Allocation> Registry::find(uint64_t Address) {
+std::optional<Allocation> AllocationRegistry::find(uint64_t Address) {
   const Locked All(*this);
   const Allocation *A = All->find(Address);
   return A ? std::optional(*A) : std::nullopt;
 }
 
-std::shared_ptr<Device> Registry::findDevice(uint64_t Serial) {
+std::shared_ptr<Device> AllocationRegistry::findDevice(uint64_t Serial) {
   const std::lock_guard Lock(Mutex);
   const auto Found = Devices.find(Serial);
   return Found == Devices.end() ? nullptr : Found->second;
 }
 
-std::vector<std::shared_ptr<Device>> Registry::allDevices() {
+std::vector<std::shared_ptr<Device>> AllocationRegistry::allDevices() {
   const std::lock_guard Lock(Mutex);
   std::vector<std::shared_ptr<Device>> All;
   All.reserve(Devices.size());
@@ -60,7 +62,7 @@ std::vector<std::shared_ptr<Device>> Registry::allDevices() {
   return All;
 }
 
-void Registry::dropDevice(void *Handle) {
+void AllocationRegistry::dropDevice(void *Handle) {
   const Locked All(*this);
   for (const auto &[Serial, D] : Devices)
     if (D->id().Handle == Handle) {
@@ -76,18 +78,18 @@ void Registry::dropDevice(void *Handle) {
     }
 }
 
-std::shared_ptr<Device> Registry::currentDevice() {
-  const std::optional<ContextId> Id = Below->currentContext();
+std::shared_ptr<Device> AllocationRegistry::currentDevice() {
+  const std::optional<ContextId> Id = Cuda->currentContext();
   if (!Id)
     return nullptr;
-  if (std::shared_ptr<Device> Known = findDevice(Id->Serial))
-    return Known;
+  if (std::shared_ptr<Device> Existing = findDevice(Id->Serial))
+    return Existing;
   const std::lock_guard Opening(OpenMutex);
-  if (std::shared_ptr<Device> Known = findDevice(Id->Serial))
-    return Known;
+  if (std::shared_ptr<Device> Existing = findDevice(Id->Serial))
+    return Existing;
   // If the handle is known, code that we do not see has reset its context.
   dropDevice(Id->Handle);
-  auto Opened = std::make_shared<Device>(*Id, Below->open(*Id));
+  auto Opened = std::make_shared<Device>(*Id, Cuda->open(*Id));
   const Locked All(*this);
   if (const auto Earlier = EarlierContexts.extract(Opened->ordinal()))
     All->transfer(Earlier.mapped(), Id->Serial);
@@ -95,7 +97,7 @@ std::shared_ptr<Device> Registry::currentDevice() {
   return Devices[Id->Serial] = Opened;
 }
 
-void Registry::setPeerAccess(int Peer, bool IsEnabled) {
+void AllocationRegistry::setPeerAccess(int Peer, bool IsEnabled) {
   const std::shared_ptr<Device> Current = currentDevice();
   if (!Current)
     return;
@@ -110,10 +112,10 @@ void Registry::setPeerAccess(int Peer, bool IsEnabled) {
         Owner != Devices.end() && Owner->second->ordinal() == Peer)
       Changes.push_back(
           {U.Begin, U.End, IsEnabled ? U.Entry : abi::ShadowEntry()});
-  Current->post(Changes);
+  Current->shadow().post(Changes);
 }
 
-void Registry::add(Allocation A) {
+void AllocationRegistry::add(Allocation A) {
   const std::shared_ptr<Device> Owner = currentDevice();
   // Where kernels can reach all host memory, a registration bounds nothing.
   if (!Owner || (A.Kind == MemoryKind::Registered &&
@@ -121,13 +123,13 @@ void Registry::add(Allocation A) {
     return;
   A.Owner = Owner->id().Serial;
   if (!A.Graph)
-    A.Identity = Below->identify(A.Begin).value_or(0);
+    A.Identity = Cuda->identify(A.Begin).value_or(0);
   ++Added;
   shiftedPointers().noteAllocation(A.Begin, A.Size);
   lock()->add(A);
 }
 
-void Registry::flushShadow() {
+void AllocationRegistry::flushShadow() {
   for (const std::shared_ptr<Device> &D : allDevices())
-    D->flush();
+    D->shadow().flush();
 }

@@ -1,37 +1,37 @@
 #include "runtime/host/memory/ForeignMemory.h"
 
+#include "runtime/host/support/LoadedLibraries.h"
+
 #include <algorithm>
-#include <dlfcn.h>
-#include <filesystem>
-#include <link.h>
 #include <utility>
 
 using namespace cudasan;
 using abi::GranuleSize;
 
-// Nobody tells us when these are freed, so each launch asks CUDA about all.
+// Nobody tells us when an adopted allocation is freed, so each launch asks CUDA
+// about all of them.
 constexpr size_t MaxAdopted = 32;
 constexpr uint64_t ExportSeal = 0x6E61736164756321;
 
 bool ForeignMemory::isStale(const Allocation &A) {
   if (A.Identity == 0)
     return false;
-  const std::optional<uint64_t> Identity = Known.backend().identify(A.Begin);
+  const std::optional<uint64_t> Identity = Registry.backend().identify(A.Begin);
   return Identity && *Identity != A.Identity &&
          !(A.IsReleased && *Identity == 0);
 }
 
 bool ForeignMemory::dropIfStale(uint64_t Address, CallRecord Freed) {
-  const std::optional<Allocation> A = Known.find(Address);
+  const std::optional<Allocation> A = Registry.find(Address);
   if (!A)
     return false;
   // Part of released memory may have a new owner while its start has none.
   const bool IsReused = A->IsReleased &&
-                        Known.backend().identify(Address).value_or(0) != 0 &&
-                        Known.backend().identify(Address) != A->Identity;
+                        Registry.backend().identify(Address).value_or(0) != 0 &&
+                        Registry.backend().identify(Address) != A->Identity;
   if (!IsReused && !isStale(*A))
     return false;
-  const Registry::Locked All = Known.lock();
+  const AllocationRegistry::Locked All = Registry.lock();
   if (const Allocation *Now = All->find(Address);
       Now && Now->Identity == A->Identity)
     All->remove(A->Begin, Freed);
@@ -39,18 +39,18 @@ bool ForeignMemory::dropIfStale(uint64_t Address, CallRecord Freed) {
 }
 
 void ForeignMemory::dropAllStale() {
-  const std::map<uint64_t, Allocation> Copy = Known.lock()->all();
+  const std::map<uint64_t, Allocation> Copy = Registry.lock()->all();
   for (const auto &[Begin, A] : Copy)
     dropIfStale(Begin);
 }
 
 std::optional<Allocation> ForeignMemory::findCurrent(uint64_t Address) {
   // Nearly always, one look is enough.
-  if (std::optional<Allocation> A = Known.find(Address);
+  if (std::optional<Allocation> A = Registry.find(Address);
       !A || (!A->IsReleased && !isStale(*A)))
     return A;
   dropIfStale(Address);
-  return Known.find(Address);
+  return Registry.find(Address);
 }
 
 static Allocation unseenAllocation(const MemoryRange &R, CallRecord Call) {
@@ -64,14 +64,15 @@ static Allocation unseenAllocation(const MemoryRange &R, CallRecord Call) {
 }
 
 std::optional<Allocation> ForeignMemory::adopt(uint64_t Address) {
-  const std::optional<MemoryRange> R = Known.backend().findRange(Address);
+  const std::optional<MemoryRange> R = Registry.backend().findRange(Address);
   if (!R || !R->IsPlainAllocation || R->Begin % GranuleSize != 0)
     return std::nullopt;
-  Known.add(unseenAllocation(*R, {"code that cudasan does not see", nullptr}));
+  Registry.add(
+      unseenAllocation(*R, {"code that cudasan does not see", nullptr}));
   const std::lock_guard Lock(Mutex);
   Adopted.push_back(R->Begin);
   HasAdopted = true;
-  return Known.find(Address);
+  return Registry.find(Address);
 }
 
 void ForeignMemory::reviewAdopted() {
@@ -82,10 +83,10 @@ void ForeignMemory::reviewAdopted() {
     const std::optional<Allocation> A = findCurrent(Adopted.front());
     Adopted.pop_front();
     if (!A || A->Kind != MemoryKind::Foreign || A->isFreed() ||
-        A->Divided != Division::None)
+        A->UserPool != UserPoolState::None)
       continue;
     if (Left > MaxAdopted)
-      Known.lock()->remove(A->Begin);
+      Registry.lock()->remove(A->Begin);
     else
       Adopted.push_back(A->Begin);
   }
@@ -104,7 +105,7 @@ void ForeignMemory::reviewOwn() {
     return;
   std::vector<uint64_t> Begins;
   {
-    const Registry::Locked All = Known.lock();
+    const AllocationRegistry::Locked All = Registry.lock();
     auto Next = All->all().lower_bound(NextToReview);
     for (; Next != All->all().end() && Begins.size() < MostAtOnce; ++Next)
       if (!Next->second.isQuarantined())
@@ -132,10 +133,11 @@ ForeignMemory::resolve(const std::vector<uint64_t> &Words) {
                      [&](const auto &Other) { return Other.Begin == A.Begin; }))
       Found.push_back(A);
   };
-  // Nearly always, all are known and none is stale.
+  // The fast path: nearly always, every word is in a known allocation, and no
+  // such allocation is stale.
   bool AreKnown = true;
   {
-    const Registry::Locked All = Known.lock();
+    const AllocationRegistry::Locked All = Registry.lock();
     for (const uint64_t Word : Words)
       if (const Allocation *A = All->find(Word); A && !A->IsReleased)
         Add(*A);
@@ -150,7 +152,8 @@ ForeignMemory::resolve(const std::vector<uint64_t> &Words) {
         Add(*A);
   }
 
-  // An allocation's start may also be the end of one that has no redzone.
+  // An allocation's start may also be the end of an adopted one, which has no
+  // redzone.
   if (HasAdopted)
     for (const Allocation &A : Found)
       FindOrAdopt(A.Begin - 1);
@@ -160,7 +163,7 @@ ForeignMemory::resolve(const std::vector<uint64_t> &Words) {
 void ForeignMemory::exportToProcess(uint64_t Address) {
   const std::optional<Allocation> A = findCurrent(Address);
   const std::shared_ptr<Device> Owner =
-      A ? Known.findDevice(A->Owner) : nullptr;
+      A ? Registry.findDevice(A->Owner) : nullptr;
   if (!A || !Owner || A->Kind != MemoryKind::Device || A->Footprint == A->Size)
     return;
   const uint64_t Note[] = {A->Size, A->Size ^ ExportSeal};
@@ -170,8 +173,8 @@ void ForeignMemory::exportToProcess(uint64_t Address) {
 }
 
 void ForeignMemory::importFromProcess(uint64_t Address, CallRecord Call) {
-  const std::shared_ptr<Device> Current = Known.currentDevice();
-  const std::optional<MemoryRange> R = Known.backend().findRange(Address);
+  const std::shared_ptr<Device> Current = Registry.currentDevice();
+  const std::optional<MemoryRange> R = Registry.backend().findRange(Address);
   if (!Current || !R || R->Begin % GranuleSize != 0)
     return;
   Allocation A = unseenAllocation(*R, Call);
@@ -181,106 +184,5 @@ void ForeignMemory::importFromProcess(uint64_t Address, CallRecord Call) {
       Current->context().read(A.end() - sizeof Note, Note, sizeof Note) &&
       (Note[0] ^ Note[1]) == ExportSeal && Note[0] < R->Size)
     A.Size = Note[0];
-  Known.add(A);
+  Registry.add(A);
 }
-
-static std::vector<std::string> loadedLibraries() {
-  std::vector<std::string> Paths;
-  dl_iterate_phdr(
-      [](dl_phdr_info *Library, size_t, void *List) {
-        if (*Library->dlpi_name)
-          static_cast<decltype(Paths) *>(List)->emplace_back(
-              Library->dlpi_name);
-        return 0;
-      },
-      &Paths);
-  return Paths;
-}
-
-static bool startsWithAny(const std::string &Name,
-                          std::initializer_list<const char *> Prefixes) {
-  return std::any_of(Prefixes.begin(), Prefixes.end(),
-                     [&](const char *P) { return Name.rfind(P, 0) == 0; });
-}
-
-// The search covers the libraries that it needs.
-static bool linksCuda(const std::string &Path) {
-  void *Library = dlopen(Path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-  if (!Library)
-    return false;
-  const bool Links = dlsym(Library, "cudaMalloc") || dlsym(Library, "cuInit");
-  dlclose(Library);
-  return Links;
-}
-
-static std::optional<std::string> findLibrary(
-    bool (*IsSuspect)(const std::string &Name, const std::string &Path)) {
-  if (dlsym(RTLD_DEFAULT, "cuInit"))
-    return "a user of the driver API";
-  for (const std::string &Path : loadedLibraries())
-    if (std::string Name = std::filesystem::path(Path).filename();
-        IsSuspect(Name, Path))
-      return Name;
-  return std::nullopt;
-}
-
-std::optional<std::string> cudasan::findUnseenCudaUser() {
-  return findLibrary([](const std::string &Name, const std::string &Path) {
-    if (startsWithAny(Name, {"libcuda", "libnvidia-", "libcurl", "libcups"}))
-      return false;
-    // NVIDIA's libraries each hide a CUDA runtime of their own.
-    return startsWithAny(Name, {"libcu", "libnv", "libnccl", "libnpp"}) ||
-           linksCuda(Path);
-  });
-}
-
-std::optional<std::string> cudasan::findPossibleWriter() {
-  return findLibrary([](const std::string &Name, const std::string &) {
-    return !startsWithAny(Name, {"ld-",
-                                 "linux-vdso",
-                                 "libc.",
-                                 "libm.",
-                                 "libmvec.",
-                                 "libdl.",
-                                 "librt.",
-                                 "libpthread.",
-                                 "libresolv.",
-                                 "libutil.",
-                                 "libatomic.",
-                                 "libgcc_s.",
-                                 "libstdc++.",
-                                 "libc++",
-                                 "libunwind.",
-                                 "libnuma.",
-                                 "libgomp.",
-                                 "libomp.",
-                                 "libboost_context.",
-                                 "libasan.",
-                                 "liblsan.",
-                                 "libtsan.",
-                                 "libubsan.",
-                                 "libclang_rt.",
-                                 "libcuda.",
-                                 "libcudadebugger.",
-                                 "libcudart.",
-                                 "libcudasan",
-                                 "libnvidia-"});
-  });
-}
-
-LibraryCounts cudasan::countLibraries() {
-  LibraryCounts Counts = {};
-  dl_iterate_phdr(
-      [](dl_phdr_info *First, size_t, void *Result) {
-        *static_cast<LibraryCounts *>(Result) = {First->dlpi_adds,
-                                                 First->dlpi_subs};
-        return 1;
-      },
-      &Counts);
-  return Counts;
-}
-
-static std::atomic<bool> IsWrapped;
-
-void cudasan::noteWrapping() { IsWrapped = true; }
-bool cudasan::seesAllObjects() { return IsWrapped; }

@@ -14,24 +14,27 @@ namespace cudasan {
 
 class ForeignMemory {
 public:
-  explicit ForeignMemory(Registry &Known) : Known(Known) {}
+  explicit ForeignMemory(AllocationRegistry &Registry) : Registry(Registry) {}
 
-  // Forgets the allocation at Address if CUDA no longer has it, and says so.
+  // Forgets the allocation at Address if it is stale, that is, if CUDA no
+  // longer has it. Returns whether it was.
   bool dropIfStale(uint64_t Address, CallRecord Freed = {});
   void dropAllStale();
-  // Like Registry::find, but never stale.
+  // Like AllocationRegistry::find, but never returns a stale allocation.
   std::optional<Allocation> findCurrent(uint64_t Address);
 
-  // The allocations that these words of a launch's arguments point into. One
-  // that the runtime did not see being made gets its bounds from CUDA.
+  // The allocations that these words of a launch's arguments point into. An
+  // allocation that the runtime did not see being made is adopted, with bounds
+  // from CUDA.
   std::vector<Allocation> resolve(const std::vector<uint64_t> &Words);
 
   // A thread that recovers does not wait for the host to find its bounds stale,
-  // so from now on resolve() also looks over memory that it was not given.
+  // so from now on resolve also looks for stale allocations that the launch was
+  // not given.
   void allowRecovery() { Recovers = true; }
 
   // An IPC handle does not carry the size without the redzone, so the exporter
-  // leaves it at the redzone's end.
+  // writes that size at the redzone's end.
   void exportToProcess(uint64_t Address);
   void importFromProcess(uint64_t Address, CallRecord Call);
 
@@ -41,34 +44,17 @@ private:
   void reviewAdopted();
   void reviewOwn();
 
-  Registry &Known;
+  AllocationRegistry &Registry;
   std::mutex Mutex;
-  // Oldest first.
+  // The starts of the adopted allocations, oldest first.
   std::deque<uint64_t> Adopted;
   std::atomic<bool> HasAdopted = false;
   std::atomic<bool> Recovers = false;
   uint64_t ReviewedLoads = 0;
   bool HasUnseenUser = false;
-  // Where reviewOwn() goes on.
+  // The address at which the next reviewOwn starts.
   uint64_t NextToReview = 0;
 };
-
-// A loaded library that may order streams without the runtime seeing it.
-std::optional<std::string> findUnseenCudaUser();
-// A loaded library that is not known to leave device memory alone.
-std::optional<std::string> findPossibleWriter();
-
-// How often the process has loaded a library, and unloaded one.
-struct LibraryCounts {
-  uint64_t Loads, Unloads;
-};
-// It is cheap.
-LibraryCounts countLibraries();
-
-// The linker sends every object's calls to the runtime. That is known once the
-// first has reached CUDA.
-void noteWrapping();
-bool seesAllObjects();
 
 } // namespace cudasan
 

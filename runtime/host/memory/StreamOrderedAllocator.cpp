@@ -19,12 +19,13 @@ static bool conflict(const Allocation &A, const Allocation &B) {
 }
 
 // Returns how many earlier allocations may still need these addresses.
-unsigned Pools::contest(const Allocation &A) {
+unsigned StreamOrderedAllocator::countPendingOverlaps(const Allocation &A) {
   unsigned Count = 0;
   for (auto Entry = FreedInGraphs.begin(); Entry != FreedInGraphs.end();) {
     const Allocation &Earlier = Entry->second;
     Count += Earlier.Graph == A.Graph && conflict(Earlier, A);
-    // Two graphs never share addresses, so that one has been destroyed.
+    // Two graphs never share addresses, so an overlap means that the earlier
+    // graph has been destroyed.
     Entry = Earlier.Graph != A.Graph && overlap(Earlier, A)
                 ? FreedInGraphs.erase(Entry)
                 : std::next(Entry);
@@ -39,7 +40,8 @@ unsigned Pools::contest(const Allocation &A) {
   return Count;
 }
 
-const Allocation *Pools::findEarlier(const Allocation &A) const {
+const Allocation *
+StreamOrderedAllocator::findEarlier(const Allocation &A) const {
   if (const auto Freed = FreedInGraphs.find({A.Begin, A.Size});
       Freed != FreedInGraphs.end())
     return &Freed->second;
@@ -51,44 +53,46 @@ const Allocation *Pools::findEarlier(const Allocation &A) const {
   return nullptr;
 }
 
-void Pools::add(
+void StreamOrderedAllocator::add(
     Allocation A,
     const std::function<void(Allocation &, const Allocation *)> &Track) {
   const std::lock_guard Lock(Mutex);
   collect(false);
-  A.Contests = contest(A);
+  A.PendingOverlaps = countPendingOverlaps(A);
   static std::atomic_flag Warned;
-  if (A.Contests && !Warned.test_and_set())
+  if (A.PendingOverlaps && !Warned.test_and_set())
     warn("stream-ordered memory was reused while earlier kernels may still "
          "need its old bounds; overflows in it go unseen until they are done" +
          std::string(A.Graph ? ", which in a graph is never"
                              : "; a larger quarantine_size_mb avoids this"));
   if (Track)
     Track(A, findEarlier(A));
-  Known.add(A);
+  Registry.add(A);
 }
 
-cudaError_t Pools::release(const Allocation &A, CallRecord Call,
-                           const StreamInfo &S, const RealCall &Real) {
+cudaError_t StreamOrderedAllocator::release(const Allocation &A,
+                                            CallRecord Call,
+                                            const StreamInfo &S,
+                                            RealCall Real) {
   if (A.Graph)
     return releaseAtOnce(A, Call, Real);
-  const std::shared_ptr<Device> Owner = Known.findDevice(A.Owner);
-  // Only a stream of its own device can write the table.
+  const std::shared_ptr<Device> Owner = Registry.findDevice(A.Owner);
+  // Only a stream of the owner's context can write the owner's table.
   if (!Owner || Owner->id().Handle != S.Context) {
-    Known.lock()->remove(A.Begin, Call);
-    Known.flushShadow();
+    Registry.lock()->remove(A.Begin, Call);
+    Registry.flushShadow();
     return Real();
   }
   const std::lock_guard Lock(Mutex);
   collect(false);
   const bool IsHeld =
-      !A.Contests && HeldBytes + A.Footprint <= quarantineLimit();
-  PendingFree F = {Known.lock()->beginFree(A, Call, !IsHeld), Owner, {}, {}};
+      !A.PendingOverlaps && HeldBytes + A.Footprint <= quarantineLimit();
+  PendingFree F = {Registry.lock()->beginFree(A, Call, !IsHeld), Owner, {}, {}};
   // Where the stream cannot mark the free, the host does so a little later.
   if (IsHeld && !Owner->pollers().mayFillDevice(&S))
-    Owner->markFreed(A.Begin, A.Footprint, S);
-  // It comes before the real free, and so before any reuse.
-  F.Done = Owner->context().recordMilestone(S.Handle);
+    Owner->shadow().markFreed(A.Begin, A.Footprint, S);
+  // The event comes before the real free, and so before any reuse.
+  F.Done = Owner->context().recordEvent(S.Handle);
   HeldBytes += IsHeld ? A.Footprint : 0;
   ReleasedCount += !IsHeld;
   Pending[S.Id].push_back(std::move(F));
@@ -99,35 +103,38 @@ cudaError_t Pools::release(const Allocation &A, CallRecord Call,
   return cudaSuccess;
 }
 
-cudaError_t Pools::releaseAtOnce(const Allocation &A, CallRecord Call,
-                                 const RealCall &Real) {
-  const std::shared_ptr<Device> Owner = Known.findDevice(A.Owner);
+cudaError_t StreamOrderedAllocator::releaseAtOnce(const Allocation &A,
+                                                  CallRecord Call,
+                                                  RealCall Real) {
+  const std::shared_ptr<Device> Owner = Registry.findDevice(A.Owner);
   const std::lock_guard Lock(Mutex);
-  const Allocation Freed = Known.lock()->beginFree(A, Call, A.Graph != 0);
+  const Allocation Freed = Registry.lock()->beginFree(A, Call, A.Graph != 0);
   if (A.Graph) {
     FreedOutsideGraphs.push_back(A.Begin);
     return Real();
   }
-  Known.lock()->finishFree(Freed);
+  Registry.lock()->finishFree(Freed);
   if (Owner)
     trim(*Owner, quarantineLimit() - HeldBytes);
   return cudaSuccess;
 }
 
-void Pools::releaseInGraph(const Allocation &A, CallRecord Call) {
+void StreamOrderedAllocator::releaseInGraph(const Allocation &A,
+                                            CallRecord Call) {
   const std::lock_guard Lock(Mutex);
   FreedInGraphs[{A.Begin, A.Size}] = A;
   if (Call.Name)
-    Known.lock()->beginFree(A, Call, true);
+    Registry.lock()->beginFree(A, Call, true);
 }
 
-std::optional<uint64_t> Pools::sizeInGraph(uint64_t Begin, uint64_t Footprint) {
+std::optional<uint64_t>
+StreamOrderedAllocator::sizeInGraph(uint64_t Begin, uint64_t Footprint) {
   const auto IsIt = [&](const Allocation &A) {
     return A.Graph && A.Begin == Begin && A.Footprint == Footprint;
   };
-  if (const std::optional<Allocation> A = Known.find(Begin); A && IsIt(*A))
+  if (const std::optional<Allocation> A = Registry.find(Begin); A && IsIt(*A))
     return A->Size;
-  // A later node may have taken its place.
+  // A later node's allocation may have taken the addresses.
   const std::lock_guard Lock(Mutex);
   for (const auto &[Range, Freed] : FreedInGraphs)
     if (IsIt(Freed))
@@ -135,28 +142,28 @@ std::optional<uint64_t> Pools::sizeInGraph(uint64_t Begin, uint64_t Footprint) {
   return std::nullopt;
 }
 
-void Pools::reviveGraphMemory() {
+void StreamOrderedAllocator::reviveGraphMemory() {
   const std::lock_guard Lock(Mutex);
   for (const uint64_t Begin : std::exchange(FreedOutsideGraphs, {}))
-    Known.lock()->revive(Begin);
+    Registry.lock()->revive(Begin);
 }
 
-void Pools::finish(PendingFree &F) {
+void StreamOrderedAllocator::finish(PendingFree &F) {
   HeldBytes -= F.Freed.IsReleased ? 0 : F.Freed.Footprint;
   ReleasedCount -= F.Freed.IsReleased;
-  const Registry::Locked All = Known.lock();
+  const AllocationRegistry::Locked All = Registry.lock();
   All->finishFree(F.Freed);
   for (const Allocation &Successor : F.Successors)
-    All->settleContest(Successor);
+    All->settleOverlap(Successor);
 }
 
-void Pools::collect(bool Waits) {
+void StreamOrderedAllocator::collect(bool Waits) {
   for (auto Entry = Pending.begin(); Entry != Pending.end();) {
     std::deque<PendingFree> &Frees = Entry->second;
     for (; !Frees.empty(); Frees.pop_front()) {
       PendingFree &F = Frees.front();
-      // A reset has taken the milestone with it.
-      if (Known.findDevice(F.On->id().Serial) && !F.Done->isReached(Waits))
+      // If the device has been reset, the event is gone and the free is over.
+      if (Registry.findDevice(F.On->id().Serial) && !F.Done->isReached(Waits))
         break;
       finish(F);
     }
@@ -165,30 +172,30 @@ void Pools::collect(bool Waits) {
   HasPending = !Pending.empty();
 }
 
-void Pools::catchUp() {
+void StreamOrderedAllocator::catchUp() {
   if (!HasPending)
     return;
   const std::lock_guard Lock(Mutex);
   collect(false);
 }
 
-bool Pools::trim(Device &Owner, uint64_t Limit) {
-  const std::vector<Allocation> Evicted =
-      Known.lock()->trimQuarantine(Owner.id().Serial, Limit, FreeOrder::Stream);
+bool StreamOrderedAllocator::trim(Device &Owner, uint64_t Limit) {
+  const std::vector<Allocation> Evicted = Registry.lock()->trimQuarantine(
+      Owner.id().Serial, Limit, FreeOrder::Stream);
   if (Evicted.empty())
     return false;
-  Known.flushShadow();
+  Registry.flushShadow();
   for (const Allocation &A : Evicted)
     Owner.context().releaseWithoutWaiting(A.Begin);
   Owner.context().finishWrites();
   return true;
 }
 
-bool Pools::drain(bool Waits) {
+bool StreamOrderedAllocator::drain(bool Waits) {
   const std::lock_guard Lock(Mutex);
   collect(Waits && HeldBytes != 0);
   bool HasReleased = false;
-  for (const std::shared_ptr<Device> &D : Known.allDevices())
+  for (const std::shared_ptr<Device> &D : Registry.allDevices())
     HasReleased |= trim(*D, 0);
   return HasReleased;
 }

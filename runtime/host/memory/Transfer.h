@@ -9,7 +9,8 @@
 
 namespace cudasan {
 
-// From the first byte that a call touches on one side to the last.
+// One side of a copy or a fill. Size runs from the first byte that the call
+// touches to the last.
 struct Span {
   const void *Begin = nullptr;
   uint64_t Size = 0;
@@ -22,9 +23,9 @@ struct Span {
 
 struct Transfer {
   enum class Kind : uint8_t {
-    // From is empty if it is a variable or an array.
+    // A side is empty if it is a variable or a CUDA array.
     Copy,
-    // The same, but even pageable memory may be read after the call.
+    // Like Copy, but even pageable memory may be read after the call.
     BatchedCopy,
     // The width is in the elements of an array whose format we do not know.
     CopyOfElements,
@@ -33,7 +34,7 @@ struct Transfer {
 
   Span To, From;
   Kind What = Kind::Copy;
-  // Of a fill, repeated to make a word.
+  // A fill's value, repeated to make a word.
   uint32_t Value = 0;
 };
 

@@ -16,7 +16,8 @@ struct Binding {
 };
 } // namespace
 
-// A pointer, since static destructors still call CUDA after the thread's own.
+// A pointer, since static destructors still call CUDA after the thread's own
+// variables have been destroyed.
 static thread_local const Binding *Bound;
 
 template <class Key>

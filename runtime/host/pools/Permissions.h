@@ -13,13 +13,15 @@
 namespace cudasan {
 
 struct PermissionSet {
-  // What regions that it does not list cannot inherit.
+  // The permissions that a region which this set does not list cannot inherit
+  // from the other sets.
   uint32_t Excluded = 0;
   std::map<uint64_t, uint32_t> BySerial = {};
   std::map<int, uint32_t> ByPeer = {};
 };
 
-// Handles are numbers, so that one that has been destroyed does no harm.
+// Handles are numbers, not pointers, so that using a destroyed handle does no
+// harm.
 class Permissions {
 public:
   static constexpr uint64_t ProcessWide = 0;
@@ -27,25 +29,26 @@ public:
   static uint64_t deviceWide(int Ordinal) { return uint32_t(Ordinal) + 1ULL; }
 
   uint64_t create(uint32_t Excluded);
-  // This also unbinds it, in every thread.
+  // This also unbinds the set, in every thread.
   void destroy(uint64_t Handle);
   void reset(uint64_t Handle);
-  // No Allowed means as if it had never been assigned.
+  // An empty Allowed removes the rule.
   void assign(uint64_t Handle, uint64_t Serial,
               std::optional<uint32_t> Allowed);
   void assignPeer(uint64_t Handle, int Peer, std::optional<uint32_t> Allowed);
-  // For a region that has gone.
+  // Drops the rules for a region that has gone.
   void forget(uint64_t Serial);
 
-  // For this thread. It keeps the set, and those that it inherits from, as they
-  // are now. A handle that create did not give only unbinds.
+  // Binds the set to the calling thread. The binding is a snapshot of the set,
+  // and of the sets that it inherits from. A handle that create did not give
+  // only unbinds.
   void bind(uint64_t Handle, uint32_t AlsoExcluded);
   // Each binding has its own number. Zero if this thread has none.
   uint64_t binding() const;
 
   bool hasPeerRules() const { return HasPeerRules; }
-  // For this thread's launches. Around has the regions that hold an address,
-  // innermost first.
+  // The permissions that the calling thread's launches lack at an address.
+  // Around has the regions that hold the address, innermost first.
   uint32_t forbidden(int DeviceOrdinal,
                      const std::vector<const PoolRegion *> &Around) const;
 
@@ -54,7 +57,7 @@ private:
 
   PermissionSet *find(uint64_t Handle);
 
-  // The process's and the devices'.
+  // The process-wide set and the device-wide sets.
   std::map<uint64_t, PermissionSet> Inherited;
   std::map<uint64_t, PermissionSet> Created;
   uint64_t NextHandle = FirstCreated;

@@ -32,20 +32,21 @@ struct PoolRegion {
   std::string Name = {};
   CallRecord Allocated = {};
   CallRecord Freed = {};
-  // No other region has it, and a later region's is greater.
+  // Unique to the region. A later region has a greater serial.
   uint64_t Serial = 0;
   // A heap's handle, or that of an annotation's heap.
   uint64_t Handle = 0;
-  // Of an allocation in a device's memory.
+  // Set for an allocation in a device's memory.
   std::optional<int> DeviceOrdinal = std::nullopt;
-  // A graph may use it at any time.
+  // The region was given to a captured launch, so a graph may use it at any
+  // time.
   bool IsCaptured = false;
 
   bool isFreed() const { return Freed.Name != nullptr; }
   bool isHeap() const {
     return Role == RegionRole::Heap || Role == RegionRole::Layout;
   }
-  // Whether NVTX calls it a region.
+  // True for the roles that NVTX calls regions.
   bool takesPermissions() const { return Role <= RegionRole::Annotation; }
   bool contains(const PoolRegion &Other) const {
     return Begin <= Other.Begin && Other.End <= End;

@@ -32,7 +32,7 @@ void RegionLayers::add(const PoolRegion &R) {
 }
 
 void RegionLayers::remove(const PoolRegion &R) {
-  // R may be the very object that goes.
+  // R may be the very object that is removed, so the lambda copies its serial.
   const auto IsRemoved = [Serial = R.Serial](const auto &Each) {
     return Each->Serial == Serial;
   };

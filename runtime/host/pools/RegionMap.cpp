@@ -4,7 +4,7 @@ using namespace cudasan;
 using abi::RegionSpan;
 using abi::ShadowEntry;
 
-// Heaps that start at one address count up from here in their handles.
+// Heaps that start at one address get handles that lie this far apart.
 constexpr uint64_t HandleStep = uint64_t(1) << 57;
 
 RegionMap::BlockMap::const_iterator
@@ -210,7 +210,8 @@ RegionSpan RegionMap::spanAt(uint64_t Address, const Forbids &Forbidden) const {
   const PoolRegion *Bounds = Block ? Block : findEnclosure(Address);
   if (!Bounds)
     return {From, 0, {}};
-  // This entry holds nothing, and starts at no address that leads to it.
+  // Memory in a heap but in no block gets empty bounds, which start outside the
+  // span so that no pointer in it equals their start.
   if (Bounds->Role == RegionRole::Heap)
     return {From, 0, {From - 1, From - 1}};
   const auto Begin = int64_t(Bounds->Begin), End = int64_t(Bounds->End);

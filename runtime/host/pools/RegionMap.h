@@ -24,7 +24,7 @@ public:
   // is in them.
   uint64_t add(PoolRegion R);
   void remove(const PoolRegion &R);
-  // For a change to one of the regions.
+  // Replaces a region by a changed copy.
   void replace(const PoolRegion &Old, PoolRegion New);
   // Drops all that overlaps the range.
   void forget(uint64_t Begin, uint64_t End);
@@ -36,13 +36,13 @@ public:
   uint64_t addHeap(PoolRegion Heap);
   // Drops the heap's annotations, and the sub-allocators inside it.
   void clearHeap(const PoolRegion &Heap);
-  // With its regions.
+  // Removes the heap along with its regions.
   void removeHeap(PoolRegion Heap);
   const PoolRegion *findHeap(uint64_t Handle) const;
 
-  // The block that holds Address. A freed one stays until its place is taken.
+  // The block that holds Address. A freed block stays until its place is taken.
   const PoolRegion *findBlock(uint64_t Address) const;
-  // The same, or else in a heap the nearest block.
+  // Like findBlock, but inside a heap it falls back on the nearest block.
   const PoolRegion *findNearestBlock(uint64_t Address) const;
   // The latest live region that starts there and takes permissions.
   const PoolRegion *findStartingAt(uint64_t Begin) const;
@@ -50,7 +50,7 @@ public:
   // Whether only a new block could make Address usable.
   bool isUnallotted(uint64_t Address) const;
   std::vector<PoolRegion> liveBlocksIn(uint64_t Begin, uint64_t End) const;
-  // All but the blocks.
+  // Every region but the blocks.
   const RegionLayers &layers() const { return Layers; }
 
   // The addresses that have changed since the last call. touch adds to them.
@@ -59,7 +59,8 @@ public:
   // Brings a copy up to date with one range of the original's changes.
   void copy(const RegionMap &From, uint64_t Begin, uint64_t End);
 
-  // It is given the regions that hold an address, innermost first.
+  // Returns the forbidden permissions, given the regions that hold an address,
+  // innermost first.
   using Forbids =
       std::function<uint32_t(const std::vector<const PoolRegion *> &)>;
   // Part of the device's table. Its first span starts at Begin, and its last at

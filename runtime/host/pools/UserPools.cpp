@@ -1,54 +1,57 @@
 #include "runtime/host/pools/UserPools.h"
 
-#include "runtime/host/diagnosis/Crossings.h"
 #include "runtime/host/diagnosis/Diagnosis.h"
+#include "runtime/host/memory/ShiftedPointers.h"
+#include "runtime/host/pools/DeviceRegions.h"
 #include "runtime/host/support/Output.h"
 
 using namespace cudasan;
 
-void ProgramPools::warnOnce(const std::string &Message) {
+void UserPools::warnOnce(const std::string &Message) {
   if (Warnings.insert(Message).second)
     warn(Message);
 }
 
 // A freed allocation's regions stay for a while, but count for nothing.
-bool ProgramPools::isFollowed(uint64_t Address) {
-  const std::optional<Allocation> A = Known.find(Address);
-  return A && A->Divided == Division::Followed;
+bool UserPools::isFollowed(uint64_t Address) {
+  const std::optional<Allocation> A = Registry.find(Address);
+  return A && A->UserPool == UserPoolState::Followed;
 }
 
-void ProgramPools::forgetFreedAllocations() {
-  for (auto Next = Divided.begin(); Next != Divided.end();) {
+void UserPools::forgetFreedAllocations() {
+  for (auto Next = Followed.begin(); Next != Followed.end();) {
     const PoolRegion *A = Regions.findInnermost(*Next, RegionRole::Allocation);
     const bool IsCurrent = A && A->Begin == *Next;
     const bool IsLive = IsCurrent && isFollowed(*Next);
     if (IsCurrent && !IsLive)
       Regions.forget(A->Begin, A->End);
-    Next = IsLive ? std::next(Next) : Divided.erase(Next);
+    Next = IsLive ? std::next(Next) : Followed.erase(Next);
   }
-  DividedAtLastSweep = Divided.size();
+  FollowedAtLastSweep = Followed.size();
 }
 
-void ProgramPools::startFollowing(const Allocation &A) {
-  // This is rare enough to cost a constant for each allocation.
-  if (Divided.size() > 2 * DividedAtLastSweep)
+void UserPools::startFollowing(const Allocation &A) {
+  // Sweeping only when the set has doubled keeps the cost for each allocation
+  // constant.
+  if (Followed.size() > 2 * FollowedAtLastSweep)
     forgetFreedAllocations();
   PoolRegion Whole = {A.Begin, A.end(), RegionRole::Allocation};
-  if (const std::shared_ptr<Device> Owner = Known.findDevice(A.Owner);
+  if (const std::shared_ptr<Device> Owner = Registry.findDevice(A.Owner);
       Owner && A.Kind != MemoryKind::Managed && A.Kind != MemoryKind::Pinned)
     Whole.DeviceOrdinal = Owner->context().ordinal();
   Regions.add(std::move(Whole));
   EmptyRegions.erase(EmptyRegions.lower_bound(A.Begin),
                      EmptyRegions.lower_bound(A.end()));
-  Known.lock()->setDivision(A.Begin, Division::Followed);
-  Divided.insert(A.Begin);
+  Registry.lock()->setUserPoolState(A.Begin, UserPoolState::Followed);
+  Followed.insert(A.Begin);
 }
 
 // Returns the allocation that holds the range, if its regions are followed.
-std::optional<Allocation> ProgramPools::divide(uint64_t Begin, uint64_t Size) {
-  std::optional<Allocation> A = Known.find(Begin);
+std::optional<Allocation> UserPools::followRange(uint64_t Begin,
+                                                 uint64_t Size) {
+  std::optional<Allocation> A = Registry.find(Begin);
   if (!A || A->isFreed() || A->Kind == MemoryKind::Registered) {
-    if (Known.backend().locate(Begin) == Residence::Device)
+    if (Registry.backend().locate(Begin) == Residence::Device)
       warnOnce("a pool's memory has no known bounds, so its regions go "
                "unchecked");
     return std::nullopt;
@@ -57,38 +60,38 @@ std::optional<Allocation> ProgramPools::divide(uint64_t Begin, uint64_t Size) {
     abandon(Begin, "a heap or region reaches past the end of its allocation");
     return std::nullopt;
   }
-  if (A->Divided == Division::Abandoned || A->Size == 0)
+  if (A->UserPool == UserPoolState::Abandoned || A->Size == 0)
     return std::nullopt;
-  if (A->Divided == Division::None)
+  if (A->UserPool == UserPoolState::None)
     startFollowing(*A);
   ++Version;
   return A;
 }
 
-void ProgramPools::abandon(uint64_t Address, const char *Reason) {
+void UserPools::abandon(uint64_t Address, const char *Reason) {
   warnOnce(std::string(Reason) + ", so that pool's regions go unchecked");
-  if (const std::optional<Allocation> A = Known.find(Address))
-    Known.lock()->setDivision(A->Begin, Division::Abandoned);
+  if (const std::optional<Allocation> A = Registry.find(Address))
+    Registry.lock()->setUserPoolState(A->Begin, UserPoolState::Abandoned);
   ++Version;
 }
 
-uint64_t ProgramPools::addHeap(PoolRegion Heap) {
+uint64_t UserPools::addHeap(PoolRegion Heap) {
   Foreign.resolve({Heap.Begin});
   const std::lock_guard Lock(Mutex);
   // An empty heap's address may be another heap's handle.
   if (Heap.Begin == Heap.End)
     return UINT64_MAX;
-  return divide(Heap.Begin, Heap.End - Heap.Begin)
+  return followRange(Heap.Begin, Heap.End - Heap.Begin)
              ? Regions.addHeap(std::move(Heap))
              : Heap.Begin;
 }
 
-const PoolRegion *ProgramPools::findHeap(uint64_t Handle) {
+const PoolRegion *UserPools::findHeap(uint64_t Handle) {
   const PoolRegion *Heap = Regions.findHeap(Handle);
   return Heap && isFollowed(Heap->Begin) ? Heap : nullptr;
 }
 
-void ProgramPools::removeHeap(uint64_t Handle) {
+void UserPools::removeHeap(uint64_t Handle) {
   const std::lock_guard Lock(Mutex);
   if (const PoolRegion *Heap = findHeap(Handle)) {
     Regions.removeHeap(*Heap);
@@ -96,7 +99,7 @@ void ProgramPools::removeHeap(uint64_t Handle) {
   }
 }
 
-void ProgramPools::markFreed(PoolRegion Block, const CallRecord &Call) {
+void UserPools::markFreed(PoolRegion Block, const CallRecord &Call) {
   if (Block.IsCaptured)
     abandon(Block.Begin, "a graph uses a region that has been released");
   Sets.forget(Block.Serial);
@@ -104,7 +107,7 @@ void ProgramPools::markFreed(PoolRegion Block, const CallRecord &Call) {
   Regions.add(std::move(Block));
 }
 
-void ProgramPools::resetHeap(uint64_t Handle, const char *Call) {
+void UserPools::resetHeap(uint64_t Handle, const char *Call) {
   const CallRecord Freed = {Call, captureStack()};
   const std::lock_guard Lock(Mutex);
   const PoolRegion *Found = findHeap(Handle);
@@ -123,7 +126,7 @@ void ProgramPools::resetHeap(uint64_t Handle, const char *Call) {
                      EmptyRegions.lower_bound(Heap.End));
 }
 
-void ProgramPools::insert(PoolRegion R, const char *IfOverlapping) {
+void UserPools::insert(PoolRegion R, const char *IfOverlapping) {
   if (R.Begin == R.End)
     EmptyRegions.insert(R.Begin);
   else if (R.Role == RegionRole::Block &&
@@ -139,18 +142,18 @@ static RegionRole roleByPlace(const RegionMap &Regions, uint64_t Begin) {
                                      : RegionRole::Annotation;
 }
 
-void ProgramPools::allocate(Span Range, std::optional<uint64_t> Heap,
-                            const std::string &Name, const char *Call) {
+void UserPools::allocate(Span Range, std::optional<uint64_t> Heap,
+                         const std::string &Name, const char *Call) {
   const uint64_t Begin = Range.address();
   PoolRegion R = {Begin,
                   Begin + Range.Size,
                   RegionRole::Block,
                   Name,
                   {Call, captureStack()}};
-  if (!Known.find(Begin))
+  if (!Registry.find(Begin))
     Foreign.resolve({Begin});
   const std::lock_guard Lock(Mutex);
-  const std::optional<Allocation> A = divide(Begin, Range.Size);
+  const std::optional<Allocation> A = followRange(Begin, Range.Size);
   if (!A)
     return;
   if (!Heap) {
@@ -166,16 +169,16 @@ void ProgramPools::allocate(Span Range, std::optional<uint64_t> Heap,
   insert(std::move(R), "a new region overlaps a live one");
 }
 
-const PoolRegion *ProgramPools::findLive(uint64_t Begin) {
+const PoolRegion *UserPools::findLive(uint64_t Begin) {
   return isFollowed(Begin) ? Regions.findStartingAt(Begin) : nullptr;
 }
 
-void ProgramPools::resize(Span Range) {
+void UserPools::resize(Span Range) {
   const std::lock_guard Lock(Mutex);
   const uint64_t Begin = Range.address();
   const auto Empty = EmptyRegions.find(Begin);
   if (!isFollowed(Begin) || (!findLive(Begin) && Empty == EmptyRegions.end()) ||
-      !divide(Begin, Range.Size))
+      !followRange(Begin, Range.Size))
     return;
   PoolRegion R = {Begin, Begin, roleByPlace(Regions, Begin)};
   if (const PoolRegion *Old = findLive(Begin)) {
@@ -202,9 +205,9 @@ static Region describeRegion(const RegionMap &Regions, const PoolRegion &R) {
   return Result;
 }
 
-// The heaps in it go too, whether or not the program unregisters them.
-void ProgramPools::releaseContainer(PoolRegion Container,
-                                    const CallRecord &Call) {
+// The heaps in the container go too, whether or not the program unregisters
+// them.
+void UserPools::releaseContainer(PoolRegion Container, const CallRecord &Call) {
   for (const auto &R :
        Regions.layers().overlapping(Container.Begin, Container.End))
     if ((R->Role == RegionRole::Heap || R->Role == RegionRole::Container) &&
@@ -214,7 +217,7 @@ void ProgramPools::releaseContainer(PoolRegion Container,
   markFreed(std::move(Container), Call);
 }
 
-void ProgramPools::release(uint64_t Begin, const char *Call) {
+void UserPools::release(uint64_t Begin, const char *Call) {
   const CallRecord Freed = {Call, captureStack()};
   const std::lock_guard Lock(Mutex);
   if (const auto Empty = EmptyRegions.find(Begin);
@@ -231,8 +234,8 @@ void ProgramPools::release(uint64_t Begin, const char *Call) {
     Sets.forget(Live->Serial);
     return Regions.remove(*Live);
   }
-  const std::optional<Allocation> A = Known.find(Begin);
-  if (!A || A->Divided != Division::Followed || A->isFreed() ||
+  const std::optional<Allocation> A = Registry.find(Begin);
+  if (!A || A->UserPool != UserPoolState::Followed || A->isFreed() ||
       !Regions.findInnermost(std::min(Begin, A->end() - 1), RegionRole::Heap))
     return;
   const PoolRegion *Near = Regions.findNearestBlock(Begin);
@@ -244,14 +247,14 @@ void ProgramPools::release(uint64_t Begin, const char *Call) {
   Reports.report(R);
 }
 
-void ProgramPools::rename(uint64_t Begin, const std::string &Name) {
+void UserPools::rename(uint64_t Begin, const std::string &Name) {
   const std::lock_guard Lock(Mutex);
   const PoolRegion *Old = findLive(Begin);
   const PoolRegion *Whole =
       Regions.findInnermost(Begin, RegionRole::Allocation);
   // An annotation has no bounds, so an overflow's report names the allocation.
   if (!Old || (Old->Role == RegionRole::Annotation && Old->contains(*Whole)))
-    Known.lock()->rename(Begin, Name);
+    Registry.lock()->rename(Begin, Name);
   if (!Old)
     return;
   PoolRegion New = *Old;
@@ -260,12 +263,12 @@ void ProgramPools::rename(uint64_t Begin, const std::string &Name) {
   ++Version;
 }
 
-void ProgramPools::permit(uint64_t Set, uint64_t Begin,
-                          std::optional<uint32_t> Allowed) {
+void UserPools::permit(uint64_t Set, uint64_t Begin,
+                       std::optional<uint32_t> Allowed) {
   const std::lock_guard Lock(Mutex);
-  if (const std::optional<Allocation> A = Known.find(Begin);
-      A && A->Begin == Begin && !findLive(Begin) && divide(Begin, A->Size) &&
-      !Regions.isUnallotted(Begin))
+  if (const std::optional<Allocation> A = Registry.find(Begin);
+      A && A->Begin == Begin && !findLive(Begin) &&
+      followRange(Begin, A->Size) && !Regions.isUnallotted(Begin))
     Regions.add(
         {Begin, A->end(), RegionRole::Annotation, A->Name, A->Allocated});
   const PoolRegion *R = findLive(Begin);
@@ -278,47 +281,48 @@ void ProgramPools::permit(uint64_t Set, uint64_t Begin,
   ++Version;
 }
 
-void ProgramPools::permitPeer(uint64_t Set, int Peer,
-                              std::optional<uint32_t> Allowed) {
+void UserPools::permitPeer(uint64_t Set, int Peer,
+                           std::optional<uint32_t> Allowed) {
   const std::lock_guard Lock(Mutex);
   Sets.assignPeer(Set, Peer, Allowed);
   Regions.touch(0, RegionMap::AddressLimit);
   ++Version;
 }
 
-uint64_t ProgramPools::createPermissions(uint32_t Excluded) {
+uint64_t UserPools::createPermissions(uint32_t Excluded) {
   const std::lock_guard Lock(Mutex);
   return Sets.create(Excluded);
 }
 
-void ProgramPools::destroyPermissions(uint64_t Set) {
+void UserPools::destroyPermissions(uint64_t Set) {
   const std::lock_guard Lock(Mutex);
   Sets.destroy(Set);
 }
 
-void ProgramPools::resetPermissions(uint64_t Set) {
+void UserPools::resetPermissions(uint64_t Set) {
   const std::lock_guard Lock(Mutex);
   Sets.reset(Set);
   Regions.touch(0, RegionMap::AddressLimit);
   ++Version;
 }
 
-void ProgramPools::bind(uint64_t Set, uint32_t AlsoExcluded) {
+void UserPools::bind(uint64_t Set, uint32_t AlsoExcluded) {
   const std::lock_guard Lock(Mutex);
   Sets.bind(Set, AlsoExcluded);
 }
 
-// Only the accesses to a divided allocation are checked for permission.
-void ProgramPools::followPeerMemory(const Device &D,
-                                    const std::vector<uint64_t> &Pointers) {
+// Only the accesses to an allocation whose regions are followed are checked for
+// permission.
+void UserPools::followPeerMemory(const Device &D,
+                                 const std::vector<uint64_t> &Pointers) {
   for (const uint64_t Pointer : Pointers)
-    if (const std::optional<Allocation> A = Known.find(Pointer);
-        A && A->Divided == Division::None && A->Owner != D.id().Serial &&
+    if (const std::optional<Allocation> A = Registry.find(Pointer);
+        A && A->UserPool == UserPoolState::None && A->Owner != D.id().Serial &&
         !A->isFreed())
-      divide(A->Begin, A->Size);
+      followRange(A->Begin, A->Size);
 }
 
-void ProgramPools::publish(Published &To, int DeviceOrdinal) {
+void UserPools::publish(Published &To, int DeviceOrdinal) {
   for (const auto &[Begin, End] : Regions.takeChanges())
     for (auto &[Serial, Each] : ByDevice)
       Each.Stale.add(Begin, End);
@@ -336,8 +340,8 @@ void ProgramPools::publish(Published &To, int DeviceOrdinal) {
 }
 
 std::unique_lock<std::mutex>
-ProgramPools::prepareLaunch(Device &D, const std::vector<uint64_t> &Pointers,
-                            const std::function<bool()> &WaitUntilIdle) {
+UserPools::prepareLaunch(Device &D, const std::vector<uint64_t> &Pointers,
+                         FunctionRef<bool()> WaitUntilIdle) {
   if (!isActive())
     return {};
   std::unique_lock Launching(LaunchMutex);
@@ -354,17 +358,17 @@ ProgramPools::prepareLaunch(Device &D, const std::vector<uint64_t> &Pointers,
   Lock.lock();
   if (!IsIdle) {
     forgetFreedAllocations();
-    for (const uint64_t Begin : Divided)
+    for (const uint64_t Begin : Followed)
       abandon(Begin, "the device stayed busy while a pool's regions changed");
   }
   publish(Last, Ordinal);
   Lock.unlock();
   if (IsIdle)
-    D.writeRegions(Last.Table.slots(), Last.Table.takeChanges());
+    writeRegions(D, Last.Table.slots(), Last.Table.takeChanges());
   return Launching;
 }
 
-void ProgramPools::noteCaptured(const std::vector<uint64_t> &Pointers) {
+void UserPools::noteCaptured(const std::vector<uint64_t> &Pointers) {
   const std::lock_guard Lock(Mutex);
   for (const uint64_t Pointer : Pointers)
     if (const PoolRegion *R = Regions.findBlock(Pointer); R && !R->isFreed()) {
@@ -374,14 +378,14 @@ void ProgramPools::noteCaptured(const std::vector<uint64_t> &Pointers) {
     }
 }
 
-void ProgramPools::refine(const Device &D, const abi::FaultRecord &Record,
-                          Report &R) {
+void UserPools::onFault(Device &D, const abi::FaultRecord &Record, Report &R) {
   const std::optional<Allocation> A =
       R.Nearest && R.Nearest->Kind == abi::ObjectKind::None
-          ? Known.find(R.Nearest->Begin)
+          ? Registry.find(R.Nearest->Begin)
           : std::nullopt;
   // The whole allocation may have been freed.
-  if (!A || A->Divided == Division::None || R.Kind == ErrorKind::UseAfterFree)
+  if (!A || A->UserPool == UserPoolState::None ||
+      R.Kind == ErrorKind::UseAfterFree)
     return;
   const std::lock_guard Lock(Mutex);
   const RegionMap &Then = ByDevice[D.id().Serial].Regions;
@@ -407,7 +411,7 @@ void ProgramPools::refine(const Device &D, const abi::FaultRecord &Record,
   }
 }
 
-std::optional<Region> ProgramPools::findRegion(uint64_t Address) {
+std::optional<Region> UserPools::findRegion(uint64_t Address) {
   const std::lock_guard Lock(Mutex);
   const PoolRegion *Holder = Regions.findBlock(Address);
   return Holder && isFollowed(Address)
@@ -415,9 +419,9 @@ std::optional<Region> ProgramPools::findRegion(uint64_t Address) {
              : std::nullopt;
 }
 
-bool ProgramPools::checkRange(const Allocation &A, uint64_t Address,
-                              BadAccess Access, const char *Call) {
-  if (A.Divided != Division::Followed)
+bool UserPools::checkRange(const Allocation &A, uint64_t Address,
+                           BadAccess Access, const char *Call) {
+  if (A.UserPool != UserPoolState::Followed)
     return true;
   const std::lock_guard Lock(Mutex);
   const PoolRegion *Holder = Regions.findBlock(Address);

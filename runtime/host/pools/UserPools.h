@@ -7,41 +7,44 @@
 #ifndef CUDASAN_HOST_POOLS_USERPOOLS_H
 #define CUDASAN_HOST_POOLS_USERPOOLS_H
 
+#include "runtime/host/events/Observer.h"
 #include "runtime/host/memory/ForeignMemory.h"
-#include "runtime/host/memory/Transfer.h"
 #include "runtime/host/pools/Permissions.h"
 #include "runtime/host/pools/RegionMap.h"
 #include "runtime/host/pools/SpanTable.h"
-#include "runtime/host/report/Reporter.h"
 
 #include <set>
 
 namespace cudasan {
 
-class ProgramPools {
+class UserPools final : public Observer {
 public:
   // NVTX's heap that is the whole address space.
   static constexpr uint64_t ProcessWideHeap = 0;
 
-  ProgramPools(Registry &Known, ForeignMemory &Foreign, Reporter &Reports)
-      : Known(Known), Foreign(Foreign), Reports(Reports) {}
+  UserPools(AllocationRegistry &Registry, ForeignMemory &Foreign,
+            Reporter &Reports)
+      : Registry(Registry), Foreign(Foreign), Reports(Reports) {}
 
-  // Returns a handle. If the memory has no known bounds, it stands for nothing.
+  // Returns a handle. If the memory has no known bounds, later calls with the
+  // handle do nothing.
   uint64_t addHeap(PoolRegion Heap);
   void removeHeap(uint64_t Handle);
   void resetHeap(uint64_t Handle, const char *Call);
 
-  // With no Heap, the whole allocation around it is a sub-allocator's.
+  // Adds a block. With no Heap, the whole CUDA allocation around the block
+  // counts as the pool's heap.
   void allocate(Span Range, std::optional<uint64_t> Heap,
                 const std::string &Name, const char *Call);
   void resize(Span Range);
   void release(uint64_t Begin, const char *Call);
 
-  // These two also take a whole allocation. No Allowed means the default.
+  // In rename and permit, Begin may also be the start of a whole CUDA
+  // allocation. An empty Allowed restores the default.
   void rename(uint64_t Begin, const std::string &Name);
   void permit(uint64_t Set, uint64_t Begin, std::optional<uint32_t> Allowed);
   void permitPeer(uint64_t Set, int Peer, std::optional<uint32_t> Allowed);
-  // These four are those of Permissions.
+  // The next four forward to Permissions.
   uint64_t createPermissions(uint32_t Excluded);
   void destroyPermissions(uint64_t Set);
   void resetPermissions(uint64_t Set);
@@ -51,15 +54,17 @@ public:
   // the lock until the kernel has been launched.
   std::unique_lock<std::mutex>
   prepareLaunch(Device &D, const std::vector<uint64_t> &Pointers,
-                const std::function<bool()> &WaitUntilIdle);
+                FunctionRef<bool()> WaitUntilIdle);
   bool isActive() const { return Version != 0; }
-  // Of a launch that is being captured.
+  // Pointers are the arguments of a launch that goes into a graph.
   void noteCaptured(const std::vector<uint64_t> &Pointers);
 
-  // Puts the region in place of the allocation, as that device last knew it.
-  void refine(const Device &D, const abi::FaultRecord &Record, Report &R);
+  // Makes the report name the pool's region, as the device last knew it, in
+  // place of the whole allocation.
+  void onFault(Device &D, const abi::FaultRecord &Record, Report &R) override;
   std::optional<Region> findRegion(uint64_t Address);
-  // For a copy or a fill in A. Returns false if it must be skipped.
+  // Checks a copy or a fill in A against the regions. Returns false if it must
+  // be skipped.
   bool checkRange(const Allocation &A, uint64_t Address, BadAccess Access,
                   const char *Call);
 
@@ -77,7 +82,7 @@ private:
 
   // The private functions need Mutex.
   bool isFollowed(uint64_t Address);
-  std::optional<Allocation> divide(uint64_t Begin, uint64_t Size);
+  std::optional<Allocation> followRange(uint64_t Begin, uint64_t Size);
   void startFollowing(const Allocation &A);
   void abandon(uint64_t Address, const char *Reason);
   void forgetFreedAllocations();
@@ -90,7 +95,7 @@ private:
   void publish(Published &To, int DeviceOrdinal);
   void warnOnce(const std::string &Message);
 
-  Registry &Known;
+  AllocationRegistry &Registry;
   ForeignMemory &Foreign;
   Reporter &Reports;
 
@@ -99,10 +104,12 @@ private:
   std::mutex Mutex;
   RegionMap Regions;
   Permissions Sets;
-  // The starts of the divided allocations. Some may have been freed.
-  std::set<uint64_t> Divided;
-  size_t DividedAtLastSweep = 0;
-  // These have no bytes, and may share an address with a real one.
+  // The starts of the allocations whose regions are followed. Some may have
+  // been freed.
+  std::set<uint64_t> Followed;
+  size_t FollowedAtLastSweep = 0;
+  // The starts of the regions of size zero, which may share an address with a
+  // real region.
   std::multiset<uint64_t> EmptyRegions;
   std::atomic<uint64_t> Version = 0;
   std::map<uint64_t, Published> ByDevice;

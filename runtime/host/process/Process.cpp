@@ -1,6 +1,6 @@
 #include "runtime/host/process/Process.h"
 
-#include "runtime/host/intercept/cudart/ApiErrors.h"
+#include "runtime/host/backend/ChooseBackend.h"
 #include "runtime/host/support/Output.h"
 #include "runtime/host/support/SavedRun.h"
 
@@ -18,7 +18,9 @@ Sanitizer &cudasan::sanitizer() {
   static Sanitizer *const Instance = [] {
     options();
     Owner = getpid();
-    return new Sanitizer(chooseBackend());
+    auto *Created = new Sanitizer(chooseBackend());
+    Created->addRegisteredObservers();
+    return Created;
   }();
   return *Instance;
 }
@@ -26,26 +28,27 @@ Sanitizer &cudasan::sanitizer() {
 [[noreturn]] static void watchMailboxes() {
   while (true) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    sanitizer().reportDeviceFaults();
-    sanitizer().reporter().printOverdue();
+    sanitizer().Faults.reportDeviceFaults();
+    sanitizer().Reports.printOverdue();
   }
 }
 
-// Set in the exiting thread, whose later destructors may launch more kernels.
+// Set in the exiting thread once it has awaited its kernels. If a later
+// destructor launches another, that needs a new exit handler.
 static thread_local bool HasAwaitedLastKernels;
 
-template <void (Sanitizer::*Await)()> static void awaitAtExit() {
+template <void (Teardown::*Await)()> static void awaitAtExit() {
   std::atexit([] {
     if (Owner != getpid())
       return;
-    (sanitizer().*Await)();
+    (sanitizer().Exit.*Await)();
     HasAwaitedLastKernels = true;
   });
 }
 
 void cudasan::startWatching() {
   if (std::exchange(HasAwaitedLastKernels, false))
-    awaitAtExit<&Sanitizer::awaitLastKernels>();
+    awaitAtExit<&Teardown::awaitLastKernels>();
   static std::once_flag Started;
   std::call_once(Started, [] {
     Owner = getpid();
@@ -55,15 +58,13 @@ void cudasan::startWatching() {
     pthread_sigmask(SIG_SETMASK, &All, &Previous);
     std::thread(watchMailboxes).detach();
     pthread_sigmask(SIG_SETMASK, &Previous, nullptr);
-    awaitAtExit<&Sanitizer::finishKernels>();
+    awaitAtExit<&Teardown::finishDevices>();
   });
 }
 
 // This runs after the program's static destructors, which may free memory.
 __attribute__((destructor)) static void finishProcess() {
-  if (Owner == getpid()) {
-    warnOfUnreadLaunchErrors();
-    sanitizer().finishProcess();
-  }
+  if (Owner == getpid())
+    sanitizer().Exit.finishProcess();
   saved::exiting();
 }

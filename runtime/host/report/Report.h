@@ -5,6 +5,7 @@
 #define CUDASAN_HOST_REPORT_REPORT_H
 
 #include "runtime/abi/Threads.h"
+#include "runtime/host/support/Types.h"
 
 #include <array>
 #include <optional>
@@ -18,24 +19,7 @@ enum class ErrorKind : uint8_t {
 #include "runtime/common/ErrorKinds.def"
 };
 
-using Dimensions = std::array<uint32_t, 3>;
-
-struct StackFrame {
-  std::string Function;
-  // The source file, or if Line is 0 perhaps the binary and an offset.
-  std::string File;
-  unsigned Line = 0;
-  unsigned Column = 0;
-  bool IsUserCode = false;
-  std::string SourceLine;
-  // A set of abi::CheckBit.
-  uint8_t IgnoredChecks = 0;
-};
-
-// Innermost first.
-using Stack = std::vector<StackFrame>;
-
-// To CUDA from the host, or to malloc or free in a kernel.
+// A call to CUDA from the host, or to malloc or free in a kernel.
 struct HostCall {
   std::string Name;
   Stack Where;
@@ -49,9 +33,9 @@ struct Region {
   std::string Name;
   std::optional<HostCall> Allocated;
   std::optional<HostCall> Freed;
-  // Of the program's pool that it comes from.
+  // The name of the program's pool that the region comes from.
   std::string PoolName = {};
-  // In bytes, for each dimension of a variable that is an array.
+  // The stride in bytes of each dimension of a variable that is an array.
   std::vector<uint64_t> Strides = {};
 };
 
@@ -62,7 +46,7 @@ struct BadAccess {
   abi::AccessKind Kind = abi::AccessKind::Plain;
 };
 
-// Or a field of one.
+// An argument of a kernel, or a field of an argument.
 struct KernelArgument {
   // As in "float *Out = 0x7f00: 32 elements".
   std::string Text;
@@ -76,18 +60,20 @@ struct Launch {
   Dimensions BlockSize;
   Dimensions Block;
   Dimensions Thread;
-  // More than one if they launched the kernel with the same arguments.
+  // Where the kernel was launched. There are several places if each launched it
+  // with the same arguments.
   std::vector<Stack> Places;
   // Empty if the kernel is unknown.
   std::string Symbol = {};
   std::vector<KernelArgument> Arguments = {};
 };
 
-// The second thread of a race, or one that the first would wait for in vain.
+// The second thread of a race, or a thread that the reporting one would wait
+// for in vain.
 struct OtherThread {
   Dimensions Block;
   Dimensions Thread;
-  // In a race. Its size is zero if unknown.
+  // Set for a race. The size is zero if it is unknown.
   std::optional<BadAccess> Access;
   std::optional<uint32_t> WarpMask;
   Stack Where;
@@ -113,7 +99,7 @@ struct Report {
   // The element in the source's terms, as a sentence.
   std::string Index;
   uint64_t ElementSize = 0;
-  // In the region; zero if they were not counted.
+  // The unwritten bytes in the region; zero if they were not counted.
   uint64_t UnwrittenBytes = 0;
   bool IsEstimate = false;
   // The NVTX ranges around the launch or the call, outermost first.
@@ -133,7 +119,7 @@ struct Report {
 
 const char *nameOf(ErrorKind Kind);
 std::string nounFor(const Region &R);
-// "fill", or "fill or scale". R has suspects.
+// As in "fill", or "fill or scale". R must have suspects.
 std::string nameSuspects(const Report &R);
 // The innermost frame in the user's code, or else the innermost, if any.
 const StackFrame *blamedFrame(const Stack &Frames);
@@ -143,7 +129,7 @@ const StackFrame *siteOf(const Report &R);
 // The text that users read, with paths below Directory made relative.
 std::string formatReport(const Report &R, const std::string &Prefix,
                          const std::string &Directory, bool InColor = false);
-// As in a report, but for the last newline.
+// The frames as a report shows them, without the last newline.
 std::string formatStack(const Stack &Frames, const std::string &Directory);
 // The lines that say where R's address lies.
 std::string formatAddress(const Report &R, const std::string &Directory);

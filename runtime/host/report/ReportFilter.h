@@ -21,7 +21,8 @@ public:
   bool selectsKernel(const std::string &Symbol) const;
 
   static bool countsLaunches();
-  // Returns whether this next launch of a selected kernel is to be reported on.
+  // Counts a launch of a selected kernel, and returns whether launch_skip and
+  // launch_count want its reports.
   bool countLaunch();
   // Whether reports from kernels are wanted now.
   std::atomic<bool> IsListening;

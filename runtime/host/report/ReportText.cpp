@@ -283,7 +283,8 @@ private:
       Out << " [" << hex(Near.Begin) << ',' << hex(Near.End) << ')';
 
     const auto Size = int64_t(R.Access ? R.Access->Size : 0);
-    // A count of fields would contradict the line that gives the index.
+    // An access to one field of a larger element gets no count, which would
+    // contradict the line that gives the index.
     if (R.By && Size > 0 && Offset % Size == 0 && Extent % Size == 0 &&
         R.ElementSize <= uint64_t(Size))
       Out << ": element " << Offset / Size << " of " << Extent / Size;

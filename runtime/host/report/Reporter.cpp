@@ -1,10 +1,8 @@
 #include "runtime/host/report/Reporter.h"
 
 #include "runtime/abi/Device.h"
-#include "runtime/host/debug/Debugger.h"
-#include "runtime/host/debug/UserTool.h"
+#include "runtime/host/report/SavedReport.h"
 #include "runtime/host/support/Output.h"
-#include "runtime/host/support/SavedRun.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -12,7 +10,7 @@
 using namespace cudasan;
 
 void Reporter::show(const Report &R) {
-  tools::reported(R);
+  Observers.onReport(R);
   const unsigned Limit = options().PrintLimit;
   if (++Shown <= Limit || Limit == 0)
     printReport(
@@ -52,7 +50,8 @@ void Reporter::printOlderThan(Clock::time_point Limit) {
     }
 }
 
-// The mutex stays locked, so only the first thread to get here is heard.
+// The mutex stays locked, so only the first thread to get here prints its
+// reports.
 void Reporter::die(const std::vector<Report> &Reports, Device *Failed) {
   Mutex.lock();
   printOlderThan(Clock::time_point::max());
@@ -60,9 +59,7 @@ void Reporter::die(const std::vector<Report> &Reports, Device *Failed) {
     saved::report(R, /*IsFinal=*/R.Kind != ErrorKind::MemoryLeak);
     show(R);
   }
-  // A trap would lose the tool's state.
-  tools::exit(Failed);
-  stopAfterReport(Reports.front(), Failed);
+  Observers.onTerminate(&Reports.front(), Failed);
   exitAfterReport();
 }
 
@@ -148,7 +145,7 @@ void Reporter::finish() {
            ", at " + summarize(S.What, workingDirectory()));
   if (options().ExitCode == 0 && !options().AbortOnError)
     return;
-  tools::exit();
+  Observers.onTerminate(nullptr, nullptr);
   std::fflush(nullptr);
   exitAfterReport();
 }

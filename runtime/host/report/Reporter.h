@@ -17,32 +17,54 @@ namespace cudasan {
 
 class Device;
 
+// The events of reporting. Both come with Reporter::Mutex possibly held, so
+// neither may report anything itself.
+class ReportObserver {
+public:
+  virtual ~ReportObserver() = default;
+
+  // The report has passed the filter, and is about to be printed.
+  virtual void onReport(const Report &) {}
+  // The last event of the process. Cause is the report that cuts the program
+  // short, or null if the program ran to its end. If Failed is not null, a
+  // thread on that device is waiting for the process to end.
+  virtual void onTerminate(const Report * /*Cause*/, Device * /*Failed*/) {}
+};
+
 class Reporter {
 public:
+  explicit Reporter(ReportObserver &Observers) : Observers(Observers) {}
+
   // Some of the program was built with -fsanitize-recover.
   void allowRecovery();
 
   ReportFilter &filter() { return Filter; }
 
-  // Returns only if the filter hides them all, or under continue_on_error. A
-  // thread of Failed awaits this.
+  // Prints the reports and ends the process. Returns only if the filter hides
+  // them all, or under continue_on_error. If Failed is set, a thread on that
+  // device is waiting for the outcome.
   void dieUnlessHidden(std::vector<Report> Reports, Device *Failed = nullptr);
-  // Returns true if the program recovers, by skipping what it was to do, and
-  // false if that may go ahead. A place is reported once.
+  // For a bug in a call from the host. If the process goes on, returns true
+  // when the call must be skipped, and false when it may go ahead. Each place
+  // is reported once.
   bool report(const Report &R);
-  // For a fault that the program may have meant. It leaves the exit status be.
+  // For a fault that the program may have meant. The exit status is not
+  // changed.
   void reportTrap(const Report &R);
 
-  // For site number Site of the device with that serial.
+  // Holds the report of a check that recovered. Device is a ContextId::Serial,
+  // and Site the check's number on that device.
   void addRecovered(uint64_t Device, uint32_t Site, Report R);
   bool hasRecovered(uint64_t Device);
   // Threads has the device's count for each site.
   void printRecovered(uint64_t Device, const std::vector<uint64_t> &Threads);
-  // So that a program that hangs or is killed still shows its reports.
+  // Prints the reports that have been held for some seconds, so that a program
+  // that hangs or is killed still shows them.
   void printOverdue();
 
-  // If there was any report, ends the process with the exit code. At 0, the
-  // program keeps its own, so that a report cannot make a failed test pass.
+  // If there was any report, ends the process with the exit code. With
+  // exitcode=0 the program keeps its own status, so that a report cannot make a
+  // failed test pass.
   void finish();
 
 private:
@@ -62,6 +84,7 @@ private:
   void showOnce(const Report &R);
   void printOlderThan(Clock::time_point Limit);
 
+  ReportObserver &Observers;
   ReportFilter Filter;
   std::mutex Mutex;
   bool Recovers = false;

@@ -16,7 +16,8 @@ bool Suppression::matches(const Report &R) const {
       return Fits(F.Function) || Fits(F.File);
     });
   };
-  // A fault leaves the rest of the program unchecked, so a rule must name it.
+  // A fault leaves the rest of the program unchecked, so only a rule that names
+  // that kind hides it.
   if (Kind ? *Kind != R.Kind : R.Kind == ErrorKind::KernelFault)
     return false;
   return Glob == "*" || IsNamedIn(R.Where) || IsNamedIn(R.UsedAt) ||

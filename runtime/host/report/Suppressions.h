@@ -11,9 +11,9 @@
 namespace cudasan {
 
 struct Suppression {
-  // Empty for every kind.
+  // Empty if the rule is for every kind.
   std::optional<ErrorKind> Kind;
-  // For fnmatch.
+  // The pattern, in the syntax of fnmatch.
   std::string Glob;
   std::string Text;
   unsigned Line = 0;
@@ -22,7 +22,7 @@ struct Suppression {
   bool matches(const Report &R) const;
 };
 
-// Returns what is wrong, from the line's number on, if anything.
+// Returns the first problem, if any, as "LINE: MESSAGE".
 std::optional<std::string> parseSuppressions(std::istream &In,
                                              std::vector<Suppression> &Rules);
 

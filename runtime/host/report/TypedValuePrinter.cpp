@@ -78,7 +78,7 @@ static std::string formatFloat(const ValueType &T, uint64_t Bits) {
   const int ExponentBits = T.Format == "bfloat" ? 8 : 5 - (T.Format == "e4m3");
   const double Magnitude =
       decodeSmallFloat(Bits, ExponentBits, Width - 1 - ExponentBits);
-  // Five digits tell any two of them apart.
+  // Five digits tell any two 16-bit or 8-bit floats apart.
   return formatReal(Bits >> (Width - 1) ? -Magnitude : Magnitude,
                     std::chars_format::general, 5);
 }
@@ -101,7 +101,7 @@ static std::string formatScalar(const ValueType &T, uint64_t Bits,
   return Named == T.Enumerators.end() ? Number : Named->second;
 }
 
-// As one number, which suits __int128.
+// Prints the bytes as one hexadecimal number, which suits __int128.
 static std::string formatOpaque(std::string_view Data) {
   if (Data.empty() || Data.size() > 16)
     return "<" + counted(Data.size(), "byte") + ">";

@@ -53,8 +53,8 @@ struct TypeTable {
   // Empty if Text is not a table.
   static std::optional<TypeTable> parse(std::string_view Text);
 
-  // What lies at M's offset in Bytes, like a C initializer. Longer arrays than
-  // MaxElements are cut, and say so.
+  // What lies at M's offset in Bytes, like a C initializer. An array with more
+  // than MaxElements is cut short, with a note.
   std::string format(const Member &M, const ValueBytes &Bytes,
                      uint64_t MaxElements) const;
 

@@ -1,7 +1,7 @@
 #include "runtime/host/streams/StreamOrder.h"
 
 #include "runtime/host/diagnosis/Diagnosis.h"
-#include "runtime/host/memory/ForeignMemory.h"
+#include "runtime/host/support/LoadedLibraries.h"
 #include "runtime/host/support/Output.h"
 
 #include <utility>
@@ -13,20 +13,52 @@ constexpr char BeforeAllocation[] =
 constexpr char NotBeforeFree[] =
     "nothing orders this before the free, which is not in the same stream";
 
-bool cudasan::isFreedFor(const Allocation &A, const StreamInfo *S) {
-  // What is captured runs later, and may follow another launch of A's graph.
+// Whether the host has freed A, as far as work in S can tell.
+static bool isFreedFor(const Allocation &A, const StreamInfo *S) {
+  // Captured work runs later, and may follow another launch of A's graph.
   return A.isFreed() &&
          (!A.Graph || !S || !S->Capture || S->Capture == A.Graph);
 }
 
-void StreamOrder::update(const std::function<void(StreamClocks &)> &Change) {
+void StreamOrder::onOrder(const OrderEvent &E) {
+  if (!IsActive)
+    return;
   const std::lock_guard Lock(Mutex);
-  Change(Clocks);
+  Clocks.apply(E);
 }
 
-std::shared_ptr<PoolHistory> StreamOrder::allocate(const StreamInfo &S) {
+void StreamOrder::onUnknownOrder() {
+  const std::lock_guard Lock(Mutex);
+  Clocks.finishAll();
+}
+
+void StreamOrder::beforeLaunch(const LaunchEvent &L) {
+  // A poller counts even before the first allocation, since it may wait for the
+  // stream of an allocation that has yet to be made.
+  const bool MayPoll = L.Info && L.Info->MayPoll;
+  if (!L.Queue || (!MayPoll && !IsActive))
+    return;
+  const std::lock_guard Lock(Mutex);
+  if (MayPoll)
+    Clocks.poll(*L.Queue);
+  else
+    Clocks.enqueue(*L.Queue);
+}
+
+// A kernel that is given the host's memory can set a flag there, and the host
+// can wait for that flag with no call.
+void StreamOrder::afterLaunch(const LaunchEvent &L, cudaError_t) {
+  const auto IsOnHost = [](const Allocation &A) {
+    return A.Kind == MemoryKind::Pinned || A.Kind == MemoryKind::Registered;
+  };
+  if (L.Queue && IsActive &&
+      std::any_of(L.Given.begin(), L.Given.end(), IsOnHost))
+    onOrder({OrderEvent::StreamDone, L.Queue, nullptr});
+}
+
+std::shared_ptr<StreamOrderHistory> StreamOrder::allocate(const StreamInfo &S) {
   IsActive = true;
-  auto History = std::make_shared<PoolHistory>();
+  auto History = std::make_shared<StreamOrderHistory>();
   const std::lock_guard Lock(Mutex);
   if (!S.Capture)
     History->Allocated = Clocks.enqueue(S);
@@ -50,7 +82,7 @@ bool StreamOrder::isTrusted() {
   return false;
 }
 
-bool StreamOrder::reportIfProven(PoolUse &Use) {
+bool StreamOrder::reportIfProven(StreamOrderedUse &Use) {
   if (!Use.Access || !Use.Misused)
     return false;
   // Using freed memory is a bug in any order.
@@ -68,9 +100,9 @@ bool StreamOrder::reportIfProven(PoolUse &Use) {
   return Reports.report(R);
 }
 
-std::shared_ptr<PoolUse>
+std::shared_ptr<StreamOrderedUse>
 StreamOrder::addUse(const Allocation &A, const StreamInfo &S, CallRecord By) {
-  auto Use = std::make_shared<PoolUse>();
+  auto Use = std::make_shared<StreamOrderedUse>();
   Use->By = By;
   Use->Begin = A.Begin;
   if (!S.Capture)
@@ -89,8 +121,8 @@ StreamOrder::addUse(const Allocation &A, const StreamInfo &S, CallRecord By) {
   return Use;
 }
 
-void StreamOrder::release(const Allocation &A, CallRecord Call,
-                          const StreamInfo *S) {
+void StreamOrder::onLifetimeEnd(const Allocation &A, const CallRecord &Call,
+                                const StreamInfo *S) {
   if (!A.History)
     return;
   const std::lock_guard Lock(Mutex);
@@ -101,7 +133,8 @@ void StreamOrder::release(const Allocation &A, CallRecord Call,
     A.History->Freed = Clocks.enqueue(*S);
   Allocation Freed = A;
   Freed.Freed = Call;
-  // The history must not own a use that owns the history.
+  // The uses leave the history here, since Misused would make them own it in a
+  // cycle.
   bool HasSuspect = false;
   for (const auto &[Stream, Use] : std::exchange(A.History->Uses, {}))
     if (!Precedes(Use->At)) {
@@ -110,7 +143,8 @@ void StreamOrder::release(const Allocation &A, CallRecord Call,
       Use->Explanation = NotBeforeFree;
       reportIfProven(*Use);
     }
-  // cudaFree of memory that was never used is common, and CUDA copes.
+  // The free itself may be unordered with the allocation. That is no bug for
+  // cudaFree, where it is common and CUDA copes.
   if (HasSuspect || !S || Precedes(A.History->Allocated) || !isTrusted())
     return;
   Report R = diagnoseCall(ErrorKind::StreamOrderViolation, Call, A.Begin, &A);
@@ -118,10 +152,11 @@ void StreamOrder::release(const Allocation &A, CallRecord Call,
   Reports.report(R);
 }
 
-bool StreamOrder::copy(const Allocation &A, const StreamInfo &S,
-                       CallRecord Call, uint64_t Address, BadAccess Access) {
+bool StreamOrder::checkCopy(const Allocation &A, const StreamInfo &S,
+                            CallRecord Call, uint64_t Address,
+                            BadAccess Access) {
   const std::lock_guard Lock(Mutex);
-  const std::shared_ptr<PoolUse> Use = addUse(A, S, Call);
+  const std::shared_ptr<StreamOrderedUse> Use = addUse(A, S, Call);
   Report &R = Use->Access.emplace();
   R.Address = Address;
   R.Access = Access;
@@ -131,18 +166,23 @@ bool StreamOrder::copy(const Allocation &A, const StreamInfo &S,
   return !reportIfProven(*Use);
 }
 
-std::vector<Allocation> StreamOrder::watch(Device &On, const StreamInfo &S,
-                                           const std::vector<Allocation> &Given,
-                                           CallRecord Launch, uint32_t Digest) {
+std::vector<Allocation> StreamOrder::startWatches(const LaunchEvent &L,
+                                                  const StreamInfo &S,
+                                                  uint32_t Digest) {
+  Device &On = *L.On;
+  if (!IsActive || S.Context != On.id().Handle)
+    return {};
+  const CallRecord Launch = {"launch", L.Where};
   std::vector<Allocation> Watched;
-  for (const Allocation &A : Given) {
+  for (const Allocation &A : L.Given) {
     if (!A.History || Watched.size() == abi::WatchCount / 4)
       continue;
     std::unique_lock Lock(Mutex);
-    const std::shared_ptr<PoolUse> Use = addUse(A, S, Launch);
+    const std::shared_ptr<StreamOrderedUse> Use = addUse(A, S, Launch);
     Use->LaunchDigest = Digest;
-    // A watch slows its launch, and a missing wait shows the first time. A
-    // graph's pending work is never followed.
+    // A watch slows its launch, and a missing wait shows the first time, so
+    // each pair of places is watched once. The order of a graph's work is
+    // unknown, so there only a certain misuse is watched.
     const bool IsSuspect = Use->Misused.has_value();
     if ((!IsSuspect && (S.Capture || A.Graph)) ||
         !WatchedPlaces.emplace(Launch.Where, A.Allocated.Where, IsSuspect)
@@ -156,29 +196,38 @@ std::vector<Allocation> StreamOrder::watch(Device &On, const StreamInfo &S,
         !S.Capture &&
         !Clocks.precedes(std::exchange(A.History->LastWatched, Use->At), S);
     Lock.unlock();
-    // An entry holds one watch, which another stream's would replace or end.
+    // An entry holds one watch, which a watch from another stream would replace
+    // or end.
     if (MayOverlap && !On.pollers().hasAny())
       On.pollers().awaitOwnWork(S);
-    On.startWatch(A.Begin, A.Footprint, S, Number, Digest);
+    On.mailbox().armWatch(Number, Digest);
+    On.shadow().setWatch(A.Begin, A.Footprint, S, Number);
     Watched.push_back(A);
   }
   return Watched;
 }
 
-void StreamOrder::witness(const abi::FaultRecord &Record) {
+void StreamOrder::endWatches(Device &On, const StreamInfo &S,
+                             const std::vector<Allocation> &Watched) {
+  for (const Allocation &A : Watched)
+    On.shadow().setWatch(A.Begin, A.Footprint, S, /*Number=*/0);
+}
+
+void StreamOrder::confirmUse(const abi::FaultRecord &Record) {
   const std::lock_guard Lock(Mutex);
-  const std::shared_ptr<PoolUse> &Use = Watches[Record.Index];
+  const std::shared_ptr<StreamOrderedUse> &Use = Watches[Record.Index];
   if (!Use || Use->LaunchDigest != Record.Launch >> abi::ContextDigestShift)
     return;
   Use->Access = describeAccess(Record);
   reportIfProven(*Use);
 }
 
-void StreamOrder::refine(const abi::FaultRecord &Record, Report &R) {
+// What the device calls a use after free may have been a race with the free.
+void StreamOrder::onFault(Device &, const abi::FaultRecord &Record, Report &R) {
   if (R.Kind != ErrorKind::UseAfterFree || !R.Nearest)
     return;
   const std::lock_guard Lock(Mutex);
-  for (const std::shared_ptr<PoolUse> &Use : Watches)
+  for (const std::shared_ptr<StreamOrderedUse> &Use : Watches)
     if (Use && Use->Misused && Use->Begin == R.Nearest->Begin &&
         Use->LaunchDigest == Record.Launch >> abi::ContextDigestShift) {
       R.Kind = Use->Kind;

@@ -3,16 +3,13 @@
 //
 // The host sees the order, but not whether a kernel touches what it was given.
 // So it watches the memory for the length of the launch, and the first thread
-// to touch it posts a record. That is a report if the launch is out of order,
-// or if a later free turns out to be.
+// to touch it posts a record. The record becomes a report if the launch is out
+// of order, or if a later free turns out to be.
 
 #ifndef CUDASAN_HOST_STREAMS_STREAMORDER_H
 #define CUDASAN_HOST_STREAMS_STREAMORDER_H
 
-#include "runtime/host/device/Device.h"
-#include "runtime/host/events/StreamClocks.h"
-#include "runtime/host/memory/AllocationMap.h"
-#include "runtime/host/report/Reporter.h"
+#include "runtime/host/events/Observer.h"
 
 #include <atomic>
 #include <functional>
@@ -20,7 +17,7 @@
 namespace cudasan {
 
 // A launch or a copy that was given the memory.
-struct PoolUse {
+struct StreamOrderedUse {
   StreamPoint At;
   // The launch, or the copy.
   CallRecord By;
@@ -29,50 +26,58 @@ struct PoolUse {
   // Set once the memory is known to have been touched.
   std::optional<Report> Access;
 
-  // Set once touching it is known to be wrong.
+  // Set, to the allocation, once touching the memory is known to be wrong.
   std::optional<Allocation> Misused;
   ErrorKind Kind = ErrorKind::StreamOrderViolation;
   const char *Explanation = "";
   bool FollowsFreeCall = false;
 };
 
-// Guarded by StreamOrder.
-struct PoolHistory {
+// What is known of one stream-ordered allocation. Guarded by
+// StreamOrder::Mutex.
+struct StreamOrderHistory {
   StreamPoint Allocated;
   StreamPoint Freed;
   StreamPoint LastWatched;
-  // The latest in each stream.
-  std::map<uint64_t, std::shared_ptr<PoolUse>> Uses;
+  // The latest use in each stream.
+  std::map<uint64_t, std::shared_ptr<StreamOrderedUse>> Uses;
 };
 
-class StreamOrder {
+class StreamOrder final : public Observer {
 public:
   explicit StreamOrder(Reporter &Reports) : Reports(Reports) {}
 
+  // The history for memory that S is allocating.
+  std::shared_ptr<StreamOrderHistory> allocate(const StreamInfo &S);
+  // Checks one side of a copy or a fill. Returns false if it must be skipped.
+  bool checkCopy(const Allocation &A, const StreamInfo &S, CallRecord Call,
+                 uint64_t Address, BadAccess Access);
+
+  // Starts the watches for a launch in S, and returns the memory that they
+  // cover. Pass that to endWatches after the launch.
+  std::vector<Allocation> startWatches(const LaunchEvent &L,
+                                       const StreamInfo &S, uint32_t Digest);
+  static void endWatches(Device &On, const StreamInfo &S,
+                         const std::vector<Allocation> &Watched);
+  // A thread has touched watched memory, and posted this record.
+  void confirmUse(const abi::FaultRecord &Record);
+
   // Nothing is followed until the first stream-ordered allocation.
-  bool isActive() const { return IsActive; }
-  void update(const std::function<void(StreamClocks &)> &Change);
-
-  std::shared_ptr<PoolHistory> allocate(const StreamInfo &S);
-  // With no stream, the free is the host's.
-  void release(const Allocation &A, CallRecord Call, const StreamInfo *S);
-  // Returns false if the copy must be skipped.
-  bool copy(const Allocation &A, const StreamInfo &S, CallRecord Call,
-            uint64_t Address, BadAccess Access);
-
-  // Starts the watches for a launch, and returns the memory that they cover.
-  std::vector<Allocation> watch(Device &On, const StreamInfo &S,
-                                const std::vector<Allocation> &Given,
-                                CallRecord Launch, uint32_t Digest);
-  void witness(const abi::FaultRecord &Record);
-  // A use after free may have been a race with the free.
-  void refine(const abi::FaultRecord &Record, Report &R);
+  bool followsStreams() const override { return IsActive; }
+  void onOrder(const OrderEvent &E) override;
+  void onUnknownOrder() override;
+  void onDeviceIdle(uint64_t) override { onUnknownOrder(); }
+  void onLifetimeEnd(const Allocation &A, const CallRecord &Call,
+                     const StreamInfo *S) override;
+  void beforeLaunch(const LaunchEvent &L) override;
+  void afterLaunch(const LaunchEvent &L, cudaError_t) override;
+  void onFault(Device &, const abi::FaultRecord &Record, Report &R) override;
 
 private:
-  std::shared_ptr<PoolUse> addUse(const Allocation &A, const StreamInfo &S,
-                                  CallRecord By);
+  std::shared_ptr<StreamOrderedUse> addUse(const Allocation &A,
+                                           const StreamInfo &S, CallRecord By);
   bool isTrusted();
-  bool reportIfProven(PoolUse &Use);
+  bool reportIfProven(StreamOrderedUse &Use);
 
   Reporter &Reports;
   std::atomic<bool> IsActive = false;
@@ -81,13 +86,10 @@ private:
   std::mutex Mutex;
   StreamClocks Clocks;
   std::set<std::tuple<StackTrace, StackTrace, bool>> WatchedPlaces;
-  std::shared_ptr<PoolUse> Watches[abi::WatchCount];
+  std::shared_ptr<StreamOrderedUse> Watches[abi::WatchCount];
   uint32_t LastWatch = 0;
   bool HasWarned = false;
 };
-
-// Whether the host has freed it, as far as work in S can tell.
-bool isFreedFor(const Allocation &A, const StreamInfo *S);
 
 } // namespace cudasan
 

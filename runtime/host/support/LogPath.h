@@ -7,8 +7,9 @@
 
 namespace cudasan {
 
-// %p is Pid, %q{NAME} an environment variable, and %% a percent sign. With
-// neither of the first two, AddsPid keeps the processes' files apart.
+// %p is Pid, %q{NAME} an environment variable, and %% a percent sign. If
+// AddsPid is set and the pattern has neither %p nor a variable that is set,
+// ".PID" is appended to keep the processes' files apart.
 std::string expandLogPath(std::string_view Pattern, int Pid, bool AddsPid);
 
 } // namespace cudasan

@@ -10,7 +10,8 @@ constexpr size_t MaxOpenRanges = 64;
 
 using OpenRanges = std::vector<std::pair<const void *, std::string>>;
 
-// A pointer, since static destructors still call CUDA after the thread's own.
+// A pointer, since static destructors still call CUDA after the thread's own
+// variables have been destroyed.
 static thread_local OpenRanges *Open;
 
 static int depthIn(const void *Domain) {

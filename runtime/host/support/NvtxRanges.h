@@ -7,12 +7,12 @@
 
 namespace cudasan {
 
-// Each domain has a stack of its own. These return the range's depth in it, or
-// -1 if there is none to leave.
+// Each domain has a stack of its own. Both return the range's depth in that
+// stack. leaveRange returns -1 if the stack is empty.
 int enterRange(const void *Domain, const std::string &Name);
 int leaveRange(const void *Domain);
 
-// Their names, outermost first, as in "train/forward".
+// The names of the open ranges, outermost first, as in "train/forward".
 std::string currentRange();
 
 } // namespace cudasan

@@ -20,7 +20,7 @@ template <unsigned Min, unsigned Max> struct Bounded {
 
 constexpr unsigned MaxStackDepth = 256;
 
-// Empty for all.
+// One block or thread, or empty for all of them.
 using Coordinates = std::optional<std::array<uint32_t, 3>>;
 using ElementLimit = Bounded<1, 1U << 20>;
 using ExitStatus = Bounded<0, 255>;

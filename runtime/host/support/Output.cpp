@@ -3,6 +3,7 @@
 #include "runtime/host/support/LogPath.h"
 #include "runtime/host/support/SavedRun.h"
 
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -93,7 +94,8 @@ static void flushProgramOutput() {
 const Options &cudasan::options() {
   // Never destroyed: static destructors still call into the runtime.
   static const Options *const Parsed = [] {
-    // These too must be read before the program can change them.
+    // The directory and CUDASAN_RUN_DIR must also be read before the program
+    // can change them.
     startDirectory();
     saved::isEnabled();
     auto *Result = new Options;
@@ -132,6 +134,14 @@ void cudasan::abandonProcess(const std::string &Message) {
 void cudasan::printReport(const std::string &Text) {
   flushProgramOutput();
   print(Text);
+}
+
+static std::atomic<bool> ExpectsCoreDump;
+
+void cudasan::expectCoreDump() { ExpectsCoreDump = true; }
+
+bool cudasan::mayStopThreads() {
+  return options().BreakOnError || ExpectsCoreDump;
 }
 
 void cudasan::exitAfterReport() {

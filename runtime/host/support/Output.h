@@ -17,7 +17,8 @@ std::string processPrefix();
 // Reports give paths relative to it.
 std::string workingDirectory();
 
-// Path from the directory that the process started in, which it may have left.
+// Resolves Path against the directory that the process started in, which it may
+// have left since.
 std::string resolveAtStart(const std::string &Path);
 
 void note(const std::string &Message);
@@ -26,15 +27,21 @@ void warn(const std::string &Message);
 // For a problem with the set-up, not a bug in the program.
 [[noreturn]] void fatal(const std::string &Message);
 
-// The same, for when not even that can be saved.
+// Like fatal, but writes nothing to the saved run. For when that is what
+// failed.
 [[noreturn]] void abandonProcess(const std::string &Message);
 
-// Says why on stderr if it cannot.
+// On failure, says why on stderr and returns false.
 bool appendToFile(const std::string &Path, const std::string &Text);
 
 bool usesColor();
 void printReport(const std::string &Text);
 [[noreturn]] void exitAfterReport();
+
+// Records that the driver will write a core dump when a kernel traps.
+void expectCoreDump();
+// Whether a failing thread may have to stop, for a debugger or a core dump.
+bool mayStopThreads();
 
 } // namespace cudasan
 

@@ -1,5 +1,5 @@
 // Tells without a lock whether all that was posted has been done. Each launch
-// asks, and nearly always it has.
+// asks, and the answer is nearly always yes.
 
 #ifndef CUDASAN_HOST_SUPPORT_PENDINGWORK_H
 #define CUDASAN_HOST_SUPPORT_PENDINGWORK_H
@@ -13,10 +13,11 @@ class PendingWork {
 public:
   bool isDone() const { return Done == Posted; }
 
-  // Call these two under the lock of the work's list.
+  // Call post and take under the lock that guards the list of work.
   void post() { ++Posted; }
   uint64_t take() const { return Posted; }
-  // Those who take work must finish in turn.
+  // Taken is what take returned. Threads must finish in the order in which they
+  // took.
   void finish(uint64_t Taken) { Done = Taken; }
 
 private:

@@ -15,7 +15,7 @@ using namespace cudasan;
 
 constexpr size_t CounterWidth = 20;
 
-// All of a record but its other fields and its closing brace.
+// The start of a record, up to the fields that closeRecord adds.
 static std::string openRecord(const char *Type) {
   return R"({"format":1,"type":")" + std::string(Type) + "\",";
 }
@@ -93,7 +93,8 @@ ProcessFile::ProcessFile(const std::string &Directory) {
       Counters.size());
   if (IsWritable && (!IsListed || appendToFile(Lock, ".")))
     return;
-  // With no way to leave word of the loss, only the exit status is left.
+  // Removing the lock tells `cudasan run` that records were lost. If that fails
+  // too, only the exit status can say so.
   if (unlink(Lock.c_str()) != 0)
     abandonProcess("cannot save this process's records in '" + Directory + "'");
 }

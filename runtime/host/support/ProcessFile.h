@@ -17,11 +17,11 @@ namespace cudasan {
 class ProcessFile {
 public:
   enum Counter : uint8_t {
-    // After the first. One that could not be written counts too.
+    // The records after the first, with any that could not be written.
     Records,
     Launches,
     CheckedLaunches,
-    // These two are 0 or 1.
+    // Pending and Exited are 0 or 1.
     Pending,
     Exited,
     CounterCount

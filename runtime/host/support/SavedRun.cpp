@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 using namespace cudasan;
-using Json = nlohmann::ordered_json;
 
-// Empty if there is none. The program may change its environment later.
+// Empty outside `cudasan run`. It is read once, since the program may change
+// its environment.
 static const std::string &runDirectory() {
   // Never destroyed: static destructors still call into the runtime.
   static const std::string *const Directory = [] {
@@ -39,68 +39,18 @@ template <class Function> static void withFile(Function Use) {
   Use(*OwnFile);
 }
 
-static void saveRecord(const char *Type, const Json &Fields) {
+void saved::record(const char *Type, const nlohmann::ordered_json &Fields) {
   withFile([&](ProcessFile &File) { File.append(Type, Fields); });
 }
 
 void saved::message(const char *Type, const std::string &Text) {
-  saveRecord(Type, {{"text", Text}});
-}
-
-static Json describeFrame(const StackFrame &F) {
-  return {{"function", F.Function}, {"file", F.File},
-          {"line", F.Line},         {"column", F.Column},
-          {"user", F.IsUserCode},   {"source", F.SourceLine}};
-}
-
-static Json describeHistory(const Report &R) {
-  Json History = Json::array();
-  const auto Add = [&History](const char *Event, const Stack &Where) {
-    if (const StackFrame *Blamed = blamedFrame(Where))
-      History.emplace_back(describeFrame(*Blamed))["event"] = Event;
-  };
-  if (R.Nearest && R.Nearest->Allocated)
-    Add("allocated", R.Nearest->Allocated->Where);
-  if (R.Nearest && R.Nearest->Freed)
-    Add("freed", R.Nearest->Freed->Where);
-  if (R.By && !R.By->Places.empty())
-    Add("launched", R.By->Places.front());
-  return History;
-}
-
-void saved::report(const Report &R, bool IsFinal) {
-  if (!isEnabled())
-    return;
-  Json Fields = {{"kind", nameOf(R.Kind)},
-                 {"text", formatReport(R, "", "")},
-                 {"final", IsFinal},
-                 {"history", describeHistory(R)},
-                 {"stack", Json::array()}};
-  if (const StackFrame *Site = siteOf(R))
-    Fields["site"] = describeFrame(*Site);
-  for (const StackFrame &F : R.Where)
-    Fields["stack"].push_back(describeFrame(F));
-  if (R.By)
-    Fields["kernel"] = R.By->Kernel;
-  if (!R.Suspects.empty())
-    Fields["kernel"] = Fields["site"]["function"] = nameSuspects(R);
-  if (!R.Range.empty())
-    Fields["range"] = R.Range;
-  if (R.Access && R.Access->Size)
-    Fields["access"] = {{"write", R.Access->Type == abi::AccessType::Write},
-                        {"size", R.Access->Size}};
-  if (R.Nearest && (!R.Access || R.Access->Size))
-    Fields["object"] = {{"noun", nounFor(*R.Nearest)},
-                        {"size", R.Nearest->End - R.Nearest->Begin},
-                        {"offset", int64_t(R.Address - R.Nearest->Begin)}};
-  saveRecord("report", Fields);
+  record(Type, {{"text", Text}});
 }
 
 void saved::suppression(const std::string &Rule, const std::string &File,
                         unsigned Line, bool IsUsed) {
-  saveRecord(
-      "suppression",
-      {{"rule", Rule}, {"file", File}, {"line", Line}, {"used", IsUsed}});
+  record("suppression",
+         {{"rule", Rule}, {"file", File}, {"line", Line}, {"used", IsUsed}});
 }
 
 void saved::launches(uint64_t All, uint64_t Checked) {
@@ -113,16 +63,15 @@ void saved::launches(uint64_t All, uint64_t Checked) {
 void saved::checkedLaunch(bool ChecksUninit, bool ChecksThreads) {
   static std::atomic<bool> IsSaved[2][2];
   if (!IsSaved[ChecksUninit][ChecksThreads].exchange(true))
-    saveRecord("checked",
-               {{"uninit", ChecksUninit}, {"threads", ChecksThreads}});
+    record("checked", {{"uninit", ChecksUninit}, {"threads", ChecksThreads}});
 }
 
 void saved::fallback(const std::string &Kernel) {
-  saveRecord("fallback", {{"kernel", Kernel}});
+  record("fallback", {{"kernel", Kernel}});
 }
 
 void saved::blocks(uint64_t Launched, uint64_t Sampled) {
-  saveRecord("blocks", {{"launched", Launched}, {"sampled", Sampled}});
+  record("blocks", {{"launched", Launched}, {"sampled", Sampled}});
 }
 
 void saved::pending(bool IsPending) {

@@ -5,20 +5,21 @@
 #ifndef CUDASAN_HOST_SUPPORT_SAVEDRUN_H
 #define CUDASAN_HOST_SUPPORT_SAVEDRUN_H
 
-#include "runtime/host/report/Report.h"
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
 
 namespace cudasan::saved {
 
 bool isEnabled();
 
+void record(const char *Type, const nlohmann::ordered_json &Fields);
 void message(const char *Type, const std::string &Text);
-// IsFinal if nothing that the program would have done next is checked.
-void report(const Report &R, bool IsFinal = false);
 void suppression(const std::string &Rule, const std::string &File,
                  unsigned Line, bool IsUsed);
 
 void launches(uint64_t All, uint64_t Checked);
-// Only the first launch of each sort is saved.
+// Saves a record only for the first launch with each combination of checks.
 void checkedLaunch(bool ChecksUninit, bool ChecksThreads);
 // The kernel has run, and its source had fallen back to nvcc.
 void fallback(const std::string &Kernel);

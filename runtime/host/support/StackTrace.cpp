@@ -17,12 +17,13 @@
 using namespace cudasan;
 
 // Room for the frames of the runtime, the shim and the launch stub.
-constexpr unsigned OwnFrames = 8;
+constexpr unsigned OwnFrames = 12;
 
 namespace {
-// Unwinding costs as much as a launch. But if the words that held a stack's
-// return addresses still hold them, it is the same stack. Below a frame whose
-// size varies, stale words can at worst give a report the wrong callers.
+// A cache, since unwinding costs as much as a launch. If the words that held a
+// stack's return addresses still hold them, the stack is the same. Below a
+// frame whose size varies, stale words can at worst give a report the wrong
+// callers.
 struct RecentStack {
   const void *Top;
   StackTrace Trace;
@@ -153,7 +154,7 @@ static void addFramesAt(uintptr_t Address, Stack &Frames) {
     Frames.emplace_back();
 
   // The symbol has the scope and parameters that line tables leave out. But a
-  // stub's may be that of its kernel.
+  // launch stub's symbol may be that of its kernel.
   StackFrame &Outermost = Frames.back();
   if (!containsAny(Outermost.Function, {"__device_stub__"}))
     backtrace_syminfo(State, Address, nameFrame, ignoreError, &Outermost);

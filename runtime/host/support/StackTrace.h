@@ -4,7 +4,7 @@
 #ifndef CUDASAN_HOST_SUPPORT_STACKTRACE_H
 #define CUDASAN_HOST_SUPPORT_STACKTRACE_H
 
-#include "runtime/host/report/Report.h"
+#include "runtime/host/support/Types.h"
 
 namespace cudasan {
 

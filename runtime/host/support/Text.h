@@ -3,7 +3,7 @@
 #ifndef CUDASAN_HOST_SUPPORT_TEXT_H
 #define CUDASAN_HOST_SUPPORT_TEXT_H
 
-#include "runtime/host/report/Report.h"
+#include "runtime/host/support/Types.h"
 
 #include <algorithm>
 #include <sstream>

@@ -9,13 +9,14 @@
 
 namespace cudasan {
 
-// Returns whether it finished. If not, it runs on.
-inline bool finishesWithin(std::chrono::milliseconds Patience,
+// Runs Call on a new thread, and returns whether it finished in time. If not,
+// the thread runs on, so Call must own whatever it uses.
+inline bool finishesWithin(std::chrono::milliseconds Timeout,
                            std::function<void()> Call) {
   std::packaged_task<void()> Task(std::move(Call));
   const std::future<void> Done = Task.get_future();
   std::thread(std::move(Task)).detach();
-  return Done.wait_for(Patience) == std::future_status::ready;
+  return Done.wait_for(Timeout) == std::future_status::ready;
 }
 
 } // namespace cudasan

@@ -5,6 +5,7 @@
 #ifndef CUDASAN_HOST_TALLY_GRAPHKERNELS_H
 #define CUDASAN_HOST_TALLY_GRAPHKERNELS_H
 
+#include "runtime/common/Backend.h"
 #include "runtime/host/tally/LaunchTally.h"
 
 #include <atomic>
@@ -13,11 +14,7 @@ namespace cudasan {
 
 class GraphKernels {
 public:
-  // The program has begun a capture by a call that the runtime sees. If it has
-  // not, other code manages its graphs, and launches them unseen too.
-  std::atomic<bool> SeesCaptures = false;
-
-  // The kernel has been put in some graph. Kernel is from Backend::loadKernel.
+  // The kernel has been put in some graph. Kernel is a KernelId::Handle.
   void addKernel(void *Kernel, const KernelRecord &Record);
 
   // After Exec is instantiated or updated.
@@ -31,7 +28,8 @@ private:
   struct Executable {
     std::map<cudaGraphNode_t, void *> Kernels;
     std::set<cudaGraphNode_t> Disabled;
-    // So is one that was instantiated unseen.
+    // See GraphListing. It is also true of a graph that was instantiated
+    // unseen.
     bool HasHiddenNodes = true;
     // Worked out at the first launch after a change.
     std::optional<KernelCounts> Counts;

@@ -1,5 +1,5 @@
 // The errors by which CUDA says that a kernel has ended its context. Every
-// later call fails with the same one, and none says which kernel it was.
+// later call fails with the same error, which does not say which kernel it was.
 
 #ifndef CUDASAN_HOST_TALLY_KERNELFAULTS_H
 #define CUDASAN_HOST_TALLY_KERNELFAULTS_H

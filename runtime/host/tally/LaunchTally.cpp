@@ -6,15 +6,14 @@
 
 using namespace cudasan;
 
-void LaunchTally::noteFallback(const void *HostFunction) {
+void LaunchTally::noteFallback(const void *Alias) {
   const std::lock_guard Lock(Mutex);
-  FallbackFunctions.insert(HostFunction);
+  FallbackKernels.insert(Alias);
 }
 
-Coverage LaunchTally::coverageOf(const void *HostFunction,
-                                 const KernelInfo *Info,
+Coverage LaunchTally::coverageOf(const void *Alias, const KernelInfo *Info,
                                  bool IsFromNvcc) const {
-  const bool IsFallback = FallbackFunctions.count(HostFunction);
+  const bool IsFallback = FallbackKernels.count(Alias);
   if (!IsFallback &&
       (!Info || !Info->StateAddress || !Info->RemainingChecks || IsFromNvcc))
     return Coverage::Unchecked;
@@ -23,17 +22,18 @@ Coverage LaunchTally::coverageOf(const void *HostFunction,
   return IsFallback ? Coverage::Fallback : Coverage::Checked;
 }
 
-const KernelRecord &LaunchTally::describe(const void *HostFunction,
-                                          void *Kernel, const KernelInfo *Info,
+const KernelRecord &LaunchTally::describe(KernelId Kernel,
+                                          const KernelInfo *Info,
                                           bool IsFromNvcc, bool TracksUninit) {
   const std::string_view Symbol = Info ? Info->Symbol : std::string_view();
   const uint8_t Checks = Info ? Info->RemainingChecks : 0;
   const std::lock_guard Lock(Mutex);
-  const KernelRecord *&Record = Latest[{HostFunction, Kernel, IsFromNvcc}];
+  const KernelRecord *&Record =
+      Latest[{Kernel.Alias, Kernel.Handle, IsFromNvcc}];
   // Once a library is unloaded, another kernel may get the same addresses.
   if (!Record || Record->Symbol != Symbol)
     Record = &Records.emplace_back(KernelRecord{
-        std::string(Symbol), coverageOf(HostFunction, Info, IsFromNvcc),
+        std::string(Symbol), coverageOf(Kernel.Alias, Info, IsFromNvcc),
         TracksUninit && (Checks & abi::UninitBit),
         Info && Info->ChecksThreads &&
             (Checks & (abi::RaceBit | abi::SyncBit))});

@@ -4,7 +4,7 @@
 #ifndef CUDASAN_HOST_TALLY_LAUNCHTALLY_H
 #define CUDASAN_HOST_TALLY_LAUNCHTALLY_H
 
-#include "runtime/common/Backend.h"
+#include "runtime/host/device/KernelCache.h"
 #include "runtime/host/report/ReportFilter.h"
 
 #include <deque>
@@ -16,11 +16,12 @@ namespace cudasan {
 
 enum class Coverage : uint8_t {
   Checked,
-  // The options kernel_name and kernel_name_exclude leave it out.
+  // The options kernel_name and kernel_name_exclude leave the kernel out.
   Filtered,
-  // Another compiler built it, or an ignorelist covers all of it.
+  // Another compiler built the kernel, or an ignorelist covers all of it.
   Unchecked,
-  // It was to be checked, but cudasan-nvcc had to leave its source to nvcc.
+  // The kernel was to be checked, but cudasan-nvcc had to leave its source to
+  // nvcc.
   Fallback,
 };
 
@@ -40,12 +41,11 @@ class LaunchTally {
 public:
   explicit LaunchTally(const ReportFilter &Filter) : Filter(Filter) {}
 
-  void noteFallback(const void *HostFunction);
-
-  // Kernel is from Backend::loadKernel. It and Info may be null.
-  const KernelRecord &describe(const void *HostFunction, void *Kernel,
-                               const KernelInfo *Info, bool IsFromNvcc,
-                               bool TracksUninit);
+  // The kernel with this KernelId::Alias has the coverage Fallback.
+  void noteFallback(const void *Alias);
+  // Info is null if CUDA has no such kernel.
+  const KernelRecord &describe(KernelId Kernel, const KernelInfo *Info,
+                               bool IsFromNvcc, bool TracksUninit);
 
   void count(const KernelCounts &Launched);
   uint64_t checkedCount();
@@ -54,13 +54,13 @@ public:
   void warnOfUnchecked();
 
 private:
-  Coverage coverageOf(const void *HostFunction, const KernelInfo *Info,
+  Coverage coverageOf(const void *Alias, const KernelInfo *Info,
                       bool IsFromNvcc) const;
 
   const ReportFilter &Filter;
 
   std::mutex Mutex;
-  std::set<const void *> FallbackFunctions;
+  std::set<const void *> FallbackKernels;
   std::deque<KernelRecord> Records;
   std::map<std::tuple<const void *, void *, bool>, const KernelRecord *> Latest;
   std::set<const KernelRecord *> RanUnchecked;

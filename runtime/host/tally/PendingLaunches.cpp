@@ -36,12 +36,11 @@ void PendingLaunches::add(const KernelCounts &Launched, StackTrace Where,
   publish();
 }
 
-void PendingLaunches::update(
-    const std::function<void(StreamClocks &)> &Change) {
+void PendingLaunches::follow(const OrderEvent &Event) {
   if (IsEmpty)
     return;
   const std::lock_guard Lock(Mutex);
-  Change(Clocks);
+  Clocks.apply(Event);
   removeIf([this](const Entry &E) { return Clocks.isFinished(E.Point); });
 }
 

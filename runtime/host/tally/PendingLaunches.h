@@ -1,6 +1,6 @@
-// The launches that the program has not been seen to wait for. A fault is in
-// one of them, and their reports are lost if the process is killed. It makes no
-// CUDA call. Any thread may call it.
+// The launches that the program has not been seen to wait for. A kernel fault
+// must come from one of them, and their reports are lost if the process is
+// killed. It makes no CUDA call. Any thread may call it.
 
 #ifndef CUDASAN_HOST_TALLY_PENDINGLAUNCHES_H
 #define CUDASAN_HOST_TALLY_PENDINGLAUNCHES_H
@@ -24,21 +24,22 @@ class PendingLaunches {
 public:
   [[nodiscard]] bool isEmpty() const { return IsEmpty; }
 
-  // Before the call to CUDA, which the process may not outlive.
+  // Call it before the launch call, which the process may not outlive.
   void expectLaunch();
-  // After it. Launched is empty if it failed.
+  // Call it after the launch call. Launched is empty if that failed.
   void add(const KernelCounts &Launched, StackTrace Where, uint64_t Context,
            const StreamInfo &S);
 
-  // Follows a call that orders work, or waits for some of it.
-  void update(const std::function<void(StreamClocks &)> &Change);
+  // Drops the launches that the event shows to have finished.
+  void follow(const OrderEvent &Event);
   // Launches are numbered from 1.
   uint64_t count();
   // The context has been idle since launch Number was made.
   void finish(uint64_t Context, uint64_t Number);
 
-  // Removes those of a context that has faulted, or with no Context, all. The
-  // likeliest culprits come first: kernels without checks, then the newest.
+  // Removes and returns the launches of a context that has faulted, or all
+  // launches if Context is empty. The likeliest culprits come first: kernels
+  // without checks, then the newest.
   std::vector<PendingLaunch> takeSuspects(std::optional<uint64_t> Context);
 
 private:

@@ -13,14 +13,14 @@ uint64_t MarkAllocator::sizeClass(uint64_t Size) {
 }
 
 uint64_t MarkAllocator::take(uint64_t Size) {
-  const uint64_t Address = Context.allocateOnDevice(Size);
+  const uint64_t Address = Memory.allocateOnDevice(Size);
   DeviceBytes += Address ? Size : 0;
   return Address;
 }
 
 void MarkAllocator::giveBack(MarkBlock Block) {
-  Context.releaseWithoutWaiting(Block.Address);
-  Context.finishWrites();
+  Memory.releaseWithoutWaiting(Block.Address);
+  Memory.finishWrites();
   DeviceBytes -= Block.Size;
 }
 

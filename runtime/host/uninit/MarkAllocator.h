@@ -3,16 +3,11 @@
 #ifndef CUDASAN_HOST_UNINIT_MARKALLOCATOR_H
 #define CUDASAN_HOST_UNINIT_MARKALLOCATOR_H
 
-#include "runtime/common/Backend.h"
+#include "runtime/host/memory/AllocationMarks.h"
 
 #include <map>
 
 namespace cudasan {
-
-struct MarkBlock {
-  uint64_t Address = 0;
-  uint64_t Size = 0;
-};
 
 class MarkAllocator {
 public:
@@ -20,12 +15,13 @@ public:
   static constexpr uint64_t LargestCarved = ChunkSize / 8;
   static constexpr uint64_t MostSpareBytes = uint64_t(16) << 20;
 
-  explicit MarkAllocator(BackendContext &Context) : Context(Context) {}
+  explicit MarkAllocator(DeviceMemory &Memory) : Memory(Memory) {}
 
-  // There are eight classes in each doubling.
+  // Rounds Size up. There are eight size classes between one power of two and
+  // the next.
   static uint64_t sizeClass(uint64_t Size);
 
-  // Its contents are unknown. The address is 0 if the device has no room.
+  // The block is not zeroed. The address is 0 if the device has no room.
   MarkBlock allocate(uint64_t Size);
   // Nothing on the device may use the block any more.
   void release(MarkBlock Block);
@@ -41,15 +37,15 @@ private:
   std::map<uint64_t, size_t>::iterator chunkOf(uint64_t Address);
   void releaseChunk(uint64_t Chunk);
 
-  BackendContext &Context;
+  DeviceMemory &Memory;
   size_t DeviceBytes = 0;
-  // By address, the number of blocks in use.
+  // For each chunk's address, the number of its blocks that are in use.
   std::map<uint64_t, size_t> Chunks;
   uint64_t OpenChunk = 0;
   uint64_t OpenRoom = 0;
   // By size, the addresses of carved blocks that are free.
   std::map<uint64_t, std::vector<uint64_t>> FreeCarved;
-  // Larger blocks, oldest first.
+  // Free blocks that are too large to be carved from a chunk, oldest first.
   std::vector<MarkBlock> Spares;
   uint64_t SpareBytes = 0;
 };

@@ -7,8 +7,9 @@
 
 using namespace cudasan;
 
-MarkStore::MarkStore(BackendContext &Context, Pollers &Running)
-    : Context(Context), Running(Running), Table(Context), Allocator(Context) {
+MarkStore::MarkStore(BackendContext &Context, Pollers &RunningPollers)
+    : Context(Context), RunningPollers(RunningPollers), Table(Context),
+      Allocator(Context) {
   State.Marks = Table.root();
   State.Scratch = reinterpret_cast<abi::ContentsScratch *>(
       Context.allocate(sizeof(abi::ContentsScratch)));
@@ -16,6 +17,18 @@ MarkStore::MarkStore(BackendContext &Context, Pollers &Running)
     fatal("CUDA refused the memory that cuda-uninit needs");
   CanRunTasks = Context.prepareMarkTasks();
   Context.finishWrites();
+}
+
+MarkStore &MarkStore::setUp(Device &D) {
+  if (MarkStore *Store = of(D))
+    return *Store;
+  const std::unique_lock Lock = D.lock();
+  if (!of(D)) {
+    auto Store = std::make_unique<MarkStore>(D.context(), D.pollers());
+    D.moduleState().Contents = Store->state();
+    D.features().attach<MarkSink>(std::move(Store));
+  }
+  return *of(D);
 }
 
 void MarkStore::zero(const std::vector<uint64_t> &Sorted, uint64_t Size) {
@@ -42,7 +55,7 @@ MarkBlock MarkStore::takeZeroed(uint64_t Size) {
     Ready->second.pop_back();
     return {Address, Size};
   }
-  // The device may have been too full for the kernel.
+  // The device may have been too full to load the mark kernel earlier.
   CanRunTasks = CanRunTasks || Context.prepareMarkTasks();
   std::vector<uint64_t> Batch;
   while (CanRunTasks && Batch.size() < (Size <= LargestBatched ? BatchSize : 1))
@@ -160,7 +173,7 @@ void MarkStore::markAtOnce(const AllocationMarks &Marks, uint64_t Begin,
 }
 
 void MarkStore::fill(uint64_t Address, uint32_t Word, size_t Count) {
-  if (Running.mayFillDevice())
+  if (RunningPollers.mayFillDevice())
     fillByCopies(Address, Word, Count * 4);
   else
     Context.fill(Address, Word, Count);

@@ -1,5 +1,6 @@
-// How Contents follows copies and fills. These write bytes that match the
-// poison by chance, so a task after each one marks those.
+// How UninitTracker follows copies and fills. Either may write bytes that match
+// the poison by chance, so a task that follows it in the stream marks such
+// bytes as written.
 
 #include "runtime/host/uninit/UninitTracker.h"
 
@@ -17,7 +18,7 @@ static bool sharesByteWithPoison(uint32_t Word) {
   return false;
 }
 
-// The host can read the source.
+// The source must be memory that the host can read.
 static bool copiesPoisonByte(const Span &To, const Span &From) {
   for (uint64_t Layer = 0; Layer < To.Layers; ++Layer)
     for (uint64_t Row = 0; Row < To.Rows; ++Row) {
@@ -34,49 +35,49 @@ static bool copiesPoisonByte(const Span &To, const Span &From) {
 
 static void enqueueTask(Device &On, Action What, const Span &To,
                         const Span &From, cudaStream_t Stream, bool Waits) {
-  On.marks()->flush();
-  On.context().runMarkTask({On.marks()->state(), What, To.side(), From.side(),
-                            To.Width, To.Rows, To.Layers},
+  MarkStore::of(On)->flush();
+  On.context().runMarkTask({MarkStore::of(On)->state(), What, To.side(),
+                            From.side(), To.Width, To.Rows, To.Layers},
                            Stream);
   if (Waits)
-    On.context().recordMilestone(Stream)->isReached(/*Waits=*/true);
+    On.context().recordEvent(Stream)->isReached(/*Waits=*/true);
 }
 
 // For a writer that no task can follow. [Begin, End) counts as written.
-void Contents::stopFollowing(Device &Owner, const Allocation &A, uint64_t Begin,
-                             uint64_t End) {
-  Known.lock()->raiseGrain(A.Begin, abi::Grain::Unseen);
-  Owner.marks()->flush();
+void UninitTracker::stopFollowing(Device &Owner, const Allocation &A,
+                                  uint64_t Begin, uint64_t End) {
+  Registry.lock()->raiseGrain(A.Begin, abi::Grain::Unseen);
+  MarkStore::of(Owner)->flush();
   if (Begin != End)
-    Owner.marks()->markAtOnce(*A.Marks, Begin - A.Begin, End - A.Begin);
+    MarkStore::of(Owner)->markAtOnce(*A.Marks, Begin - A.Begin, End - A.Begin);
 }
 
-void Contents::follow(const Transfer &T, cudaStream_t Stream, bool Waits) {
+void UninitTracker::follow(const Transfer &T, cudaStream_t Stream, bool Waits) {
   const bool IsFill = T.What == Transfer::Kind::Fill;
   if (!IsEnabled || T.To.Size == 0 ||
       (IsFill && !sharesByteWithPoison(T.Value)))
     return;
   const uint64_t Begin = T.To.address(), End = Begin + T.To.Size;
-  const std::optional<Allocation> A = Known.find(Begin);
+  const std::optional<Allocation> A = Registry.find(Begin);
   const std::shared_ptr<Device> Owner =
-      A && A->Marks ? Known.findDevice(A->Owner) : nullptr;
+      A && A->Marks ? Registry.findDevice(A->Owner) : nullptr;
   if (!Owner)
     return;
   if (T.What == Transfer::Kind::CopyOfElements)
     return stopFollowing(*Owner, *A, Begin, A->end());
 
-  const std::optional<Allocation> Source = Known.find(T.From.address());
+  const std::optional<Allocation> Source = Registry.find(T.From.address());
   const bool IsTracked = Source && Source->Marks && Source->Owner == A->Owner;
   // CUDA cannot say where a graph's memory is until the graph runs.
   const Residence From = !T.From.Begin || (Source && Source->Graph)
                              ? Residence::Device
-                             : Known.backend().locate(T.From.address());
+                             : Registry.backend().locate(T.From.address());
   const bool IsFromDevice = From == Residence::Device && !IsFill;
   if (IsFromDevice && !A->Marks->IsOnDevice)
     return;
 
   const std::optional<StreamInfo> S =
-      Stream ? Known.backend().describeStream(Stream) : std::nullopt;
+      Stream ? Registry.backend().describeStream(Stream) : std::nullopt;
   const bool IsFinal =
       S && !S->Capture && T.What == Transfer::Kind::Copy &&
       (From == Residence::Pageable || (From == Residence::Pinned && Waits));
@@ -94,7 +95,8 @@ void Contents::follow(const Transfer &T, cudaStream_t Stream, bool Waits) {
     enqueueTask(*Owner, Action::FollowCopy, T.To, IsTracked ? T.From : Span(),
                 Stream, Waits && From != Residence::Device);
   } else {
-    // Reading the copy would cross the bus, or move its pages.
+    // The whole range is marked, since a task that read the copied bytes would
+    // cross the bus, or move their pages.
     const bool IsWithinHost = T.What == Transfer::Kind::Copy &&
                               A->Kind == MemoryKind::Pinned &&
                               From != Residence::Managed;
@@ -104,7 +106,8 @@ void Contents::follow(const Transfer &T, cudaStream_t Stream, bool Waits) {
   Owner->pollers().noteOwnWork(*S);
 }
 
-void Contents::markWritten(Device &Owner, const Allocation &A, Span Range) {
+void UninitTracker::markWritten(Device &Owner, const Allocation &A,
+                                Span Range) {
   if (Owner.pollers().mayFillDevice())
     stopFollowing(Owner, A, Range.address(), Range.address() + Range.Size);
   else
@@ -112,7 +115,7 @@ void Contents::markWritten(Device &Owner, const Allocation &A, Span Range) {
                 /*Waits=*/true);
 }
 
-void Contents::markUnwritten(Device &Owner, Span Range) {
+void UninitTracker::markUnwritten(Device &Owner, Span Range) {
   if (!Owner.pollers().mayFillDevice())
     enqueueTask(Owner, Action::MarkUnwritten, Range, {}, cudaStreamLegacy,
                 /*Waits=*/true);

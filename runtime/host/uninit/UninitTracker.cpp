@@ -1,9 +1,8 @@
-// How Contents handles allocations and launches.
+// How UninitTracker handles allocations and launches.
 
 #include "runtime/host/uninit/UninitTracker.h"
 
-#include "runtime/host/device/LaunchLog.h"
-#include "runtime/host/memory/ForeignMemory.h"
+#include "runtime/host/support/LoadedLibraries.h"
 #include "runtime/host/support/Output.h"
 
 #include <algorithm>
@@ -28,13 +27,18 @@ static void warnOfUntracked() {
          "allocations go unseen");
 }
 
-void Contents::track(Allocation &A) {
+void UninitTracker::prepare(Device &D) {
+  if (IsEnabled)
+    MarkStore::setUp(D);
+}
+
+void UninitTracker::track(Allocation &A) {
   const std::shared_ptr<Device> Owner =
-      IsEnabled ? Known.currentDevice() : nullptr;
+      IsEnabled ? Registry.currentDevice() : nullptr;
   if (!Owner || !canTrack(A, Owner->context()))
     return;
   HasMadeCall = true;
-  MarkStore &Store = Owner->setUpMarks();
+  MarkStore &Store = MarkStore::setUp(*Owner);
   A.Marks = Store.create(A.Footprint, A.Kind == MemoryKind::Device);
   if (!A.Marks)
     return warnOfUntracked();
@@ -45,8 +49,9 @@ void Contents::track(Allocation &A) {
                 abi::Poison);
 }
 
-// Only if a hook comes before anything can use the memory.
-bool Contents::mayQueueFills() {
+// A fill may stay queued only if a hook is sure to run before anything uses the
+// memory.
+bool UninitTracker::mayQueueFills() {
   constexpr uint64_t LongRun = 256;
   if (++AllocationsInARow < LongRun || HasLaunchedPoller)
     return false;
@@ -54,29 +59,29 @@ bool Contents::mayQueueFills() {
   return LeastGrain != Grain::Unseen;
 }
 
-void Contents::finishAllocating() {
+void UninitTracker::finishAllocating() {
   AllocationsInARow = 0;
   if (!HasQueuedFills)
     return;
   const std::lock_guard Lock(QueueMutex);
-  Known.flushShadow();
-  for (const std::shared_ptr<Device> &D : Known.allDevices())
+  Registry.flushShadow();
+  for (const std::shared_ptr<Device> &D : Registry.allDevices())
     D->context().finishWrites();
   HasQueuedFills = false;
 }
 
-void Contents::trackInStream(Allocation &A, const StreamInfo &S,
-                             const Allocation *Earlier) {
+void UninitTracker::trackInStream(Allocation &A, const StreamInfo &S,
+                                  const Allocation *Earlier) {
   const std::shared_ptr<Device> Owner =
-      IsEnabled ? Known.currentDevice() : nullptr;
-  if (!Owner || Owner->id().Handle != S.Context || A.Contests ||
+      IsEnabled ? Registry.currentDevice() : nullptr;
+  if (!Owner || Owner->id().Handle != S.Context || A.PendingOverlaps ||
       !canTrack(A, Owner->context()))
     return;
   HasMadeCall = true;
-  MarkStore &Store = Owner->setUpMarks();
+  MarkStore &Store = MarkStore::setUp(*Owner);
   if (!Earlier) {
     A.Marks = Store.create(A.Footprint,
-                           S.Capture || Known.backend().locate(A.Begin) ==
+                           S.Capture || Registry.backend().locate(A.Begin) ==
                                             Residence::Device);
     if (!A.Marks)
       warnOfUntracked();
@@ -95,8 +100,9 @@ void Contents::trackInStream(Allocation &A, const StreamInfo &S,
 }
 
 // Only kernels read the table, and each launch that we see flushes it.
-bool Contents::mayPostponeTable(const Allocation &A, MarkStore &Store) {
-  // Updates keep the marks of freed memory from being used again.
+bool UninitTracker::mayPostponeTable(const Allocation &A, MarkStore &Store) {
+  // A posted update keeps the marks of freed memory from being reused, so only
+  // a few small ones may wait.
   constexpr uint64_t LargestPostponed = 64 << 10, MostPosted = 256;
   if (BegunLaunches != FinishedLaunches || A.Footprint > LargestPostponed ||
       Store.postedCount() >= MostPosted)
@@ -105,58 +111,59 @@ bool Contents::mayPostponeTable(const Allocation &A, MarkStore &Store) {
   return LeastGrain != Grain::Unseen;
 }
 
-void Contents::publish(const Allocation &A) {
+// A kernel that is already running may be handed the memory, and must find its
+// marks.
+void UninitTracker::onAllocate(const Allocation &A) {
   const std::shared_ptr<Device> Owner =
-      A.Marks ? Known.currentDevice() : nullptr;
+      A.Marks ? Registry.currentDevice() : nullptr;
   if (!Owner)
     return;
+  MarkStore &Store = *MarkStore::of(*Owner);
+  if (A.History)
+    return Store.flush();
   if (A.Marks->IsOnDevice && mayQueueFills()) {
     const std::lock_guard Lock(QueueMutex);
     HasQueuedFills = true;
-  } else if (mayPostponeTable(A, *Owner->marks())) {
+  } else if (mayPostponeTable(A, Store)) {
     Owner->context().finishWrites();
   } else {
-    Owner->marks()->flush();
+    Store.flush();
   }
 }
 
-void Contents::publishInStream(const Allocation &A) {
-  if (const std::shared_ptr<Device> Owner =
-          A.Marks ? Known.currentDevice() : nullptr)
-    Owner->marks()->flush();
-}
-
-void Contents::share(uint64_t Address) {
+void UninitTracker::share(uint64_t Address) {
   if (!IsEnabled)
     return;
-  Known.lock()->raiseGrain(Address, Grain::Unseen);
-  Known.flushShadow();
+  Registry.lock()->raiseGrain(Address, Grain::Unseen);
+  Registry.flushShadow();
 }
 
-void Contents::collect() {
+void UninitTracker::collect() {
   if (IsEnabled)
-    for (const std::shared_ptr<Device> &D : Known.allDevices())
-      if (MarkStore *Store = D->marks())
+    for (const std::shared_ptr<Device> &D : Registry.allDevices())
+      if (MarkStore *Store = MarkStore::of(*D))
         Store->collect();
 }
 
-bool Contents::releaseSpares() {
-  const std::shared_ptr<Device> Current = Known.currentDevice();
-  return Current && Current->marks() && Current->marks()->releaseSpares();
+bool UninitTracker::releaseSpares() {
+  const std::shared_ptr<Device> Current = Registry.currentDevice();
+  return Current && MarkStore::of(*Current) &&
+         MarkStore::of(*Current)->releaseSpares();
 }
 
-bool Contents::releaseAll(uint64_t Wanted) {
-  const std::shared_ptr<Device> Current = Known.currentDevice();
-  MarkStore *Store = Current ? Current->marks() : nullptr;
+bool UninitTracker::releaseAll(uint64_t Wanted) {
+  const std::shared_ptr<Device> Current = Registry.currentDevice();
+  MarkStore *Store = Current ? MarkStore::of(*Current) : nullptr;
   if (!Store)
     return false;
-  // Programs also fail on purpose, and pools have limits of their own.
+  // Keep the marks if they are not why the allocation failed: programs also ask
+  // for too much on purpose, and CUDA's pools have limits of their own.
   constexpr uint64_t MostRounding = uint64_t(64) << 20;
   const uint64_t Free = Current->context().freeBytes();
   if (Wanted > Free + Store->markBytes() || Wanted + MostRounding < Free)
     return false;
   {
-    const auto Kept = Known.lock()->dropMarks(Current->id().Serial);
+    const auto Kept = Registry.lock()->dropMarks(Current->id().Serial);
     if (Kept.empty())
       return false;
     Store->flush();
@@ -166,8 +173,8 @@ bool Contents::releaseAll(uint64_t Wanted) {
   return Store->releaseSpares();
 }
 
-// The devices hear of it at the next review.
-void Contents::raiseLeastGrain(Grain G, const std::string &Reason) {
+// The devices get the new grain at the next review.
+void UninitTracker::raiseLeastGrain(Grain G, const std::string &Reason) {
   for (Grain Before = LeastGrain; Before < G;)
     if (LeastGrain.compare_exchange_weak(Before, G)) {
       if (options().Verbosity && G == Grain::Unseen)
@@ -178,14 +185,14 @@ void Contents::raiseLeastGrain(Grain G, const std::string &Reason) {
     }
 }
 
-void Contents::noteUnseenWriter(const std::string &Call) {
+void UninitTracker::noteUnseenWriter(const std::string &Call) {
   raiseLeastGrain(Grain::Unseen, Call);
 }
 
-void Contents::review() {
+void UninitTracker::review() {
   if (!IsEnabled)
     return;
-  const std::vector<std::shared_ptr<Device>> Devices = Known.allDevices();
+  const std::vector<std::shared_ptr<Device>> Devices = Registry.allDevices();
   if (LeastGrain != Grain::Unseen) {
     if (Devices.size() > 1)
       noteUnseenWriter("a second device");
@@ -198,14 +205,14 @@ void Contents::review() {
     }
   }
   for (const std::shared_ptr<Device> &D : Devices)
-    if (MarkStore *Store = D->marks())
+    if (MarkStore *Store = MarkStore::of(*D))
       Store->raiseLeastGrain(LeastGrain);
 }
 
-void Contents::raiseThrough(AllocationMap &All, uint64_t Pointer, Grain G,
-                            const KernelInfo &By) {
+void UninitTracker::raiseThrough(AllocationMap &All, uint64_t Pointer, Grain G,
+                                 const KernelInfo &By) {
   bool IsFound = false;
-  // It may be the end of one allocation, and the start of the next.
+  // The pointer may be the end of one allocation, and the start of the next.
   for (const uint64_t Address : {Pointer - 1, Pointer})
     if (const Allocation *A = All.find(Address); A && Pointer <= A->end()) {
       All.raiseGrain(*A, G);
@@ -215,8 +222,9 @@ void Contents::raiseThrough(AllocationMap &All, uint64_t Pointer, Grain G,
     raiseLeastGrain(G, By.Symbol);
 }
 
-void Contents::raiseArguments(const KernelInfo &Info, void *const *Arguments) {
-  const Registry::Locked All = Known.lock();
+void UninitTracker::raiseArguments(const KernelInfo &Info,
+                                   void *const *Arguments) {
+  const AllocationRegistry::Locked All = Registry.lock();
   for (size_t I = 0; I < Info.ParameterGrains.size(); ++I) {
     const Grain G = Info.ParameterGrains[I];
     if (G <= LeastGrain)
@@ -234,7 +242,8 @@ static bool leavesMarks(const KernelInfo *Info) {
   return Info && Info->StateAddress && Info->Stores;
 }
 
-void Contents::beforeLaunch(const KernelInfo *Info, void *const *Arguments) {
+void UninitTracker::beforeLaunch(const LaunchEvent &L) {
+  const KernelInfo *const Info = L.Info;
   ++BegunLaunches;
   if (!IsEnabled)
     return;
@@ -243,18 +252,26 @@ void Contents::beforeLaunch(const KernelInfo *Info, void *const *Arguments) {
     return review();
   }
   raiseLeastGrain(Info->Stores->Elsewhere, Info->Symbol);
-  raiseArguments(*Info, Arguments);
+  raiseArguments(*Info, L.Request.Arguments);
   review();
 }
 
-void Contents::afterLaunch(const KernelInfo *Info) {
+void UninitTracker::afterLaunch(const LaunchEvent &L, cudaError_t Result) {
+  if (Result != cudaSuccess)
+    return;
   HasMadeCall = true;
   ++MadeLaunches;
-  if (!Info || Info->MayPoll)
+  if (!L.Info || L.Info->MayPoll)
     HasLaunchedPoller = true;
 }
 
-void Contents::beforeGraphLaunch() {
+void UninitTracker::beforeGraphLaunch() {
   ++BegunLaunches;
   review();
+}
+
+void UninitTracker::afterGraphLaunch(const GraphLaunchEvent &,
+                                     cudaError_t Result) {
+  if (Result == cudaSuccess)
+    ++MadeLaunches;
 }

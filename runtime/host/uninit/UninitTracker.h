@@ -1,66 +1,72 @@
 // The host's part in cuda-uninit (see runtime/abi/Contents.h): which memory is
 // tracked, at what grain, and how its marks follow the program's calls. Where
-// it cannot follow a writer, it gives up reports that it could have made. Any
-// thread may call it.
+// the tracker cannot follow a writer, it raises the grain, and so gives up some
+// reports rather than make a false one. Any thread may call it.
 
 #ifndef CUDASAN_HOST_UNINIT_UNINITTRACKER_H
 #define CUDASAN_HOST_UNINIT_UNINITTRACKER_H
 
-#include "runtime/host/memory/AllocationRegistry.h"
-#include "runtime/host/memory/Transfer.h"
+#include "runtime/host/events/Observer.h"
+#include "runtime/host/uninit/MarkStore.h"
 
 namespace cudasan {
 
-class Contents {
+class UninitTracker final : public Observer {
 public:
-  explicit Contents(Registry &Known) : Known(Known) {}
+  explicit UninitTracker(AllocationRegistry &Registry) : Registry(Registry) {}
 
-  // Some object has the check. Until then, the other calls do nothing.
+  // Some object was built with the check. Until then, nothing is tracked.
   void enable() { IsEnabled = true; }
   bool isEnabled() const { return IsEnabled; }
   // The program can write memory through Call, which has no hook.
   void noteUnseenWriter(const std::string &Call);
+  // Call it before a module is bound to the device.
+  void prepare(Device &D);
 
   // Starts to poison what CUDA has just allocated, and gives it marks if it
-  // can.
+  // can. This comes before the registry has A, and onAllocate finishes it.
   void track(Allocation &A);
-  // Earlier had the same addresses, and may still be in use.
+  // The same for stream-ordered memory. Earlier, if set, had the same addresses
+  // and may still be in use.
   void trackInStream(Allocation &A, const StreamInfo &S,
                      const Allocation *Earlier);
-  // These finish the two above, once the registry has A. A kernel that is
-  // already running may be handed the memory, and must find its marks.
-  void publish(const Allocation &A);
-  void publishInStream(const Allocation &A);
-  // Before any call but cudaMalloc. In a long run of those, the fills are only
-  // queued: waiting for each is very slow on a GPU that other processes use.
+  // Waits for the fills that a long run of cudaMalloc calls has only queued:
+  // waiting for each is very slow on a GPU that other processes use. Call it
+  // before any other CUDA call.
   void finishAllocating();
-  // Another process can write it.
+  // Another process can now write the allocation at Address.
   void share(uint64_t Address);
-
-  // After a free.
+  // Takes back the marks of freed memory.
   void collect();
-  // These two make room on the current device, and say whether they did. The
-  // second ends tracking there, if that could leave room for Wanted bytes.
+
+  // Each gives CUDA memory on the current device, and says whether it did.
   bool releaseSpares();
+  // Ends tracking on the device, if that could leave room for Wanted bytes.
   bool releaseAll(uint64_t Wanted);
 
-  // Info is null if the kernel is unknown. The table is flushed afterwards.
-  void beforeLaunch(const KernelInfo *Info, void *const *Arguments);
-  void afterLaunch(const KernelInfo *Info);
-  void beforeGraphLaunch();
-  void afterGraphLaunch() { ++MadeLaunches; }
-  // Take the count before a wait for the device, and give it back after.
+  // Take launchCount before a wait for the device, and pass it to markFinished
+  // after the wait.
   uint64_t launchCount() const { return MadeLaunches; }
   void markFinished(uint64_t Count) { FinishedLaunches = Count; }
-  // Looks for writers that leave no marks. Call it before memory is judged.
+  // Looks for writers that leave no marks, and tells the devices. Call it
+  // before memory is judged.
   void review();
 
-  // After a call that succeeded. Stream is null for a graph's node, and Waits
-  // says that the call is not an asynchronous one.
+  // Marks what a successful copy or fill writes. The arguments are as in
+  // CopyCall.
   void follow(const Transfer &T, cudaStream_t Stream, bool Waits);
-  // These two use the legacy stream, and wait. The range is in tracked memory.
+  // Both work in the legacy stream, and wait. Range is in tracked memory.
   void markWritten(Device &Owner, const Allocation &A, Span Range);
   static void markUnwritten(Device &Owner, Span Range);
+
+  void onAllocate(const Allocation &A) override;
+  void onCopy(const Transfer &T, const CopyCall &Call) override {
+    follow(T, Call.Stream, Call.Waits);
+  }
+  void beforeLaunch(const LaunchEvent &L) override;
+  void afterLaunch(const LaunchEvent &L, cudaError_t Result) override;
+  void beforeGraphLaunch() override;
+  void afterGraphLaunch(const GraphLaunchEvent &, cudaError_t Result) override;
 
 private:
   bool mayQueueFills();
@@ -72,19 +78,22 @@ private:
   void stopFollowing(Device &Owner, const Allocation &A, uint64_t Begin,
                      uint64_t End);
 
-  Registry &Known;
+  AllocationRegistry &Registry;
   std::atomic<bool> IsEnabled = false;
+  // No allocation is judged at a finer grain than this.
   std::atomic<abi::Grain> LeastGrain = abi::Grain::Byte;
+  // A call has reached CUDA, so seesAllObjects can be trusted.
   std::atomic<bool> HasMadeCall = false;
   std::atomic<bool> HasLaunchedPoller = false;
   std::atomic<uint64_t> AllocationsInARow = 0;
-  // The first and last are equal only if no kernel can be running. A launch
-  // that fails keeps them apart for good.
+  // BegunLaunches equals FinishedLaunches only if no kernel can be running. A
+  // launch that fails keeps the two apart for good.
   std::atomic<uint64_t> BegunLaunches = 0, MadeLaunches = 0,
                         FinishedLaunches = 0;
-  // Held from a queued fill until it is noted, and while those are finished.
+  // Keeps HasQueuedFills from being set while finishAllocating clears it.
   std::mutex QueueMutex;
   std::atomic<bool> HasQueuedFills = false;
+  // The count of library loads when review last looked at the libraries.
   std::atomic<uint64_t> ReviewedLoads = 0;
 };
 

@@ -11,12 +11,12 @@ void UnusedMemory::measure(const Allocation &A, const StreamInfo *Stream) {
   // A graph's memory may not be there to read.
   if (!options().TrackUnusedMemory || !A.Marks || A.Graph)
     return;
-  const std::shared_ptr<Device> Owner = Known.findDevice(A.Owner);
+  const std::shared_ptr<Device> Owner = Registry.findDevice(A.Owner);
   if (!Owner || (Stream && Stream->Context != Owner->id().Handle))
     return;
   if (Stream)
-    Owner->context().recordMilestone(Stream->Handle)->isReached(/*Waits=*/true);
-  Tracked.review();
+    Owner->context().recordEvent(Stream->Handle)->isReached(/*Waits=*/true);
+  Uninit.review();
   const std::optional<UnwrittenBytes> Found =
       findUnwrittenBytes(*Owner, A, A.Begin, A.end());
   const std::lock_guard Lock(Mutex);
@@ -29,12 +29,12 @@ void UnusedMemory::measure(const Allocation &A, const StreamInfo *Stream) {
   P.Unwritten += Found->Count;
 }
 
-void UnusedMemory::measureAllOf(uint64_t Owner) {
+void UnusedMemory::onDeviceEnd(Device &D, DeviceEnd) {
   if (!options().TrackUnusedMemory)
     return;
-  const std::map<uint64_t, Allocation> Copy = Known.lock()->all();
+  const std::map<uint64_t, Allocation> Copy = Registry.lock()->all();
   for (const auto &[Begin, A] : Copy)
-    if (A.Owner == Owner && A.Marks && !A.isFreed()) {
+    if (A.Owner == D.id().Serial && A.Marks && !A.isFreed()) {
       measure(A);
       const std::lock_guard Lock(Mutex);
       LiveWhenMeasured.insert(A.Marks);
@@ -42,7 +42,7 @@ void UnusedMemory::measureAllOf(uint64_t Owner) {
 }
 
 void UnusedMemory::print() {
-  if (options().TrackUnusedMemory && !Tracked.isEnabled())
+  if (options().TrackUnusedMemory && !Uninit.isEnabled())
     warn("track_unused_memory needs code built with -fsanitize=cuda-uninit");
   const std::lock_guard Lock(Mutex);
   // Unrolling gives one line several addresses.

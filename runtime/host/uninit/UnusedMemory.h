@@ -9,30 +9,34 @@
 
 namespace cudasan {
 
-class UnusedMemory {
+class UnusedMemory final : public Observer {
 public:
-  UnusedMemory(Registry &Known, Contents &Tracked)
-      : Known(Known), Tracked(Tracked) {}
-
-  // At the end of A's life, which comes when Stream gets there if that is set.
-  void measure(const Allocation &A, const StreamInfo *Stream = nullptr);
-  // The same for all that is live on a device.
-  void measureAllOf(uint64_t Owner);
+  UnusedMemory(AllocationRegistry &Registry, UninitTracker &Uninit)
+      : Registry(Registry), Uninit(Uninit) {}
 
   void print();
 
+  void onLifetimeEnd(const Allocation &A, const CallRecord &,
+                     const StreamInfo *Stream) override {
+    measure(A, Stream);
+  }
+  void onDeviceEnd(Device &D, DeviceEnd) override;
+
 private:
+  void measure(const Allocation &A, const StreamInfo *Stream = nullptr);
+
   struct Place {
     CallRecord Call;
     uint64_t Allocations = 0, Bytes = 0, Unwritten = 0;
   };
 
-  Registry &Known;
-  Contents &Tracked;
+  AllocationRegistry &Registry;
+  UninitTracker &Uninit;
 
   std::mutex Mutex;
   std::map<StackTrace, Place> Places;
-  // The program's static destructors may free these after they are measured.
+  // The program's static destructors may free these allocations after they are
+  // measured, which must not count them twice.
   std::set<std::shared_ptr<AllocationMarks>> LiveWhenMeasured;
 };
 

@@ -1,6 +1,8 @@
 #include "runtime/host/uninit/UnwrittenBytes.h"
 
 #include "runtime/common/Marks.h"
+#include "runtime/host/support/Timeout.h"
+#include "runtime/host/uninit/MarkStore.h"
 
 #include <algorithm>
 
@@ -16,7 +18,8 @@ struct alignas(abi::GranuleSize) CopiedGranules {
   abi::Grain Grain;
   bool HasPoisonData;
 
-  // For the bytes at these offsets from Base.
+  // Gives Found each unwritten unit between the offsets Begin and End. Base is
+  // the granules' address on the device.
   template <class Listener>
   void judge(uint64_t Base, uint64_t Begin, uint64_t End, Listener Found) {
     const uint64_t Step = device::evidenceSize(1, Grain);
@@ -43,7 +46,7 @@ visitUnwritten(Device &Owner, const Allocation &A, uint64_t Begin, uint64_t End,
   const auto Read = [&Context](const uint32_t &OnDevice, uint32_t &Value) {
     return Context.read(reinterpret_cast<uint64_t>(&OnDevice), &Value, 4);
   };
-  const abi::ContentsScratch *Scratch = Owner.marks()->state().Scratch;
+  const abi::ContentsScratch *Scratch = MarkStore::of(Owner)->state().Scratch;
   uint32_t LeastGrain = 0, HasPoisonData = 0;
   if (!Read(Scratch->LeastGrain, LeastGrain) ||
       !Read(Scratch->HasPoisonData, HasPoisonData))
@@ -95,4 +98,30 @@ std::vector<bool> cudasan::listUnwrittenBytes(Device &Owner,
                       std::chrono::steady_clock::time_point::max(), Set))
     Flags.clear();
   return Flags;
+}
+
+uint64_t cudasan::countUnwrittenBytes(AllocationRegistry &Registry,
+                                      uint64_t Address) {
+  constexpr std::chrono::seconds Timeout(2);
+  const std::optional<Allocation> A = Registry.find(Address);
+  const std::shared_ptr<Device> Owner =
+      A ? Registry.findDevice(A->Owner) : nullptr;
+  // While one thread is in a copy or a free, CUDA makes all others wait. So try
+  // a single byte first.
+  if (!Owner ||
+      !finishesWithin(std::chrono::milliseconds(200), [Owner, Address] {
+        char Byte = 0;
+        Owner->context().read(Address, &Byte, 1);
+      }))
+    return 0;
+  const auto Count = std::make_shared<std::atomic<uint64_t>>(0);
+  // The reader must stop before we do, since the memory may be freed once we
+  // return.
+  finishesWithin(Timeout + std::chrono::seconds(1),
+                 [=, Deadline = std::chrono::steady_clock::now() + Timeout] {
+                   if (const auto Found = findUnwrittenBytes(
+                           *Owner, *A, A->Begin, A->end(), Deadline))
+                     *Count = Found->Count;
+                 });
+  return *Count;
 }

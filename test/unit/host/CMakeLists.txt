@@ -9,6 +9,7 @@ cudasan_unit_test(cudasan-host-tests
     LaunchTallyTest.cpp
     LinearSystemTest.cpp
     MarkAllocatorTest.cpp
+    ObserverTest.cpp
     OptionsTest.cpp
     ProofTest.cpp
     ProofPropertyTest.cpp

@@ -11,7 +11,7 @@ namespace cudasan::test {
 namespace {
 struct StackGrowth : testing::Test {
   void prepare(bool IsRecursive, size_t FrameSize = 0) {
-    KernelInfo Info;
+    KernelSymbols Info;
     Info.HasUnboundedStack = Info.MayRecurse = IsRecursive;
     Info.FrameSize = FrameSize;
     if (Stack.isTooLowFor(Info))

@@ -4,19 +4,23 @@
 #ifndef CUDASAN_TEST_UNIT_HOST_FAKEBACKEND_H
 #define CUDASAN_TEST_UNIT_HOST_FAKEBACKEND_H
 
-#include "runtime/abi/Device.h"
+#include "runtime/common/Backend.h"
 #include "runtime/common/MarkTask.h"
 #include "test/unit/host/FakeStorage.h"
 
 #include <algorithm>
 #include <atomic>
+#include <functional>
 #include <mutex>
 #include <utility>
 
 namespace cudasan::test {
 
-// Host functions are told apart by address.
-inline const char CheckedKernel = 0, PlainKernel = 0;
+// The addresses of these two are the kernels' handles.
+inline char CheckedKernel, PlainKernel;
+
+// Stands for a CUDA call of the program's.
+inline constexpr auto Succeed = [] { return cudaSuccess; };
 
 struct FakeGpu {
   uint64_t Serial = 0;
@@ -55,9 +59,9 @@ struct FakeGpu {
 // As in CUDA, each thread has its own.
 inline thread_local FakeGpu *CurrentGpu = nullptr;
 
-class FakeMilestone : public Milestone {
+class FakeStreamEvent : public StreamEvent {
 public:
-  explicit FakeMilestone(FakeGpu &Gpu) : Gpu(Gpu) {
+  explicit FakeStreamEvent(FakeGpu &Gpu) : Gpu(Gpu) {
     Gpu.Queued.emplace_back([Flag = IsReached] { *Flag = true; });
   }
   bool isReached(bool Waits) override {
@@ -92,13 +96,13 @@ public:
   uint64_t mapHostMemory(void *Memory, size_t) override {
     return reinterpret_cast<uint64_t>(Memory);
   }
-  KernelInfo describe(void *Kernel) override {
+  KernelSymbols describe(void *Kernel) override {
     if (Kernel != &CheckedKernel)
       return {"plain", {}, 0, false};
-    KernelInfo Info = {"checked",
-                       {},
-                       reinterpret_cast<uint64_t>(&Gpu.Module),
-                       Gpu.HasUnboundedStack};
+    KernelSymbols Info = {"checked",
+                          {},
+                          reinterpret_cast<uint64_t>(&Gpu.Module),
+                          Gpu.HasUnboundedStack};
     Info.MayPoll = Gpu.MayPoll;
     Info.FrameSize = Gpu.FrameSize;
     return Info;
@@ -130,12 +134,11 @@ public:
   void releaseWithoutWaiting(uint64_t Address) override {
     Gpu.Released.emplace_back(Address, false);
   }
-  void markEntries(uint64_t FirstByte, size_t Count, uint8_t Value,
-                   cudaStream_t) override {
+  void fillStrided(uint64_t FirstByte, size_t Stride, size_t Count,
+                   uint8_t Value, cudaStream_t) override {
     Gpu.Queued.emplace_back([=] {
       for (size_t I = 0; I < Count; ++I)
-        reinterpret_cast<uint8_t *>(FirstByte)[I * sizeof(abi::ShadowEntry)] =
-            Value;
+        reinterpret_cast<uint8_t *>(FirstByte)[I * Stride] = Value;
     });
   }
   bool fillInStream(uint64_t Address, uint32_t Word, size_t Count,
@@ -147,8 +150,8 @@ public:
   void runMarkTask(const abi::MarkTask &Task, cudaStream_t) override {
     Gpu.Queued.emplace_back([Task] { device::runTask(Task, 0, 1); });
   }
-  std::unique_ptr<Milestone> recordMilestone(cudaStream_t) override {
-    return std::make_unique<FakeMilestone>(Gpu);
+  std::unique_ptr<StreamEvent> recordEvent(cudaStream_t) override {
+    return std::make_unique<FakeStreamEvent>(Gpu);
   }
   bool hasFaulted() override { return Gpu.HasFaulted; }
 

@@ -13,11 +13,11 @@ TEST(LaunchTally, AFallbackIsKnownByItsKernelEvenInACheckedModule) {
   const ReportFilter Filter;
   LaunchTally Tally(Filter);
   char Ours = 0, LeftToNvcc = 0, Prebuilt = 0;
-  const KernelInfo Linked = {"linked", {}, /*StateAddress=*/1};
-  const KernelInfo Plain = {"plain", {}};
+  const KernelInfo Linked = {{"linked", {}, /*StateAddress=*/1}};
+  const KernelInfo Plain = {{"plain", {}}};
   Tally.noteFallback(&LeftToNvcc);
   const auto CoverageOf = [&](char &Kernel, const KernelInfo &Info) {
-    return Tally.describe(&Kernel, &Kernel, &Info, false, false).Covered;
+    return Tally.describe({&Kernel, &Kernel}, &Info, false, false).Covered;
   };
   EXPECT_EQ(CoverageOf(Ours, Linked), Coverage::Checked);
   EXPECT_EQ(CoverageOf(LeftToNvcc, Linked), Coverage::Fallback);

@@ -11,7 +11,7 @@ namespace cudasan::test {
 namespace {
 // Each stream's work ends after it has been asked about that many times.
 struct SlowContext : FakeContext {
-  struct Countdown : Milestone {
+  struct Countdown : StreamEvent {
     explicit Countdown(int &Left) : Left(Left) {}
     bool isReached(bool) override {
       Left -= int(Left > 0);
@@ -22,7 +22,7 @@ struct SlowContext : FakeContext {
 
   using FakeContext::FakeContext;
   Capacity capacity() override { return {100, 0}; }
-  std::unique_ptr<Milestone> recordMilestone(cudaStream_t Stream) override {
+  std::unique_ptr<StreamEvent> recordEvent(cudaStream_t Stream) override {
     return std::make_unique<Countdown>(QuestionsLeft[Stream]);
   }
 
@@ -42,7 +42,7 @@ struct PollingKernels : testing::Test {
 } // namespace
 
 TEST_F(PollingKernels, MayFillTheDeviceWithOneBlockForEachMultiprocessor) {
-  KernelInfo Info;
+  KernelSymbols Info;
   EXPECT_EQ(Running.classify(Info, 1000), Polling::None);
   Info.MayPoll = true;
   EXPECT_EQ(Running.classify(Info, 1), Polling::LeavesRoom);

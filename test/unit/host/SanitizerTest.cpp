@@ -58,44 +58,44 @@ struct Runtime : testing::Test {
 
   void allocate(uint64_t Begin, MemoryKind Kind = MemoryKind::Device) {
     const uint64_t Taken = Kind == MemoryKind::Registered ? Size : Footprint;
-    S.registry().add(
-        {Begin, Size, Taken, Kind, 0, {"cudaMalloc", nullptr}, {}});
+    S.Registry.add({Begin, Size, Taken, Kind, 0, {"cudaMalloc", nullptr}, {}});
   }
   // CUDA gives Answer if the call reaches it.
   cudaError_t deallocate(uint64_t Address, cudaError_t Answer = cudaSuccess,
                          MemoryKind Kind = MemoryKind::Device) {
-    return S.deallocate(Address, Kind, "cudaFree", [&] {
+    return S.Memory.deallocate(Address, Kind, "cudaFree", [&] {
       ++RealFrees;
       return Answer;
     });
   }
   void copyTo(uint64_t Address, uint64_t Bytes) {
-    S.checkRange(Address, {AccessType::Write, Bytes}, "cudaMemcpy");
+    S.Copies.checkRange(Address, {AccessType::Write, Bytes}, "cudaMemcpy");
   }
-  bool launch(const void *Kernel = &CheckedKernel) {
+  bool launch(void *Kernel = &CheckedKernel) {
     bool IsChecked = false;
-    S.launch({}, {Kernel, {}, nullptr, cudaStreamLegacy},
-             [&](LaunchState State) {
-               IsChecked = State != LaunchState::Unchecked;
-               return cudaSuccess;
-             });
+    S.Kernels.launch({{Kernel}, {}, nullptr, cudaStreamLegacy},
+                     [&](LaunchState State) {
+                       IsChecked = State != LaunchState::Unchecked;
+                       return cudaSuccess;
+                     });
     return IsChecked;
   }
   void allocateInStream(uint64_t Begin, uint64_t Bytes = Size) {
-    S.addInStream({Begin,
-                   Bytes,
-                   Footprint,
-                   MemoryKind::Pool,
-                   0,
-                   {"cudaMallocAsync", nullptr},
-                   {}},
-                  cudaStreamPerThread);
+    S.Memory.addInStream({Begin,
+                          Bytes,
+                          Footprint,
+                          MemoryKind::Pool,
+                          0,
+                          {"cudaMallocAsync", nullptr},
+                          {}},
+                         cudaStreamPerThread);
   }
   void deallocateInStream(uint64_t Address) {
-    S.deallocateInStream(Address, cudaStreamPerThread, [&] {
-      ++RealFrees;
-      return cudaSuccess;
-    });
+    S.Memory.deallocateInStream(Address, cudaStreamPerThread, "cudaFreeAsync",
+                                [&] {
+                                  ++RealFrees;
+                                  return cudaSuccess;
+                                });
   }
   abi::ShadowEntry seenByNextKernel(FakeGpu &On, uint64_t Address) {
     CurrentGpu = &On;
@@ -105,12 +105,12 @@ struct Runtime : testing::Test {
   void makePeers() {
     for (FakeGpu *Each : {&OtherGpu, &Gpu}) {
       CurrentGpu = Each;
-      S.registry().setPeerAccess(Each == &Gpu ? 0 : 1, /*IsEnabled=*/true);
+      S.Registry.setPeerAccess(Each == &Gpu ? 0 : 1, /*IsEnabled=*/true);
     }
   }
   std::string outputAtExit() {
     testing::internal::CaptureStderr();
-    S.finishProcess();
+    S.Exit.finishProcess();
     return testing::internal::GetCapturedStderr();
   }
 
@@ -150,12 +150,12 @@ TEST_F(Runtime, EarlierKernelsMayUseMemoryThatIsBeingFreed) {
 
 TEST_F(Runtime, DrainingGivesEachKindOfMemoryBack) {
   allocate(Base, MemoryKind::Pinned);
-  EXPECT_FALSE(S.drainQuarantine());
+  EXPECT_FALSE(S.Memory.drainQuarantine());
   deallocate(Base, cudaSuccess, MemoryKind::Pinned);
-  EXPECT_TRUE(S.drainQuarantine());
+  EXPECT_TRUE(S.Memory.drainQuarantine());
   allocate(Next);
   deallocate(Next);
-  EXPECT_TRUE(S.drainQuarantine());
+  EXPECT_TRUE(S.Memory.drainQuarantine());
   EXPECT_EQ(Gpu.Released, (Releases{{Base, true}, {Next, false}}));
 }
 
@@ -181,7 +181,7 @@ TEST_F(Runtime, AStreamOrderedFreeTakesEffectInItsStream) {
   EXPECT_TRUE(shadowOn(Gpu, Base).isFreed());
   EXPECT_EQ(seenByNextKernel(Gpu, Base), freed(Base, Size));
   EXPECT_EQ(RealFrees, 0U);
-  EXPECT_TRUE(S.drainQuarantine());
+  EXPECT_TRUE(S.Memory.drainQuarantine());
   EXPECT_EQ(Gpu.Released, (Releases{{Base, false}}));
 }
 
@@ -214,7 +214,7 @@ TEST_F(Runtime, WhatOtherCodeFreedIsNoLongerOursToJudge) {
   launch();
   ++FakeBackend::Identity;
   postOverflow(Gpu, MailboxState::Failed);
-  S.reportDeviceFaults();
+  S.Faults.reportDeviceFaults();
   EXPECT_EQ(Gpu.Module.HostMailbox->State, MailboxState::Idle);
   EXPECT_EQ(shadowOn(Gpu, Base), Untracked);
   copyTo(Next, 2 * Size);
@@ -228,7 +228,7 @@ TEST_F(RuntimeDeathTest, DoubleFree) {
                 "double-free.*freed by cudaFree.*allocated by cudaMalloc");
   EXPECT_REPORT(deallocateInStream(Base), "double-free\ncudaFreeAsync of");
 
-  S.drainQuarantine();
+  S.Memory.drainQuarantine();
   EXPECT_REPORT(deallocate(Base, cudaErrorInvalidValue), "double-free");
   // Code that we do not see may have been given the address since.
   EXPECT_EQ(deallocate(Base), cudaSuccess);
@@ -273,7 +273,8 @@ TEST_F(RuntimeDeathTest, LeaksAreReportedOnRequest) {
   allocate(Next);
   EXPECT_EQ(outputAtExit(), "");
   setOptions("detect_leaks=1");
-  EXPECT_REPORT(S.finishProcess(), "memory-leak\n800 bytes in 2 allocations");
+  EXPECT_REPORT(S.Exit.finishProcess(),
+                "memory-leak\n800 bytes in 2 allocations");
   deallocate(Base);
   deallocate(Next);
   EXPECT_EQ(outputAtExit(), "");
@@ -303,32 +304,31 @@ TEST_F(RuntimeDeathTest, AFailureOnAnyDeviceIsReported) {
   allocate(Base);
   seenByNextKernel(OtherGpu, Base);
   CurrentGpu = &Gpu;
-  S.reportDeviceFaults();
+  S.Faults.reportDeviceFaults();
   postOverflow(OtherGpu, MailboxState::Failed);
-  EXPECT_REPORT(S.reportDeviceFaults(), "global-buffer-overflow");
-  EXPECT_REPORT(S.finishProcess(), "global-buffer-overflow");
+  EXPECT_REPORT(S.Faults.reportDeviceFaults(), "global-buffer-overflow");
+  EXPECT_REPORT(S.Exit.finishProcess(), "global-buffer-overflow");
 }
 
 TEST_F(RuntimeDeathTest, AProbeIsABugOnlyIfItKilledTheContext) {
   allocate(Base);
   launch();
   postOverflow(Gpu, MailboxState::Probing);
-  S.reportDeviceFaults();
+  S.Faults.reportDeviceFaults();
   Gpu.HasFaulted = true;
-  EXPECT_REPORT(S.reportDeviceFaults(), "global-buffer-overflow");
+  EXPECT_REPORT(S.Faults.reportDeviceFaults(), "global-buffer-overflow");
   // Then the fault was another access's, and the record is an old one.
   postOverflow(Gpu, MailboxState::Idle);
-  S.reportDeviceFaults();
+  S.Faults.reportDeviceFaults();
 }
 
 TEST_F(RuntimeDeathTest, ExitAndResetWaitForAKernelThatIsAboutToFail) {
   allocate(Base);
   launch();
-  S.finishKernels();
+  S.Exit.finishDevices();
   Gpu.DuringWait = [this] { postOverflow(Gpu, MailboxState::Failed); };
-  EXPECT_REPORT(S.finishKernels(), "global-buffer-overflow");
-  EXPECT_REPORT(S.resetDevice([] { return cudaSuccess; }),
-                "global-buffer-overflow");
+  EXPECT_REPORT(S.Exit.finishDevices(), "global-buffer-overflow");
+  EXPECT_REPORT(S.Exit.resetDevice(Succeed), "global-buffer-overflow");
 }
 
 TEST_F(Runtime, PeersSeeEachOthersAllocations) {
@@ -364,7 +364,8 @@ TEST_F(Runtime, AResetDropsOnlyThatDevicesMemory) {
   seenByNextKernel(OtherGpu, Base);
   allocate(Next);
   CurrentGpu = &Gpu;
-  EXPECT_EQ(S.resetDevice([] { return cudaErrorUnknown; }), cudaErrorUnknown);
+  EXPECT_EQ(S.Exit.resetDevice([] { return cudaErrorUnknown; }),
+            cudaErrorUnknown);
   EXPECT_EQ(shadowOn(OtherGpu, Base), Untracked);
 
   Gpu.Serial = 3;
@@ -380,7 +381,7 @@ TEST_F(Runtime, NoticesAResetThatItDidNotSee) {
   launch();
   Gpu.Serial = 3;
   EXPECT_EQ(seenByNextKernel(Gpu, Base), Untracked);
-  EXPECT_FALSE(S.drainQuarantine());
+  EXPECT_FALSE(S.Memory.drainQuarantine());
 }
 
 TEST_F(Runtime, WidensEachStackLimitOnceAndOnlyForRecursion) {
@@ -412,7 +413,7 @@ TEST_F(Runtime, ManyThreadsReleaseEachAllocationOnce) {
         launch();
         copyTo(Begin, Size);
         deallocate(Begin);
-        S.reportDeviceFaults();
+        S.Faults.reportDeviceFaults();
       }
     });
   for (std::thread &Worker : Workers)
@@ -420,7 +421,7 @@ TEST_F(Runtime, ManyThreadsReleaseEachAllocationOnce) {
 
   for (FakeGpu *Each : {&Gpu, &OtherGpu}) {
     CurrentGpu = Each;
-    S.drainQuarantine();
+    S.Memory.drainQuarantine();
     const Releases &All = Each->Released;
     EXPECT_EQ(Each->TimesOpened, 1U);
     EXPECT_EQ(All.size(), Threads * Rounds / 2);

@@ -1,6 +1,7 @@
 // Which memory cuda-uninit tracks, and how its marks follow the program's calls.
 
 #include "runtime/host/core/Sanitizer.h"
+#include "runtime/host/support/LoadedLibraries.h"
 #include "runtime/host/support/Output.h"
 #include "runtime/host/uninit/UnwrittenBytes.h"
 #include "test/unit/host/FakeBackend.h"
@@ -22,7 +23,7 @@ struct Tracking : testing::Test {
     Gpu.Room = {4, 0};
     CurrentGpu = &Gpu;
     noteWrapping();
-    S.contents().enable();
+    S.Uninit.enable();
     Info.StateAddress = 1;
     Info.Stores = {Grain::Byte};
   }
@@ -32,33 +33,41 @@ struct Tracking : testing::Test {
     return {at(Index), Bytes, Footprint, Kind, 0, {"cudaMalloc", nullptr}, {}};
   }
   void allocate(size_t Index, MemoryKind Kind = MemoryKind::Device) {
-    S.add(describe(Index, Kind));
+    S.Memory.add(describe(Index, Kind));
   }
   uint64_t at(size_t Index) const {
     return reinterpret_cast<uint64_t>(Memory[Index]);
   }
-  Device &device() { return *S.registry().currentDevice(); }
+  Device &device() { return *S.Registry.currentDevice(); }
   // As the device sees it.
   device::Marks marksOf(size_t Index) {
-    device().flush();
-    return device::findMarks(device().marks()->state(), at(Index));
+    device().shadow().flush();
+    return device::findMarks(MarkStore::of(device())->state(), at(Index));
   }
   bool isInTable(size_t Index) {
-    return device::findMarks(device().marks()->state(), at(Index)).Word;
+    return device::findMarks(MarkStore::of(device())->state(), at(Index)).Word;
   }
   uint64_t unwritten(size_t Index) {
-    const Allocation A = *S.registry().find(at(Index));
+    const Allocation A = *S.Registry.find(at(Index));
     return findUnwrittenBytes(device(), A, A.Begin, A.end())->Count;
+  }
+  void beginLaunch(const KernelInfo *Kernel, void *const *Arguments = nullptr) {
+    const LaunchRequest Request = {{}, {}, Arguments};
+    S.Uninit.beforeLaunch({Request, nullptr, Kernel, nullptr});
+  }
+  void endLaunch() {
+    const LaunchRequest Request = {{}, {}, nullptr};
+    S.Uninit.afterLaunch({Request, nullptr, &Info, nullptr}, cudaSuccess);
   }
   void launchWith(uint64_t Pointer, Grain G) {
     Info.ParameterSizes = {sizeof Pointer};
     Info.ParameterGrains = {G};
     void *Arguments[] = {&Pointer};
-    S.contents().beforeLaunch(&Info, Arguments);
+    beginLaunch(&Info, Arguments);
   }
   void copyFromHost(uint32_t Word, cudaStream_t In) {
     std::memcpy(Memory[0] + 4, &Word, 4);
-    S.contents().follow({{Memory[0] + 4, 4}, {&Word, 4}}, In, false);
+    S.Uninit.follow({{Memory[0] + 4, 4}, {&Word, 4}}, In, false);
   }
 
   alignas(abi::GranuleSize) uint8_t Memory[2][Footprint] = {};
@@ -76,35 +85,35 @@ TEST_F(Tracking, MemoryIsUnwrittenFromItsAllocationToItsFree) {
   EXPECT_EQ(unwritten(1), Size);
   EXPECT_EQ(marksOf(0).Grain, Grain::Byte);
   EXPECT_EQ(marksOf(1).Grain, Grain::Unseen);
-  S.deallocate(at(0), MemoryKind::Device, "cudaFree", {});
+  S.Memory.deallocate(at(0), MemoryKind::Device, "cudaFree", Succeed);
   EXPECT_EQ(marksOf(0).Word, nullptr);
 }
 
 TEST_F(Tracking, AKernelThatIsAlreadyRunningFindsNewMarks) {
-  S.contents().beforeLaunch(&Info, nullptr);
+  beginLaunch(&Info);
   // This may be another thread, which does not wait for the launch.
-  S.synchronizeDevice([] { return cudaSuccess; });
+  S.Sync.synchronizeDevice(Succeed);
   allocate(0);
   EXPECT_TRUE(isInTable(0));
-  S.contents().afterLaunch(&Info);
+  endLaunch();
   allocate(1);
   EXPECT_TRUE(isInTable(1));
 }
 
 TEST_F(Tracking, AnIdleDeviceGetsThePoisonAtOnceAndTheTableLater) {
   device();
-  S.contents().beforeLaunch(&Info, nullptr);
-  S.contents().afterLaunch(&Info);
-  S.synchronizeDevice([] { return cudaSuccess; });
+  beginLaunch(&Info);
+  endLaunch();
+  S.Sync.synchronizeDevice(Succeed);
   allocate(0);
   EXPECT_FALSE(Gpu.Memory.HasUnfinishedWrites);
   EXPECT_FALSE(isInTable(0));
-  S.prepareGraphLaunch(Stream);
+  S.Kernels.launchGraph(nullptr, Stream, Succeed);
   EXPECT_TRUE(isInTable(0));
 }
 
 TEST_F(Tracking, AKernelThatOtherCodeLaunchesFindsNewMarks) {
-  S.contents().noteUnseenWriter("a library");
+  S.Uninit.noteUnseenWriter("a library");
   allocate(0);
   EXPECT_TRUE(isInTable(0));
   EXPECT_FALSE(Gpu.Memory.HasUnfinishedWrites);
@@ -125,7 +134,7 @@ TEST_F(Tracking, MarksThatAreUsedAgainStartEmpty) {
     ASSERT_EQ(unwritten(0), Size);
     Used.insert(marksOf(0).Word);
     *marksOf(0).Word = UINT32_MAX;
-    S.deallocate(at(0), MemoryKind::Device, "cudaFree", {});
+    S.Memory.deallocate(at(0), MemoryKind::Device, "cudaFree", Succeed);
   }
   EXPECT_LT(Used.size(), Rounds / 2);
 }
@@ -140,7 +149,7 @@ TEST_F(Tracking, ALaunchRaisesTheGrainOfWhatItIsGiven) {
   // A pointer into a redzone may be meant for anything.
   launchWith(at(1) - 4, Grain::Half);
   EXPECT_EQ(marksOf(1).Grain, Grain::Half);
-  S.contents().beforeLaunch(nullptr, nullptr);
+  beginLaunch(nullptr);
   EXPECT_EQ(marksOf(1).Grain, Grain::Unseen);
 }
 
@@ -166,7 +175,7 @@ TEST_F(Tracking, NoTaskWaitsBehindAKernelThatMayPoll) {
   allocate(0);
   device().pollers().afterLaunch(
       Polling::MayFillDevice,
-      *S.registry().backend().describeStream(OtherStream));
+      *S.Registry.backend().describeStream(OtherStream));
   const size_t Queued = Gpu.Queued.size();
   const unsigned Fills = Gpu.Fills;
   copyFromHost(abi::Poison, Stream);
@@ -183,17 +192,17 @@ TEST_F(Tracking, NoTaskWaitsBehindAKernelThatMayPoll) {
 
 TEST_F(Tracking, MemoryThatTheDeviceCannotPoisonHasNoMarks) {
   Gpu.CanFillInStream = false;
-  S.addInStream(describe(0, MemoryKind::Pool), Stream);
+  S.Memory.addInStream(describe(0, MemoryKind::Pool), Stream);
   EXPECT_EQ(marksOf(0).Word, nullptr);
 }
 
 TEST_F(Tracking, ReuseInAStreamSharesMarksOnlyAtTheSameSize) {
   const_cast<Options &>(options()).QuarantineSizeMb = 0;
   const auto Replace = [this](uint64_t Bytes) {
-    S.deallocateInStream(at(0), Stream, [] { return cudaSuccess; });
-    S.addInStream(describe(0, MemoryKind::Pool, Bytes), Stream);
+    S.Memory.deallocateInStream(at(0), Stream, "cudaFreeAsync", Succeed);
+    S.Memory.addInStream(describe(0, MemoryKind::Pool, Bytes), Stream);
   };
-  S.addInStream(describe(0, MemoryKind::Pool), Stream);
+  S.Memory.addInStream(describe(0, MemoryKind::Pool), Stream);
   uint32_t *const Word = marksOf(0).Word;
   ASSERT_NE(Word, nullptr);
   Replace(Size);
@@ -207,11 +216,11 @@ TEST_F(Tracking, ReuseInAStreamSharesMarksOnlyAtTheSameSize) {
 
 TEST_F(Tracking, MarksGiveWayOnlyIfThatCouldHelp) {
   allocate(0);
-  EXPECT_FALSE(S.contents().releaseAll(uint64_t(1) << 40));
+  EXPECT_FALSE(S.Uninit.releaseAll(uint64_t(1) << 40));
   EXPECT_NE(marksOf(0).Word, nullptr);
-  EXPECT_TRUE(S.contents().releaseAll(Footprint));
+  EXPECT_TRUE(S.Uninit.releaseAll(Footprint));
   EXPECT_EQ(marksOf(0).Word, nullptr);
-  EXPECT_EQ(device().marks()->markBytes(), 0U);
+  EXPECT_EQ(MarkStore::of(device())->markBytes(), 0U);
 }
 
 } // namespace cudasan::test

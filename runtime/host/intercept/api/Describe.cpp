@@ -1,16 +1,15 @@
 // cudasan_describe, which a person calls from a debugger.
 
-#include "runtime/host/debug/Debugger.h"
 #include "runtime/host/process/Process.h"
 #include "runtime/host/support/Output.h"
 
 using namespace cudasan;
 
-static std::string describe(uint64_t Address,
-                            const std::optional<Region> &Reported) {
+static std::string describeAddress(uint64_t Address,
+                                   const std::optional<Region> &Reported) {
   Report R;
   R.Address = Address;
-  R.Nearest = sanitizer().findRegion(Address);
+  R.Nearest = sanitizer().Faults.findRegion(Address);
   // Only the failing thread knew its shared and local variables.
   if (Reported && Reported->Kind != abi::ObjectKind::None &&
       Reported->Begin <= Address && Address <= Reported->End)
@@ -19,7 +18,7 @@ static std::string describe(uint64_t Address,
     return formatAddress(R, workingDirectory());
 
   if (const std::optional<MemoryRange> Range =
-          sanitizer().registry().backend().findRange(Address)) {
+          sanitizer().Registry.backend().findRange(Address)) {
     Region &Other = R.Nearest.emplace();
     Other.Begin = Range->Begin;
     Other.End = Range->Begin + Range->Size;
@@ -30,7 +29,7 @@ static std::string describe(uint64_t Address,
 
 extern "C" __attribute__((visibility("default"))) void
 cudasan_describe(const void *Address) {
-  answerDebugger([Address](const std::optional<Region> &Reported) {
-    return describe(reinterpret_cast<uint64_t>(Address), Reported);
+  sanitizer().Debug.answer([Address](const std::optional<Region> &Reported) {
+    return describeAddress(reinterpret_cast<uint64_t>(Address), Reported);
   });
 }

@@ -17,7 +17,7 @@ struct FailedLaunch {
 
 struct UnreadErrors {
   std::mutex Mutex;
-  // The first on each thread since it last read its error.
+  // Each thread's first failed launch since the thread last read its error.
   std::map<uint64_t, FailedLaunch> ByNumber;
   uint64_t Count = 0;
 };
@@ -46,15 +46,21 @@ void cudasan::discardLaunchResult(cudaError_t Result,
   unread().ByNumber[OwnUnread] = Failed;
 }
 
-void cudasan::warnOfUnreadLaunchErrors() {
-  const std::lock_guard Lock(unread().Mutex);
-  std::set<StackTrace> Places;
-  for (const auto &[Number, Failed] : unread().ByNumber)
-    if (Places.insert(Failed.Where).second)
-      warn("a launch failed with " + Failed.Error +
-           ", and the program never read the error\n" +
-           formatStack(symbolize(Failed.Where), workingDirectory()));
-}
+namespace {
+struct UnreadErrorWarner final : Observer {
+  void beforeExit() override {
+    const std::lock_guard Lock(unread().Mutex);
+    std::set<StackTrace> Places;
+    for (const auto &[Number, Failed] : unread().ByNumber)
+      if (Places.insert(Failed.Where).second)
+        warn("a launch failed with " + Failed.Error +
+             ", and the program never read the error\n" +
+             formatStack(symbolize(Failed.Where), workingDirectory()));
+  }
+};
+} // namespace
+
+static const RegisterObserver<UnreadErrorWarner> UnreadErrorWarnerRegistration;
 
 static const char *whyNoGpu(cudaError_t Result) {
   switch (Result) {
@@ -75,7 +81,7 @@ static bool readsLastError(std::string_view Call) {
   return Call == "cudaGetLastError" || Call == "cudaPeekAtLastError";
 }
 
-// The others are answers, or come from CUDA's own shutdown.
+// The errors left out here are only answers, or come from CUDA's own shutdown.
 static bool isFailure(cudaError_t Result) {
   return Result != cudaErrorNotReady && Result != cudaErrorCudartUnloading &&
          Result != cudaErrorPeerAccessAlreadyEnabled;
@@ -94,12 +100,12 @@ void cudasan::observeResult(cudaError_t Result, const char *Call,
           ". Run `cudasan doctor`, build with -fcudasan-device=cpu to run "
           "kernels on the CPU, or set CUDASAN_OPTIONS=require_gpu=0 to go on "
           "unchecked.");
-  sanitizer().observeError(Result);
+  sanitizer().Faults.observeError(Result);
 
   if (!options().ReportApiErrors || !isFailure(Result) || readsLastError(Call))
     return;
   Report R =
       diagnoseCall(ErrorKind::ApiError, {Call, captureStack()}, 0, nullptr);
   R.Explanation = std::string("it returned ") + Runtime->GetErrorName(Result);
-  sanitizer().reporter().report(R);
+  sanitizer().Reports.report(R);
 }

@@ -15,9 +15,6 @@ void observeResult(cudaError_t Result, const char *Call,
 // The program has thrown away the result of a launch.
 void discardLaunchResult(cudaError_t Result, const abi::CudaRuntime *Runtime);
 
-// At exit.
-void warnOfUnreadLaunchErrors();
-
 } // namespace cudasan
 
 #endif // CUDASAN_HOST_INTERCEPT_CUDART_APIERRORS_H

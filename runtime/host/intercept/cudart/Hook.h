@@ -1,37 +1,39 @@
-// What the hooks share. Each has the name of its call in
-// runtime/abi/Intercepted.def.
+// The hooks of the CUDA runtime API. Each has the name of its call in
+// runtime/abi/Intercepted.def, and puts the call in the terms of core/.
 
 #ifndef CUDASAN_HOST_INTERCEPT_CUDART_HOOK_H
 #define CUDASAN_HOST_INTERCEPT_CUDART_HOOK_H
 
+#include "runtime/abi/Host.h"
 #include "runtime/host/process/Process.h"
-#include "runtime/host/support/Output.h"
+#include "runtime/host/support/Addresses.h"
 
+#include <type_traits>
+
+// Begins the definition of a hook. C.Real is the function that the program
+// called.
 #define HOOK(Name, ...)                                                        \
-  inline cudaError_t Name(const abi::Call<decltype(::Name)> &C, __VA_ARGS__)
+  cudaError_t cudasan::hook::Name(abi::Call<decltype(::Name)> C, __VA_ARGS__)
 
 namespace cudasan::hook {
 
-// Set during a call whose name ends in _ptsz or _ptds.
-inline thread_local bool HasOwnDefaultStream;
+// NOLINTBEGIN(readability-identifier-naming): the names are CUDA's.
+#define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
+  std::remove_pointer_t<abi::HookFor<decltype(::Name)>::Type> Name;
+#include "runtime/abi/Intercepted.def"
+// NOLINTEND(readability-identifier-naming)
 
-inline cudaStream_t resolve(cudaStream_t Stream) {
-  if (Stream)
-    return Stream;
-  return HasOwnDefaultStream ? cudaStreamPerThread : cudaStreamLegacy;
-}
+// Whether the calling thread is already in a hook. If so, the call must go
+// straight to CUDA.
+bool isNested(const abi::CudaRuntime &Runtime);
+// These two go around every hook. HasOwnDefaultStream says that the call's name
+// ends in _ptsz or _ptds. endCall returns Result.
+void beginCall(const char *Name, bool HasOwnDefaultStream);
+cudaError_t endCall(cudaError_t Result, const char *Name,
+                    const abi::CudaRuntime *Runtime);
 
-inline uint64_t addressOf(const void *Pointer) {
-  return reinterpret_cast<uint64_t>(Pointer);
-}
-
-inline uint64_t multiplyAdd(uint64_t A, uint64_t B, uint64_t Added) {
-  uint64_t Result = 0;
-  return __builtin_mul_overflow(A, B, &Result) ||
-                 __builtin_add_overflow(Result, Added, &Result)
-             ? UINT64_MAX
-             : Result;
-}
+// Replaces a null stream by the default stream that the current call means.
+cudaStream_t resolve(cudaStream_t Stream);
 
 // Passes on Result, after doing Action if the call succeeded.
 template <class Function>
@@ -39,16 +41,6 @@ cudaError_t then(cudaError_t Result, Function Action) {
   if (Result == cudaSuccess)
     Action();
   return Result;
-}
-
-inline void enqueueIn(cudaStream_t Stream) {
-  sanitizer().followStream(resolve(Stream), &StreamClocks::enqueue);
-}
-
-inline void finishStream(cudaStream_t Stream) {
-  sanitizer().followStream(
-      resolve(Stream),
-      [](StreamClocks &Clocks, const StreamInfo &S) { Clocks.finish(S); });
 }
 
 } // namespace cudasan::hook

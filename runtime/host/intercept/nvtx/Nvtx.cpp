@@ -42,7 +42,7 @@ std::string nvtx::textOf(uint32_t Type, const nvtxMessageValue_t &Message) {
              : "";
 }
 
-// A domain's handle is its name too.
+// The handle of a domain, or of a registered string, is its interned text.
 template <class Character> static const char *intern(const Character *Text) {
   static std::mutex Mutex;
   static auto *const Texts = new std::set<std::string>;

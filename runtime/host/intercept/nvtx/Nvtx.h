@@ -10,7 +10,8 @@
 
 namespace cudasan::nvtx {
 
-// Unless a profiler is. NVTX looks for its tool at the program's first call.
+// Does nothing if a profiler is the tool already. NVTX looks for its tool at
+// the program's first call.
 void offerToListen();
 
 std::string textOf(uint32_t Type, const nvtxMessageValue_t &Message);

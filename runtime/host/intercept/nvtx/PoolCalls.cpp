@@ -1,5 +1,5 @@
-// The calls by which a program's pool describes itself: NVTX's memory API, and
-// those of <cudasan/cudasan.h>. A region's handle is its address.
+// NVTX's memory API, by which a program's pool describes itself. A region's
+// handle is its address.
 
 #include "runtime/host/intercept/nvtx/Nvtx.h"
 #include "runtime/host/process/Process.h"
@@ -9,7 +9,7 @@
 
 using namespace cudasan;
 
-static ProgramPools &programPools() { return sanitizer().programPools(); }
+static UserPools &userPools() { return sanitizer().Pools; }
 
 template <class T> static uint64_t toNumber(const T *Handle) {
   return reinterpret_cast<uint64_t>(Handle);
@@ -38,7 +38,7 @@ static uint64_t registerHeap(nvtxDomainHandle_t, const nvtxMemHeapDesc_t *D) {
     return UINT64_MAX;
   const auto &Range =
       *static_cast<const nvtxMemVirtualRangeDesc_t *>(D->typeSpecificDesc);
-  return programPools().addHeap(
+  return userPools().addHeap(
       {toNumber(Range.ptr), toNumber(Range.ptr) + Range.size,
        D->usage == NVTX_MEM_HEAP_USAGE_TYPE_LAYOUT ? RegionRole::Layout
                                                    : RegionRole::Heap,
@@ -46,11 +46,11 @@ static uint64_t registerHeap(nvtxDomainHandle_t, const nvtxMemHeapDesc_t *D) {
 }
 
 static void unregisterHeap(nvtxDomainHandle_t, nvtxMemHeapHandle_t Heap) {
-  programPools().removeHeap(toNumber(Heap));
+  userPools().removeHeap(toNumber(Heap));
 }
 
 static void resetHeap(nvtxDomainHandle_t, nvtxMemHeapHandle_t Heap) {
-  programPools().resetHeap(toNumber(Heap), "nvtxMemHeapReset");
+  userPools().resetHeap(toNumber(Heap), "nvtxMemHeapReset");
 }
 
 static void registerRegions(nvtxDomainHandle_t,
@@ -61,8 +61,8 @@ static void registerRegions(nvtxDomainHandle_t,
     std::fill_n(Handles, B->regionCount,
                 reinterpret_cast<nvtxMemRegionHandle_t>(UINT64_MAX));
   forEachRange(*B, B->regionCount, [&](Span Range) {
-    programPools().allocate(Range, toNumber(B->heap), "",
-                            "nvtxMemRegionsRegister");
+    userPools().allocate(Range, toNumber(B->heap), "",
+                         "nvtxMemRegionsRegister");
     if (Handles)
       *Handles++ = reinterpret_cast<nvtxMemRegionHandle_t>(Range.address());
   });
@@ -71,15 +71,15 @@ static void registerRegions(nvtxDomainHandle_t,
 static void resizeRegions(nvtxDomainHandle_t,
                           const nvtxMemRegionsResizeBatch_t *B) {
   forEachRange(*B, B->regionDescCount,
-               [](Span Range) { programPools().resize(Range); });
+               [](Span Range) { userPools().resize(Range); });
 }
 
 static void unregisterRegions(nvtxDomainHandle_t,
                               const nvtxMemRegionsUnregisterBatch_t *B) {
   forEachElement<nvtxMemRegionRef_t>(
       B->refElements, B->refCount, B->refElementSize, [](const auto &Region) {
-        programPools().release(toNumber(Region.pointer),
-                               "nvtxMemRegionsUnregister");
+        userPools().release(toNumber(Region.pointer),
+                            "nvtxMemRegionsUnregister");
       });
 }
 
@@ -88,8 +88,8 @@ static void nameRegions(nvtxDomainHandle_t,
   forEachElement<nvtxMemRegionNameDesc_t>(
       B->regionElements, B->regionCount, B->regionElementSize,
       [](const auto &D) {
-        programPools().rename(toNumber(D.region.pointer),
-                              nvtx::textOf(D.nameType, D.name));
+        userPools().rename(toNumber(D.region.pointer),
+                           nvtx::textOf(D.nameType, D.name));
       });
 }
 
@@ -103,23 +103,23 @@ static void assignPermissions(nvtxDomainHandle_t,
   forEachElement<nvtxMemPermissionsAssignRegionDesc_t>(
       B->regionElements, B->regionCount, B->regionElementSize,
       [B](const auto &D) {
-        programPools().permit(toNumber(B->permissions),
-                              toNumber(D.region.pointer), toAllowed(D.flags));
+        userPools().permit(toNumber(B->permissions), toNumber(D.region.pointer),
+                           toAllowed(D.flags));
       });
 }
 
 static uint64_t createPermissions(nvtxDomainHandle_t, int32_t Excluded) {
-  return programPools().createPermissions(Excluded);
+  return userPools().createPermissions(Excluded);
 }
 
 static void destroyPermissions(nvtxDomainHandle_t,
                                nvtxMemPermissionsHandle_t Handle) {
-  programPools().destroyPermissions(toNumber(Handle));
+  userPools().destroyPermissions(toNumber(Handle));
 }
 
 static void resetPermissions(nvtxDomainHandle_t,
                              nvtxMemPermissionsHandle_t Handle) {
-  programPools().resetPermissions(toNumber(Handle));
+  userPools().resetPermissions(toNumber(Handle));
 }
 
 // The other scope is for the host's own accesses.
@@ -127,7 +127,7 @@ static void bindPermissions(nvtxDomainHandle_t,
                             nvtxMemPermissionsHandle_t Handle, uint32_t Scope,
                             uint32_t Excluded) {
   if (Scope == NVTX_MEM_PERMISSIONS_BIND_SCOPE_CUDA_STREAM)
-    programPools().bind(toNumber(Handle), Excluded);
+    userPools().bind(toNumber(Handle), Excluded);
 }
 
 static void unbindPermissions(nvtxDomainHandle_t Domain, uint32_t Scope) {
@@ -145,23 +145,23 @@ static uint64_t deviceWidePermissions(nvtxDomainHandle_t, int Ordinal) {
 static void setPeerAccess(nvtxDomainHandle_t, nvtxMemPermissionsHandle_t Handle,
                           int Peer, uint32_t Flags) {
   static_assert(Permissions::AllPeers == NVTX_MEM_CUDA_PEER_ALL_DEVICES);
-  programPools().permitPeer(toNumber(Handle), Peer, toAllowed(Flags));
+  userPools().permitPeer(toNumber(Handle), Peer, toAllowed(Flags));
 }
 
-// It counts as a fill in the stream, which might have written any byte of the
-// poison.
+// The call counts as a fill in the stream, which might have written any byte of
+// the poison.
 static void markInitialized(nvtxDomainHandle_t, cudaStream_t Stream,
                             uint8_t IsPerThread,
                             const nvtxMemMarkInitializedBatch_t *B) {
   if (!Stream)
     Stream = IsPerThread ? cudaStreamPerThread : cudaStreamLegacy;
   forEachRange(*B, B->regionDescCount, [Stream](Span Range) {
-    if (sanitizer().checkRange(Range.address(),
-                               {abi::AccessType::Write, Range.Size},
-                               "nvtxMemCudaMarkInitialized", Stream))
-      sanitizer().contents().follow(
-          {Range, {}, Transfer::Kind::Fill, abi::Poison}, Stream,
-          /*Waits=*/false);
+    if (sanitizer().Copies.checkRange(Range.address(),
+                                      {abi::AccessType::Write, Range.Size},
+                                      "nvtxMemCudaMarkInitialized", Stream))
+      sanitizer().Uninit.follow({Range, {}, Transfer::Kind::Fill, abi::Poison},
+                                Stream,
+                                /*Waits=*/false);
   });
 }
 
@@ -199,18 +199,6 @@ extern "C" int InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t *Module) {
   Set(NVTX3EXT_CBID_nvtxMemCudaSetPeerAccess, setPeerAccess);
   Set(NVTX3EXT_CBID_nvtxMemCudaMarkInitialized, markInitialized);
   return 1;
-}
-
-// Every release keeps this name and signature.
-extern "C" void __cudasan_pool(int IsLive, const void *Begin, size_t Size,
-                               const char *Name) {
-  if (!Begin)
-    return;
-  if (IsLive)
-    programPools().allocate({Begin, Size}, std::nullopt, Name ? Name : "",
-                            "cudasan_pool_allocate");
-  else
-    programPools().release(toNumber(Begin), "cudasan_pool_free");
 }
 
 #pragma GCC visibility pop

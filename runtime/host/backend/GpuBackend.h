@@ -1,0 +1,15 @@
+// The backend for a real GPU. It uses the driver API, whose errors the
+// program's cudaGetLastError does not see.
+
+#ifndef CUDASAN_HOST_BACKEND_GPUBACKEND_H
+#define CUDASAN_HOST_BACKEND_GPUBACKEND_H
+
+#include "runtime/common/Backend.h"
+
+namespace cudasan {
+
+std::unique_ptr<Backend> createGpuBackend();
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_BACKEND_GPUBACKEND_H

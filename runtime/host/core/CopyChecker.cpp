@@ -1,0 +1,117 @@
+#include "runtime/host/core/CopyChecker.h"
+
+#include "runtime/host/diagnosis/Diagnosis.h"
+
+using namespace cudasan;
+
+static bool fitsIn(const Allocation &A, uint64_t Address, uint64_t Size) {
+  return Address <= A.end() && Size <= A.end() - Address;
+}
+
+// Returns what Reporter::report does.
+bool CopyChecker::reportRange(const Allocation &A, uint64_t Address,
+                              BadAccess Access, const char *Name) {
+  Report R = diagnoseCall(A.isFreed() ? ErrorKind::UseAfterFree
+                                      : ErrorKind::ApiOutOfBounds,
+                          {Name, captureStack()}, Address, &A);
+  R.Access = Access;
+  return Parts.Reports.report(R);
+}
+
+bool CopyChecker::checkRange(uint64_t Address, BadAccess Access,
+                             const char *Name, cudaStream_t Stream) {
+  const std::optional<Allocation> A =
+      Access.Size ? Parts.Foreign.findCurrent(Address) : std::nullopt;
+  // A registration may cover only part of the host's array.
+  if (!A || A->Kind == MemoryKind::Registered)
+    return true;
+  const bool Fits = fitsIn(*A, Address, Access.Size);
+  if (Fits && !A->isFreed() &&
+      !Parts.Pools.checkRange(*A, Address, Access, Name))
+    return false;
+  // Whether stream-ordered memory is live depends on the stream.
+  if (A->History && Fits) {
+    const std::optional<StreamInfo> S =
+        Stream ? Parts.Registry.backend().describeStream(Stream) : std::nullopt;
+    return !S || Parts.Order.checkCopy(*A, *S, {Name, captureStack()}, Address,
+                                       Access);
+  }
+  return (Fits && !A->isFreed()) || !reportRange(*A, Address, Access, Name);
+}
+
+bool CopyChecker::checkExtent(uint64_t Address, uint64_t Size,
+                              const char *Name) {
+  const std::optional<Allocation> A = Parts.Foreign.findCurrent(Address);
+  // The free of stream-ordered memory may be yet to take effect.
+  if (!A || A->Kind == MemoryKind::Registered ||
+      (fitsIn(*A, Address, Size) && (!A->isFreed() || A->History)))
+    return true;
+  return !reportRange(*A, Address, {abi::AccessType::Read, Size}, Name);
+}
+
+void CopyChecker::checkVariable(uint64_t Size, uint64_t Offset,
+                                BadAccess Access, const char *Name) {
+  if (Offset <= Size && Access.Size <= Size - Offset)
+    return;
+  Report R = diagnoseCall(ErrorKind::ApiOutOfBounds, {Name, captureStack()},
+                          Offset, nullptr);
+  R.HasAddress = false;
+  R.Access = Access;
+  R.Nearest = {0, Size, abi::ObjectKind::Device, "", {}, {}};
+  Parts.Reports.report(R);
+}
+
+bool CopyChecker::checkTransfer(const Transfer &T, const CopyCall &Call) {
+  return checkRange(T.From.address(), {abi::AccessType::Read, T.From.Size},
+                    Call.Name, Call.Stream) &&
+         checkRange(T.To.address(), {abi::AccessType::Write, T.To.Size},
+                    Call.Name, Call.Stream);
+}
+
+// Whether the call returns only once its stream has got this far, by the rules
+// of "API synchronization behavior" in CUDA's documentation.
+bool CopyChecker::blocksHost(const Transfer &T, const CopyCall &Call) {
+  // A side with no address is a variable or an array.
+  const auto Locate = [this](const Span &Side) {
+    return Side.Begin ? Parts.Registry.backend().locate(Side.address())
+                      : Residence::Device;
+  };
+  const Residence To = Locate(T.To), From = Locate(T.From);
+  if (Call.Waits)
+    return To != Residence::Device || From != Residence::Device;
+  return To == Residence::Pageable ||
+         (To == Residence::Pinned &&
+          (From == Residence::Pageable || From == Residence::Pinned));
+}
+
+cudaError_t CopyChecker::perform(const Transfer &T, const CopyCall &Call,
+                                 RealCall Real) {
+  if (!checkTransfer(T, Call))
+    return cudaErrorInvalidValue;
+  if (const cudaError_t Result = Real(); Result != cudaSuccess)
+    return Result;
+  Parts.Observers.notify(&Observer::onCopy, T, Call);
+  if (!Call.Stream)
+    return cudaSuccess;
+  Sync.noteOrder(Parts.Observers.followsStreams() && blocksHost(T, Call)
+                     ? OrderEvent::StreamDone
+                     : OrderEvent::Enqueue,
+                 Call.Stream);
+  // A copy to the host's own memory is likely to read a kernel's results.
+  if (Call.Waits && !Parts.Registry.find(T.To.address()))
+    Faults.reportAfterWait();
+  return cudaSuccess;
+}
+
+cudaError_t CopyChecker::performAll(const std::vector<Transfer> &Batch,
+                                    const CopyCall &Call, RealCall Real) {
+  for (const Transfer &T : Batch)
+    if (!checkTransfer(T, Call))
+      return cudaErrorInvalidValue;
+  if (const cudaError_t Result = Real(); Result != cudaSuccess)
+    return Result;
+  for (const Transfer &T : Batch)
+    Parts.Observers.notify(&Observer::onCopy, T, Call);
+  Sync.noteOrder(OrderEvent::Enqueue, Call.Stream);
+  return cudaSuccess;
+}

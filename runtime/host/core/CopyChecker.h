@@ -1,0 +1,47 @@
+// Takes the copies, fills and other calls that name a range of memory. CUDA
+// sees redzones and quarantined memory as valid, so the runtime must check the
+// range.
+
+#ifndef CUDASAN_HOST_CORE_COPYCHECKER_H
+#define CUDASAN_HOST_CORE_COPYCHECKER_H
+
+#include "runtime/host/core/Synchronizer.h"
+
+namespace cudasan {
+
+class CopyChecker {
+public:
+  CopyChecker(Components &Parts, FaultHandler &Faults, Synchronizer &Sync)
+      : Parts(Parts), Faults(Faults), Sync(Sync) {}
+
+  // Checks both sides, and calls Real unless the program recovers from a bug.
+  cudaError_t perform(const Transfer &T, const CopyCall &Call, RealCall Real);
+  cudaError_t performAll(const std::vector<Transfer> &Batch,
+                         const CopyCall &Call, RealCall Real);
+
+  // Checks one side of a copy or a fill by the call Name, which is in Stream
+  // unless that is null. Returns false if the call must be skipped.
+  bool checkRange(uint64_t Address, BadAccess Access, const char *Name,
+                  cudaStream_t Stream = nullptr);
+  // The same for a call that takes a range of an allocation without touching
+  // it.
+  bool checkExtent(uint64_t Address, uint64_t Size, const char *Name);
+  // Reports an access at Offset that leaves a __device__ variable of Size
+  // bytes.
+  void checkVariable(uint64_t Size, uint64_t Offset, BadAccess Access,
+                     const char *Name);
+
+private:
+  bool reportRange(const Allocation &A, uint64_t Address, BadAccess Access,
+                   const char *Name);
+  bool checkTransfer(const Transfer &T, const CopyCall &Call);
+  bool blocksHost(const Transfer &T, const CopyCall &Call);
+
+  Components &Parts;
+  FaultHandler &Faults;
+  Synchronizer &Sync;
+};
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_CORE_COPYCHECKER_H

@@ -1,0 +1,49 @@
+// Takes the launches of kernels and graphs. It needs only a kernel's handle and
+// arguments, whichever API they came through.
+
+#ifndef CUDASAN_HOST_CORE_LAUNCHER_H
+#define CUDASAN_HOST_CORE_LAUNCHER_H
+
+#include "runtime/host/core/Synchronizer.h"
+
+namespace cudasan {
+
+// How far the runtime has taken a launch. Unless it is DoneDirectly, the
+// program's own call is still to be made.
+enum class LaunchState : uint8_t { Unchecked, Checked, DoneDirectly };
+using RealLaunch = FunctionRef<cudaError_t(LaunchState)>;
+
+class Launcher {
+public:
+  Launcher(Components &Parts, Synchronizer &Sync) : Parts(Parts), Sync(Sync) {}
+
+  // CUDA has just loaded the kernel. The steps that must wait for the device
+  // happen now, so that the kernel's launch waits for nothing.
+  void preload(KernelId Kernel);
+  // Makes the kernel ready to run, and has Real carry out what is left.
+  cudaError_t launch(const LaunchRequest &Request, RealLaunch Real);
+  cudaError_t launchGraph(cudaGraphExec_t Exec, cudaStream_t Stream,
+                          RealCall Real);
+  // Exec has been instantiated from Graph, or updated to it.
+  void defineGraph(cudaGraphExec_t Exec, cudaGraph_t Graph);
+
+private:
+  const KernelInfo *prepare(Device *On, KernelId Kernel);
+  std::optional<StreamInfo> describeStream(cudaStream_t Stream);
+  bool isForGraph(cudaStream_t Stream);
+  void selectLaunch(const KernelInfo &Info, cudaStream_t Stream);
+  std::unique_lock<std::mutex>
+  publishRegions(Device &D, cudaStream_t Stream,
+                 const std::vector<uint64_t> &Pointers);
+  uint32_t logLaunch(const LaunchEvent &L);
+  cudaError_t launchChecked(LaunchEvent &L, const std::optional<StreamInfo> &S,
+                            RealLaunch Real);
+  cudaError_t submit(const LaunchEvent &L, LaunchState State, RealLaunch Real);
+
+  Components &Parts;
+  Synchronizer &Sync;
+};
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_CORE_LAUNCHER_H

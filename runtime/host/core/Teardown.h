@@ -1,0 +1,35 @@
+// Takes the reset of a device and the end of the process, at which the last
+// faults are reported and the features print their totals.
+
+#ifndef CUDASAN_HOST_CORE_TEARDOWN_H
+#define CUDASAN_HOST_CORE_TEARDOWN_H
+
+#include "runtime/host/core/Synchronizer.h"
+
+namespace cudasan {
+
+class Teardown {
+public:
+  Teardown(Components &Parts, FaultHandler &Faults, Synchronizer &Sync)
+      : Parts(Parts), Faults(Faults), Sync(Sync) {}
+
+  cudaError_t resetDevice(RealCall Real);
+
+  // Gives running kernels a bounded time to finish or fail.
+  void awaitLastKernels();
+  // Call it at exit, while CUDA still works. It awaits the kernels, and then
+  // ends each device.
+  void finishDevices();
+  // Call it after the program's static destructors. If there has been a report,
+  // it ends the process.
+  void finishProcess();
+
+private:
+  Components &Parts;
+  FaultHandler &Faults;
+  Synchronizer &Sync;
+};
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_CORE_TEARDOWN_H

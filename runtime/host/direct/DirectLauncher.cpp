@@ -1,0 +1,75 @@
+#include "runtime/host/direct/DirectLauncher.h"
+
+#include "runtime/host/direct/DirectKernel.h"
+#include "runtime/host/support/Output.h"
+
+#include <utility>
+
+using namespace cudasan;
+
+namespace {
+// Guarded by the device's lock.
+struct UnloadedClones final : DeviceAttachment {
+  // Each clone comes with its kernel's KernelInfo::Unloads.
+  std::vector<std::pair<CloneLauncher *, uint64_t>> Clones;
+};
+} // namespace
+
+void DirectLauncher::afterModuleBind(Device &D, KernelInfo &Info) {
+  std::string Bytes(Info.PlanVariable.Size, 0);
+  // A debugger's user expects the kernel under its own name.
+  if (Bytes.empty() || !options().DirectLaunch || mayStopThreads() ||
+      !D.context().read(Info.PlanVariable.Address, Bytes.data(), Bytes.size()))
+    return;
+  std::optional<direct::Plan> Obligations = direct::Plan::parse(Bytes);
+  std::unique_ptr<CloneLauncher> Clone =
+      D.context().findClone(Info.Handle, Info.Symbol + abi::DirectSuffix);
+  if (!Obligations || !Clone)
+    return;
+  auto *Unloaded = D.features().find<UnloadedClones>();
+  if (!Unloaded)
+    Unloaded = &D.features().attach(std::make_unique<UnloadedClones>());
+  Unloaded->Clones.emplace_back(Clone.get(), Info.Unloads);
+  Info.Features.attach(std::make_unique<direct::DirectKernel>(
+      std::move(*Obligations), std::move(Clone)));
+}
+
+// Loading needs an idle device, so it waits until no poller is running. Until
+// its clone is loaded, the kernel itself is launched.
+void DirectLauncher::onKernelUse(Device &D, const KernelInfo &Info) {
+  auto *Unloaded = D.features().find<UnloadedClones>();
+  if (!Unloaded || Unloaded->Clones.empty() || D.pollers().hasAny())
+    return;
+  // If a library has been unloaded since, the clone may have gone with it.
+  for (const auto &[Clone, UnloadsThen] : std::exchange(Unloaded->Clones, {}))
+    if (UnloadsThen == Info.Unloads)
+      Clone->load();
+}
+
+bool DirectLauncher::tryLaunch(const LaunchEvent &L, uint32_t Digest) {
+  const KernelInfo &Info = *L.Info;
+  const LaunchRequest &R = L.Request;
+  const auto Refuse = [&Info](std::string_view Why) {
+    if (options().Verbosity > 1 && options().DirectLaunch)
+      note("a launch of " + launchName(demangle(Info.Symbol)) +
+           " is not direct: " + std::string(Why));
+    return false;
+  };
+  auto *Direct = Info.Features.find<direct::DirectKernel>();
+  if (!Direct)
+    return Refuse("it has no copy to launch");
+  if (!R.DynamicSharedSize || !R.Arguments)
+    return Refuse("it is cooperative, or has launch attributes");
+  const std::string Obstacle = Direct->launch(
+      {R.Shape.GridSize, R.Shape.BlockSize, *R.DynamicSharedSize, R.Arguments},
+      Info.ParameterSizes.size(), Digest, L.Given, L.On->id().Serial, R.Stream);
+  if (!Obstacle.empty())
+    return Refuse(Obstacle);
+  ++DirectLaunches;
+  return true;
+}
+
+void DirectLauncher::onExit() {
+  if (options().Verbosity && DirectLaunches)
+    note(std::to_string(DirectLaunches) + " of the launches were direct");
+}

@@ -1,0 +1,72 @@
+// What the program does, in terms that are the same for every CUDA API. The
+// types of streams, graphs and errors are the runtime API's, whose handles the
+// driver API shares.
+
+#ifndef CUDASAN_HOST_EVENTS_EVENTS_H
+#define CUDASAN_HOST_EVENTS_EVENTS_H
+
+#include "runtime/host/device/Device.h"
+#include "runtime/host/device/LaunchLog.h"
+#include "runtime/host/memory/AllocationMap.h"
+#include "runtime/host/memory/Transfer.h"
+
+namespace cudasan {
+
+// The call that makes a copy or a fill.
+struct CopyCall {
+  const char *Name;
+  // Null for a graph's node.
+  cudaStream_t Stream;
+  // The call is not an asynchronous one.
+  bool Waits;
+};
+
+// A launch, or a kernel node that is added to a graph or changed.
+struct LaunchRequest {
+  KernelId Kernel;
+  LaunchShape Shape;
+  // One pointer for each parameter. Null if the values are unknown.
+  void *const *Arguments;
+  // Null for a graph's node. A default stream is given by its explicit handle.
+  cudaStream_t Stream = nullptr;
+  // Such a kernel has no checks, even if a device link put it in a module that
+  // has some.
+  bool IsFromNvcc = false;
+  // Set only for a launch with no attributes, which a direct clone can replace.
+  std::optional<size_t> DynamicSharedSize = std::nullopt;
+  // Set when the kernel replaces that of a node in an executable graph.
+  cudaGraphExec_t Exec = nullptr;
+  cudaGraphNode_t Node = nullptr;
+};
+
+struct LaunchEvent {
+  const LaunchRequest &Request;
+  // Null if there is no current context.
+  Device *On;
+  // Null if On is, or if CUDA has no such kernel.
+  const KernelInfo *Info;
+  StackTrace Where;
+  // The stream that will run the kernel. Null if the kernel goes into a graph,
+  // by capture or as a node, and so does not run now.
+  const StreamInfo *Queue = nullptr;
+  // The allocations that the arguments point into. Empty for a kernel without
+  // checks.
+  std::vector<Allocation> Given = {};
+};
+
+struct GraphLaunchEvent {
+  cudaGraphExec_t Exec;
+  // The stream that will run the graph. If it is null, the launch is being
+  // captured or its stream is invalid, and the other fields are unset.
+  const StreamInfo *Queue = nullptr;
+  // A ContextId::Serial, or 0 if there is no current context.
+  uint64_t Context = 0;
+  StackTrace Where = nullptr;
+};
+
+// Why the runtime is about to lose a device.
+enum class DeviceEnd : bool { Reset, Exit };
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_EVENTS_EVENTS_H

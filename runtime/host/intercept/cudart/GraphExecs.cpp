@@ -1,0 +1,41 @@
+// The hooks of calls that decide which kernels a graph's launch runs.
+
+#include "runtime/host/intercept/cudart/Hook.h"
+
+using namespace cudasan;
+
+HOOK(cudaStreamBeginCapture, cudaStream_t S, cudaStreamCaptureMode Mode) {
+  sanitizer().Observers.notify(&Observer::onCaptureBegin);
+  return C.Real(S, Mode);
+}
+
+HOOK(cudaStreamBeginCaptureToGraph, cudaStream_t S, cudaGraph_t Graph,
+     const cudaGraphNode_t *After, const cudaGraphEdgeData *Edges, size_t Count,
+     cudaStreamCaptureMode Mode) {
+  sanitizer().Observers.notify(&Observer::onCaptureBegin);
+  return C.Real(S, Graph, After, Edges, Count, Mode);
+}
+
+#define INSTANTIATES(Name, Type)                                               \
+  HOOK(Name, cudaGraphExec_t *Exec, cudaGraph_t Graph, Type How) {             \
+    return then(C.Real(Exec, Graph, How),                                      \
+                [&] { sanitizer().Kernels.defineGraph(*Exec, Graph); });       \
+  }
+INSTANTIATES(cudaGraphInstantiate, unsigned long long)
+INSTANTIATES(cudaGraphInstantiateWithFlags, unsigned long long)
+INSTANTIATES(cudaGraphInstantiateWithParams, cudaGraphInstantiateParams *)
+#undef INSTANTIATES
+
+HOOK(cudaGraphExecUpdate, cudaGraphExec_t Exec, cudaGraph_t Graph,
+     cudaGraphExecUpdateResultInfo *Info) {
+  return then(C.Real(Exec, Graph, Info),
+              [&] { sanitizer().Kernels.defineGraph(Exec, Graph); });
+}
+
+HOOK(cudaGraphNodeSetEnabled, cudaGraphExec_t Exec, cudaGraphNode_t Node,
+     unsigned IsEnabled) {
+  return then(C.Real(Exec, Node, IsEnabled), [&] {
+    sanitizer().Observers.notify(&Observer::onGraphNodeEnable, Exec, Node,
+                                 IsEnabled != 0);
+  });
+}

@@ -1,0 +1,57 @@
+#include "runtime/host/report/SavedReport.h"
+
+#include "runtime/host/support/SavedRun.h"
+
+#include <nlohmann/json.hpp>
+
+using namespace cudasan;
+using Json = nlohmann::ordered_json;
+
+static Json describeFrame(const StackFrame &F) {
+  return {{"function", F.Function}, {"file", F.File},
+          {"line", F.Line},         {"column", F.Column},
+          {"user", F.IsUserCode},   {"source", F.SourceLine}};
+}
+
+static Json describeHistory(const Report &R) {
+  Json History = Json::array();
+  const auto Add = [&History](const char *Event, const Stack &Where) {
+    if (const StackFrame *Blamed = blamedFrame(Where))
+      History.emplace_back(describeFrame(*Blamed))["event"] = Event;
+  };
+  if (R.Nearest && R.Nearest->Allocated)
+    Add("allocated", R.Nearest->Allocated->Where);
+  if (R.Nearest && R.Nearest->Freed)
+    Add("freed", R.Nearest->Freed->Where);
+  if (R.By && !R.By->Places.empty())
+    Add("launched", R.By->Places.front());
+  return History;
+}
+
+void saved::report(const Report &R, bool IsFinal) {
+  if (!isEnabled())
+    return;
+  Json Fields = {{"kind", nameOf(R.Kind)},
+                 {"text", formatReport(R, "", "")},
+                 {"final", IsFinal},
+                 {"history", describeHistory(R)},
+                 {"stack", Json::array()}};
+  if (const StackFrame *Site = siteOf(R))
+    Fields["site"] = describeFrame(*Site);
+  for (const StackFrame &F : R.Where)
+    Fields["stack"].push_back(describeFrame(F));
+  if (R.By)
+    Fields["kernel"] = R.By->Kernel;
+  if (!R.Suspects.empty())
+    Fields["kernel"] = Fields["site"]["function"] = nameSuspects(R);
+  if (!R.Range.empty())
+    Fields["range"] = R.Range;
+  if (R.Access && R.Access->Size)
+    Fields["access"] = {{"write", R.Access->Type == abi::AccessType::Write},
+                        {"size", R.Access->Size}};
+  if (R.Nearest && (!R.Access || R.Access->Size))
+    Fields["object"] = {{"noun", nounFor(*R.Nearest)},
+                        {"size", R.Nearest->End - R.Nearest->Begin},
+                        {"offset", int64_t(R.Address - R.Nearest->Begin)}};
+  record("report", Fields);
+}
