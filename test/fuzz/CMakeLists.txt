@@ -10,15 +10,18 @@ endif()
 function(cudasan_fuzzer Name)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
   add_executable(fuzz-${Name} ${ARGN})
-  set_target_properties(fuzz-${Name} PROPERTIES UNITY_BUILD OFF
+  set_target_properties(fuzz-${Name} PROPERTIES UNITY_BUILD_BATCH_SIZE 0
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   set(Sanitize -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
-  target_compile_options(fuzz-${Name} PRIVATE
-    ${Sanitize} -O1 -gline-tables-only -UNDEBUG)
+  target_compile_options(fuzz-${Name} PRIVATE ${Sanitize} -gline-tables-only -UNDEBUG)
   target_link_options(fuzz-${Name} PRIVATE ${Sanitize})
   target_include_directories(fuzz-${Name} PRIVATE ${PROJECT_BINARY_DIR})
   target_link_libraries(fuzz-${Name} PRIVATE cudasan_llvm_headers LLVM)
 endfunction()
+
+# The parser includes no LLVM header, and has static names that LLVM has too.
+set_source_files_properties(${PROJECT_SOURCE_DIR}/passes/ptx/Parser.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 cudasan_fuzzer(ptx test/fuzz/PtxFuzzer.cpp passes/ptx/Effects.cpp
   passes/ptx/Evaluator.cpp passes/ptx/Formulas.cpp passes/ptx/InlineAsm.cpp

@@ -14,6 +14,9 @@ unset(CMAKE_LIBRARY_OUTPUT_DIRECTORY)
 # Tests reuse names freely.
 set(CMAKE_UNITY_BUILD OFF)
 
+# Off by default, because clang-tidy cannot read the precompiled header.
+option(CUDASAN_PRECOMPILE_GTEST "Precompile GoogleTest's headers" OFF)
+
 # cudasan_unit_test(<name> SOURCES <file>... [LIBRARIES <target>...])
 function(cudasan_unit_test Name)
   cmake_parse_arguments(PARSE_ARGV 1 Arg "" "" "SOURCES;LIBRARIES")
@@ -21,6 +24,9 @@ function(cudasan_unit_test Name)
   # Optimizing the tests takes longer than running them.
   target_compile_options(${Name} PRIVATE -O0)
   target_link_libraries(${Name} PRIVATE ${Arg_LIBRARIES} GTest::gmock GTest::gtest_main)
+  if(CUDASAN_PRECOMPILE_GTEST)
+    target_precompile_headers(${Name} PRIVATE <gmock/gmock.h>)
+  endif()
   gtest_discover_tests(${Name} TEST_PREFIX unit/ DISCOVERY_MODE PRE_TEST)
 endfunction()
 
