@@ -23,6 +23,7 @@
 #include "runtime/abi/Device.h"
 #include "runtime/abi/Dumps.h"
 
+#include "llvm/IR/AttributeMask.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;

@@ -11,7 +11,9 @@
 #include <gtest/gtest.h>
 
 using namespace llvm;
-using namespace cudasan;
+
+// GoogleTest brings in another namespace abi, which this one hides.
+namespace cudasan {
 
 constexpr char Gather[] = R"(
   target triple = "nvptx64-nvidia-cuda"
@@ -23,9 +25,8 @@ constexpr char Gather[] = R"(
   }
 )";
 
-static std::unique_ptr<Module> sanitized(LLVMContext &Context,
-                                         const Config &Cfg,
-                                         OptimizationLevel Level) {
+static std::unique_ptr<Module>
+sanitized(LLVMContext &Context, const Config &Cfg, OptimizationLevel Level) {
   SMDiagnostic Problem;
   std::unique_ptr<Module> M = parseAssemblyString(Gather, Problem, Context);
   sanitizeModule(*M, Cfg, nullptr, Level);
@@ -63,3 +64,5 @@ TEST(Pipeline, EachCallHasItsOwnConfig) {
   EXPECT_FALSE(kernelCalls(*Second, abi::FollowLoadsName));
   EXPECT_TRUE(kernelCalls(*Second, abi::CheckName));
 }
+
+} // namespace cudasan
