@@ -56,7 +56,7 @@ struct NodeBounds {
 static std::vector<NodeBounds> boundAllNodes(const Plan &P, Evaluator &Values,
                                              LinearSystem &System) {
   std::vector<NodeBounds> All;
-  for (NodeId Id = 0; Id < P.Nodes.size(); ++Id) {
+  for (NodeId Id = 0; Id < NodeId(P.Nodes.size()); ++Id) {
     const Form F = Values.formOf(Id);
     const int64_t Lowest = System.lowest(F), Highest = System.highest(F);
     if (Lowest != -Unbounded && Highest != Unbounded)
