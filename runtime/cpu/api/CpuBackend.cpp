@@ -135,7 +135,7 @@ public:
   bool samplesBlocks() override { return false; }
   // The device's own code runs on a thread's stack too.
   size_t usableStack(size_t Limit) override {
-    return stackSizeFor(Limit) - (64 << 10);
+    return cudasan::cpu::stackSizeFor(Limit) - (64 << 10);
   }
 
   uint64_t mapHostMemory(void *Memory, size_t) override {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 using namespace cudasan::cpu;
 using namespace cudasan::cpu::api;

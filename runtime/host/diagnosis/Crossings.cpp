@@ -19,7 +19,7 @@ struct ArgumentScan {
 
   template <class T> static T read(std::string_view Bytes) {
     T Value = 0;
-    std::memcpy(&Value, Bytes.data(), sizeof Value);
+    Bytes.copy(reinterpret_cast<char *>(&Value), sizeof Value);
     return Value;
   }
 

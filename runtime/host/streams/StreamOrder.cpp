@@ -4,6 +4,7 @@
 #include "runtime/host/support/LoadedLibraries.h"
 #include "runtime/host/support/Output.h"
 
+#include <algorithm>
 #include <utility>
 
 using namespace cudasan;

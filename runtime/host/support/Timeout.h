@@ -3,6 +3,7 @@
 #ifndef CUDASAN_HOST_SUPPORT_TIMEOUT_H
 #define CUDASAN_HOST_SUPPORT_TIMEOUT_H
 
+#include <chrono>
 #include <functional>
 #include <future>
 #include <thread>

@@ -66,7 +66,6 @@ struct Observers : testing::Test {
       if (auto *Found = dynamic_cast<Recorder *>(Each.get()))
         Own = Found;
   }
-  void SetUp() override { ASSERT_NE(Own, nullptr); }
 
   std::vector<std::string> takeEvents() {
     return std::exchange(Own->Events, {});
@@ -80,6 +79,9 @@ struct Observers : testing::Test {
   FakeGpu Gpu;
   Sanitizer S{std::make_unique<FakeBackend>()};
   Recorder *Own = nullptr;
+
+protected:
+  void SetUp() override { ASSERT_NE(Own, nullptr); }
 };
 } // namespace
 
