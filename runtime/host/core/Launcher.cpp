@@ -124,7 +124,7 @@ cudaError_t Launcher::launchChecked(LaunchEvent &L,
   std::vector<Allocation> Watched;
   if (S)
     Watched = Parts.Order.startWatches(L, *S, Digest);
-  // A direct clone does not look at the shadow, and would miss the watches.
+  // A direct copy does not look at the shadow, and would miss the watches.
   const bool IsDirect = Watched.empty() && Parts.Direct.tryLaunch(L, Digest);
   const cudaError_t Result = submit(
       L, IsDirect ? LaunchState::DoneDirectly : LaunchState::Checked, Real);

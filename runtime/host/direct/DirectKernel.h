@@ -1,4 +1,4 @@
-// Decides whether a launch can use its kernel's direct clone (see
+// Decides whether a launch can use its kernel's direct copy (see
 // runtime/abi/Direct.h). Any thread may call it.
 
 #ifndef CUDASAN_HOST_DIRECT_DIRECTKERNEL_H

@@ -1,4 +1,4 @@
-// Finds and loads each kernel's direct clone, and launches it in the kernel's
+// Finds and loads each kernel's direct copy, and launches it in the kernel's
 // place where that is safe (see runtime/abi/Direct.h). Any thread may call it.
 
 #ifndef CUDASAN_HOST_DIRECT_DIRECTLAUNCHER_H

@@ -32,7 +32,7 @@ struct LaunchRequest {
   // Such a kernel has no checks, even if a device link put it in a module that
   // has some.
   bool IsFromNvcc = false;
-  // Set only for a launch with no attributes, which a direct clone can replace.
+  // Set only for a launch with no attributes, which a direct copy can replace.
   std::optional<size_t> DynamicSharedSize = std::nullopt;
   // Set when the kernel replaces that of a node in an executable graph.
   cudaGraphExec_t Exec = nullptr;

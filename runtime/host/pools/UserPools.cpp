@@ -219,7 +219,7 @@ void UserPools::releaseContainer(PoolRegion Container, const CallRecord &Call) {
 
 void UserPools::release(uint64_t Begin, const char *Call) {
   const CallRecord Freed = {Call, captureStack()};
-  const std::lock_guard Lock(Mutex);
+  std::unique_lock Lock(Mutex);
   if (const auto Empty = EmptyRegions.find(Begin);
       Empty != EmptyRegions.end()) {
     EmptyRegions.erase(Empty);
@@ -244,6 +244,8 @@ void UserPools::release(uint64_t Begin, const char *Call) {
                           Freed, Begin, nullptr);
   if (Near)
     R.Nearest = describeRegion(Regions, *Near);
+  // A debugger may stop in the report, and ask about a region.
+  Lock.unlock();
   Reports.report(R);
 }
 
@@ -423,7 +425,7 @@ bool UserPools::checkRange(const Allocation &A, uint64_t Address,
                            BadAccess Access, const char *Call) {
   if (A.UserPool != UserPoolState::Followed)
     return true;
-  const std::lock_guard Lock(Mutex);
+  std::unique_lock Lock(Mutex);
   const PoolRegion *Holder = Regions.findBlock(Address);
   if (!Holder || (!Holder->isFreed() && Access.Size <= Holder->End - Address))
     return true;
@@ -440,5 +442,6 @@ bool UserPools::checkRange(const Allocation &A, uint64_t Address,
                           {Call, captureStack()}, Address, nullptr);
   R.Access = Access;
   R.Nearest = describeRegion(Regions, *Holder);
+  Lock.unlock();
   return !Reports.report(R);
 }

@@ -18,6 +18,12 @@ public:
   PendingLaunches &pending() { return Pending; }
 
   void beforeEnqueue() override { Pending.expectLaunch(); }
+  // A kernel filter or a pool may have waited for the device since
+  // beforeEnqueue, which leaves nothing pending.
+  void beforeLaunch(const LaunchEvent &L) override {
+    if (L.Queue)
+      Pending.expectLaunch();
+  }
   void afterLaunch(const LaunchEvent &L, cudaError_t Result) override;
 
   void onCaptureBegin() override { SeesCaptures = true; }

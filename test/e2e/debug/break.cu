@@ -72,3 +72,23 @@
 // RUN: env CUDASAN_OPTIONS=break_on_error=1 not %t overflow %{check}=ALONE
 // ALONE:      SUMMARY: CudaSanitizer: global-buffer-overflow
 // ALONE-NEXT: break_on_error is set, but no debugger is attached
+
+// A report on a pool's region leaves the pool free to be asked about.
+// RUN: %compile -g -O0 %s -o %t.pool
+// RUN: %{debug} %t.pool -ex run %{check}=CORRECT
+// RUN: %{debug} %t.pool -ex 'run pool' -ex 'call (void)cudasan_describe(Block + 4)' %{check}=POOL
+// POOL: SIGTRAP
+// POOL: is 4 bytes inside the 16-byte region 'weights'
+
+#include "Scenario.h"
+
+#include <cudasan/cudasan.h>
+
+char *Block;
+
+SCENARIO(pool) {
+  Block = reinterpret_cast<char *>(zeros(64));
+  cudasan_pool_allocate(Block, 16, "weights");
+  CUDA(cudaMemset(Block, 0, 16 + Bug));
+  cudasan_pool_free(Block);
+}

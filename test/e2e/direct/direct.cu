@@ -18,7 +18,7 @@
 // RUN: not %t optional 2>&1 | FileCheck %s --check-prefix=OPTIONAL
 // RUN: not %t sameShape 2>&1 | FileCheck %s --check-prefix=SAME-SHAPE
 // RUN: env CUDASAN_OPTIONS=verbosity=2 not %t freed 2>&1 | FileCheck %s --check-prefix=FREED
-// RUN: env CUDASAN_OPTIONS=verbosity=2 not %t gathered 2>&1 | FileCheck %s --check-prefix=GATHERED --implicit-check-not=direct{{[^.]}}
+// RUN: env CUDASAN_OPTIONS=verbosity=2 not %t gathered 2>&1 | FileCheck %s --check-prefix=GATHERED --implicit-check-not=direct{{[^./]}}
 
 // COUNT: [[#LAUNCHES:]] checked launches
 // COUNT: [[#LAUNCHES]] of the launches were direct
