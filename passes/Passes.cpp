@@ -5,6 +5,7 @@
 #include "passes/access/AccessMarkers.h"
 #include "passes/bounds/Scopes.h"
 #include "passes/calls/DeviceRuntime.h"
+#include "passes/calls/SelfCalls.h"
 #include "passes/calls/TypeTables.h"
 #include "passes/cpu/CpuDevice.h"
 #include "passes/dialect/Dialect.h"
@@ -196,6 +197,14 @@ PreservedAnalyses ColdSavesPass::run(Module &M, ModuleAnalysisManager &) {
     return PreservedAnalyses::all();
   saveAroundColdCalls(M);
   verifyAfter("rewriting the cold code", M);
+  return PreservedAnalyses::none();
+}
+
+PreservedAnalyses ForwardSelfCallsPass::run(Module &M,
+                                            ModuleAnalysisManager &) {
+  if (!isDeviceModule(M))
+    return PreservedAnalyses::all();
+  forwardSelfCalls(M);
   return PreservedAnalyses::none();
 }
 

@@ -100,11 +100,12 @@ static ModulePassManager checkDeviceCode(PassBuilder &PB,
   MPM.addPass(SeparateKernelsPass(State));
   MPM.addPass(GlobalDCEPass());
 
-  // The rest changes no behaviour, and only helps ptxas with registers.
+  // The rest changes no behaviour, and is only for the sake of ptxas.
   if (!Cfg.UsesCpuDevice || Cfg.RewritesColdCodeOnCpu) {
     MPM.addPass(ColdArgumentsPass(State));
     AddIfOptimizing(AddressPipeline);
     MPM.addPass(ColdSavesPass(State));
+    MPM.addPass(ForwardSelfCallsPass(State));
   }
   if (!Cfg.UsesCpuDevice)
     MPM.addPass(TunePtxasPass(State));

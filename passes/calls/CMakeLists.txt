@@ -8,5 +8,6 @@ cudasan_add_passes(calls
   Frames.cpp
   KernelClone.cpp
   Polling.cpp
+  SelfCalls.cpp
   StackDepth.cpp
   TypeTables.cpp)

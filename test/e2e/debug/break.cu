@@ -86,9 +86,13 @@
 
 char *Block;
 
+__global__ void touch(char *Byte) { *Byte = 1; }
+
 SCENARIO(pool) {
   Block = reinterpret_cast<char *>(zeros(64));
   cudasan_pool_allocate(Block, 16, "weights");
   CUDA(cudaMemset(Block, 0, 16 + Bug));
+  touch<<<1, 1>>>(Block);
+  CUDA(cudaDeviceSynchronize());
   cudasan_pool_free(Block);
 }

@@ -38,3 +38,30 @@ SCENARIO(largeFrames) {
   descendWithRows<<<1, 1>>>(Out, Bug ? -1 : 3);
   EXPECT(fetch(Out) == 3);
 }
+
+// Each lane's loop has its own count, which ptxas must not take for the warp's.
+__device__ __noinline__ unsigned pick(unsigned Value, unsigned Depth) {
+  uint64_t Row[4];
+  const unsigned Length = (threadIdx.x ^ 2) % 4 + 1;
+  for (unsigned I = 0; I < Length; ++I)
+    Row[I] = I * 0x100000001;
+  const uint64_t Picked = Row[Value % Length];
+  Value += Picked + (Picked >> 32);
+  return Depth ? pick(Value + 1, Depth - 1) * 3 + Value : Value;
+}
+
+static unsigned expectedPick(unsigned Lane, unsigned Value, unsigned Depth) {
+  Value += 2 * (Value % ((Lane ^ 2) % 4 + 1));
+  return Depth ? expectedPick(Lane, Value + 1, Depth - 1) * 3 + Value : Value;
+}
+
+__global__ void pickInEachLane(int *Out, unsigned Depth) {
+  Out[threadIdx.x] = int(pick(threadIdx.x / 4, Depth));
+}
+
+SCENARIO(divergentLanes) {
+  int *Out = zeros(64);
+  pickInEachLane<<<1, 64>>>(Out, 2);
+  for (unsigned Lane = 0; Lane < 64; ++Lane)
+    EXPECT(fetch(Out + Lane) == int(expectedPick(Lane, Lane / 4, 2)));
+}

@@ -176,7 +176,7 @@ __global__ void handOverPastCache(int *Data, int *Ready) {
     asm volatile("st.global.cg.u32 [%0], %1;" ::"l"(Ready), "r"(1) : "memory");
     return;
   }
-  while (!Seen)
+  while (!Seen) // NOLINT(bugprone-infinite-loop): the asm sets it.
     asm volatile("ld.global.cg.u32 %0, [%1];"
                  : "=r"(Seen)
                  : "l"(Ready)

@@ -219,8 +219,8 @@ SCENARIO(extremes) {
 
 // CANCELLED: SUMMARY: CudaSanitizer: uninitialized-read
 SCENARIO(cancelled) {
-  DECIDE(int, 0, 0, X - X);
-  DECIDE(int, 0, 0, X ^ X);
+  DECIDE(int, 0, 0, X - X); // NOLINT(misc-unused-parameters)
+  DECIDE(int, 0, 0, X ^ X); // NOLINT(misc-unused-parameters)
   DECIDE(unsigned, 3, 3, X + Y - X);
   if (Bug)
     DECIDE(unsigned, 3, 3, X + Y - 2 * X);

@@ -20,7 +20,7 @@ extern "C" __global__ void loopOfCalls(int *Flag) {
 
 // CHECK-DAG: _polls_inPtx =
 extern "C" __global__ void inPtx(int *Flag) {
-  for (int Seen = 0; Seen == 0;)
+  for (int Seen = 0; Seen == 0;) // NOLINT(bugprone-infinite-loop): asm sets it.
     asm volatile("ld.acquire.gpu.s32 %0, [%1];" : "=r"(Seen) : "l"(Flag));
 }
 

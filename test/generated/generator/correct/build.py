@@ -10,6 +10,8 @@ from .source import write_program
 from .variants import PLAIN, VARIANTS, variants_in_turn
 
 _MANIFEST = "programs.json"
+# ptxas 13.0's optimizer gets some plain kernels wrong, where lanes recurse to different depths.
+_PLAIN_FLAGS = ["-Xcuda-ptxas", "-O0"]
 
 
 class Program(NamedTuple):
@@ -33,7 +35,7 @@ def build(settings: Settings, folder: Path, chosen: list[str] | None) -> None:
             (folder / f"{batch.name}.cu").write_text(write_program(batch.seeds))
             variants = chosen or variants_in_turn(batch.number)
             programs.append(Program(batch.name, batch.level, list(batch.seeds), variants))
-            builds = {PLAIN: []} | {name: VARIANTS[name].flags for name in variants}
+            builds = {PLAIN: _PLAIN_FLAGS} | {name: VARIANTS[name].flags for name in variants}
             compiles += [
                 pool.submit(compile_program, settings, folder, batch, name, [*flags, "-s"])
                 for name, flags in builds.items()
