@@ -2,9 +2,9 @@
 // that ptxas takes. None decides what is reported. Facts of the hardware, and
 // limits that only keep a search short, stay beside their code.
 //
-// "Benchmarks" names the kernels of benchmarks/kernels to which the rule
-// applies under cuda-address at -O3, as -cudasan-stats shows. Time those after
-// a change.
+// "Needed by" names the kernels of benchmarks/kernels that are slower without
+// the rule; docs/performance.md has the figures. "Benchmarks" names only those
+// to which the rule applies, as -cudasan-stats shows. Time them after a change.
 
 #ifndef CUDASAN_PASSES_SUPPORT_THRESHOLDS_H
 #define CUDASAN_PASSES_SUPPORT_THRESHOLDS_H
@@ -40,7 +40,7 @@ constexpr size_t MaxVersionedInstructions = 2500;
 constexpr size_t MaxPromotedTargets = 8;
 
 // A kernel with more checks computes its launch digest once, into a frame.
-// Benchmarks: cub-scan, cub-sort, merge, pointer-chase.
+// Needed by: none; merge and cub-scan are faster without it.
 constexpr size_t MaxChecksWithoutFrame = 24;
 
 // A larger kernel gets no direct copy, which would take ptxas too long.
@@ -54,7 +54,7 @@ constexpr unsigned MaxDirectCopyInstructions = 6000;
 // ptxas would unroll the plain loop, if its body has few enough instructions.
 // The cold block needs the outcome of each comparison in each copy, and a
 // thread has few predicate registers.
-// Benchmarks: gemm-naive, layer-norm.
+// Needed by: gemm-naive, layer-norm.
 constexpr unsigned WordsInFlight = 16;
 constexpr unsigned MaxUnrollCount = 8;
 constexpr size_t MaxUnrolledBody = 80;
@@ -62,7 +62,7 @@ constexpr ptrdiff_t MaxUnrolledComparisons = 4;
 
 // The instructions in a branch's arm whose loads are hoisted. Threads that
 // would have skipped the arm then run them.
-// Benchmarks: bit-reverse, cub-scan, cub-sort.
+// Needed by: bit-reverse.
 constexpr size_t MaxFlattenedArm = 12;
 
 // Each guarded load or atomic that waits for its test holds an address and a
@@ -71,12 +71,12 @@ constexpr size_t MaxFlattenedArm = 12;
 constexpr ptrdiff_t MaxPendingLoads = 8;
 
 // The branch weight against a match among a checkpoint's bytes, to 1.
-// Benchmarks: histogram.
+// Needed by: histogram.
 constexpr uint32_t ByteMatchOdds = 32;
 
 // NaN sinks are tested in place of floats only if that saves this many tests.
 // NaNOdds is the branch weight against a NaN, to 1.
-// Benchmarks: the three gemms, layer-norm, nbody, spmv.
+// Needed by: none clearly. It applies to the gemms, layer-norm, nbody and spmv.
 constexpr size_t MinTestsSavedBySinks = 6;
 constexpr uint32_t NaNOdds = 1000;
 
@@ -88,7 +88,7 @@ constexpr unsigned MaxGateDepth = 12;
 
 // A block with more floating-point phis gives them one word of flags. A minimum
 // or a maximum loses its flags that way, so those have a higher limit.
-// Benchmarks: gemm-register, layer-norm, nbody.
+// Needed by: gemm-register.
 constexpr unsigned MaxSeparateAccumulators = 2;
 constexpr unsigned MaxSeparateExtremes = 6;
 
@@ -97,7 +97,7 @@ constexpr unsigned MaxSeparateExtremes = 6;
 constexpr uint64_t MaxUnrolledFillStores = 16;
 
 // Shared variables that take no more stores to poison share one loop.
-// Benchmarks: gemm-register, gemm-shared, histogram, nbody, warp-scan.
+// Needed by: none clearly. It applies to five, gemm-shared among them.
 constexpr uint64_t MaxJointFillStores = 256;
 
 // Races and barriers
@@ -112,38 +112,38 @@ constexpr uint32_t UnsampledBlockOdds = 7;
 
 // A kernel that is not at full occupancy may take a further 1/N of its plain
 // registers, and one with launch bounds may lose 1/N of its resident blocks.
-// Benchmarks: not known.
+// Needed by: cub-sort, for the first. The second changes no benchmark.
 constexpr unsigned SpareRegisterDivisor = 4;
 constexpr unsigned LostBlockDivisor = 4;
 
 // Under cuda-race a checked block calls the runtime at most accesses, and would
 // spill at each.
-// Benchmarks: not known.
+// Needed by: gemm-shared, nbody, transpose.
 constexpr unsigned SpareRegistersForRaces = 32;
 
 // With more saves in a function, ptxas spills more than it would have.
-// Benchmarks: all save values, and cub-scan and cub-sort reach the limit.
+// Needed by: none; cub-scan is faster without it, and cub-sort was not timed.
 constexpr size_t MaxSaves = 1000;
 
 // A kernel at full occupancy gets 8 more registers if an inner loop saves this
 // many bytes. Predicates have a small register file of their own, so a higher
 // cap does not help a loop that saves many of them.
-// Benchmarks: bit-reverse, gemm-naive, nbody, pointer-chase, softmax, spmv.
+// Needed by: bit-reverse, spmv.
 constexpr uint64_t CrowdedLoopBytes = 76;
 constexpr unsigned MaxCrowdedPredicates = 4;
 
 // A cold block recomputes its addresses if it needs this many, each within this
 // many instructions.
-// Benchmarks: bit-reverse, gemm-naive, gemm-register.
+// Needed by: bit-reverse, gemm-naive, gemm-register.
 constexpr size_t MinRecomputedAddresses = 3;
 constexpr unsigned MaxRecomputedSteps = 12;
 
 // A function that keeps more indices across blocks recomputes them.
-// Benchmarks: cub-sort.
+// Needed by: none. It applies to cub-sort.
 constexpr size_t MaxKeptIndices = 16;
 
 // The scale of the block frequencies that ptxas is given.
-// Benchmarks: not known.
+// Needed by: bit-reverse, cub-sort.
 constexpr double EntryFrequency = 1000;
 constexpr double MinFrequency = 1;
 constexpr double MaxFrequency = 1e7;

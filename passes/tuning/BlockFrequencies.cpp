@@ -29,7 +29,6 @@ static bool hasFrequencyPragma(const Function &F) {
 
 void cudasan::annotateBlockFrequencies(Module &M,
                                        FunctionAnalysisManager &FAM) {
-
   // Given frequencies, ptxas moves the values that it takes for uniform into
   // registers that a warp shares. In a recursive function, it takes each
   // thread's own values for uniform too.

@@ -1,5 +1,5 @@
 // cuda-uninit: follows each value that may be unwritten from its load to its
-// uses. docs/architecture.md has the design.
+// uses. docs/internals.md has the design.
 
 #ifndef CUDASAN_PASSES_UNINIT_UNINITCHECK_H
 #define CUDASAN_PASSES_UNINIT_UNINITCHECK_H

@@ -1,7 +1,7 @@
 // What cuda-race and cuda-sync share between the pass, the device and the host.
 //
 // A checked block runs a second copy of each function, which calls the entry
-// points below. docs/architecture.md describes the method.
+// points below. docs/internals.md describes the method.
 
 #ifndef CUDASAN_ABI_THREADS_H
 #define CUDASAN_ABI_THREADS_H
