@@ -38,7 +38,7 @@ __global__ void takeRoles(int *Out) {
   } else {
     __barrier_sync(0);
     Out[threadIdx.x] = Tile[threadIdx.x - 32];
-    __barrier_sync(1);
+    __barrier_sync_count(1, 64);
   }
   __syncthreads();
   Out[threadIdx.x] += Tile[31 - threadIdx.x % 32];
