@@ -58,8 +58,7 @@ static void dropEffectPromises(Function &F) {
 
 static void buildFrame(FunctionContext &Context) {
   FunctionFrame &Frame = Context.Frame;
-  Frame.build(Context.SearchesFrame, Context.ColdCalls + Context.Awaited.size(),
-              Context.Cfg);
+  Frame.build(Context.SearchesFrame, Context.Cfg);
   for (const auto [Call, OnlySearches] : Context.Awaited) {
     IRBuilder<> B(Call);
     Call->setArgOperand(Call->arg_size() - 1, OnlySearches

@@ -208,10 +208,10 @@ PreservedAnalyses ForwardSelfCallsPass::run(Module &M,
   return PreservedAnalyses::none();
 }
 
-PreservedAnalyses TunePtxasPass::run(Module &M, ModuleAnalysisManager &MAM) {
+PreservedAnalyses BlockFrequenciesPass::run(Module &M,
+                                            ModuleAnalysisManager &MAM) {
   if (!isDeviceModule(M))
     return PreservedAnalyses::all();
-  liftNeedlessCaps(M);
   annotateBlockFrequencies(M, functionAnalyses(M, MAM));
   return PreservedAnalyses::none();
 }

@@ -108,7 +108,7 @@ static ModulePassManager checkDeviceCode(PassBuilder &PB,
     MPM.addPass(ForwardSelfCallsPass(State));
   }
   if (!Cfg.UsesCpuDevice)
-    MPM.addPass(TunePtxasPass(State));
+    MPM.addPass(BlockFrequenciesPass(State));
   return MPM;
 }
 

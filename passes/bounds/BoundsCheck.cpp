@@ -111,7 +111,6 @@ void BoundsInstrumenter::plan(FunctionContext &Context) {
   gatherAllocas(F);
 
   listTestedOperands(Plan, Context);
-  Context.ColdCalls += Plan.Groups.size();
   Context.SearchesFrame |=
       Roots->looksUpArbitraryPointers() || hasRebasedRange(Plan);
 }

@@ -2,10 +2,8 @@
 
 #include "passes/calls/KernelClone.h"
 #include "passes/support/Config.h"
-#include "passes/support/Debug.h"
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
-#include "passes/support/Thresholds.h"
 #include "runtime/abi/Device.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -13,9 +11,6 @@
 
 using namespace llvm;
 using namespace cudasan;
-
-CUDASAN_STATISTIC(NumDigestFrames, "calls",
-                  "Kernels with a frame for the launch digest");
 
 EscapingShared::EscapingShared(Module &M) {
   for (GlobalVariable &GV : M.globals()) {
@@ -159,18 +154,11 @@ void FunctionFrame::list(IRBuilderBase &B, const StaticObject &Object,
         Offset + offsetof(abi::ListedObject, Descriptor));
 }
 
-void FunctionFrame::build(bool ChecksSearchObjects, size_t CheckCount,
-                          const Config &Cfg) {
-
-  const bool SavesDigests = !Cfg.checksThreads() && isKernel(F) &&
-                            !isDirectCopy(F) && !F.hasOptNone() &&
-                            CheckCount > threshold::MaxChecksWithoutFrame;
-  NumDigestFrames += SavesDigests;
+void FunctionFrame::build(bool ChecksSearchObjects, const Config &Cfg) {
   const bool HasObjects = !Objects.empty() || HasUnlistedObjects;
   // Recovery keeps its state in the outermost frame.
   if (Cfg.RecoversBounds || Cfg.RecoversUninit || Cfg.RecoversRaces ||
-      !Boundary.Calls.empty() || (HasObjects && ChecksSearchObjects) ||
-      SavesDigests)
+      !Boundary.Calls.empty() || (HasObjects && ChecksSearchObjects))
     emitFrame();
 }
 

@@ -35,10 +35,8 @@ public:
                 bool IsRecursive);
 
   // Gives the function a frame if it makes calls, or if it has objects that its
-  // own checks may search for. A kernel with many checks gets a frame too: it
-  // then compiles sooner, because the launch's digest is computed once and not
-  // in each cold block.
-  void build(bool ChecksSearchObjects, size_t CheckCount, const Config &Cfg);
+  // own checks may search for.
+  void build(bool ChecksSearchObjects, const Config &Cfg);
 
   // Call this before build, with the function's abi::ExchangeSlots, or null.
   void setExchange(llvm::AllocaInst *Own) { Exchange = Own; }

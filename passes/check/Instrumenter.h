@@ -54,8 +54,6 @@ struct FunctionContext : ModuleContext {
   llvm::DenseMap<llvm::Instruction *, llvm::SmallVector<AddressOperand, 2>>
       TestedOperands{};
   llvm::SmallVector<AwaitedContext, 0> Awaited{};
-  // The places that will call the slow path, besides those in Awaited.
-  size_t ColdCalls = 0;
   // Whether the slow path may search the frame for shared and local objects.
   bool SearchesFrame = false;
 };

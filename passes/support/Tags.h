@@ -104,9 +104,8 @@ constexpr char Runtime[] = "cudasan-runtime";
 // On a kernel's direct copy. Writer: direct/DirectCopy. Reader: isDirectCopy.
 constexpr char DirectCopy[] = "cudasan-direct";
 
-// On a kernel. Writer: capRegisters. Readers, in this order: liftNeedlessCaps,
+// On a kernel. Writer: capRegisters. Readers, in this order:
 // grantSpareRegisters, separateCappedCallees.
-constexpr char MayLiftCap[] = "cudasan-may-lift";
 constexpr char MayRaiseCap[] = "cudasan-may-grow";
 constexpr char NeedsOwnCallees[] = "cudasan-needs-own-callees";
 

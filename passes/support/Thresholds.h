@@ -39,10 +39,6 @@ constexpr size_t MaxVersionedInstructions = 2500;
 // Benchmarks: none.
 constexpr size_t MaxPromotedTargets = 8;
 
-// A kernel with more checks computes its launch digest once, into a frame.
-// Needed by: none; merge and cub-scan are faster without it.
-constexpr size_t MaxChecksWithoutFrame = 24;
-
 // A larger kernel gets no direct copy, which would take ptxas too long.
 // Benchmarks: all have a copy; which reach the limit is not known.
 constexpr unsigned MaxDirectCopyInstructions = 6000;
@@ -74,12 +70,6 @@ constexpr ptrdiff_t MaxPendingLoads = 8;
 // Needed by: histogram.
 constexpr uint32_t ByteMatchOdds = 32;
 
-// NaN sinks are tested in place of floats only if that saves this many tests.
-// NaNOdds is the branch weight against a NaN, to 1.
-// Needed by: none clearly. It applies to the gemms, layer-norm, nbody and spmv.
-constexpr size_t MinTestsSavedBySinks = 6;
-constexpr uint32_t NaNOdds = 1000;
-
 // A larger taint is computed on the fast path, so that each formula stays
 // small.
 // Benchmarks: none.
@@ -96,10 +86,6 @@ constexpr unsigned MaxSeparateExtremes = 6;
 // Benchmarks: not known.
 constexpr uint64_t MaxUnrolledFillStores = 16;
 
-// Shared variables that take no more stores to poison share one loop.
-// Needed by: none clearly. It applies to five, gemm-shared among them.
-constexpr uint64_t MaxJointFillStores = 256;
-
 // Races and barriers
 // ------------------
 
@@ -111,18 +97,18 @@ constexpr uint32_t UnsampledBlockOdds = 7;
 // ---------
 
 // A kernel that is not at full occupancy may take a further 1/N of its plain
-// registers, and one with launch bounds may lose 1/N of its resident blocks.
-// Needed by: cub-sort, for the first. The second changes no benchmark.
+// registers.
+// Needed by: cub-sort.
 constexpr unsigned SpareRegisterDivisor = 4;
-constexpr unsigned LostBlockDivisor = 4;
 
 // Under cuda-race a checked block calls the runtime at most accesses, and would
 // spill at each.
 // Needed by: gemm-shared, nbody, transpose.
 constexpr unsigned SpareRegistersForRaces = 32;
 
-// With more saves in a function, ptxas spills more than it would have.
-// Needed by: none; cub-scan is faster without it, and cub-sort was not timed.
+// A function that needs more saves gets none. Their number is that of its live
+// values times that of its cold blocks, so they would outgrow the function.
+// Benchmarks: cub-scan.
 constexpr size_t MaxSaves = 1000;
 
 // A kernel at full occupancy gets 8 more registers if an inner loop saves this
@@ -137,10 +123,6 @@ constexpr unsigned MaxCrowdedPredicates = 4;
 // Needed by: bit-reverse, gemm-naive, gemm-register.
 constexpr size_t MinRecomputedAddresses = 3;
 constexpr unsigned MaxRecomputedSteps = 12;
-
-// A function that keeps more indices across blocks recomputes them.
-// Needed by: none. It applies to cub-sort.
-constexpr size_t MaxKeptIndices = 16;
 
 // The scale of the block frequencies that ptxas is given.
 // Needed by: bit-reverse, cub-sort.

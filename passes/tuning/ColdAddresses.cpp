@@ -8,15 +8,12 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InlineAsm.h"
-#include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
 using namespace cudasan;
 
 CUDASAN_STATISTIC(NumColdAddresses, "tuning",
                   "Addresses recomputed in cold blocks");
-CUDASAN_STATISTIC(NumFarIndices, "tuning", "Indices recomputed at a far use");
 
 namespace {
 class Recomputer {
@@ -145,52 +142,4 @@ void cudasan::recomputeColdAddresses(
   Recomputer Addresses(F, Cold, Fixed);
   for (BasicBlock *Block : Cold)
     Addresses.visit(*Block);
-}
-
-// An opaque move keeps the back end from reusing the first computation after
-// all.
-static Value *emitIndexAgain(IRBuilderBase &B, Value *Index,
-                             const SmallPtrSetImpl<const Value *> &Fixed) {
-  if (auto *Sum = dyn_cast<BinaryOperator>(Index);
-      Sum && Sum->getOpcode() == Instruction::Add)
-    for (const unsigned Side : {0, 1})
-      if (Value *Step = Sum->getOperand(Side); Fixed.contains(Step))
-        return B.CreateAdd(emitIndexAgain(B, Sum->getOperand(1 - Side), Fixed),
-                           Step);
-  auto *Type = FunctionType::get(B.getInt32Ty(), B.getInt32Ty(), false);
-  CallInst *Move = B.CreateCall(
-      InlineAsm::get(Type, "mov.b32 $0, $1;", "=r,r", /*hasSideEffects=*/true),
-      Index);
-  // With these attributes, accesses on both sides of the move can still be
-  // fused.
-  Move->setOnlyAccessesInaccessibleMemory();
-  Move->setDoesNotThrow();
-  Move->addFnAttr(Attribute::WillReturn);
-  return Move;
-}
-
-void cudasan::recomputeFarIndices(Function &F,
-                                  const SmallPtrSetImpl<const Value *> &Fixed) {
-
-  SmallPtrSet<Instruction *, threshold::MaxKeptIndices> Indices;
-  SmallVector<Use *> Far;
-  for (Instruction &I : instructions(F))
-    if (isa<ZExtInst, SExtInst>(I) && !Fixed.contains(&I) &&
-        I.getOperand(0)->getType()->isIntegerTy(32))
-      for (Use &U : I.uses())
-        if (auto *Address = dyn_cast<GetElementPtrInst>(U.getUser());
-            Address && Address->getParent() != I.getParent()) {
-          Indices.insert(&I);
-          Far.push_back(&U);
-        }
-  if (Indices.size() <= threshold::MaxKeptIndices)
-    return;
-  NumFarIndices += Far.size();
-  for (Use *U : Far) {
-    IRBuilder<> B(cast<Instruction>(U->getUser()));
-    auto *Wide = cast<CastInst>(U->get());
-    U->set(B.CreateCast(Wide->getOpcode(),
-                        emitIndexAgain(B, Wide->getOperand(0), Fixed),
-                        Wide->getType()));
-  }
 }

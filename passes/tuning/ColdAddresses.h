@@ -16,11 +16,6 @@ void recomputeColdAddresses(
     llvm::Function &F, llvm::ArrayRef<llvm::BasicBlock *> Cold,
     const llvm::SmallPtrSetImpl<const llvm::Value *> &Fixed);
 
-// Unrolled code shares its indices. ptxas computes them afresh in a plain
-// kernel, but not once checks have cut it into blocks.
-void recomputeFarIndices(
-    llvm::Function &F, const llvm::SmallPtrSetImpl<const llvm::Value *> &Fixed);
-
 } // namespace cudasan
 
 #endif // CUDASAN_PASSES_TUNING_COLDADDRESSES_H

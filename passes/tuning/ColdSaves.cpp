@@ -55,19 +55,6 @@ static ColdBlocks findColdBlocks(Function &F) {
   return Cold;
 }
 
-// The cold blocks, and the blocks that reload floats to compare them with the
-// poison, which call nothing.
-static SmallVector<BasicBlock *> withSecondLooks(Function &F,
-                                                 const ColdBlocks &Cold) {
-  SmallVector<BasicBlock *> Blocks;
-  for (BasicBlock &Block : F)
-    if (Cold.contains(&Block) || any_of(Block, [](const Instruction &I) {
-          return isa<LoadInst>(I) && I.isVolatile() && isExemptFromChecks(I);
-        }))
-      Blocks.push_back(&Block);
-  return Blocks;
-}
-
 // Whether I becomes part of an addressing mode, or no instruction at all.
 static bool costsNothing(const Instruction &I) {
   const auto *Offset = dyn_cast<GetElementPtrInst>(&I);
@@ -233,8 +220,7 @@ static void saveInFunction(Function &F) {
     return;
   sinkFreeInstructions(F);
   const SmallPtrSet<const Value *, 32> Fixed = findFixedValues(F);
-  recomputeColdAddresses(F, withSecondLooks(F, Cold), Fixed);
-  recomputeFarIndices(F, Fixed);
+  recomputeColdAddresses(F, to_vector(Cold.keys()), Fixed);
   SmallVector<LiveValue, 0> Values;
   size_t Saves = 0;
   for (Instruction &I : instructions(F))

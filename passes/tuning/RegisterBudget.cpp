@@ -17,7 +17,6 @@
 using namespace llvm;
 using namespace cudasan;
 
-CUDASAN_STATISTIC(NumLifted, "tuning", "Direct copies whose cap was lifted");
 CUDASAN_STATISTIC(NumRaised, "tuning",
                   "Kernels with a crowded loop and a higher cap");
 
@@ -68,20 +67,6 @@ static unsigned occupancyLimit(unsigned Used, bool MustStayResident,
   if (Cfg.ChecksRaces && !MustStayResident)
     Spare = threshold::SpareRegistersForRaces;
   return registersFor(warpsWith(std::max(Used + Spare, AtFullOccupancy)));
-}
-
-// A block is resident whole or not at all, so with large blocks a few more
-// registers can cost half of the occupancy.
-static unsigned residencyLimit(const Function &Kernel, unsigned Used,
-                               const Config &Cfg) {
-  const unsigned PerBlock =
-      divideCeil(largestBlock(Kernel), ThreadsPerWarpOnEachScheduler);
-  if (!Kernel.hasFnAttribute("nvvm.maxntid") || Cfg.checksThreads())
-    return MaxRegisters;
-  const unsigned Blocks = warpsWith(std::max(Used, AtFullOccupancy)) / PerBlock;
-  return Blocks ? registersFor((Blocks - Blocks / threshold::LostBlockDivisor) *
-                               PerBlock)
-                : MaxRegisters;
 }
 
 // Whether the device link supplies a function that the kernel reaches. The
@@ -145,16 +130,13 @@ void cudasan::capRegisters(Module &M, OptimizationLevel Level,
     if (NeedsOwnCallees)
       Kernel->addFnAttr(tag::NeedsOwnCallees);
     if (!IsRelocatable || NeedsOwnCallees)
-      Cap = std::min({Cap, occupancyLimit(Used, MayWait, Cfg),
-                      residencyLimit(*Kernel, Used, Cfg)});
+      Cap = std::min(Cap, occupancyLimit(Used, MayWait, Cfg));
     Kernel->addFnAttr(MaxRegistersAttribute,
                       std::to_string(std::min(Cap, commandLineLimit(Cfg))));
     CUDASAN_DEBUG(Cfg, "tuning",
                   Kernel->getName()
                       << " takes " << Used
                       << " registers without checks, and may have " << Cap);
-    if (!MayWait)
-      Kernel->addFnAttr(tag::MayLiftCap);
     if (Cap == AtFullOccupancy && !MayWait &&
         commandLineLimit(Cfg) >= Cap + Granularity)
       Kernel->addFnAttr(tag::MayRaiseCap);
@@ -182,19 +164,6 @@ void cudasan::separateCappedCallees(Module &M) {
         Call->setCalledFunction(Copy);
       }
   }
-}
-
-void cudasan::liftNeedlessCaps(Module &M) {
-  const auto CallsFunction = [](const Instruction &I) {
-    const auto *Call = dyn_cast<CallBase>(&I);
-    return Call && !Call->isInlineAsm() && !Call->getIntrinsicID();
-  };
-  for (Function &F : M)
-    if (isDirectCopy(F) && F.hasFnAttribute(tag::MayLiftCap) &&
-        none_of(instructions(F), CallsFunction)) {
-      F.removeFnAttr(MaxRegistersAttribute);
-      ++NumLifted;
-    }
 }
 
 void cudasan::grantSpareRegisters(Function &F) {

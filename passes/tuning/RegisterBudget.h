@@ -29,11 +29,6 @@ void grantSpareRegisters(llvm::Function &F);
 // resident gets copies of all that it calls. The runtime must be linked.
 void separateCappedCallees(llvm::Module &M);
 
-// Call this last. A direct copy with no slow path is best left to ptxas, as the
-// plain kernel is. If the copy then cannot launch, the host uses the kernel
-// itself.
-void liftNeedlessCaps(llvm::Module &M);
-
 } // namespace cudasan
 
 #endif // CUDASAN_PASSES_TUNING_REGISTERBUDGET_H

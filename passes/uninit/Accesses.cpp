@@ -56,10 +56,6 @@ Probe AccessFollower::probeOf(const AccessedValue &T, const Piece &P,
   if (isAtomic(Kind) ||
       (Facts.Cfg.RecoversBounds && T.Does == AccessedValue::Load))
     Result.IsActive = Result.Matches;
-  else if (auto *Load = dyn_cast<LoadInst>(T.What.Inst);
-           Load && Load->isSimple() && Load->getType()->isFloatTy() &&
-           P.Unit == sizeof(float) && !T.What.IsMapped && !T.What.IsActive)
-    Result.Float = Load;
   return Result;
 }
 

@@ -9,7 +9,6 @@ cudasan_add_passes(uninit
   Flattening.cpp
   Idioms.cpp
   Locals.cpp
-  NaNSinks.cpp
   PointsTo.cpp
   Poison.cpp
   PoisonTest.cpp

@@ -32,9 +32,6 @@ void Checkpoints::addToRun(Event::Action Does, const Probe &P, Flags *Result) {
   if (Does == Event::Loads && P.Pointer && P.Site.Size == 1 &&
       !isAtomic(P.Site.Kind))
     Pending.Bytes.push_back(P);
-  else if (P.Float && Cfg.OptimizeChecks && !F.hasOptNone() &&
-           !Cfg.checksThreads())
-    Pending.Floats.push_back(P);
   else
     Pending.Matches.push_back(P.Matches);
   Event New = {Does, P.Pointer, P.IsActive};
@@ -362,13 +359,7 @@ Value *Checkpoints::emitByteTests(IRBuilderBase &B, const Batch &Done) {
 }
 
 Value *Checkpoints::emitIsSuspect(IRBuilderBase &B, const Batch &Done) {
-  const auto Floats =
-      map_to_vector(Done.Floats, [](const Probe &P) { return P.Float; });
-  const SmallVector<Value *> Sinks = chooseNaNSinks(Floats, *Done.Before);
   SmallVector<Value *> Tests = Done.Matches;
-  if (Sinks.empty())
-    for (const Probe &P : Done.Floats)
-      Tests.push_back(P.Matches);
   // The fast path tests the flags behind each gate, and leaves the gate's
   // condition to the cold block.
   Taint Roots;
@@ -380,9 +371,6 @@ Value *Checkpoints::emitIsSuspect(IRBuilderBase &B, const Batch &Done) {
   Value *IsSuspect = emitEarlyOr(B, Tests);
   if (!Done.Bytes.empty())
     IsSuspect = B.CreateOr(emitByteTests(B, Done), IsSuspect);
-  if (!Sinks.empty())
-    IsSuspect =
-        B.CreateOr(emitFloatTests(B, *Done.Before, Floats, Sinks), IsSuspect);
   return IsSuspect;
 }
 

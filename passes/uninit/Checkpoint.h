@@ -27,8 +27,6 @@ struct Probe {
   llvm::Value *Matches;
   // If set, the runtime may look only where this is true.
   llvm::Value *IsActive = nullptr;
-  // Set for a plain load of a float, which may be tested as a NaN.
-  llvm::LoadInst *Float = nullptr;
 };
 
 class Checkpoints {
@@ -111,7 +109,7 @@ private:
     llvm::SmallVector<llvm::Value *> Matches;
     // Loads of bytes and of floats have tests of their own, and are not in
     // Matches.
-    llvm::SmallVector<Probe, 0> Bytes, Floats;
+    llvm::SmallVector<Probe, 0> Bytes;
     // The flags that lead to the cold block.
     Taint Triggers;
     llvm::SmallVector<Flags *, 1> Results;

@@ -2,7 +2,6 @@
 
 #include "passes/access/Access.h"
 #include "passes/access/StaticObject.h"
-#include "passes/support/Debug.h"
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
 #include "passes/support/Thresholds.h"
@@ -15,9 +14,6 @@
 using namespace llvm;
 using namespace cudasan;
 using namespace cudasan::uninit;
-
-CUDASAN_STATISTIC(NumJointFills, "uninit",
-                  "Kernels that fill shared variables jointly");
 
 Constant *uninit::poisonBytes(LLVMContext &Context, uint64_t Offset,
                               uint64_t Size) {
@@ -78,16 +74,16 @@ static void emitPoisonStore(IRBuilderBase &B, Value *Pointer, Value *Offset,
   exemptFromChecks(*B.CreateAlignedStore(Pattern, At, Align(Width)));
 }
 
-// Runs Body for First, First + Step and so on, up to End.
-static void emitLoop(IRBuilderBase &B, Value *First, Value *Step, Value *End,
-                     function_ref<void(Value *)> Body) {
+// Poisons Width bytes at First, First + Step and so on, up to End.
+static void emitFillLoop(IRBuilderBase &B, Value *Pointer, Value *First,
+                         Value *Step, Value *End, unsigned Width) {
   Instruction *Next = &*B.GetInsertPoint();
   BasicBlock *Entry = Next->getParent();
   Instruction *Branch =
       SplitBlockAndInsertIfThen(B.CreateICmpULT(First, End), Next, false);
   B.SetInsertPoint(Branch);
   PHINode *Counter = B.CreatePHI(B.getInt32Ty(), 2);
-  Body(Counter);
+  emitPoisonStore(B, Pointer, Counter, Width);
   Value *Following = B.CreateAdd(Counter, Step);
   Counter->addIncoming(First, Entry);
   Counter->addIncoming(Following, Branch->getParent());
@@ -95,46 +91,6 @@ static void emitLoop(IRBuilderBase &B, Value *First, Value *Step, Value *End,
                  Next->getParent());
   Branch->eraseFromParent();
   B.SetInsertPoint(Next);
-}
-
-static void emitFillLoop(IRBuilderBase &B, Value *Pointer, Value *First,
-                         Value *Step, Value *End, unsigned Width) {
-  emitLoop(B, First, Step, End,
-           [&](Value *Offset) { emitPoisonStore(B, Pointer, Offset, Width); });
-}
-
-// The width of the widest stores that fill the variable exactly.
-static unsigned storeWidthOf(const StaticObject &Shared) {
-  const Align Own =
-      cast<GlobalVariable>(Shared.Storage)->getAlign().valueOrOne();
-  return commonAlignment(std::min(Own, Align(16)), Shared.Size.value_or(0))
-      .value();
-}
-
-static uint64_t storeCountOf(const StaticObject &Shared) {
-  return Shared.Size.value_or(0) / storeWidthOf(Shared);
-}
-
-// Fills several variables in one loop. A loop for each variable would be much
-// of a short thread's work.
-static void emitJointFill(IRBuilderBase &B, ArrayRef<StaticObject> Objects,
-                          Value *Thread, Value *Threads) {
-  ++NumJointFills;
-  uint64_t MostStores = 0;
-  for (const StaticObject &Object : Objects)
-    MostStores = std::max(MostStores, storeCountOf(Object));
-  emitLoop(B, Thread, Threads, B.getInt32(MostStores), [&](Value *Index) {
-    Instruction *Next = &*B.GetInsertPoint();
-    for (const StaticObject &Object : Objects) {
-      if (const uint64_t Count = storeCountOf(Object); Count < MostStores)
-        B.SetInsertPoint(SplitBlockAndInsertIfThen(
-            B.CreateICmpULT(Index, B.getInt32(Count)), Next, false));
-      const unsigned Width = storeWidthOf(Object);
-      emitPoisonStore(B, Object.Storage, B.CreateMul(Index, B.getInt32(Width)),
-                      Width);
-      B.SetInsertPoint(Next);
-    }
-  });
 }
 
 // Thread number Thread, out of Threads, does its share of the fill: first wide
@@ -152,7 +108,6 @@ static void emitFill(IRBuilderBase &B, Value *Pointer, Value *Size,
 
 void uninit::emitLocalFill(Instruction &Before, Value *Pointer, Value *Size,
                            Align Alignment) {
-
   IRBuilder<> B(&Before);
   const auto *Fixed = dyn_cast<ConstantInt>(Size);
   const uint64_t Widest = std::min<uint64_t>(Alignment.value(), 16);
@@ -190,19 +145,13 @@ void uninit::poisonSharedMemory(Function &Kernel,
     Threads = B.CreateMul(Threads, Count);
   }
 
-  SmallVector<StaticObject> Small;
   bool HasFilledDynamic = false;
   for (GlobalVariable *GV : Variables) {
     const std::optional<StaticObject> Object = StaticObject::of(GV);
-    if (Object && Object->Size &&
-        storeCountOf(*Object) <= threshold::MaxJointFillStores)
-      Small.push_back(*Object);
-    else if (Object && (Object->Size || !std::exchange(HasFilledDynamic, true)))
+    if (Object && (Object->Size || !std::exchange(HasFilledDynamic, true)))
       emitFill(B, GV, Object->emitSize(B), GV->getAlign().valueOrOne(), Thread,
                Threads);
   }
-  if (!Small.empty())
-    emitJointFill(B, Small, Thread, Threads);
   B.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_all,
                     {B.getInt32(0)});
 }

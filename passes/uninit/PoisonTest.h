@@ -20,18 +20,6 @@ llvm::Value *emitInTwoSteps(llvm::IRBuilderBase &B, llvm::Instruction &Before,
                             llvm::Value *Hint, uint32_t Rarity,
                             llvm::function_ref<llvm::Value *()> Confirm);
 
-// The NaN sinks of Loads (see NaNSinks.h), or none if they would save too few
-// tests.
-llvm::SmallVector<llvm::Value *>
-chooseNaNSinks(llvm::ArrayRef<llvm::LoadInst *> Loads,
-               llvm::Instruction &Before);
-
-// The program's own NaNs must not lead to the cold block, so when a sink is
-// one, the floats are read again and compared.
-llvm::Value *emitFloatTests(llvm::IRBuilderBase &B, llvm::Instruction &Before,
-                            llvm::ArrayRef<llvm::LoadInst *> Loads,
-                            llvm::ArrayRef<llvm::Value *> Sinks);
-
 } // namespace cudasan::uninit
 
 #endif // CUDASAN_PASSES_UNINIT_POISONTEST_H

@@ -1,5 +1,4 @@
-// One test of a sum stands for those of its floats. It finds an unwritten one,
-// and lets the program's own NaNs pass.
+// An unwritten float in a sum is found, and the program's own NaNs pass.
 // RUN: %compile %level -fcudasan-direct-launch %s -o %t
 // RUN: %t 2>&1 | %passed
 // RUN: not %t dotProduct 2>&1 | FileCheck %s

@@ -1,4 +1,4 @@
-// Addresses and indices do not wait in registers for a later block.
+// Addresses do not wait in registers for a later block.
 // RUN: %kernel-ir -O3 -fcudasan-direct-launch %s | FileCheck %s
 
 // One counter gives the cold block all of its addresses.
@@ -11,24 +11,6 @@ extern "C" __global__ void column(int *Out, const int *In, int Rows,
   for (int Row = 0; Row < Rows; ++Row)
     Sum += In[Row * Width + threadIdx.x];
   Out[threadIdx.x] = Sum;
-}
-
-// CHECK-LABEL: define {{.*}} @twice_cudasan_direct(
-// CHECK: @llvm.nvvm.barrier
-// CHECK-COUNT-20: asm sideeffect "mov.b32
-extern "C" __global__ void twice(int *Out, const int *In, unsigned Count,
-                                 unsigned Step) {
-#pragma unroll 1
-  for (unsigned First = threadIdx.x; First < Count; First += 32) {
-    int Sum = 0;
-#pragma unroll
-    for (unsigned I = 0; I <= 20; ++I)
-      Sum += In[First + I * Step];
-    __syncthreads();
-#pragma unroll
-    for (unsigned I = 0; I <= 20; ++I)
-      Out[First + I * Step] = Sum;
-  }
 }
 
 // A slot holds 64 bits.

@@ -1,7 +1,7 @@
 ; The rewrites of calls to the slow path, one at a time.
 ; RUN: %opt -passes=cudasan-cold-arguments %s | FileCheck %s --check-prefix=ARGUMENTS
 ; RUN: %opt -passes=cudasan-cold-saves %s | FileCheck %s --check-prefix=SAVES
-; RUN: %opt -passes=cudasan-tune-ptxas %s | FileCheck %s --check-prefix=PTXAS
+; RUN: %opt -passes=cudasan-block-frequencies %s | FileCheck %s --check-prefix=PTXAS
 
 target triple = "nvptx64-nvidia-cuda"
 
@@ -31,13 +31,6 @@ cold:
   br label %join
 join:
   store i32 %live, ptr %p
-  ret void
-}
-
-; A direct copy that calls nothing loses its cap.
-; PTXAS: define ptx_kernel void @copy() [[COPY:#[0-9]+]]
-; PTXAS: attributes [[COPY]] = { "cudasan-direct" "cudasan-may-lift" }
-define ptx_kernel void @copy() "cudasan-direct" "cudasan-may-lift" "nvvm.maxnreg"="32" {
   ret void
 }
 

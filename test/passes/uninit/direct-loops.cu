@@ -4,7 +4,6 @@
 
 // CHECK-LABEL: define {{.*}} @strided_cudasan_direct(
 // CHECK-COUNT-8: = load float
-// CHECK: fcmp uno
 extern "C" __global__ void strided(float *Out, const float *In, int Count) {
   float Sum = 0;
   for (int I = threadIdx.x; I < Count; I += 32)
