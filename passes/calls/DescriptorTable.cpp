@@ -154,7 +154,8 @@ Constant *DescriptorTable::valueSites(ArrayRef<ValueSite> Run,
         refer<abi::Location>(To.first, offsetof(abi::ValueSite, Where)),
         refer<abi::Object>(To.second, offsetof(abi::ValueSite, Variable)),
         uint32_t(S.Variable ? S.Variable->Size.value_or(0) : 0), S.Offset,
-        S.Size, S.Unit, S.FirstFlag, S.Kind, S.OnChipGrain, &S == &Run.back()});
+        S.Size, S.Unit, S.FirstFlag, S.Kind, S.OnChipStoreWidth,
+        &S == &Run.back()});
   return pointerTo(First);
 }
 

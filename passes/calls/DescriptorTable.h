@@ -35,7 +35,7 @@ struct ValueSite {
   uint16_t Size = 1;
   uint8_t Unit = 1;
   uint8_t FirstFlag = 0;
-  abi::Grain OnChipGrain = abi::Grain::Ignored;
+  abi::StoreWidth OnChipStoreWidth = abi::StoreWidth::Ignored;
 };
 
 // Each function returns a generic pointer that is valid after finish().

@@ -33,9 +33,9 @@ ValueSite AccessFollower::siteOf(const Access &A, const PointsTo &Where,
                                  ValueKind Kind) const {
   ValueSite Site = {bestLocation(*A.Inst), Kind};
   Site.Variable = StaticObject::of(baseOf(A));
-  Site.OnChipGrain = Facts.Origins.of(*A.Inst) == CodeOrigin::Library
-                         ? abi::Grain::Ignored
-                         : Facts.Memory.onChip(Where);
+  Site.OnChipStoreWidth = Facts.Origins.of(*A.Inst) == CodeOrigin::Library
+                              ? abi::StoreWidth::Ignored
+                              : Facts.Memory.onChip(Where);
   return Site;
 }
 
@@ -93,8 +93,8 @@ Taint AccessFollower::followLoad(const AccessedValue &T,
   const bool IsOnChip = (!Where.IsUnknown && Where.Parameters.empty()) ||
                         T.What.Pointer->getType()->getPointerAddressSpace() >
                             NVPTXAS::ADDRESS_SPACE_GLOBAL;
-  if (IsOnChip &&
-      siteOf(T.What, Where, ValueKind::Load).OnChipGrain == abi::Grain::Ignored)
+  if (IsOnChip && siteOf(T.What, Where, ValueKind::Load).OnChipStoreWidth ==
+                      abi::StoreWidth::Ignored)
     return {};
   // A bool is promised to be 0 or 1, which would fold its test away.
   T.What.Inst->dropPoisonGeneratingMetadata();
@@ -342,11 +342,11 @@ void AccessFollower::followBulkWrite(const Access &A) const {
   IRBuilder<> B(Write.getNextNode());
   B.SetCurrentDebugLocation(bestLocation(Write));
   Value *From = B.getInt64(0);
-  abi::Grain SourceGrain = abi::Grain::Ignored;
+  abi::StoreWidth SourceWidth = abi::StoreWidth::Ignored;
   if (isa<MemTransferInst>(Write)) {
     const Access Read = accessesOf(Write).front();
     const PointsTo Source = PointsTo::of(Read.Pointer, Facts.Cfg);
-    SourceGrain = siteOf(Read, Source, ValueKind::Load).OnChipGrain;
+    SourceWidth = siteOf(Read, Source, ValueKind::Load).OnChipStoreWidth;
     if (Facts.Memory.isFollowed(Source) && !Read.IsMapped)
       From = emitAddress(B, Read.Pointer);
   }
@@ -354,7 +354,7 @@ void AccessFollower::followBulkWrite(const Access &A) const {
               {emitAddress(B, A.Pointer), From,
                B.CreateZExt(A.Size, B.getInt64Ty()),
                B.getInt32(uint32_t(Facts.Memory.onChip(To))),
-               B.getInt32(uint32_t(SourceGrain))});
+               B.getInt32(uint32_t(SourceWidth))});
 }
 
 // The request's own call is not erased here, since its range still needs a

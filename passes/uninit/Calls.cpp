@@ -147,14 +147,14 @@ DenseMap<Value *, Taint> CallFlags::receiveArguments() {
     Value *Low = B.CreateZExt(loadSlot(B, Callers, Slot), B.getInt64Ty());
     Value *High = B.CreateZExt(loadSlot(B, Callers, Slot + 1), B.getInt64Ty());
     Copy->Source = B.CreateOr(B.CreateShl(High, 32), Low);
-    Copy++->SourceGrain = loadSlot(B, Callers, Slot + 2);
+    Copy++->SourceWidth = loadSlot(B, Callers, Slot + 2);
   }
   return Taints;
 }
 
 void CallFlags::followByValueCopies() {
-  for (const auto &[Parameter, Source, SourceGrain] : Copies) {
-    auto *Loaded = dyn_cast<Instruction>(SourceGrain);
+  for (const auto &[Parameter, Source, SourceWidth] : Copies) {
+    auto *Loaded = dyn_cast<Instruction>(SourceWidth);
     IRBuilder<> B(Loaded ? Loaded->getNextNode() : &*afterAllocas(F));
     const uint64_t Size =
         Parameter->getPassPointeeByValueCopySize(F.getDataLayout());
@@ -177,7 +177,7 @@ void CallFlags::followByValueCopies() {
         B, abi::FollowCopyName,
         {emitAddress(B, Parameter), Source, B.getInt64(Size),
          B.getInt32(uint32_t(Memory.onChip(PointsTo::of(Parameter, Cfg)))),
-         SourceGrain});
+         SourceWidth});
   }
 }
 

@@ -34,7 +34,7 @@ public:
 private:
   struct ByValueCopy {
     llvm::Argument *Parameter;
-    llvm::Value *Source, *SourceGrain;
+    llvm::Value *Source, *SourceWidth;
   };
 
   llvm::Value *emitCallersExchange(llvm::IRBuilderBase &B);

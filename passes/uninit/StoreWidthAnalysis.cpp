@@ -16,9 +16,9 @@
 using namespace llvm;
 using namespace cudasan;
 using namespace cudasan::uninit;
-using abi::Grain;
+using abi::StoreWidth;
 
-static void raise(Grain &G, Grain Least) { G = abi::coarser(G, Least); }
+static void raise(StoreWidth &G, StoreWidth Least) { G = abi::wider(G, Least); }
 
 // Every name for the dynamic shared memory stands for the same bytes.
 static Value *objectKey(Value *Object) {
@@ -26,20 +26,20 @@ static Value *objectKey(Value *Object) {
   return GV && GV->isDeclaration() ? nullptr : Object;
 }
 
-static Grain grainOfWrite(Instruction &I,
-                          const std::optional<AccessedValue> &T) {
+static StoreWidth storeWidthOfWrite(Instruction &I,
+                                    const std::optional<AccessedValue> &T) {
   // Copies, fills and range requests are followed byte by byte.
   if (isa<MemIntrinsic>(I) || rangeRequestOf(I))
-    return Grain::Byte;
+    return StoreWidth::Byte;
   if (!T) {
     const bool IsCopied = isa<StoreInst>(I) && !accessesOf(I)[0].IsMapped;
-    return IsCopied ? Grain::Byte : Grain::Unseen;
+    return IsCopied ? StoreWidth::Byte : StoreWidth::Unseen;
   }
-  Grain Widest = Grain::Byte;
+  StoreWidth Widest = StoreWidth::Byte;
   for (const Piece &P : T->Pieces)
     if (auto *Fixed = dyn_cast<Constant>(P.Whole);
         !Fixed || !isFreeOfPoison(*Fixed, I.getDataLayout()))
-      raise(Widest, Grain(P.Unit));
+      raise(Widest, StoreWidth(P.Unit));
   return Widest;
 }
 
@@ -74,12 +74,12 @@ void StoreWidthAnalysis::scan(Instruction &I, Effects &Own) {
     if (Function *Callee = Call->getCalledFunction())
       Own.Callees.insert(Callee);
     if (mayWriteUnseen(*Call))
-      Own.Elsewhere = Grain::Unseen;
+      Own.Elsewhere = StoreWidth::Unseen;
   }
   for (const Access &A : accessesOf(I)) {
     if (A.Type != abi::AccessType::Write)
       continue;
-    const Grain G = grainOfWrite(I, AccessedValue::of(I));
+    const StoreWidth G = storeWidthOfWrite(I, AccessedValue::of(I));
     const PointsTo T = PointsTo::of(A.Pointer, Cfg);
     for (Value *Object : T.OnChip)
       raise(ByObject[objectKey(Object)], G);
@@ -116,8 +116,9 @@ StoreWidthAnalysis::StoreWidthAnalysis(Module &M, CodeOrigins &Origins,
     for (Argument &Parameter : F.args()) {
       if (!Parameter.hasByValAttr())
         continue;
-      raise(ByObject[&Parameter],
-            isKernel(F) ? Grain::Unseen : Grain(unitOfByValue(Parameter)));
+      raise(ByObject[&Parameter], isKernel(F)
+                                      ? StoreWidth::Unseen
+                                      : StoreWidth(unitOfByValue(Parameter)));
       if (addressEscapes(Parameter))
         Escaping.insert(&Parameter);
     }
@@ -135,19 +136,19 @@ StoreWidthAnalysis::StoreWidthAnalysis(Module &M, CodeOrigins &Origins,
       ByFunction[&F].Shared.remove_if(
           [this](Value *GV) { return !Poisoned.contains(GV); });
   for (Value *Object : Escaping)
-    raise(OfEscaping, grainOf(Object));
+    raise(OfEscaping, storeWidthOf(Object));
   // Another file's kernel may pass memory that it has filled unseen.
   if (Cfg.HasRelocatableCode)
-    OfEscaping = Grain::Unseen;
+    OfEscaping = StoreWidth::Unseen;
 }
 
-Grain StoreWidthAnalysis::grainOf(Value *Object) const {
-  Grain G = ByObject.lookup_or(objectKey(Object), Grain::Byte);
+StoreWidth StoreWidthAnalysis::storeWidthOf(Value *Object) const {
+  StoreWidth G = ByObject.lookup_or(objectKey(Object), StoreWidth::Byte);
   // A store into a variable of one or two bytes is no wider than the variable.
   const std::optional<StaticObject> Known = StaticObject::of(Object);
   if (const uint64_t Size = Known ? Known->Size.value_or(0) : 0;
-      (Size == 1 || Size == 2) && OfUnknownStores != Grain::Unseen)
-    return abi::coarser(G, Grain(Size));
+      (Size == 1 || Size == 2) && OfUnknownStores != StoreWidth::Unseen)
+    return abi::wider(G, StoreWidth(Size));
   if (Escaping.contains(Object))
     raise(G, OfUnknownStores);
   return G;
@@ -166,11 +167,12 @@ bool StoreWidthAnalysis::isFollowed(const PointsTo &T) const {
          });
 }
 
-Grain StoreWidthAnalysis::onChip(const PointsTo &T) const {
-  Grain G =
-      T.IsUnknown ? abi::coarser(OfEscaping, OfUnknownStores) : Grain::Byte;
+StoreWidth StoreWidthAnalysis::onChip(const PointsTo &T) const {
+  StoreWidth G =
+      T.IsUnknown ? abi::wider(OfEscaping, OfUnknownStores) : StoreWidth::Byte;
   for (Value *Object : T.OnChip)
-    raise(G, mayBeUnwritten(Object) ? grainOf(Object) : Grain::Ignored);
+    raise(G,
+          mayBeUnwritten(Object) ? storeWidthOf(Object) : StoreWidth::Ignored);
   return G;
 }
 
@@ -184,7 +186,8 @@ void StoreWidthAnalysis::summarize(Function &Kernel) const {
   static_assert(sizeof(abi::KernelStores) == 1);
   SmallVector<uint8_t> Bytes = {uint8_t(All.Elsewhere)};
   for (Argument &Parameter : Kernel.args())
-    Bytes.push_back(uint8_t(ByParameter.lookup_or(&Parameter, Grain::Byte)));
+    Bytes.push_back(
+        uint8_t(ByParameter.lookup_or(&Parameter, StoreWidth::Byte)));
   defineForHost(*Kernel.getParent(), abi::KernelStoresPrefix + Kernel.getName(),
                 ConstantDataArray::get(Kernel.getContext(), Bytes));
 }

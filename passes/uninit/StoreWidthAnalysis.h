@@ -1,4 +1,4 @@
-// Works out which memory a module follows, and the grain (see
+// Works out which memory a module follows, and the store width (see
 // runtime/abi/Contents.h) that its stores give to each object and each kernel
 // parameter.
 
@@ -18,7 +18,7 @@ public:
 
   // False if no load from T is ever tested, so that a store to T needs no mark.
   bool isFollowed(const PointsTo &T) const;
-  abi::Grain onChip(const PointsTo &T) const;
+  abi::StoreWidth onChip(const PointsTo &T) const;
 
   // The shared variables that the kernel may use and that start out unwritten.
   llvm::ArrayRef<llvm::GlobalVariable *>
@@ -29,7 +29,7 @@ public:
 
 private:
   struct Effects {
-    abi::Grain Elsewhere = abi::Grain::Byte;
+    abi::StoreWidth Elsewhere = abi::StoreWidth::Byte;
     llvm::SmallSetVector<llvm::GlobalVariable *, 2> Shared;
     llvm::SmallSetVector<llvm::Function *, 2> Callees;
   };
@@ -37,20 +37,20 @@ private:
   void scan(llvm::Instruction &I, Effects &Own);
   void addCallees(llvm::Function &F);
   bool mayBeUnwritten(llvm::Value *Object) const;
-  abi::Grain grainOf(llvm::Value *Object) const;
+  abi::StoreWidth storeWidthOf(llvm::Value *Object) const;
 
   const Config &Cfg;
   // A kernel's effects include those of its callees.
   llvm::DenseMap<llvm::Function *, Effects> ByFunction;
-  llvm::DenseMap<llvm::Value *, abi::Grain> ByObject;
-  llvm::DenseMap<llvm::Argument *, abi::Grain> ByParameter;
+  llvm::DenseMap<llvm::Value *, abi::StoreWidth> ByObject;
+  llvm::DenseMap<llvm::Argument *, abi::StoreWidth> ByParameter;
   llvm::DenseSet<llvm::Value *> Escaping;
   // The shared variables of the user's code, as against a library's kernels.
   llvm::DenseSet<llvm::Value *> Poisoned;
   // The widest store through an unknown pointer, and the widest store to any
   // object that such a pointer may reach.
-  abi::Grain OfUnknownStores = abi::Grain::Byte;
-  abi::Grain OfEscaping = abi::Grain::Word;
+  abi::StoreWidth OfUnknownStores = abi::StoreWidth::Byte;
+  abi::StoreWidth OfEscaping = abi::StoreWidth::Word;
 };
 
 } // namespace cudasan::uninit

@@ -22,9 +22,9 @@ constexpr uint32_t poisonAt(uint64_t Address) {
 }
 
 // A store is marked only if a whole word of it matches, or all of a narrower
-// one. So the grain of some memory, the widest store that it may have had, is
-// the least that must match there.
-enum class Grain : uint8_t {
+// one. So the store width of some memory, the widest store that it may have
+// had, is the least that must match there.
+enum class StoreWidth : uint8_t {
   Byte = 1,
   Half = 2,
   Word = 4,
@@ -34,11 +34,11 @@ enum class Grain : uint8_t {
   Ignored = 16,
 };
 
-constexpr Grain coarser(Grain A, Grain B) { return A < B ? B : A; }
+constexpr StoreWidth wider(StoreWidth A, StoreWidth B) { return A < B ? B : A; }
 
 // A second table, shaped like the shadow, leads to each allocation's marks: a
 // bit for each byte of its footprint. Begin is a multiple of GranuleSize.
-constexpr ShadowEntry marksEntry(uint64_t Marks, uint64_t Begin, Grain G) {
+constexpr ShadowEntry marksEntry(uint64_t Marks, uint64_t Begin, StoreWidth G) {
   return {int64_t(Marks), int64_t(Begin | uint64_t(G))};
 }
 
@@ -82,7 +82,7 @@ struct ValueSite {
   uint8_t FirstFlag;
   ValueKind Kind;
   // Applies if the address is in shared or local memory.
-  Grain OnChipGrain;
+  StoreWidth OnChipStoreWidth;
   uint16_t IsLast;
 };
 static_assert(sizeof(ValueSite) == 24);
@@ -114,23 +114,23 @@ struct UnwrittenRead {
   uint16_t IsComputed;
 };
 
-// In device memory, and zero at first. The host writes only LeastGrain and
+// In device memory, and zero at first. The host writes only LeastStoreWidth and
 // HasPoisonData.
 struct ContentsScratch {
   static constexpr uint32_t OnChipSlots = 1U << 16;
   static constexpr uint32_t ReadSlots = 1U << 14;
   static constexpr uint32_t ByteSlots = 1U << 12;
 
-  // A Grain that applies to every allocation and heap block.
-  uint32_t LeastGrain;
+  // A StoreWidth that applies to every allocation and heap block.
+  uint32_t LeastStoreWidth;
   // The program has written the pattern more often than chance would. Unseen
   // writers may have copied that, so their memory is no longer judged.
   uint32_t HasPoisonData;
   // For each word of shared and local memory, the latest launch in which some
   // thread wrote the pattern there.
   uint32_t OnChipMarks[OnChipSlots];
-  // Hashes of bytes that matched when they were read, in memory whose grain is
-  // Unseen.
+  // Hashes of bytes that matched when they were read, in memory whose store
+  // width is Unseen.
   uint32_t MatchedBytes[ByteSlots];
   // The second table is for addresses in shared memory, whose records wait
   // longer.
@@ -144,11 +144,11 @@ struct ContentsState {
 };
 
 // The pass defines this for each kernel, under KernelStoresPrefix and the
-// kernel's symbol. A Grain for each parameter follows it: that of the stores
-// through any pointer in the parameter.
+// kernel's symbol. A StoreWidth for each parameter follows it: that of the
+// stores through any pointer in the parameter.
 struct KernelStores {
   // Of the stores through other pointers.
-  Grain Elsewhere;
+  StoreWidth Elsewhere;
 };
 
 // Work that the host adds to a stream, on rows of Width bytes.

@@ -119,9 +119,9 @@ struct Frame {
 };
 
 // Carries cuda-uninit's flags through a call: a word for each lane of a value,
-// or three for the address and grain of a by-value argument's source. What does
-// not fit counts as written. A function has only the slots that its calls need,
-// since recursion pays for them at each level.
+// or three for the address and store width of a by-value argument's source.
+// What does not fit counts as written. A function has only the slots that its
+// calls need, since recursion pays for them at each level.
 struct ExchangeSlot {
   uint32_t Argument, Result;
 };

@@ -259,9 +259,9 @@ constexpr char FollowStoresName[] = "__cudasan_follow_stores";
 // Flags): the same for one store, of which the units with a bit in Units are
 // unwritten. Returns Flags if the store is a use of them, else 0.
 constexpr char FollowFlaggedStoreName[] = "__cudasan_follow_flagged_store";
-// void (int64_t To, int64_t From, uint64_t Size, uint32_t ToGrain,
-//       uint32_t FromGrain): From is 0 if the source counts as written. The
-// grains apply on chip.
+// void (int64_t To, int64_t From, uint64_t Size, uint32_t ToWidth,
+//       uint32_t FromWidth): From is 0 if the source counts as written. The
+// store widths apply on chip.
 constexpr char FollowCopyName[] = "__cudasan_follow_copy";
 // uint32_t (int64_t Begin, uint64_t Size, const ValueSite *, int64_t Variable,
 //           uint64_t Context): returns the flags of the first unwritten byte.

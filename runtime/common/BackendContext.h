@@ -49,14 +49,14 @@ public:
   virtual bool sharesManagedMemory() { return true; }
 };
 
-// Launches a clone of a kernel in place of the original.
-class CloneLauncher {
+// Launches the direct copy of a kernel in place of the original.
+class DirectCopy {
 public:
-  virtual ~CloneLauncher() = default;
+  virtual ~DirectCopy() = default;
 
   // Loading may make all later work on the device wait for all earlier work.
   virtual void load() {}
-  // Does nothing and returns false if the clone is not loaded, if the stream is
+  // Does nothing and returns false if the copy is not loaded, if the stream is
   // being captured, or if the original's launch might have failed or meant
   // something else.
   virtual bool launch(dim3 Grid, dim3 Block, void **Arguments, size_t Shared,
@@ -69,9 +69,9 @@ public:
   virtual ~ModuleLoader() = default;
 
   virtual KernelSymbols describe(void *Kernel) = 0;
-  // The clone is the kernel named Symbol in Kernel's module. May return null.
-  virtual std::unique_ptr<CloneLauncher>
-  findClone(void * /*Kernel*/, const std::string & /*Symbol*/) {
+  // The copy is the kernel named Symbol in Kernel's module. May return null.
+  virtual std::unique_ptr<DirectCopy>
+  findDirectCopy(void * /*Kernel*/, const std::string & /*Symbol*/) {
     return nullptr;
   }
   // Loads the kernel behind runMarkTask, which may wait for the device.

@@ -35,7 +35,7 @@ struct KernelSymbols {
   // The bytes of stack that the kernel is known to need.
   size_t FrameSize = 0;
   // The kernel's abi::KernelStores, the type table of its parameters, and the
-  // plan of its direct clone.
+  // plan of its direct copy.
   ModuleVariable StoresVariable = {}, TypesVariable = {}, PlanVariable = {};
   // See abi::RemainingChecksPrefix.
   ModuleVariable ChecksVariable = {};

@@ -29,7 +29,7 @@ struct TaskWord {
 
   // Bytes that are judged together with ones outside the task must not become
   // unwritten, since those may match by chance.
-  bool holdsEvidenceFor(uint64_t Address, abi::Grain G) const {
+  bool holdsEvidenceFor(uint64_t Address, abi::StoreWidth G) const {
     const uint64_t Size = evidenceSize(1, G);
     return Begin <= (Address & -Size) && (Address & -Size) + Size <= End;
   }
@@ -50,7 +50,7 @@ inline void followCopy(const abi::ContentsState &State, TaskWord W,
     const Marks M = findMarks(State, Source);
     // The copy answers for a source that is slow to read, such as the host's.
     const bool IsRuledOut = W.size() == 4 && From % 4 == 0 && Differences &&
-                            M.Grain >= abi::Grain::Word;
+                            M.StoreWidth >= abi::StoreWidth::Word;
     return !IsRuledOut && isUnwritten(Source, Size, Shape::Unknown, M,
                                       scratchOf(State).HasPoisonData);
   };
@@ -60,7 +60,7 @@ inline void followCopy(const abi::ContentsState &State, TaskWord W,
   for (uint64_t At = W.Begin; At < W.End; ++At) {
     if (uint8_t(Differences >> At % 4 * 8))
       continue;
-    if (From && W.holdsEvidenceFor(At, Target.Grain) &&
+    if (From && W.holdsEvidenceFor(At, Target.StoreWidth) &&
         IsUnwritten(From + (At - W.Begin), 1))
       Target.clear(At, 1);
     // Over many copies, single bytes add up to marks on whole words. And poison
@@ -79,7 +79,7 @@ inline void markWritten(const abi::ContentsState &State, TaskWord W) {
 inline void markUnwritten(const abi::ContentsState &State, TaskWord W) {
   const Marks Target = findMarks(State, W.Begin);
   for (uint64_t At = W.Begin; Target.Word && At < W.End; ++At) {
-    if (W.holdsEvidenceFor(At, Target.Grain))
+    if (W.holdsEvidenceFor(At, Target.StoreWidth))
       Target.clear(At, 1);
     else
       Target.set(At, 1);

@@ -62,15 +62,15 @@ inline bool isDeepInRun(uint64_t Word, uint64_t Begin, uint64_t End) {
 enum class Shape : bool { Unknown, Scalar };
 
 // The number of bytes around an access that must be unwritten for it to count.
-inline uint32_t evidenceSize(uint32_t Size, abi::Grain G) {
-  const uint32_t Least = G == abi::Grain::Unseen ? 4 : uint32_t(G);
+inline uint32_t evidenceSize(uint32_t Size, abi::StoreWidth G) {
+  const uint32_t Least = G == abi::StoreWidth::Unseen ? 4 : uint32_t(G);
   return Size < Least ? Least : Size;
 }
 
 // The marks of the 32 bytes around an address. Word is null if it has none.
 struct Marks {
   uint32_t *Word = nullptr;
-  abi::Grain Grain = abi::Grain::Word;
+  abi::StoreWidth StoreWidth = abi::StoreWidth::Word;
 
   static uint32_t bitsOf(uint64_t Address, uint32_t Size) {
     return ((1U << Size) - 1) << Address % 32;
@@ -114,18 +114,18 @@ inline volatile abi::ContentsScratch &scratchOf(const abi::ContentsState &S) {
 }
 
 inline Marks marksIn(abi::ShadowEntry Entry, uint64_t Address,
-                     abi::Grain Least) {
+                     abi::StoreWidth Least) {
   if (Entry.End == 0)
     return {};
   const uint64_t Begin = Entry.End & -abi::GranuleSize;
   return {reinterpret_cast<uint32_t *>(Entry.Begin) + (Address - Begin) / 32,
-          abi::coarser(abi::Grain(Entry.End - Begin), Least)};
+          abi::wider(abi::StoreWidth(Entry.End - Begin), Least)};
 }
 
 template <class Reader = VolatileReader>
 Marks findMarks(const abi::ContentsState &State, uint64_t Address) {
   return marksIn(abi::findEntry<Reader>(State.Marks, Address), Address,
-                 abi::Grain(scratchOf(State).LeastGrain));
+                 abi::StoreWidth(scratchOf(State).LeastStoreWidth));
 }
 
 // Begin and End limit the look at the neighbours.
@@ -133,11 +133,11 @@ inline bool isUnwritten(uint64_t Address, uint32_t Size, Shape Of, Marks M,
                         bool HasPoisonData, uint64_t Begin = 0,
                         uint64_t End = UINT64_MAX) {
   const bool IsScalarWord = Size == 4 && Of == Shape::Scalar;
-  Size = evidenceSize(Size, M.Grain);
+  Size = evidenceSize(Size, M.StoreWidth);
   Address &= -uint64_t(Size);
   if (!M.Word || !holdsPoison(Address, Size) || M.hasAny(Address, Size))
     return false;
-  if (M.Grain != abi::Grain::Unseen)
+  if (M.StoreWidth != abi::StoreWidth::Unseen)
     return true;
   return !HasPoisonData && (IsScalarWord ? hasWitness(Address, Begin, End)
                                          : isDeepInRun(Address, Begin, End));

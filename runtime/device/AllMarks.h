@@ -24,10 +24,10 @@ inline Marks findHeapMarks(int64_t Address) {
     return {};
   const uint32_t Count = scratch().Heap.EntryCount;
   auto *Words = reinterpret_cast<uint32_t *>(scratch().Heap.Entries + Count);
-  return {
-      Words + uint64_t(2) * abi::HeapTable::indexOf(Address, Count) +
-          uint64_t(Address) / 32 % 2,
-      abi::coarser(abi::Grain::Word, abi::Grain(contentsScratch().LeastGrain))};
+  return {Words + uint64_t(2) * abi::HeapTable::indexOf(Address, Count) +
+              uint64_t(Address) / 32 % 2,
+          abi::wider(abi::StoreWidth::Word,
+                     abi::StoreWidth(contentsScratch().LeastStoreWidth))};
 }
 
 CUDASAN_COLD inline Marks findGlobalMarks(int64_t Address) {
@@ -71,18 +71,20 @@ CUDASAN_COLD inline bool mark(int64_t Address, uint32_t Size) {
   return IsDeliberate;
 }
 
-inline abi::Grain grainAt(int64_t Address, abi::Grain OnChipGrain) {
-  return isOnChipOrLocal(Address) ? OnChipGrain
-                                  : findGlobalMarks(Address).Grain;
+inline abi::StoreWidth storeWidthAt(int64_t Address,
+                                    abi::StoreWidth OnChipStoreWidth) {
+  return isOnChipOrLocal(Address) ? OnChipStoreWidth
+                                  : findGlobalMarks(Address).StoreWidth;
 }
 
-// For poison that a copy to [Begin, End) has brought. The rest of a grain that
+// For poison that a copy to [Begin, End) has brought. The rest of a unit that
 // it only partly covers may match by chance, so that part counts as written.
 CUDASAN_COLD inline void keepUnwritten(int64_t Address, uint32_t Size,
                                        int64_t Begin, int64_t End,
-                                       abi::Grain OnChipGrain) {
-  const abi::Grain G = grainAt(Address, OnChipGrain);
-  const int64_t Unit = G == abi::Grain::Ignored ? Size : evidenceSize(Size, G);
+                                       abi::StoreWidth OnChipStoreWidth) {
+  const abi::StoreWidth G = storeWidthAt(Address, OnChipStoreWidth);
+  const int64_t Unit =
+      G == abi::StoreWidth::Ignored ? Size : evidenceSize(Size, G);
   const int64_t First = Address & -Unit;
   if (First < Begin || End < First + Unit)
     mark(Address, Size);
@@ -92,30 +94,32 @@ CUDASAN_COLD inline void keepUnwritten(int64_t Address, uint32_t Size,
 
 // Whether nothing but the memory's present value says that it is written.
 CUDASAN_COLD inline bool lacksMark(int64_t Address, uint32_t Size,
-                                   abi::Grain OnChipGrain) {
+                                   abi::StoreWidth OnChipStoreWidth) {
   if (isOnChipOrLocal(Address))
-    return OnChipGrain != abi::Grain::Ignored && !isMarkedOnChip(Address);
+    return OnChipStoreWidth != abi::StoreWidth::Ignored &&
+           !isMarkedOnChip(Address);
   const Marks M = findGlobalMarks(Address);
   return M.Word && !M.hasAny(Address, Size) &&
-         (M.Grain != abi::Grain::Unseen || !contentsScratch().HasPoisonData);
+         (M.StoreWidth != abi::StoreWidth::Unseen ||
+          !contentsScratch().HasPoisonData);
 }
 
 CUDASAN_COLD inline bool isUnwrittenAt(int64_t Address, uint32_t Size, Shape Of,
-                                       abi::Grain OnChipGrain) {
+                                       abi::StoreWidth OnChipStoreWidth) {
   uint32_t NoMarks = 0;
-  Marks M = {&NoMarks, OnChipGrain};
+  Marks M = {&NoMarks, OnChipStoreWidth};
   // The look at the neighbours must not leave a block's shared memory, which
   // comes in larger units than this.
   uint64_t Reach = 64;
   if (!isOnChipOrLocal(Address)) {
     M = findGlobalMarks(Address);
     Reach = abi::GranuleSize;
-  } else if (!lacksMark(Address, Size, OnChipGrain)) {
+  } else if (!lacksMark(Address, Size, OnChipStoreWidth)) {
     return false;
   }
   const uint64_t Begin = Address & -Reach;
   return isUnwritten(Address, Size, Of, M,
-                     M.Grain == abi::Grain::Unseen &&
+                     M.StoreWidth == abi::StoreWidth::Unseen &&
                          contentsScratch().HasPoisonData,
                      Begin, Begin + Reach);
 }
@@ -159,14 +163,14 @@ inline void markUnwritten(int64_t Begin, uint64_t Size) {
     if ((At == Begin || At % 32 == 0) && !isOnChipOrLocal(At))
       M = findGlobalMarks(At);
     if (Bytes == 1)
-      keepUnwritten(At, 1, Begin, Begin + int64_t(Size), abi::Grain::Word);
+      keepUnwritten(At, 1, Begin, Begin + int64_t(Size), abi::StoreWidth::Word);
     else if (M.Word)
       M.clear(At, Bytes);
   });
 }
 
 inline void followCopy(int64_t To, int64_t From, uint64_t Size,
-                       abi::Grain ToGrain, abi::Grain FromGrain) {
+                       abi::StoreWidth ToWidth, abi::StoreWidth FromWidth) {
   forEachMarked(To, Size, [&](int64_t At, uint32_t Bytes) {
 #pragma nounroll
     for (; Bytes; --Bytes, ++At) {
@@ -177,9 +181,9 @@ inline void followCopy(int64_t To, int64_t From, uint64_t Size,
       if (!MayBeShifted && !holdsPoison(At, 1))
         continue;
       if (From &&
-          isUnwrittenAt(From + (At - To), 1, Shape::Unknown, FromGrain)) {
+          isUnwrittenAt(From + (At - To), 1, Shape::Unknown, FromWidth)) {
         fillWithPoison(At, 1);
-        keepUnwritten(At, 1, To, To + int64_t(Size), ToGrain);
+        keepUnwritten(At, 1, To, To + int64_t(Size), ToWidth);
       } else if (holdsPoison(At, 1)) {
         mark(At, 1);
       }

@@ -282,8 +282,9 @@ __attribute__((noinline)) uint32_t __cudasan_may_be_unwritten(int64_t Address) {
   const bool IsWholeWord =
       *asGlobal(reinterpret_cast<const uint32_t *>(Address & -4)) == Poison;
   const Marks M =
-      marksIn(Entry, Address, Grain(asGlobal(contents().Scratch)->LeastGrain));
-  if (!M.Word || M.Grain >= Grain::Word)
+      marksIn(Entry, Address,
+              StoreWidth(asGlobal(contents().Scratch)->LeastStoreWidth));
+  if (!M.Word || M.StoreWidth >= StoreWidth::Word)
     return IsWholeWord;
   return !(*asGlobal(M.Word) & Marks::bitsOf(Address, 1));
 }
@@ -319,9 +320,9 @@ CUDASAN_COLD uint32_t __cudasan_follow_flagged_store(int64_t Address,
 }
 
 CUDASAN_COLD void __cudasan_follow_copy(int64_t To, int64_t From, uint64_t Size,
-                                        uint32_t ToGrain, uint32_t FromGrain) {
+                                        uint32_t ToWidth, uint32_t FromWidth) {
   if (isFollowed(To))
-    followCopy(To, From, Size, Grain(ToGrain), Grain(FromGrain));
+    followCopy(To, From, Size, StoreWidth(ToWidth), StoreWidth(FromWidth));
 }
 
 CUDASAN_COLD void __cudasan_use(uint32_t Flags, const ValueSite *Site,

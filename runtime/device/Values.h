@@ -18,11 +18,11 @@ struct UseRequest : Request {
 // The host cannot read memory while the program waits in a copy. One thread is
 // slow, so it looks at a sample of a large object.
 inline void countUnwritten(MappedRecord &R, int64_t Begin, int64_t End,
-                           abi::Grain G) {
+                           abi::StoreWidth G) {
   constexpr uint32_t MostWords = 4096;
   const uint64_t Step = (uint64_t(End - Begin - 1) / 4 / MostWords) | 1;
-  const uint32_t Size =
-      evidenceSize(1, G == abi::Grain::Ignored ? abi::Grain::Word : G);
+  const uint32_t Size = evidenceSize(
+      1, G == abi::StoreWidth::Ignored ? abi::StoreWidth::Word : G);
   uint64_t Count = 0;
 #pragma nounroll
   for (int64_t At = Begin; At < End; At += At % 4 == 3 ? 4 * Step - 3 : 1)
@@ -61,7 +61,7 @@ CUDASAN_COLD inline void recordUse(volatile Request &Base) {
     Whole = abi::findEntry<FreshReader>(state().Shadow, Q.Address).unwatched();
   if (Whole.isLive())
     countUnwritten(R, Whole.Begin, Whole.End,
-                   grainAt(Q.Address, Q.Source.Site->OnChipGrain));
+                   storeWidthAt(Q.Address, Q.Source.Site->OnChipStoreWidth));
 }
 
 // Returns false if the read turns out to be of written memory.
@@ -71,7 +71,7 @@ inline bool describeRead(volatile UseRequest &Q) {
   // Setting a bit that the poison has marks the word, after it was read.
   if (HasAddress && Site->Kind != abi::ValueKind::BitAtomic &&
       hasMarks(Q.Source.Address) &&
-      !lacksMark(Q.Source.Address, Site->Unit, Site->OnChipGrain))
+      !lacksMark(Q.Source.Address, Site->Unit, Site->OnChipStoreWidth))
     return false;
   Q.Address = HasAddress ? Q.Source.Address - Q.Source.Offset : Site->Offset;
   Q.Size = Site->Size;
@@ -119,7 +119,7 @@ inline bool isUnwrittenLoad(int64_t Address, const abi::ValueSite *Site) {
     return true;
   // The neighbours of an atomic may have changed too, so they prove nothing.
   if (isAtomic(Site->Kind)) {
-    const abi::Grain G = grainAt(Address, Site->OnChipGrain);
+    const abi::StoreWidth G = storeWidthAt(Address, Site->OnChipStoreWidth);
     return evidenceSize(Site->Unit, G) == Site->Unit &&
            lacksMark(Address, Site->Unit, G);
   }
@@ -128,14 +128,14 @@ inline bool isUnwrittenLoad(int64_t Address, const abi::ValueSite *Site) {
   if (!isUnwrittenAt(Address, Site->Unit,
                      Site->Kind == abi::ValueKind::ScalarLoad ? Shape::Scalar
                                                               : Shape::Unknown,
-                     Site->OnChipGrain))
+                     Site->OnChipStoreWidth))
     // A word that was moved has left its witnesses behind.
     return Site->Unit == 4 &&
            (Site->Kind == abi::ValueKind::ScalarLoad ||
             isOnChipOrLocal(Address)) &&
-           lacksMark(Address, 4, Site->OnChipGrain) &&
+           lacksMark(Address, 4, Site->OnChipStoreWidth) &&
            wasGivenUnwritten(Address);
-  if (grainAt(Address, Site->OnChipGrain) != abi::Grain::Unseen)
+  if (storeWidthAt(Address, Site->OnChipStoreWidth) != abi::StoreWidth::Unseen)
     return true;
   // Every other bit that an unseen writer sets leaves its word as it was.
   return Site->Kind != abi::ValueKind::BitField &&
@@ -177,8 +177,8 @@ followStore(int64_t Address, const abi::ValueSite *Site, uint32_t Skipped) {
 inline bool canHoldComputed(int64_t Address, const abi::ValueSite *Site) {
   return isLocal(Address) ||
          (isOnChipOrLocal(Address) &&
-          evidenceSize(Site->Unit, Site->OnChipGrain) == Site->Unit &&
-          lacksMark(Address, Site->Unit, Site->OnChipGrain));
+          evidenceSize(Site->Unit, Site->OnChipStoreWidth) == Site->Unit &&
+          lacksMark(Address, Site->Unit, Site->OnChipStoreWidth));
 }
 
 // Finds the record that goes with a stored value. One that was only moved is
@@ -225,7 +225,7 @@ CUDASAN_COLD inline bool storeUnwritten(int64_t Address,
       continue;
     remember(Address, R);
     keepUnwritten(Address, Site->Unit, Begin, Begin + Site->Size,
-                  Site->OnChipGrain);
+                  Site->OnChipStoreWidth);
   }
   return false;
 }
@@ -237,12 +237,12 @@ inline uint32_t followRange(int64_t Begin, uint64_t Size,
   int64_t First = 0;
   forEachMarked(Begin, Size, [&](int64_t At, uint32_t Bytes) {
     if (!First && holdsPoison(At, Bytes) &&
-        isUnwrittenAt(At, Bytes, Shape::Scalar, Site->OnChipGrain))
+        isUnwrittenAt(At, Bytes, Shape::Scalar, Site->OnChipStoreWidth))
       First = At;
 #pragma nounroll
     for (; Bytes && !First; --Bytes, ++At)
       if (holdsPoison(At, 1) &&
-          isUnwrittenAt(At, 1, Shape::Scalar, Site->OnChipGrain))
+          isUnwrittenAt(At, 1, Shape::Scalar, Site->OnChipStoreWidth))
         First = At;
   });
   if (First)

@@ -112,7 +112,7 @@ target_link_libraries(cudasan-host
 add_library(cudasan-runtime SHARED
   backend/ChooseBackend.cpp
   backend/GpuBackend.cpp
-  backend/GpuCloneLauncher.cpp
+  backend/GpuDirectCopy.cpp
   backend/GpuContext.cpp
   intercept/Attach.cpp
   intercept/api/ArrayDump.cpp

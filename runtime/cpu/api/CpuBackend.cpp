@@ -77,9 +77,9 @@ struct RunMarkTask final : SimpleOperation {
   const cudasan::abi::MarkTask Work;
 };
 
-class CpuCloneLauncher final : public cudasan::CloneLauncher {
+class CpuDirectCopy final : public cudasan::DirectCopy {
 public:
-  CpuCloneLauncher(const void *Original, const void *Own)
+  CpuDirectCopy(const void *Original, const void *Own)
       : Original(Original), Own(Own) {}
 
   bool launch(dim3 Grid, dim3 Block, void **Arguments, size_t Shared,
@@ -159,11 +159,11 @@ public:
     return Info;
   }
 
-  std::unique_ptr<cudasan::CloneLauncher>
-  findClone(void *Handle, const std::string &Symbol) override {
+  std::unique_ptr<cudasan::DirectCopy>
+  findDirectCopy(void *Handle, const std::string &Symbol) override {
     const void *Own = nullptr;
     callQuietly([&] { Own = registerSibling(*kernelFor(Handle), Symbol); });
-    return Own ? std::make_unique<CpuCloneLauncher>(Handle, Own) : nullptr;
+    return Own ? std::make_unique<CpuDirectCopy>(Handle, Own) : nullptr;
   }
 
   bool read(uint64_t Address, void *Data, size_t Size) override {

@@ -2,7 +2,7 @@
 
 #include "runtime/abi/Device.h"
 #include "runtime/common/MarkTask.h"
-#include "runtime/host/backend/GpuCloneLauncher.h"
+#include "runtime/host/backend/GpuDirectCopy.h"
 
 #include <algorithm>
 #include <atomic>
@@ -154,10 +154,10 @@ public:
     return Info;
   }
 
-  std::unique_ptr<CloneLauncher> findClone(void *Kernel,
-                                           const std::string &Symbol) override {
+  std::unique_ptr<DirectCopy>
+  findDirectCopy(void *Kernel, const std::string &Symbol) override {
     const QuietScope Scope(D, Context);
-    return std::make_unique<GpuCloneLauncher>(
+    return std::make_unique<GpuDirectCopy>(
         D, Context, static_cast<CUfunction>(Kernel), Symbol);
   }
 

@@ -17,16 +17,17 @@ std::pair<KernelInfo &, bool> KernelCache::findOrDescribe(KernelId Id,
 }
 
 void KernelCache::readStores(KernelInfo &Info) {
-  abi::KernelStores Stores = {abi::Grain::Byte};
-  std::vector<abi::Grain> Grains(Info.ParameterSizes.size());
+  abi::KernelStores Stores = {abi::StoreWidth::Byte};
+  std::vector<abi::StoreWidth> StoreWidths(Info.ParameterSizes.size());
   const auto [Address, Size] = Info.StoresVariable;
-  if (Size != sizeof Stores + Grains.size() ||
+  if (Size != sizeof Stores + StoreWidths.size() ||
       !Memory.read(Address, &Stores, sizeof Stores) ||
-      (!Grains.empty() &&
-       !Memory.read(Address + sizeof Stores, Grains.data(), Grains.size())))
+      (!StoreWidths.empty() &&
+       !Memory.read(Address + sizeof Stores, StoreWidths.data(),
+                    StoreWidths.size())))
     return;
   Info.Stores = Stores;
-  Info.ParameterGrains = std::move(Grains);
+  Info.ParameterStoreWidths = std::move(StoreWidths);
 }
 
 void KernelCache::readChecks(KernelInfo &Info) {

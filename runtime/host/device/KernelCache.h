@@ -37,7 +37,7 @@ struct KernelInfo : KernelSymbols {
   uint32_t SymbolDigest = 0;
   // Empty unless the kernel was built with cuda-uninit.
   std::optional<abi::KernelStores> Stores = {};
-  std::vector<abi::Grain> ParameterGrains = {};
+  std::vector<abi::StoreWidth> ParameterStoreWidths = {};
   // The text of the parameters' type table; see abi/Types.h.
   std::string Types = {};
   // The checks that no ignorelist has removed, as a set of abi::CheckBit.
@@ -53,7 +53,7 @@ public:
   // Also returns whether the kernel is new. Unloads is the current count of
   // unloaded libraries. The result lives as long as the cache.
   std::pair<KernelInfo &, bool> findOrDescribe(KernelId Id, uint64_t Unloads);
-  // Fills in Stores, ParameterGrains and RemainingChecks.
+  // Fills in Stores, ParameterStoreWidths and RemainingChecks.
   void readChecks(KernelInfo &Info);
   void readTypes(KernelInfo &Info);
 

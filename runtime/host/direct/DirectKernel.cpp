@@ -13,17 +13,16 @@ constexpr size_t MostKeptProofs = 1024;
 constexpr int64_t FirstCredit = 100'000, CreditPerLaunch = 4;
 constexpr double CreditPerThread = 1e-4;
 
-DirectKernel::DirectKernel(Plan Obligations,
-                           std::unique_ptr<CloneLauncher> Clone)
-    : Obligations(std::move(Obligations)), Clone(std::move(Clone)),
+DirectKernel::DirectKernel(Plan Obligations, std::unique_ptr<DirectCopy> Copy)
+    : Obligations(std::move(Obligations)), Copy(std::move(Copy)),
       Credit(FirstCredit) {
   for (const abi::PlanNode &N : this->Obligations.Nodes)
     if (N.Op == abi::NodeOp::Parameter || N.Op == abi::NodeOp::Pointer)
       Inputs.push_back(N);
 }
 
-// A clone does not look at the shadow, so it would miss what a stream or a pool
-// does to the memory after the launch call.
+// A direct copy does not look at the shadow, so it would miss what a stream or
+// a pool does to the memory after the launch call.
 static bool hasFixedBounds(const Allocation &A, uint64_t Owner) {
   return A.Owner == Owner && !A.isFreed() && !A.History && !A.PendingOverlaps &&
          A.UserPool == UserPoolState::None && A.Kind != MemoryKind::Registered;
@@ -143,8 +142,8 @@ std::string DirectKernel::launch(const LaunchFacts &Launch,
   const auto AsDim3 = [](const std::array<uint32_t, 3> &Size) {
     return dim3(Size[0], Size[1], Size[2]);
   };
-  return Clone->launch(AsDim3(Launch.GridSize), AsDim3(Launch.BlockSize),
-                       Arguments.data(), Launch.DynamicSharedSize, Stream)
+  return Copy->launch(AsDim3(Launch.GridSize), AsDim3(Launch.BlockSize),
+                      Arguments.data(), Launch.DynamicSharedSize, Stream)
              ? ""
              : "it is captured, has clusters, or fails";
 }

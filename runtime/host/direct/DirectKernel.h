@@ -14,9 +14,9 @@ namespace cudasan::direct {
 
 class DirectKernel final : public KernelAttachment {
 public:
-  DirectKernel(Plan Obligations, std::unique_ptr<CloneLauncher> Clone);
+  DirectKernel(Plan Obligations, std::unique_ptr<DirectCopy> Copy);
 
-  // Launches the clone and returns an empty string, or returns why it cannot.
+  // Launches the copy and returns an empty string, or returns why it cannot.
   // Given are the allocations that the arguments point into, and Owner is the
   // current context's serial.
   std::string launch(const LaunchFacts &Launch, size_t ArgumentCount,
@@ -30,7 +30,7 @@ private:
                                uint64_t Owner);
 
   const Plan Obligations;
-  const std::unique_ptr<CloneLauncher> Clone;
+  const std::unique_ptr<DirectCopy> Copy;
   std::vector<abi::PlanNode> Inputs;
 
   std::mutex Mutex;

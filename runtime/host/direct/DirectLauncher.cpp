@@ -9,9 +9,9 @@ using namespace cudasan;
 
 namespace {
 // Guarded by the device's lock.
-struct UnloadedClones final : DeviceAttachment {
-  // Each clone comes with its kernel's KernelInfo::Unloads.
-  std::vector<std::pair<CloneLauncher *, uint64_t>> Clones;
+struct UnloadedCopies final : DeviceAttachment {
+  // Each copy comes with its kernel's KernelInfo::Unloads.
+  std::vector<std::pair<DirectCopy *, uint64_t>> Copies;
 };
 } // namespace
 
@@ -22,28 +22,28 @@ void DirectLauncher::afterModuleBind(Device &D, KernelInfo &Info) {
       !D.context().read(Info.PlanVariable.Address, Bytes.data(), Bytes.size()))
     return;
   std::optional<direct::Plan> Obligations = direct::Plan::parse(Bytes);
-  std::unique_ptr<CloneLauncher> Clone =
-      D.context().findClone(Info.Handle, Info.Symbol + abi::DirectSuffix);
-  if (!Obligations || !Clone)
+  std::unique_ptr<DirectCopy> Copy =
+      D.context().findDirectCopy(Info.Handle, Info.Symbol + abi::DirectSuffix);
+  if (!Obligations || !Copy)
     return;
-  auto *Unloaded = D.features().find<UnloadedClones>();
+  auto *Unloaded = D.features().find<UnloadedCopies>();
   if (!Unloaded)
-    Unloaded = &D.features().attach(std::make_unique<UnloadedClones>());
-  Unloaded->Clones.emplace_back(Clone.get(), Info.Unloads);
+    Unloaded = &D.features().attach(std::make_unique<UnloadedCopies>());
+  Unloaded->Copies.emplace_back(Copy.get(), Info.Unloads);
   Info.Features.attach(std::make_unique<direct::DirectKernel>(
-      std::move(*Obligations), std::move(Clone)));
+      std::move(*Obligations), std::move(Copy)));
 }
 
 // Loading needs an idle device, so it waits until no poller is running. Until
-// its clone is loaded, the kernel itself is launched.
+// its copy is loaded, the kernel itself is launched.
 void DirectLauncher::onKernelUse(Device &D, const KernelInfo &Info) {
-  auto *Unloaded = D.features().find<UnloadedClones>();
-  if (!Unloaded || Unloaded->Clones.empty() || D.pollers().hasAny())
+  auto *Unloaded = D.features().find<UnloadedCopies>();
+  if (!Unloaded || Unloaded->Copies.empty() || D.pollers().hasAny())
     return;
-  // If a library has been unloaded since, the clone may have gone with it.
-  for (const auto &[Clone, UnloadsThen] : std::exchange(Unloaded->Clones, {}))
+  // If a library has been unloaded since, the copy may have gone with it.
+  for (const auto &[Copy, UnloadsThen] : std::exchange(Unloaded->Copies, {}))
     if (UnloadsThen == Info.Unloads)
-      Clone->load();
+      Copy->load();
 }
 
 bool DirectLauncher::tryLaunch(const LaunchEvent &L, uint32_t Digest) {

@@ -139,7 +139,7 @@ void AllocationMap::publishMarks(const Allocation &A) {
   if (!A.Marks)
     return;
   const ShadowEntry Entry =
-      abi::marksEntry(A.Marks->Block.Address, A.Begin, A.Marks->Grain);
+      abi::marksEntry(A.Marks->Block.Address, A.Begin, A.Marks->StoreWidth);
   MarkUpdates.push_back(
       {{A.Begin, A.Begin + A.Footprint, Entry, A.Owner}, A.Marks});
 }
@@ -162,15 +162,15 @@ void AllocationMap::rename(uint64_t Begin, const std::string &Name) {
     Position->second.Name = Name;
 }
 
-void AllocationMap::raiseGrain(uint64_t Address, abi::Grain G) {
+void AllocationMap::raiseStoreWidth(uint64_t Address, abi::StoreWidth G) {
   if (const Allocation *A = find(Address))
-    raiseGrain(*A, G);
+    raiseStoreWidth(*A, G);
 }
 
-void AllocationMap::raiseGrain(const Allocation &A, abi::Grain G) {
-  if (!A.Marks || G <= A.Marks->Grain)
+void AllocationMap::raiseStoreWidth(const Allocation &A, abi::StoreWidth G) {
+  if (!A.Marks || G <= A.Marks->StoreWidth)
     return;
-  A.Marks->Grain = G;
+  A.Marks->StoreWidth = G;
   publishMarks(A);
 }
 

@@ -128,9 +128,10 @@ public:
   void setUserPoolState(uint64_t Begin, UserPoolState State);
   void rename(uint64_t Begin, const std::string &Name);
 
-  // Raises the grain of the allocation that holds Address, if that has marks.
-  void raiseGrain(uint64_t Address, abi::Grain G);
-  void raiseGrain(const Allocation &A, abi::Grain G);
+  // Raises the store width of the allocation that holds Address, if that has
+  // marks.
+  void raiseStoreWidth(uint64_t Address, abi::StoreWidth G);
+  void raiseStoreWidth(const Allocation &A, abi::StoreWidth G);
   // Ends the tracking of Owner's allocations, and returns their marks.
   std::vector<std::shared_ptr<AllocationMarks>> dropMarks(uint64_t Owner);
 

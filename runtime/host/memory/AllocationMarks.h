@@ -25,7 +25,7 @@ struct AllocationMarks {
   bool IsOnDevice = true;
   // The widest store that may have written the allocation without leaving
   // marks. That many bytes must match the poison to count as unwritten.
-  std::atomic<abi::Grain> Grain = abi::Grain::Byte;
+  std::atomic<abi::StoreWidth> StoreWidth = abi::StoreWidth::Byte;
 };
 
 struct MarkUpdate {

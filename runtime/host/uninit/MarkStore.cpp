@@ -88,10 +88,10 @@ std::shared_ptr<AllocationMarks> MarkStore::create(uint64_t Footprint,
     To->HasAny = true;
     delete Marks;
   };
-  return {
-      new AllocationMarks{Block, IsOnDevice,
-                          IsOnDevice ? abi::Grain::Byte : abi::Grain::Unseen},
-      Return};
+  return {new AllocationMarks{Block, IsOnDevice,
+                              IsOnDevice ? abi::StoreWidth::Byte
+                                         : abi::StoreWidth::Unseen},
+          Return};
 }
 
 void MarkStore::collect() {
@@ -144,17 +144,17 @@ void MarkStore::flush() {
   collect();
 }
 
-void MarkStore::raiseLeastGrain(abi::Grain G) {
-  if (G <= LeastGrain)
+void MarkStore::raiseLeastStoreWidth(abi::StoreWidth G) {
+  if (G <= LeastStoreWidth)
     return;
   const std::lock_guard Lock(Mutex);
-  if (G <= LeastGrain)
+  if (G <= LeastStoreWidth)
     return;
   const auto Value = uint32_t(G);
-  Context.write(reinterpret_cast<uint64_t>(&State.Scratch->LeastGrain), &Value,
-                sizeof Value);
+  Context.write(reinterpret_cast<uint64_t>(&State.Scratch->LeastStoreWidth),
+                &Value, sizeof Value);
   Context.finishWrites();
-  LeastGrain = G;
+  LeastStoreWidth = G;
 }
 
 void MarkStore::fillByCopies(uint64_t Address, uint32_t Word, size_t Size) {

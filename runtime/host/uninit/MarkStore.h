@@ -42,7 +42,7 @@ public:
     return Unsent.isDone() && !Returned->HasAny;
   }
 
-  void raiseLeastGrain(abi::Grain G);
+  void raiseLeastStoreWidth(abi::StoreWidth G);
   // Marks the bytes at these offsets as written, and up to 7 on either side. It
   // takes effect at once, and needs no kernel.
   void markAtOnce(const AllocationMarks &Marks, uint64_t Begin, uint64_t End);
@@ -79,7 +79,7 @@ private:
   bool CanRunTasks = false;
   // May be read without the lock. It changes only after the device has the new
   // value.
-  std::atomic<abi::Grain> LeastGrain = abi::Grain::Byte;
+  std::atomic<abi::StoreWidth> LeastStoreWidth = abi::StoreWidth::Byte;
 
   std::mutex PostedMutex;
   std::vector<MarkUpdate> Posted;

@@ -46,7 +46,7 @@ static void enqueueTask(Device &On, Action What, const Span &To,
 // For a writer that no task can follow. [Begin, End) counts as written.
 void UninitTracker::stopFollowing(Device &Owner, const Allocation &A,
                                   uint64_t Begin, uint64_t End) {
-  Registry.lock()->raiseGrain(A.Begin, abi::Grain::Unseen);
+  Registry.lock()->raiseStoreWidth(A.Begin, abi::StoreWidth::Unseen);
   MarkStore::of(Owner)->flush();
   if (Begin != End)
     MarkStore::of(Owner)->markAtOnce(*A.Marks, Begin - A.Begin, End - A.Begin);

@@ -8,7 +8,7 @@
 #include <algorithm>
 
 using namespace cudasan;
-using abi::Grain;
+using abi::StoreWidth;
 
 // Poison commits pages that the program may never have touched.
 constexpr uint64_t LargestTrackedManaged = uint64_t(4) << 30;
@@ -56,7 +56,7 @@ bool UninitTracker::mayQueueFills() {
   if (++AllocationsInARow < LongRun || HasLaunchedPoller)
     return false;
   review();
-  return LeastGrain != Grain::Unseen;
+  return LeastStoreWidth != StoreWidth::Unseen;
 }
 
 void UninitTracker::finishAllocating() {
@@ -108,7 +108,7 @@ bool UninitTracker::mayPostponeTable(const Allocation &A, MarkStore &Store) {
       Store.postedCount() >= MostPosted)
     return false;
   review();
-  return LeastGrain != Grain::Unseen;
+  return LeastStoreWidth != StoreWidth::Unseen;
 }
 
 // A kernel that is already running may be handed the memory, and must find its
@@ -134,7 +134,7 @@ void UninitTracker::onAllocate(const Allocation &A) {
 void UninitTracker::share(uint64_t Address) {
   if (!IsEnabled)
     return;
-  Registry.lock()->raiseGrain(Address, Grain::Unseen);
+  Registry.lock()->raiseStoreWidth(Address, StoreWidth::Unseen);
   Registry.flushShadow();
 }
 
@@ -173,11 +173,12 @@ bool UninitTracker::releaseAll(uint64_t Wanted) {
   return Store->releaseSpares();
 }
 
-// The devices get the new grain at the next review.
-void UninitTracker::raiseLeastGrain(Grain G, const std::string &Reason) {
-  for (Grain Before = LeastGrain; Before < G;)
-    if (LeastGrain.compare_exchange_weak(Before, G)) {
-      if (options().Verbosity && G == Grain::Unseen)
+// The devices get the new store width at the next review.
+void UninitTracker::raiseLeastStoreWidth(StoreWidth G,
+                                         const std::string &Reason) {
+  for (StoreWidth Before = LeastStoreWidth; Before < G;)
+    if (LeastStoreWidth.compare_exchange_weak(Before, G)) {
+      if (options().Verbosity && G == StoreWidth::Unseen)
         note("cuda-uninit now needs two unwritten words to report one, "
              "because of " +
              Reason);
@@ -186,14 +187,14 @@ void UninitTracker::raiseLeastGrain(Grain G, const std::string &Reason) {
 }
 
 void UninitTracker::noteUnseenWriter(const std::string &Call) {
-  raiseLeastGrain(Grain::Unseen, Call);
+  raiseLeastStoreWidth(StoreWidth::Unseen, Call);
 }
 
 void UninitTracker::review() {
   if (!IsEnabled)
     return;
   const std::vector<std::shared_ptr<Device>> Devices = Registry.allDevices();
-  if (LeastGrain != Grain::Unseen) {
+  if (LeastStoreWidth != StoreWidth::Unseen) {
     if (Devices.size() > 1)
       noteUnseenWriter("a second device");
     if (HasMadeCall && !seesAllObjects())
@@ -206,31 +207,31 @@ void UninitTracker::review() {
   }
   for (const std::shared_ptr<Device> &D : Devices)
     if (MarkStore *Store = MarkStore::of(*D))
-      Store->raiseLeastGrain(LeastGrain);
+      Store->raiseLeastStoreWidth(LeastStoreWidth);
 }
 
-void UninitTracker::raiseThrough(AllocationMap &All, uint64_t Pointer, Grain G,
-                                 const KernelInfo &By) {
+void UninitTracker::raiseThrough(AllocationMap &All, uint64_t Pointer,
+                                 StoreWidth G, const KernelInfo &By) {
   bool IsFound = false;
   // The pointer may be the end of one allocation, and the start of the next.
   for (const uint64_t Address : {Pointer - 1, Pointer})
     if (const Allocation *A = All.find(Address); A && Pointer <= A->end()) {
-      All.raiseGrain(*A, G);
+      All.raiseStoreWidth(*A, G);
       IsFound = true;
     }
   if (!IsFound)
-    raiseLeastGrain(G, By.Symbol);
+    raiseLeastStoreWidth(G, By.Symbol);
 }
 
 void UninitTracker::raiseArguments(const KernelInfo &Info,
                                    void *const *Arguments) {
   const AllocationRegistry::Locked All = Registry.lock();
-  for (size_t I = 0; I < Info.ParameterGrains.size(); ++I) {
-    const Grain G = Info.ParameterGrains[I];
-    if (G <= LeastGrain)
+  for (size_t I = 0; I < Info.ParameterStoreWidths.size(); ++I) {
+    const StoreWidth G = Info.ParameterStoreWidths[I];
+    if (G <= LeastStoreWidth)
       continue;
     if (!Arguments)
-      raiseLeastGrain(G, Info.Symbol);
+      raiseLeastStoreWidth(G, Info.Symbol);
     else
       forEachPossiblePointer(
           Arguments[I], Info.ParameterSizes[I],
@@ -251,7 +252,7 @@ void UninitTracker::beforeLaunch(const LaunchEvent &L) {
     noteUnseenWriter("a kernel without the check");
     return review();
   }
-  raiseLeastGrain(Info->Stores->Elsewhere, Info->Symbol);
+  raiseLeastStoreWidth(Info->Stores->Elsewhere, Info->Symbol);
   raiseArguments(*Info, L.Request.Arguments);
   review();
 }

@@ -1,7 +1,7 @@
 // The host's part in cuda-uninit (see runtime/abi/Contents.h): which memory is
-// tracked, at what grain, and how its marks follow the program's calls. Where
-// the tracker cannot follow a writer, it raises the grain, and so gives up some
-// reports rather than make a false one. Any thread may call it.
+// tracked, at what store width, and how its marks follow the program's calls.
+// Where the tracker cannot follow a writer, it raises the store width, and so
+// gives up some reports rather than make a false one. Any thread may call it.
 
 #ifndef CUDASAN_HOST_UNINIT_UNINITTRACKER_H
 #define CUDASAN_HOST_UNINIT_UNINITTRACKER_H
@@ -71,17 +71,17 @@ public:
 private:
   bool mayQueueFills();
   bool mayPostponeTable(const Allocation &A, MarkStore &Store);
-  void raiseLeastGrain(abi::Grain G, const std::string &Reason);
+  void raiseLeastStoreWidth(abi::StoreWidth G, const std::string &Reason);
   void raiseArguments(const KernelInfo &Info, void *const *Arguments);
-  void raiseThrough(AllocationMap &All, uint64_t Pointer, abi::Grain G,
+  void raiseThrough(AllocationMap &All, uint64_t Pointer, abi::StoreWidth G,
                     const KernelInfo &By);
   void stopFollowing(Device &Owner, const Allocation &A, uint64_t Begin,
                      uint64_t End);
 
   AllocationRegistry &Registry;
   std::atomic<bool> IsEnabled = false;
-  // No allocation is judged at a finer grain than this.
-  std::atomic<abi::Grain> LeastGrain = abi::Grain::Byte;
+  // No allocation is judged at a narrower store width than this.
+  std::atomic<abi::StoreWidth> LeastStoreWidth = abi::StoreWidth::Byte;
   // A call has reached CUDA, so seesAllObjects can be trusted.
   std::atomic<bool> HasMadeCall = false;
   std::atomic<bool> HasLaunchedPoller = false;

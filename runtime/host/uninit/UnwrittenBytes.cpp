@@ -15,18 +15,18 @@ struct alignas(abi::GranuleSize) CopiedGranules {
 
   uint32_t Data[Size / 4];
   uint32_t Marks[Size / 32];
-  abi::Grain Grain;
+  abi::StoreWidth StoreWidth;
   bool HasPoisonData;
 
   // Gives Found each unwritten unit between the offsets Begin and End. Base is
   // the granules' address on the device.
   template <class Listener>
   void judge(uint64_t Base, uint64_t Begin, uint64_t End, Listener Found) {
-    const uint64_t Step = device::evidenceSize(1, Grain);
+    const uint64_t Step = device::evidenceSize(1, StoreWidth);
     for (uint64_t At = Begin & -Step; At < End; At += Step) {
       if (!device::isUnwritten(reinterpret_cast<uint64_t>(Data) + At, Step,
-                               device::Shape::Scalar, {&Marks[At / 32], Grain},
-                               HasPoisonData))
+                               device::Shape::Scalar,
+                               {&Marks[At / 32], StoreWidth}, HasPoisonData))
         continue;
       Found(Base + std::max(At, Begin),
             std::min(At + Step, End) - std::max(At, Begin));
@@ -47,12 +47,13 @@ visitUnwritten(Device &Owner, const Allocation &A, uint64_t Begin, uint64_t End,
     return Context.read(reinterpret_cast<uint64_t>(&OnDevice), &Value, 4);
   };
   const abi::ContentsScratch *Scratch = MarkStore::of(Owner)->state().Scratch;
-  uint32_t LeastGrain = 0, HasPoisonData = 0;
-  if (!Read(Scratch->LeastGrain, LeastGrain) ||
+  uint32_t LeastStoreWidth = 0, HasPoisonData = 0;
+  if (!Read(Scratch->LeastStoreWidth, LeastStoreWidth) ||
       !Read(Scratch->HasPoisonData, HasPoisonData))
     return false;
   const auto Copy = std::make_unique<CopiedGranules>();
-  Copy->Grain = abi::coarser(A.Marks->Grain, abi::Grain(LeastGrain));
+  Copy->StoreWidth =
+      abi::wider(A.Marks->StoreWidth, abi::StoreWidth(LeastStoreWidth));
   Copy->HasPoisonData = HasPoisonData;
 
   const uint64_t Limit = std::min(

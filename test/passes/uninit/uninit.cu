@@ -24,7 +24,7 @@ extern "C" __global__ void move(float *To, const float *From) {
   To[threadIdx.x] = From[threadIdx.x];
 }
 
-// A constant that holds no poison needs no test, and leaves the grain fine.
+// A constant that holds no poison needs no test, and leaves the store width narrow.
 // CHECK-LABEL: define {{.*}}@clear(
 // CHECK-NOT: br
 // CHECK: ret void

@@ -9,7 +9,7 @@
 
 namespace cudasan::test {
 
-using abi::Grain;
+using abi::StoreWidth;
 using Action = abi::MarkTask::Action;
 
 namespace {
@@ -30,11 +30,11 @@ struct alignas(abi::GranuleSize) Buffer {
 
 struct Marks : testing::Test {
   Marks() {
-    track(To, Grain::Byte);
-    track(From, Grain::Byte);
+    track(To, StoreWidth::Byte);
+    track(From, StoreWidth::Byte);
   }
 
-  void track(Buffer &B, Grain G) {
+  void track(Buffer &B, StoreWidth G) {
     const auto Address = reinterpret_cast<uint64_t>(B.Marks);
     Table.apply(
         {{B.at(0), B.at(Buffer::Size), abi::marksEntry(Address, B.at(0), G)}});
@@ -80,16 +80,16 @@ TEST_F(Marks, OnlyUnmarkedPoisonInTrackedMemoryIsUnwritten) {
   EXPECT_FALSE(isUnwritten(Other.at(0), 4));
 }
 
-TEST_F(Marks, AWholeGrainMustMatch) {
+TEST_F(Marks, AWholeUnitMustMatch) {
   To.Bytes[0] = 0;
-  track(To, Grain::Half);
+  track(To, StoreWidth::Half);
   EXPECT_EQ(judge(0, 8), "wwuuuuuu");
-  Scratch->LeastGrain = uint32_t(Grain::Word);
+  Scratch->LeastStoreWidth = uint32_t(StoreWidth::Word);
   EXPECT_EQ(judge(0, 8), "wwwwuuuu");
 }
 
 TEST_F(Marks, AfterUnseenWritersAWordNeedsAWitnessInItsGranule) {
-  track(To, Grain::Unseen);
+  track(To, StoreWidth::Unseen);
   std::memset(To.Bytes, 0, abi::GranuleSize);
   const auto Poison = [this](size_t Offset) {
     std::memcpy(To.Bytes + Offset, &abi::Poison, 4);
@@ -136,9 +136,9 @@ TEST_F(Marks, ACopyCarriesUnwrittenBytesOverWrittenOnes) {
   EXPECT_EQ(judge(0, 16), "wwwwuwuuuuuuuwww");
 }
 
-TEST_F(Marks, PartOfAGrainNeverBecomesUnwritten) {
+TEST_F(Marks, PartOfAUnitNeverBecomesUnwritten) {
   // The word's other bytes may be data that matches by chance.
-  track(To, Grain::Word);
+  track(To, StoreWidth::Word);
   copy(0, 0, 7);
   run(Action::MarkUnwritten, 9, 7);
   EXPECT_EQ(judge(0, 16), "uuuuwwwwwwwwuuuu");

@@ -12,7 +12,7 @@
 
 namespace cudasan::test {
 
-using abi::Grain;
+using abi::StoreWidth;
 
 namespace {
 struct Tracking : testing::Test {
@@ -25,7 +25,7 @@ struct Tracking : testing::Test {
     noteWrapping();
     S.Uninit.enable();
     Info.StateAddress = 1;
-    Info.Stores = {Grain::Byte};
+    Info.Stores = {StoreWidth::Byte};
   }
   ~Tracking() override { const_cast<Options &>(options()) = Options(); }
 
@@ -59,9 +59,9 @@ struct Tracking : testing::Test {
     const LaunchRequest Request = {{}, {}, nullptr};
     S.Uninit.afterLaunch({Request, nullptr, &Info, nullptr}, cudaSuccess);
   }
-  void launchWith(uint64_t Pointer, Grain G) {
+  void launchWith(uint64_t Pointer, StoreWidth G) {
     Info.ParameterSizes = {sizeof Pointer};
-    Info.ParameterGrains = {G};
+    Info.ParameterStoreWidths = {G};
     void *Arguments[] = {&Pointer};
     beginLaunch(&Info, Arguments);
   }
@@ -83,8 +83,8 @@ TEST_F(Tracking, MemoryIsUnwrittenFromItsAllocationToItsFree) {
   allocate(1, MemoryKind::Pinned);
   EXPECT_EQ(unwritten(0), Size);
   EXPECT_EQ(unwritten(1), Size);
-  EXPECT_EQ(marksOf(0).Grain, Grain::Byte);
-  EXPECT_EQ(marksOf(1).Grain, Grain::Unseen);
+  EXPECT_EQ(marksOf(0).StoreWidth, StoreWidth::Byte);
+  EXPECT_EQ(marksOf(1).StoreWidth, StoreWidth::Unseen);
   S.Memory.deallocate(at(0), MemoryKind::Device, "cudaFree", Succeed);
   EXPECT_EQ(marksOf(0).Word, nullptr);
 }
@@ -139,18 +139,18 @@ TEST_F(Tracking, MarksThatAreUsedAgainStartEmpty) {
   EXPECT_LT(Used.size(), Rounds / 2);
 }
 
-TEST_F(Tracking, ALaunchRaisesTheGrainOfWhatItIsGiven) {
+TEST_F(Tracking, ALaunchRaisesTheStoreWidthOfWhatItIsGiven) {
   allocate(0);
   allocate(1);
-  launchWith(at(0) + Size, Grain::Word);
-  launchWith(at(0), Grain::Half);
-  EXPECT_EQ(marksOf(0).Grain, Grain::Word);
-  EXPECT_EQ(marksOf(1).Grain, Grain::Byte);
+  launchWith(at(0) + Size, StoreWidth::Word);
+  launchWith(at(0), StoreWidth::Half);
+  EXPECT_EQ(marksOf(0).StoreWidth, StoreWidth::Word);
+  EXPECT_EQ(marksOf(1).StoreWidth, StoreWidth::Byte);
   // A pointer into a redzone may be meant for anything.
-  launchWith(at(1) - 4, Grain::Half);
-  EXPECT_EQ(marksOf(1).Grain, Grain::Half);
+  launchWith(at(1) - 4, StoreWidth::Half);
+  EXPECT_EQ(marksOf(1).StoreWidth, StoreWidth::Half);
   beginLaunch(nullptr);
-  EXPECT_EQ(marksOf(1).Grain, Grain::Unseen);
+  EXPECT_EQ(marksOf(1).StoreWidth, StoreWidth::Unseen);
 }
 
 TEST_F(Tracking, OnlyACopyThatMatchesThePoisonGetsATask) {
@@ -167,7 +167,7 @@ TEST_F(Tracking, ACopyInAGraphIsMarkedAtOnce) {
   allocate(0);
   copyFromHost(abi::Poison, nullptr);
   EXPECT_TRUE(Gpu.Queued.empty());
-  EXPECT_EQ(marksOf(0).Grain, Grain::Unseen);
+  EXPECT_EQ(marksOf(0).StoreWidth, StoreWidth::Unseen);
   EXPECT_EQ(unwritten(0), Size - 8);
 }
 

@@ -1,48 +1,48 @@
-#include "runtime/host/backend/GpuCloneLauncher.h"
+#include "runtime/host/backend/GpuDirectCopy.h"
 
 #include <algorithm>
 
 using namespace cudasan;
 
-GpuCloneLauncher::GpuCloneLauncher(const Driver &D, CUcontext Context,
-                                   CUfunction Original, std::string Symbol)
+GpuDirectCopy::GpuDirectCopy(const Driver &D, CUcontext Context,
+                             CUfunction Original, std::string Symbol)
     : D(D), Context(Context), Original(Original), Symbol(std::move(Symbol)),
       MostThreads(originalValue(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)) {}
 
 // If CUDA will not say, the result is a value that rules out a launch.
-int GpuCloneLauncher::originalValue(CUfunction_attribute Attribute) const {
+int GpuDirectCopy::originalValue(CUfunction_attribute Attribute) const {
   int Value = 0;
   return D.cuFuncGetAttribute(&Value, Attribute, Original) == CUDA_SUCCESS
              ? Value
              : Unknown;
 }
 
-// Gives the clone the original's attribute, which the program may change at any
+// Gives the copy the original's attribute, which the program may change at any
 // time by calls that we do not see.
-bool GpuCloneLauncher::mirror(CUfunction_attribute Attribute,
-                              std::atomic<int> &Last) const {
+bool GpuDirectCopy::mirror(CUfunction_attribute Attribute,
+                           std::atomic<int> &Last) const {
   const int Value = originalValue(Attribute);
   if (Value == Last)
     return true;
-  if (D.cuFuncSetAttribute(Clone, Attribute, Value) != CUDA_SUCCESS)
+  if (D.cuFuncSetAttribute(Copy, Attribute, Value) != CUDA_SUCCESS)
     return false;
   Last = Value;
   return true;
 }
 
-void GpuCloneLauncher::load() {
+void GpuDirectCopy::load() {
   const QuietScope Scope(D, Context);
   CUmodule Module = nullptr;
   CUfunction Found = nullptr;
   if (D.cuFuncGetModule(&Module, Original) == CUDA_SUCCESS &&
       D.cuModuleGetFunction(&Found, Module, Symbol.c_str()) == CUDA_SUCCESS)
-    Clone = Found;
+    Copy = Found;
 }
 
-bool GpuCloneLauncher::launch(dim3 Grid, dim3 Block, void **Arguments,
-                              size_t Shared, cudaStream_t Stream) {
+bool GpuDirectCopy::launch(dim3 Grid, dim3 Block, void **Arguments,
+                           size_t Shared, cudaStream_t Stream) {
   CUstreamCaptureStatus Capture = CU_STREAM_CAPTURE_STATUS_NONE;
-  if (!Clone ||
+  if (!Copy ||
       uint64_t(Block.x) * Block.y * Block.z >
           uint64_t(std::max(MostThreads, 0)) ||
       Shared > UINT32_MAX ||
@@ -54,7 +54,7 @@ bool GpuCloneLauncher::launch(dim3 Grid, dim3 Block, void **Arguments,
       (Shared &&
        !mirror(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, MostShared)))
     return false;
-  return D.cuLaunchKernel(Clone, Grid.x, Grid.y, Grid.z, Block.x, Block.y,
+  return D.cuLaunchKernel(Copy, Grid.x, Grid.y, Grid.z, Block.x, Block.y,
                           Block.z, Shared, Stream, Arguments,
                           nullptr) == CUDA_SUCCESS;
 }

@@ -1,7 +1,7 @@
-// Launches a clone of a kernel in place of the original, on a real GPU.
+// Launches the direct copy of a kernel in place of the original, on a real GPU.
 
-#ifndef CUDASAN_HOST_BACKEND_GPUCLONELAUNCHER_H
-#define CUDASAN_HOST_BACKEND_GPUCLONELAUNCHER_H
+#ifndef CUDASAN_HOST_BACKEND_GPUDIRECTCOPY_H
+#define CUDASAN_HOST_BACKEND_GPUDIRECTCOPY_H
 
 #include "runtime/common/BackendContext.h"
 #include "runtime/host/backend/GpuDriver.h"
@@ -11,10 +11,10 @@
 
 namespace cudasan {
 
-class GpuCloneLauncher final : public CloneLauncher {
+class GpuDirectCopy final : public DirectCopy {
 public:
-  GpuCloneLauncher(const Driver &D, CUcontext Context, CUfunction Original,
-                   std::string Symbol);
+  GpuDirectCopy(const Driver &D, CUcontext Context, CUfunction Original,
+                std::string Symbol);
 
   void load() override;
   bool launch(dim3 Grid, dim3 Block, void **Arguments, size_t Shared,
@@ -31,12 +31,12 @@ private:
   CUfunction Original;
   const std::string Symbol;
   // Null until load() has succeeded.
-  std::atomic<CUfunction> Clone = nullptr;
+  std::atomic<CUfunction> Copy = nullptr;
   const int MostThreads;
-  // The values that the clone's attributes were last given.
+  // The values that the copy's attributes were last given.
   std::atomic<int> Carveout = Unset, MostShared = Unset;
 };
 
 } // namespace cudasan
 
-#endif // CUDASAN_HOST_BACKEND_GPUCLONELAUNCHER_H
+#endif // CUDASAN_HOST_BACKEND_GPUDIRECTCOPY_H
