@@ -2,16 +2,6 @@
 
 include(CMakePackageConfigHelpers)
 
-# The --wrap flags come from the same rows as the wrapper's.
-set(Intercepted ${PROJECT_SOURCE_DIR}/runtime/abi/Intercepted.def)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${Intercepted})
-execute_process(
-  COMMAND ${CUDASAN_CLANG} -E -P -x c++ "-DCUDASAN_INTERCEPT(Symbol,...)=Symbol"
-    ${Intercepted}
-  OUTPUT_VARIABLE CUDASAN_INTERCEPTED COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX MATCHALL "[A-Za-z0-9_]+" CUDASAN_INTERCEPTED "${CUDASAN_INTERCEPTED}")
-list(JOIN CUDASAN_INTERCEPTED ",--wrap=" CUDASAN_INTERCEPTED)
-
 set(PackageDir ${PROJECT_BINARY_DIR}/lib/cmake/cudasan)
 configure_file(cmake/package/cudasanConfig.cmake.in
   ${PackageDir}/cudasanConfig.cmake @ONLY)

@@ -85,6 +85,9 @@ static void addChecks(FunctionContext &Context, const Checks &All) {
 
 // Tells the host runtime what the module does.
 static void defineModuleMarks(Module &M) {
+  for (const Function &F : M)
+    if (isKernel(F) && !F.isDeclaration())
+      defineModuleMark(M, (abi::CheckedPrefix + F.getName()).str());
   markUnboundedStack(M);
   markPollingKernels(M);
   markHeapUse(M);

@@ -24,11 +24,9 @@ add_custom_target(cudasan-bitcode DEPENDS
   ${CUDASAN_DEVICE_BITCODE} ${CUDASAN_THREAD_BITCODE} ${CUDASAN_SHIM_BITCODE}
   ${CUDASAN_BRIDGE_BITCODE})
 
-add_library(cudasan-wrap STATIC shim/AsanStart.cpp shim/Wrap.cpp)
+add_library(cudasan-start STATIC shim/AsanStart.cpp)
 add_library(cudasan-plain STATIC shim/Plain.cpp)
-# Only programs may link this object.
-set_source_files_properties(shim/AsanStart.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-foreach(Stubs wrap plain)
+foreach(Stubs start plain)
   set_target_properties(cudasan-${Stubs} PROPERTIES
     OUTPUT_NAME cudasan_${Stubs}
     ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}
@@ -36,6 +34,14 @@ foreach(Stubs wrap plain)
   target_compile_options(cudasan-${Stubs} PRIVATE -fno-exceptions)
   target_link_libraries(cudasan-${Stubs} PRIVATE cudasan_cuda_headers)
 endforeach()
+
+# Every process under `cudasan run` loads it, so it needs only the C library.
+add_library(cudasan-preload SHARED shim/Preload.cpp)
+set_target_properties(cudasan-preload PROPERTIES
+  OUTPUT_NAME cudasan_preload CXX_VISIBILITY_PRESET hidden)
+target_compile_options(cudasan-preload PRIVATE -fno-exceptions)
+target_link_options(cudasan-preload PRIVATE LINKER:-z,defs LINKER:--as-needed)
+target_link_libraries(cudasan-preload PRIVATE ${CMAKE_DL_LIBS})
 
 find_package(Threads REQUIRED)
 

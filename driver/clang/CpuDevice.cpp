@@ -42,15 +42,16 @@ static StringRef libraryName(StringRef Word) {
 }
 
 bool isCudaRuntime(StringRef Word) {
-  return is_contained({"cudart", "cudadevrt", "culibos"}, libraryName(Word));
+  return is_contained({"cuda", "cudart", "cudadevrt", "culibos"},
+                      libraryName(Word));
 }
 
 static bool isGpuLibrary(StringRef Word) {
   static constexpr StringLiteral Names[] = {
-      "cublas",    "cublasLt",   "cuda",     "cudnn",  "cudss",    "cufft",
-      "cufftw",    "cufile",     "cupti",    "curand", "cusolver", "cusolverMg",
-      "cusparse",  "cusparseLt", "cutensor", "nccl",   "nppc",     "npps",
-      "nvJitLink", "nvblas",     "nvjpeg",   "nvrtc"};
+      "cublas",     "cublasLt", "cudnn",  "cudss",    "cufft",      "cufftw",
+      "cufile",     "cupti",    "curand", "cusolver", "cusolverMg", "cusparse",
+      "cusparseLt", "cutensor", "nccl",   "nppc",     "npps",       "nvJitLink",
+      "nvblas",     "nvjpeg",   "nvrtc"};
   StringRef Name = libraryName(Word);
   return is_contained(Names, Name) || Name.starts_with("nppi");
 }

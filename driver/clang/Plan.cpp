@@ -263,31 +263,15 @@ static void addLinkerWords(Words &Out,
     add(Out, {"-Xlinker", Word});
 }
 
-Words wrapFlags() {
-  return {
-      // See runtime/shim/AsanStart.cpp.
-      "-Wl,--wrap=__libc_start_main",
-#define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
-  std::string("-Wl,--wrap=") + #Symbol,
-#include "runtime/abi/Intercepted.def"
-  };
-}
-
-Words earlyLinkFlags(const Request &R, const InstallLayout &Install) {
-  if (!R.Sanitizes || !R.UsesCpuDevice)
-    return {};
-  return {"-Wl,--undefined=__wrap_cudaMalloc", "-Xlinker", Install.WrapArchive};
-}
-
-static void addWrapping(Words &Out, const InstallLayout &Install) {
-  append_range(Out, wrapFlags());
-  addLinkerWords(Out, {Install.WrapArchive, "-rpath", Install.LibDir});
+static void addStartUp(Words &Out, const InstallLayout &Install) {
+  Out.emplace_back(StartUpFlag);
+  addLinkerWords(Out, {Install.StartArchive, "-rpath", Install.LibDir});
 }
 
 static void addCpuLink(Words &Out, const Request &R,
                        const InstallLayout &Install) {
   if (R.Sanitizes)
-    addWrapping(Out, Install);
+    addStartUp(Out, Install);
   else
     addLinkerWords(Out, {"-rpath", Install.LibDir});
   add(Out, {"-L" + Install.LibDir, "-lcudasan_cpu", "-ldl"});
@@ -305,17 +289,13 @@ static void addGpuLink(Words &Out, const Request &R, const Toolchain &T) {
               "-lcudadevrt"});
   add(Out, {"-L" + T.Cuda.LibDir, "-L" + T.Cuda.LibDir + "/stubs"});
   if (R.Sanitizes)
-    addWrapping(Out, T.Install);
+    addStartUp(Out, T.Install);
   addLinkerWords(Out, {"-rpath", T.Cuda.LibDir});
 
-  // A static CUDA runtime is named again after the wrappers, which call into
-  // it.
-  if (R.StaticCudart) {
-    addLinkerWords(Out, {*R.StaticCudart});
+  if (R.LinksStaticCudart)
     add(Out, {"-lrt", "-lpthread"});
-  } else {
+  else
     Out.emplace_back("-lcudart");
-  }
   Out.emplace_back("-ldl");
 }
 
@@ -354,8 +334,6 @@ Words planCommand(const Request &R, const Toolchain &T) {
     return Command;
   }
   addWithoutWarnings(Command, defaults(R, T));
-  if (R.Links)
-    append_range(Command, earlyLinkFlags(R, T.Install));
   append_range(Command, R.ClangArguments);
   addWithoutWarnings(Command, overrides(R, T));
   return Command;

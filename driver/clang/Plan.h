@@ -11,14 +11,9 @@ namespace cudasan::driver {
 /// The command to run, starting with the program.
 Words planCommand(const Request &R, const Toolchain &T);
 
-/// The linker's --wrap flags. With InstallLayout::WrapArchive, they send the
-/// runtime the CUDA calls of objects that the plugin did not compile.
-Words wrapFlags();
-
-/// Linker flags that go before the objects, and pull in the wrappers. Every
-/// object for the CPU device defines CUDA's functions; ld keeps one copy, and
-/// does not search an archive for the symbols that a dropped copy refers to.
-Words earlyLinkFlags(const Request &R, const InstallLayout &Install);
+/// Takes runtime/shim/AsanStart.cpp from InstallLayout::StartArchive into a
+/// program, but not into a library.
+constexpr char StartUpFlag[] = "-Wl,--wrap=__libc_start_main";
 
 /// Adds -cudasan-Name=Value. A plain -mllvm would also reach the assembler and
 /// the link-time optimizer, which have not loaded the plugin.

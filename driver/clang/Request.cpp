@@ -87,7 +87,7 @@ void Parser::addInput(StringRef Path) {
 void Parser::addLinkerInput(StringRef Word) {
   HasLinkerInput = true;
   if (Word == "-lcudart_static" || Word.ends_with("libcudart_static.a"))
-    R.StaticCudart = Word.str();
+    R.LinksStaticCudart = true;
   R.LinksDeviceRuntime |=
       Word == "-lcudadevrt" || Word.ends_with("libcudadevrt.a");
 }

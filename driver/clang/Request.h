@@ -62,8 +62,7 @@ struct Request {
   bool NewOffloadDriver = true;
   bool ToolkitIncludes = true;
 
-  /// The linker argument by which the user named the static CUDA runtime.
-  std::optional<std::string> StaticCudart;
+  bool LinksStaticCudart = false;
 
   [[nodiscard]] bool needsPlugin() const {
     return (Sanitizes && HasSource) ||

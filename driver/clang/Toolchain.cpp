@@ -20,7 +20,7 @@ static Error requireInstalledFiles(const Request &R,
   if (R.Sanitizes && R.HasSource)
     Needed.push_back(Install.Frontend);
   if (R.Links && R.Sanitizes)
-    Needed.push_back(Install.WrapArchive);
+    Needed.push_back(Install.StartArchive);
   if (R.Links && R.UsesCpuDevice)
     Needed.push_back(Install.CpuDevice);
   for (const std::string &Path : Needed)

@@ -44,8 +44,8 @@ static Expected<std::string> checkInstall(const InstallLayout &Install,
                                           const std::string &Clang) {
   for (const std::string &Path :
        {Install.Wrapper, Install.Plugin, Install.Frontend, Install.Runtime,
-        Install.CpuDevice, Install.WrapArchive, Install.PlainArchive,
-        Install.Shim, Install.Nvcc, Install.NvccShim})
+        Install.CpuDevice, Install.Preload, Install.StartArchive,
+        Install.PlainArchive, Install.Shim, Install.Nvcc, Install.NvccShim})
     if (Error E = requireInstalled(Path))
       return E;
   for (const char *File : {

@@ -51,11 +51,10 @@ Expected<Words> linkOptions(const Session &S) {
                    "-Xlinker",
                    S.Install.LibDir};
   if (Checks.Sanitizes) {
-    if (Error E = requireInstalled(S.Install.WrapArchive))
+    if (Error E = requireInstalled(S.Install.StartArchive))
       return E;
-    append_range(ForHost, wrapFlags());
-    append_range(ForHost, earlyLinkFlags(Checks, S.Install));
-    Out.emplace_back("-lcudasan_wrap");
+    ForHost.emplace_back(StartUpFlag);
+    Out.emplace_back("-lcudasan_start");
   }
   if (Checks.UsesCpuDevice) {
     if (Error E = requireInstalled(S.Install.CpuDevice))

@@ -16,21 +16,18 @@ Error attachRuntime(const Session &S, const std::string &Object) {
   if (Error E = writeFile(Path, S.Install.Runtime + '\0'))
     return E;
 
-  Words Join = {"ld",   "-r",
-                "-o",   Joined,
-                Object, "--whole-archive",
-                Stubs,  "--wrap=__cudaRegisterFunction"};
-#define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
-  Join.emplace_back("--wrap=" #Symbol);
-#include "runtime/abi/Intercepted.def"
+  const Words Join = {"ld",   "-r",
+                      "-o",   Joined,
+                      Object, "--whole-archive",
+                      Stubs,  "--wrap=__cudaRegisterFunction"};
 
   for (const Words &Step :
        {Words{"objcopy", "--update-section", ".rodata.cudasan_path=" + Path,
               S.Install.PlainArchive, Stubs},
         Join,
-        // Other such objects, and the program's own --wrap, use the same names.
-        Words{"objcopy", "--wildcard", "--localize-symbol=__wrap_cuda*",
-              "--localize-symbol=__wrap___cuda*", Joined, Object}}) {
+        // Other such objects use the same name.
+        Words{"objcopy", "--localize-symbol=__wrap___cudaRegisterFunction",
+              Joined, Object}}) {
     Expected<StepResult> Result = S.runStep(Step);
     if (!Result)
       return Result.takeError();

@@ -49,8 +49,9 @@ InstallLayout layoutAt(StringRef Root) {
   L.Plugin = joinPath(L.LibDir, config::PluginFile);
   L.Frontend = joinPath(L.LibDir, config::FrontendFile);
   L.Runtime = joinPath(L.LibDir, "libcudasan.so");
+  L.Preload = joinPath(L.LibDir, "libcudasan_preload.so");
   L.CpuDevice = joinPath(L.LibDir, "libcudasan_cpu.so");
-  L.WrapArchive = joinPath(L.LibDir, "libcudasan_wrap.a");
+  L.StartArchive = joinPath(L.LibDir, "libcudasan_start.a");
   L.PlainArchive = joinPath(L.LibDir, "libcudasan_plain.a");
   L.ShimDir = joinPath(L.LibDir, config::ShimDir);
   L.Shim = joinPath(L.ShimDir, "clang++");

@@ -44,7 +44,8 @@ struct InstallLayout {
   std::string Frontend;
   std::string Runtime;
   std::string CpuDevice;
-  std::string WrapArchive;
+  std::string Preload;
+  std::string StartArchive;
   std::string PlainArchive;
   std::string ShimDir;
   std::string Shim;

@@ -8,6 +8,7 @@
 #include "passes/support/Tags.h"
 #include "passes/support/Target.h"
 #include "passes/support/Thresholds.h"
+#include "runtime/abi/Device.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -105,6 +106,15 @@ DirectCopy::emitBounds(IRBuilderBase &B, Value &Root) {
                    emitGivenWord(B, At + offsetof(abi::ShadowEntry, End)));
 }
 
+static bool mayCheckBounds(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call || Call->isInlineAsm() || Call->getIntrinsicID())
+    return false;
+  const StringRef Name = Call->getCalledOperand()->getName();
+  return Name == abi::CheckName || Name == abi::CheckAndRecoverName ||
+         !Name.starts_with("__cudasan_");
+}
+
 void DirectCopy::definePlan() const {
   LLVMContext &Context = Copy.getContext();
   Copy.addParamAttr(Copy.arg_size() - 1,
@@ -113,7 +123,7 @@ void DirectCopy::definePlan() const {
   const abi::PlanHeader Header = {
       uint16_t(Made.Nodes.size() / sizeof(abi::PlanNode)),
       uint16_t(Made.Steps.size() / sizeof(abi::PlanStep)),
-      uint32_t(Given.size())};
+      uint16_t(Given.size()), any_of(instructions(Copy), mayCheckBounds)};
   std::string Bytes(reinterpret_cast<const char *>(&Header), sizeof Header);
   Bytes += Made.Nodes;
   Bytes += Made.Steps;

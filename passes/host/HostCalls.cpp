@@ -44,13 +44,6 @@ static bool returnsCudaError(const Function &F) {
          F.getName().starts_with("cuda") && isCudartFunction(F);
 }
 
-// Whether the call writes device memory, or lets other code do so, and has no
-// hook.
-static bool isUnseenWriter(StringRef Call) {
-  return Call.starts_with("cudaGetDriverEntryPoint") ||
-         Call == "cudaMemPoolExportPointer";
-}
-
 static Function *findUsed(Module &M, const Redirection &R) {
   Function *Real = M.getFunction(R.Real);
   return Real && Real->isDeclaration() && !Real->use_empty() ? Real : nullptr;
@@ -138,7 +131,6 @@ static void define(Module &M, StringRef Name, Constant *Value) {
 void cudasan::redirectHostCalls(Module &M, const Config &Cfg) {
   bool IsNeeded =
       any_of(HeaderCalls, [&M](StringRef Name) { return M.getFunction(Name); });
-  std::string UnseenWriter;
   for (const Redirection &R : Redirections)
     if (Function *Real = findUsed(M, R)) {
       if (R.Real.contains("Kernel") && R.Real.starts_with("cudaLaunch"))
@@ -150,8 +142,6 @@ void cudasan::redirectHostCalls(Module &M, const Config &Cfg) {
   for (Function *F : to_vector(make_pointer_range(M)))
     if (returnsCudaError(*F) && !F->use_empty()) {
       tapResults(*F, shim::ObserveName, [](const CallBase &) { return true; });
-      if (isUnseenWriter(F->getName()))
-        UnseenWriter = F->getName();
       IsNeeded = true;
     }
   if (!IsNeeded)
@@ -162,8 +152,6 @@ void cudasan::redirectHostCalls(Module &M, const Config &Cfg) {
   Type *Byte = Type::getInt8Ty(M.getContext());
   define(M, shim::RuntimePathName,
          ConstantDataArray::getString(M.getContext(), Cfg.RuntimePath));
-  define(M, shim::UnseenWriterName,
-         ConstantDataArray::getString(M.getContext(), UnseenWriter));
   define(M, shim::RecoversName,
          ConstantInt::get(Byte, Cfg.RecoversBounds || Cfg.RecoversUninit));
   define(M, shim::ChecksUninitName, ConstantInt::get(Byte, Cfg.ChecksUninit));

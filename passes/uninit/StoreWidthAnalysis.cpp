@@ -54,6 +54,17 @@ static bool mayWriteUnseen(const CallBase &Call) {
          !Callee->getName().starts_with("__cudasan");
 }
 
+// An address may travel as an integer, or in the bytes of a copy.
+static bool mayStoreAddress(const Instruction &I) {
+  if (isa<MemTransferInst>(I))
+    return true;
+  const Value *Stored = isa<StoreInst>(I) ? I.getOperand(0) : &I;
+  const Type *Scalar = Stored->getType()->getScalarType();
+  return !isa<Constant>(Stored) &&
+         (Scalar->isPointerTy() || Scalar->isAggregateType() ||
+          (Scalar->isIntegerTy() && Scalar->getIntegerBitWidth() >= 64));
+}
+
 static void collectShared(Constant &C,
                           SmallSetVector<GlobalVariable *, 2> &Shared) {
   if (auto *GV = dyn_cast<GlobalVariable>(&C);
@@ -89,6 +100,7 @@ void StoreWidthAnalysis::scan(Instruction &I, Effects &Own) {
                           NVPTXAS::ADDRESS_SPACE_GLOBAL;
     if (T.IsUnknown)
       raise(IsShared ? OfUnknownStores : Own.Elsewhere, G);
+    Own.StoresPointers |= T.OnChip.empty() && !IsShared && mayStoreAddress(I);
   }
   raise(OfUnknownStores, Own.Elsewhere);
 }
@@ -98,6 +110,7 @@ void StoreWidthAnalysis::addCallees(Function &F) {
   for (size_t Next = 0; Next < All.Callees.size(); ++Next) {
     const Effects Callee = ByFunction.lookup(All.Callees[Next]);
     raise(All.Elsewhere, Callee.Elsewhere);
+    All.StoresPointers |= Callee.StoresPointers;
     All.Shared.insert_range(Callee.Shared);
     All.Callees.insert_range(Callee.Callees);
   }
@@ -183,8 +196,8 @@ StoreWidthAnalysis::sharedVariablesOf(Function &Kernel) const {
 
 void StoreWidthAnalysis::summarize(Function &Kernel) const {
   const Effects &All = ByFunction.at(&Kernel);
-  static_assert(sizeof(abi::KernelStores) == 1);
-  SmallVector<uint8_t> Bytes = {uint8_t(All.Elsewhere)};
+  static_assert(sizeof(abi::KernelStores) == 2);
+  SmallVector<uint8_t> Bytes = {uint8_t(All.Elsewhere), All.StoresPointers};
   for (Argument &Parameter : Kernel.args())
     Bytes.push_back(
         uint8_t(ByParameter.lookup_or(&Parameter, StoreWidth::Byte)));

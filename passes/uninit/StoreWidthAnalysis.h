@@ -30,6 +30,7 @@ public:
 private:
   struct Effects {
     abi::StoreWidth Elsewhere = abi::StoreWidth::Byte;
+    bool StoresPointers = false;
     llvm::SmallSetVector<llvm::GlobalVariable *, 2> Shared;
     llvm::SmallSetVector<llvm::Function *, 2> Callees;
   };

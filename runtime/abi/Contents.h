@@ -149,6 +149,8 @@ struct ContentsState {
 struct KernelStores {
   // Of the stores through other pointers.
   StoreWidth Elsewhere;
+  // Whether it may leave an address in memory, for another kernel to follow.
+  bool StoresPointers;
 };
 
 // Work that the host adds to a stream, on rows of Width bytes.
@@ -160,6 +162,8 @@ struct MarkTask {
     MarkWritten,
     // This fills the bytes with poison.
     MarkUnwritten,
+    // The same for whole words, with no change to their marks.
+    Poison,
   };
   struct Side {
     uint64_t Address, RowPitch, LayerPitch;

@@ -23,7 +23,8 @@ struct CpuBridge {
   const void *LinkedEntry;
 };
 
-// Fills in the offset and the slots, or ends the process.
+// Fills in the offset and the slots, or ends the process. The first call leaves
+// out the driver API, whose functions the sanitizer has yet to redirect.
 using CpuBindFunction = void(CpuBridge *, void *Library);
 
 } // namespace cudasan::abi

@@ -163,10 +163,10 @@ struct Scratch {
   uint64_t SuppressedFaults[SuppressedSlots];
   Watch Watches[WatchCount];
   HeapTable Heap;
-  RegionTable Regions;
   // The stack that a thread's recursion may take, or zero if that is unknown.
   uint64_t RecursionLimit;
   HeapQuarantine Quarantine;
+  RegionViews Regions;
   // Numbers, plus one, of untracked pages that the device was able to read.
   uint64_t ProbedPages[ProbedPageSlots];
 };
@@ -192,6 +192,9 @@ constexpr char UnboundedStackName[] = CUDASAN_SYMBOL_NAME(unbounded_stack);
 constexpr char RecursesName[] = CUDASAN_SYMBOL_NAME(recurses);
 // Defined by a module that calls MallocName or AlignedMallocName.
 constexpr char UsesHeapName[] = CUDASAN_SYMBOL_NAME(uses_heap);
+// Defined for each kernel that the pass has seen. A device link can put another
+// compiler's kernels in the same module.
+constexpr char CheckedPrefix[] = CUDASAN_SYMBOL_NAME(checked_);
 // Defined for each kernel that may wait for a flag in memory.
 constexpr char PollsPrefix[] = CUDASAN_SYMBOL_NAME(polls_);
 // See KernelStores. A kernel without one leaves no marks.

@@ -129,7 +129,9 @@ struct ParameterField {
 
 struct PlanHeader {
   uint16_t NodeCount, StepCount;
-  uint32_t BoundsCount;
+  uint16_t BoundsCount;
+  // Zero if the plan claims every access, so that the copy looks up no bounds.
+  uint16_t HasChecks;
 };
 
 static_assert(sizeof(PlanNode) == 16 && sizeof(PlanStep) == 16 &&

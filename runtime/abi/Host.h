@@ -11,17 +11,6 @@
 // Programs still make the deprecated calls, so the table names them.
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
-// What nvcc's launch stubs call. Only nvcc sees the toolkit's declarations.
-// NOLINTBEGIN(readability-identifier-naming): the names are CUDA's.
-#pragma GCC visibility push(default)
-extern "C" {
-cudaError_t __cudaGetKernel(cudaKernel_t *, const void *);
-cudaError_t __cudaLaunchKernel(cudaKernel_t, dim3, dim3, void **, size_t,
-                               cudaStream_t);
-}
-#pragma GCC visibility pop
-// NOLINTEND(readability-identifier-naming)
-
 namespace cudasan::tool {
 struct Table;
 } // namespace cudasan::tool
@@ -36,14 +25,12 @@ struct CudaRuntime {
   decltype(&cudaGetLastError) GetLastError;
   decltype(&cudaGetErrorName) GetErrorName;
   decltype(&cudaGetSymbolSize) GetSymbolSize;
-  // The call came by a way that every object's calls take: the linker's --wrap,
-  // or the CPU device's bridge.
-  bool IsWrapped = false;
 };
 
 // What a hook needs to carry out the call that it stands in for.
 template <class Function> struct Call {
   Function *Real;
+  // Null for a call to the driver API.
   const CudaRuntime *Runtime;
 };
 
@@ -61,14 +48,12 @@ struct Hooks {
   void (*AllowRecovery)();
   // An object was built with cuda-uninit.
   void (*EnableUninit)();
-  // An object uses Call, which leads to writes that no hook sees.
-  void (*NoteUnseenWriter)(const char *Call);
   // For <cudasan/cudasan.h>. Request is a RangeRequest.
   void (*HandleRange)(uint32_t Request, const void *Begin, size_t Size);
   void (*DumpArray)(const char *Type, const void *Begin, size_t Count);
   void (*AddTool)(const tool::Table &);
   // The kernel is from a source that cudasan-nvcc had to leave to nvcc.
-  void (*NoteFallback)(const void *HostFunction);
+  void (*NoteFallback)(const char *Symbol);
   // Host code has moved a pointer down, to where an allocation could start.
   void (*NoteShift)(const void *From, const void *To);
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \

@@ -15,8 +15,6 @@ constexpr char CpuDevicePathName[] = "__cudasan_cpu_path";
 constexpr char RecoversName[] = "__cudasan_recovers";
 // A bool: whether it was compiled with cuda-uninit.
 constexpr char ChecksUninitName[] = "__cudasan_checks_uninit";
-// A string: a call that it makes which writes memory unseen, or nothing.
-constexpr char UnseenWriterName[] = "__cudasan_unseen_writer";
 
 // void (cudaError_t Result, const char *Call): see abi::Hooks.
 constexpr char ObserveName[] = "__cudasan_observe";

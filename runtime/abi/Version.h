@@ -4,7 +4,7 @@
 #ifndef CUDASAN_ABI_VERSION_H
 #define CUDASAN_ABI_VERSION_H
 
-// Recorded: 6 3fc286956b3b9bac
+// Recorded: 6 ef34abbe64dbb978
 #define CUDASAN_ABI_VERSION 6
 
 #define CUDASAN_PASTE_EXPANDED(A, B, C) A##B##C

@@ -73,10 +73,18 @@ public:
   // is created if need be. Returns null if there is no such kernel.
   virtual void *loadKernel(const abi::CudaRuntime &Runtime,
                            const void *HostFunction) = 0;
+  // The same for what the driver API launches: a CUfunction or a CUkernel.
+  virtual void *resolveKernel(void *Handle) { return Handle; }
+  // A green context shares its memory and modules with the primary one, and
+  // counts as that from now on. A null Primary ends this.
+  virtual void aliasContext(void * /*Green*/, void * /*Primary*/) {}
 
   virtual void listKernels(cudaGraph_t /*Graph*/, GraphListing &Into) {
     Into.HasHiddenNodes = true;
   }
+  // Whether StreamOps has added the node. False for all nodes if the backend
+  // keeps its own out of the program's sight.
+  virtual bool isOwnNode(cudaGraphNode_t) { return false; }
 
   // Stream must not be null. Empty if CUDA refuses the stream.
   virtual std::optional<StreamInfo> describeStream(cudaStream_t Stream) = 0;

@@ -6,6 +6,7 @@
 
 #include "runtime/abi/Contents.h"
 #include "runtime/abi/Host.h"
+#include "runtime/abi/Regions.h"
 #include "runtime/common/KernelSymbols.h"
 
 #include <memory>
@@ -74,8 +75,9 @@ public:
   findDirectCopy(void * /*Kernel*/, const std::string & /*Symbol*/) {
     return nullptr;
   }
-  // Loads the kernel behind runMarkTask, which may wait for the device.
-  virtual bool prepareMarkTasks() { return true; }
+  // Loads the kernels that run tasks, unless that is done. It may wait for the
+  // device.
+  virtual bool prepareTasks() { return true; }
 };
 
 // A point in a stream. After a reset of its context, only the destructor may be
@@ -84,9 +86,13 @@ class StreamEvent {
 public:
   virtual ~StreamEvent() = default;
   virtual bool isReached(bool Waits) = 0;
+  // Makes the stream's later work wait for this point.
+  virtual void holdUp(cudaStream_t Stream) = 0;
 };
 
-// Adds the runtime's work to one of the program's streams.
+// Adds the runtime's work to one of the program's streams. In a capture, the
+// work is a side branch: the program's nodes keep the edges that they would
+// have.
 class StreamOps {
 public:
   virtual ~StreamOps() = default;
@@ -99,7 +105,12 @@ public:
   virtual bool fillInStream(uint64_t Address, uint32_t Word, size_t Count,
                             cudaStream_t Stream) = 0;
   virtual void runMarkTask(const abi::MarkTask &Task, cudaStream_t Stream) = 0;
+  // If Stream is being captured, the graph and its copies hold on to Kept.
+  virtual void runViewTask(const abi::ViewTask &Task, cudaStream_t Stream,
+                           const std::shared_ptr<const void> &Kept) = 0;
   virtual std::unique_ptr<StreamEvent> recordEvent(cudaStream_t Stream) = 0;
+  // Stream must not be being captured.
+  virtual bool isIdle(cudaStream_t /*Stream*/) { return false; }
 };
 
 // All zeros for a device whose kernels do not compete for multiprocessors.

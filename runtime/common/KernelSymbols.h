@@ -39,6 +39,12 @@ struct KernelSymbols {
   ModuleVariable StoresVariable = {}, TypesVariable = {}, PlanVariable = {};
   // See abi::RemainingChecksPrefix.
   ModuleVariable ChecksVariable = {};
+  // A device link has put the kernel in a module with checks, but it has none.
+  bool IsFromOtherCompiler = false;
+  // Where each parameter lies in a packed buffer of arguments. May be empty.
+  std::vector<size_t> ParameterOffsets = {};
+
+  bool hasChecks() const { return StateAddress && !IsFromOtherCompiler; }
 };
 
 // Fills in what the module's variables say of the kernel Info.Symbol. Find
@@ -46,13 +52,17 @@ struct KernelSymbols {
 template <class Finder>
 void findKernelVariables(KernelSymbols &Info, Finder Find) {
   Info.StateAddress = Find(abi::ModuleStateName).Address;
+  Info.MayPoll = true;
+  if (!Info.StateAddress)
+    return;
+  Info.IsFromOtherCompiler = !Find(abi::CheckedPrefix + Info.Symbol).Address;
   Info.HasUnboundedStack = Find(abi::UnboundedStackName).Address != 0;
   Info.MayRecurse = Find(abi::RecursesName).Address != 0;
   Info.UsesHeap = Find(abi::UsesHeapName).Address != 0;
   Info.ChecksThreads = Find(abi::ChecksThreadsName).Address != 0;
   Info.UsesDumps = Find(abi::UsesDumpsName).Address != 0;
   Info.MayPoll =
-      !Info.StateAddress || Find(abi::PollsPrefix + Info.Symbol).Address != 0;
+      !Info.hasChecks() || Find(abi::PollsPrefix + Info.Symbol).Address != 0;
   Info.StoresVariable = Find(abi::KernelStoresPrefix + Info.Symbol);
   Info.TypesVariable = Find(abi::KernelTypesPrefix + Info.Symbol);
   Info.ChecksVariable = Find(abi::RemainingChecksPrefix + Info.Symbol);

@@ -105,7 +105,9 @@ inline void runTask(const abi::MarkTask &Task, uint64_t ThreadIndex,
       continue;
     const TaskWord W = {Word < Begin ? Begin : Word,
                         Word + 4 < End ? Word + 4 : End};
-    if (Task.What == Action::MarkWritten)
+    if (Task.What == Action::Poison)
+      *reinterpret_cast<uint32_t *>(Word) = abi::Poison;
+    else if (Task.What == Action::MarkWritten)
       markWritten(Task.State, W);
     else if (Task.What == Action::MarkUnwritten)
       markUnwritten(Task.State, W);

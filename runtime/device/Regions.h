@@ -3,37 +3,30 @@
 #ifndef CUDASAN_DEVICE_REGIONS_H
 #define CUDASAN_DEVICE_REGIONS_H
 
+#include "runtime/common/RegionViews.h"
 #include "runtime/device/Objects.h"
 
 namespace cudasan::device {
 
-// Null if the allocation's own bounds apply.
-CUDASAN_COLD inline const abi::RegionSpan *findRegion(int64_t Address) {
-  const auto &Table = asGlobal(state().DeviceScratch)->Regions;
-  const abi::RegionSpan *After = Table.Spans;
-#pragma nounroll
-  for (uint32_t Count = Table.Count; Count;) {
-    const uint32_t Half = Count / 2;
-    const bool IsBehind = asGlobal(After)[Half].From <= Address;
-    After += IsBehind ? Half + 1 : 0;
-    Count = IsBehind ? Count - Half - 1 : Half;
-  }
-  return After != Table.Spans && After[-1].Entry.End != 0 ? After - 1 : nullptr;
+CUDASAN_COLD inline abi::BoundsPair findRegion(int64_t Address) {
+  const Allowance Found = findAllowance(&scratch().Regions, Address);
+  return abi::BoundsPair{Found.BeginAndForbidden, Found.End};
 }
 
 // Entry is the shadow's for Address.
-inline const abi::RegionSpan *regionIn(abi::ShadowEntry Entry,
-                                       int64_t Address) {
-  return Entry.isDivided() ? findRegion(Address) : nullptr;
+inline Allowance regionIn(abi::ShadowEntry Entry, int64_t Address) {
+  if (!Entry.isDivided())
+    return {};
+  const abi::BoundsPair Found = findRegion(Address);
+  return {Found[0], Found[1]};
 }
 
 inline bool isForbidden(int64_t Address, const abi::AccessSite &Site) {
-  const abi::RegionSpan *Region =
+  const Allowance Region =
       regionIn(abi::findEntry<FreshReader>(state().Shadow, Address), Address);
   const uint32_t Plain =
       Site.Type == abi::AccessType::Read ? abi::MayRead : abi::MayWrite;
-  return Region &&
-         (Region->Forbidden & (Site.IsAtomic ? abi::MayUseAtomics : Plain));
+  return Region.forbidden() & (Site.IsAtomic ? abi::MayUseAtomics : Plain);
 }
 
 } // namespace cudasan::device

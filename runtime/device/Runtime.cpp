@@ -23,8 +23,8 @@ CUDASAN_COLD static BoundsPair findFreshEntry(int64_t Address) {
   ShadowEntry Entry = findEntry<FreshReader>(state().Shadow, Address);
   if (Entry.End == 0)
     Entry = findHeapEntry(Address);
-  else if (const RegionSpan *Region = regionIn(Entry, Address))
-    Entry = Region->Entry;
+  else if (const Allowance Region = regionIn(Entry, Address); Region.End)
+    Entry = Region.entry();
   return BoundsPair{Entry.Begin, Entry.End};
 }
 
@@ -78,10 +78,10 @@ CUDASAN_COLD static BoundsPair guessBounds(int64_t Root, uint64_t Context) {
     return Nothing;
   if (Entry.watch() && scratch().Watches[Entry.watch()].IsArmed)
     return Nothing;
-  if (const RegionSpan *Region = regionIn(Entry, Root))
-    return Region->Forbidden || Region->Entry.isFreed()
+  if (const Allowance Region = regionIn(Entry, Root); Region.End)
+    return Region.forbidden() || Region.entry().isFreed()
                ? Nothing
-               : BoundsPair{Region->Entry.Begin, Region->Entry.End};
+               : BoundsPair{Region.entry().Begin, Region.End};
   if (Entry.watch() || Entry.isDivided())
     return BoundsPair{Entry.unwatched().Begin, Entry.End};
   if (const ShadowEntry Block = findHeapEntry(Root); Block.End != 0)

@@ -1,19 +1,19 @@
-# The kernel that libcudasan.so embeds, with PTX for newer GPUs.
-set(MARK_KERNEL ${CMAKE_CURRENT_BINARY_DIR}/marks)
-cudasan_add_bitcode(${MARK_KERNEL}.bc ../device/MarkKernel.cpp ${DEVICE_FLAGS})
+# The kernels that libcudasan.so embeds, with PTX for newer GPUs.
+set(TASK_KERNELS ${CMAKE_CURRENT_BINARY_DIR}/tasks)
+cudasan_add_bitcode(${TASK_KERNELS}.bc ../device/TaskKernels.cpp ${DEVICE_FLAGS})
 foreach(Sm 75 80 90 100 120)
-  list(APPEND ASSEMBLE_MARK_KERNEL COMMAND ${CUDASAN_CUDA_PATH}/bin/ptxas
-    -arch=sm_${Sm} ${MARK_KERNEL}.ptx -o ${MARK_KERNEL}.${Sm}.cubin)
-  list(APPEND MARK_KERNEL_IMAGES
-    --image3=kind=elf,sm=${Sm},file=${MARK_KERNEL}.${Sm}.cubin)
+  list(APPEND ASSEMBLE_TASK_KERNELS COMMAND ${CUDASAN_CUDA_PATH}/bin/ptxas
+    -arch=sm_${Sm} ${TASK_KERNELS}.ptx -o ${TASK_KERNELS}.${Sm}.cubin)
+  list(APPEND TASK_KERNELS_IMAGES
+    --image3=kind=elf,sm=${Sm},file=${TASK_KERNELS}.${Sm}.cubin)
 endforeach()
-add_custom_command(OUTPUT ${MARK_KERNEL}.fatbin
-  COMMAND ${CUDASAN_CLANG} ${DEVICE_FLAGS} -O2 -S ${MARK_KERNEL}.bc
-    -o ${MARK_KERNEL}.ptx
-  ${ASSEMBLE_MARK_KERNEL}
-  COMMAND ${CUDASAN_CUDA_PATH}/bin/fatbinary -64 --create ${MARK_KERNEL}.fatbin
-    ${MARK_KERNEL_IMAGES} --image3=kind=ptx,sm=75,file=${MARK_KERNEL}.ptx
-  DEPENDS ${MARK_KERNEL}.bc
+add_custom_command(OUTPUT ${TASK_KERNELS}.fatbin
+  COMMAND ${CUDASAN_CLANG} ${DEVICE_FLAGS} -O2 -S ${TASK_KERNELS}.bc
+    -o ${TASK_KERNELS}.ptx
+  ${ASSEMBLE_TASK_KERNELS}
+  COMMAND ${CUDASAN_CUDA_PATH}/bin/fatbinary -64 --create ${TASK_KERNELS}.fatbin
+    ${TASK_KERNELS_IMAGES} --image3=kind=ptx,sm=75,file=${TASK_KERNELS}.ptx
+  DEPENDS ${TASK_KERNELS}.bc
   VERBATIM)
 
 # GCC ships libbacktrace in its private directories.
@@ -34,7 +34,9 @@ add_library(cudasan-host STATIC
   core/Components.cpp
   core/CopyChecker.cpp
   core/FaultHandler.cpp
+  core/LaunchView.cpp
   core/Launcher.cpp
+  core/MappingTracker.cpp
   core/MemoryTracker.cpp
   core/Synchronizer.cpp
   core/Teardown.cpp
@@ -67,11 +69,15 @@ add_library(cudasan-host STATIC
   memory/ForeignMemory.cpp
   memory/ShiftedPointers.cpp
   memory/StreamOrderedAllocator.cpp
-  pools/DeviceRegions.cpp
+  pools/DeviceViews.cpp
+  pools/NodeStore.cpp
   pools/Permissions.cpp
+  pools/PoolReports.cpp
+  pools/PoolViews.cpp
   pools/RegionLayers.cpp
   pools/RegionMap.cpp
-  pools/SpanTable.cpp
+  pools/SpanTree.cpp
+  pools/Tensors.cpp
   pools/UserPools.cpp
   report/ReportFilter.cpp
   report/ReportText.cpp
@@ -80,14 +86,17 @@ add_library(cudasan-host STATIC
   report/Suppressions.cpp
   report/TypedValuePrinter.cpp
   streams/StreamOrder.cpp
+  support/Interpose.cpp
   support/LoadedLibraries.cpp
   support/LogPath.cpp
   support/NvtxRanges.cpp
   support/Options.cpp
   support/Output.cpp
   support/ProcessFile.cpp
+  support/PythonFrames.cpp
   support/SavedRun.cpp
   support/StackTrace.cpp
+  support/Symbolize.cpp
   tally/GraphKernels.cpp
   tally/KernelFaults.cpp
   tally/LaunchTally.cpp
@@ -97,12 +106,14 @@ add_library(cudasan-host STATIC
   thread/ThreadChecks.cpp
   uninit/MarkAllocator.cpp
   uninit/MarkStore.cpp
+  uninit/TensorPoison.cpp
   uninit/UninitCopies.cpp
   uninit/UninitTracker.cpp
+  uninit/UnmarkedWriters.cpp
   uninit/UnusedMemory.cpp
   uninit/UnwrittenBytes.cpp)
 # <cxxabi.h> brings in another namespace abi.
-set_source_files_properties(support/StackTrace.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(support/Symbolize.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(cudasan-host SYSTEM PRIVATE
   ${CMAKE_CURRENT_BINARY_DIR}/libbacktrace)
 target_link_libraries(cudasan-host
@@ -112,8 +123,9 @@ target_link_libraries(cudasan-host
 add_library(cudasan-runtime SHARED
   backend/ChooseBackend.cpp
   backend/GpuBackend.cpp
-  backend/GpuDirectCopy.cpp
   backend/GpuContext.cpp
+  backend/GpuDirectCopy.cpp
+  backend/GpuTasks.cpp
   intercept/Attach.cpp
   intercept/api/ArrayDump.cpp
   intercept/api/Describe.cpp
@@ -128,15 +140,29 @@ add_library(cudasan-runtime SHARED
   intercept/cudart/Hints.cpp
   intercept/cudart/Hook.cpp
   intercept/cudart/Launches.cpp
-  intercept/cudart/Preloads.cpp
   intercept/cudart/Streams.cpp
+  intercept/driver/Contexts.cpp
+  intercept/driver/Kernels.cpp
+  intercept/driver/Mappings.cpp
+  intercept/driver/Memory.cpp
+  intercept/driver/NodeLists.cpp
+  intercept/driver/Nodes.cpp
+  intercept/driver/Order.cpp
+  intercept/driver/Transfers.cpp
+  intercept/driver/Wrappers.cpp
+  intercept/frameworks/CuPy.cpp
+  intercept/frameworks/Frameworks.cpp
+  intercept/frameworks/PyTorch.cpp
   intercept/nvtx/Nvtx.cpp
   intercept/nvtx/PoolCalls.cpp
   process/Process.cpp
-  ${MARK_KERNEL}.fatbin)
-set_source_files_properties(backend/GpuContext.cpp PROPERTIES
-  COMPILE_DEFINITIONS CUDASAN_MARK_KERNEL="${MARK_KERNEL}.fatbin"
-  OBJECT_DEPENDS ${MARK_KERNEL}.fatbin)
+  ${TASK_KERNELS}.fatbin)
+set_source_files_properties(backend/GpuTasks.cpp PROPERTIES
+  COMPILE_DEFINITIONS CUDASAN_TASK_KERNELS="${TASK_KERNELS}.fatbin"
+  OBJECT_DEPENDS ${TASK_KERNELS}.fatbin)
+set(CUPY_HOOK ${CMAKE_CURRENT_LIST_DIR}/intercept/frameworks/cupy_hook.py)
+set_source_files_properties(intercept/frameworks/CuPy.cpp PROPERTIES
+  COMPILE_DEFINITIONS CUDASAN_CUPY_HOOK="${CUPY_HOOK}" OBJECT_DEPENDS ${CUPY_HOOK})
 # NVTX brings in the C++ overloads of CUDA's calls, which the hooks cannot name.
 set_source_files_properties(intercept/nvtx/PoolCalls.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)

@@ -49,17 +49,4 @@ inline const abi::Hooks &attach(const char *FallbackPath) {
 
 } // namespace cudasan::CUDASAN_SHIM
 
-#define CUDASAN_PREPEND(...) (Call __VA_OPT__(, ) __VA_ARGS__)
-
-// Defines Stub, which hands a call meant for Real to the hook for Symbol.
-#define CUDASAN_DEFINE_STUB(Stub, Real, Symbol, Name, Parameters, Arguments,   \
-                            Runtime, FallbackPath)                             \
-  extern "C" decltype(::Name) Real;                                            \
-  extern "C"                                                                   \
-      __attribute__((visibility("hidden"))) cudaError_t Stub Parameters {      \
-    const cudasan::abi::Call<decltype(::Name)> Call = {Real, &(Runtime)};      \
-    return cudasan::CUDASAN_SHIM::attach(FallbackPath)                         \
-        .Symbol CUDASAN_PREPEND Arguments;                                     \
-  }
-
 #endif // CUDASAN_SHIM_ATTACH_H

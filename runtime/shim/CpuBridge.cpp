@@ -1,5 +1,5 @@
 // Linked into each object that is built for the CPU device, as bitcode. It
-// defines all of the CUDA runtime, so a link takes nothing from NVIDIA's: a
+// defines all of CUDA's two APIs, so a link takes nothing from NVIDIA's: a
 // weak definition beats a shared library's, and pulls no member from an
 // archive. Each definition jumps through a slot that libcudasan_cpu.so fills.
 
@@ -49,6 +49,7 @@ CUDASAN_SYMBOL(cpu_load)() {
 // to the CPU device in a process that has loaded NVIDIA's runtime.
 #define CUDART_FUNCTION(Name) "cudasan_entry " #Name ", protected\n"
 #define CUDART_PER_THREAD(Name, Suffix) CUDART_FUNCTION(Name##Suffix)
+#define DRIVER_FUNCTION(Name) "cudasan_entry " #Name ", protected\n"
 #define CUDASAN_CPU_ENTRY(Name) "cudasan_entry " #Name ", hidden\n"
 
 // Link-time optimization joins the assembly of many objects.
@@ -75,6 +76,7 @@ asm(".ifndef " BRIDGE "\n"
     CODE(".cfi_startproc\n")
 #include "CudartFunctions.def"
 #include "runtime/abi/CpuEntries.def"
+#include "DriverFunctions.def"
     NAMES(".byte 0\n")
 
     // A library's constructor can call the program's entries before the
@@ -92,6 +94,8 @@ asm(".ifndef " BRIDGE "\n"
          "  pop %\\saved\n"
          "  .cfi_adjust_cfa_offset -8\n"
          ".endr\n"
+         "  cmpq $0, (%r11)\n"
+         "  je .Lcudasan_bind\n"
          "  jmp *(%r11)\n"
          ".cfi_endproc\n")
 

@@ -6,7 +6,6 @@
 extern "C" const char __cudasan_runtime_path[];
 extern "C" const bool __cudasan_recovers;
 extern "C" const bool __cudasan_checks_uninit;
-extern "C" const char __cudasan_unseen_writer[];
 
 static constexpr cudasan::abi::CudaRuntime Runtime = {
     cudaGetFuncBySymbol, cudaPeekAtLastError, cudaGetLastError,
@@ -19,8 +18,6 @@ __attribute__((constructor(101))) static void attachAtStartUp() {
     Hooks.AllowRecovery();
   if (__cudasan_checks_uninit)
     Hooks.EnableUninit();
-  if (*__cudasan_unseen_writer)
-    Hooks.NoteUnseenWriter(__cudasan_unseen_writer);
 }
 
 extern "C" void __cudasan_range(uint32_t Request, const void *Begin,
@@ -58,7 +55,13 @@ extern "C" void __cudasan_discard(cudaError_t Result, const char *) {
         .Discard(Result, &Runtime);
 }
 
+#define PREPEND_CALL(...) (Call __VA_OPT__(, ) __VA_ARGS__)
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
-  CUDASAN_DEFINE_STUB(CUDASAN_SYMBOL(Symbol), Symbol, Symbol, Name,            \
-                      Parameters, Arguments, Runtime, __cudasan_runtime_path)
+  extern "C" decltype(::Name) Symbol;                                          \
+  extern "C" [[gnu::visibility("hidden")]] cudaError_t CUDASAN_SYMBOL(Symbol)  \
+      Parameters {                                                             \
+    const cudasan::abi::Call<decltype(::Name)> Call = {Symbol, &Runtime};      \
+    return cudasan::CUDASAN_SHIM::attach(__cudasan_runtime_path)               \
+        .Symbol PREPEND_CALL Arguments;                                        \
+  }
 #include "runtime/abi/Intercepted.def"

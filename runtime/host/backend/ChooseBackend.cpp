@@ -14,6 +14,12 @@ static void *findCpuDevice() {
   return dlopen("libcudasan_cpu.so", RTLD_NOW | RTLD_NOLOAD);
 }
 
+bool cudasan::usesCpuDevice() { return findCpuDevice(); }
+
+void *cudasan::driverLibrary() {
+  return usesCpuDevice() ? findCpuDevice() : gpuDriverLibrary();
+}
+
 void cudasan::requireSameDevice() {
   static const void *const AtFirst = findCpuDevice();
   if (findCpuDevice() != AtFirst)

@@ -1,10 +1,18 @@
 #include "runtime/host/backend/GpuBackend.h"
 
 #include "runtime/host/backend/GpuContext.h"
+#include "runtime/host/backend/GpuTasks.h"
 
 #include <cstdlib>
 
 using namespace cudasan;
+
+static const Driver &driver() {
+  static const auto *const Loaded = new Driver;
+  return *Loaded;
+}
+
+void *cudasan::gpuDriverLibrary() { return driver().Library; }
 
 namespace {
 class GpuBackend final : public Backend {
@@ -23,8 +31,10 @@ public:
     CUcontext Context = nullptr;
     unsigned long long Serial = 0;
     if (!driver().Library ||
-        driver().cuCtxGetCurrent(&Context) != CUDA_SUCCESS || !Context ||
-        driver().cuCtxGetId(Context, &Serial) != CUDA_SUCCESS)
+        driver().cuCtxGetCurrent(&Context) != CUDA_SUCCESS || !Context)
+      return std::nullopt;
+    Context = driver().Aliases.resolve(Context);
+    if (driver().cuCtxGetId(Context, &Serial) != CUDA_SUCCESS)
       return std::nullopt;
     return ContextId{Context, Serial};
   }
@@ -44,6 +54,24 @@ public:
     return nullptr;
   }
 
+  void *resolveKernel(void *Handle) override {
+    CUfunction Function = nullptr;
+    return Handle &&
+                   driver().cuKernelGetFunction(
+                       &Function, static_cast<CUkernel>(Handle)) == CUDA_SUCCESS
+               ? Function
+               : Handle;
+  }
+
+  void aliasContext(void *Green, void *Primary) override {
+    driver().Aliases.set(static_cast<CUcontext>(Green),
+                         static_cast<CUcontext>(Primary));
+  }
+
+  bool isOwnNode(cudaGraphNode_t Node) override {
+    return GpuTasks::isTaskNode(driver(), Node);
+  }
+
   void listKernels(cudaGraph_t Graph, GraphListing &Into) override {
     const Driver &D = driver();
     size_t Count = 0;
@@ -61,7 +89,8 @@ public:
         Into.HasHiddenNodes = true;
       else if (Type == CU_GRAPH_NODE_TYPE_KERNEL &&
                D.cuGraphKernelNodeGetParams(Node, &Launch) == CUDA_SUCCESS)
-        Into.Kernels[Node] = Launch.func;
+        Into.Kernels[Node] = resolveKernel(
+            Launch.func ? static_cast<void *>(Launch.func) : Launch.kern);
       else if (Type == CU_GRAPH_NODE_TYPE_GRAPH &&
                D.cuGraphChildGraphNodeGetGraph(Node, &Child) == CUDA_SUCCESS)
         listKernels(Child, Into);
@@ -81,7 +110,7 @@ public:
     if (Status == CU_STREAM_CAPTURE_STATUS_ACTIVE) {
       if (D.cuCtxGetCurrent(&Context) != CUDA_SUCCESS)
         return std::nullopt;
-      return StreamInfo{Stream, Capture + 1, Context};
+      return StreamInfo{Stream, Capture + 1, D.Aliases.resolve(Context)};
     }
     unsigned long long Id = 0;
     unsigned Flags = 0;
@@ -91,7 +120,7 @@ public:
       return std::nullopt;
     return StreamInfo{Stream,
                       0,
-                      Context,
+                      D.Aliases.resolve(Context),
                       Id,
                       Stream == CU_STREAM_LEGACY,
                       !(Flags & CU_STREAM_NON_BLOCKING)};
@@ -167,11 +196,6 @@ private:
                Questions.size(),
                const_cast<CUpointer_attribute *>(Questions.begin()),
                const_cast<void **>(Answers.begin()), Address) == CUDA_SUCCESS;
-  }
-
-  static const Driver &driver() {
-    static const Driver Loaded;
-    return Loaded;
   }
 };
 } // namespace

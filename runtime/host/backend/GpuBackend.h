@@ -10,6 +10,9 @@ namespace cudasan {
 
 std::unique_ptr<Backend> createGpuBackend();
 
+// Loads the driver. Null if the machine has none.
+void *gpuDriverLibrary();
+
 } // namespace cudasan
 
 #endif // CUDASAN_HOST_BACKEND_GPUBACKEND_H

@@ -1,8 +1,8 @@
 #include "runtime/host/backend/GpuContext.h"
 
 #include "runtime/abi/Device.h"
-#include "runtime/common/MarkTask.h"
 #include "runtime/host/backend/GpuDirectCopy.h"
+#include "runtime/host/backend/GpuTasks.h"
 
 #include <algorithm>
 #include <atomic>
@@ -10,10 +10,6 @@
 #include <mutex>
 
 using namespace cudasan;
-
-asm(".pushsection .rodata\n.balign 16\n"
-    "MarkKernelImage: .incbin \"" CUDASAN_MARK_KERNEL "\"\n.popsection");
-extern "C" __attribute__((visibility("hidden"))) const char MarkKernelImage[];
 
 namespace {
 // CUDA events are reused and never destroyed; they end with their context.
@@ -26,7 +22,7 @@ class GpuStreamEvent final : public StreamEvent {
 public:
   GpuStreamEvent(const Driver &D, CUcontext Context, SpareEvents &Spares,
                  CUstream Stream, const ResultCheck &Check)
-      : D(D), Context(Context), Spares(Spares) {
+      : D(D), Context(Context), Spares(Spares), Check(Check) {
     const QuietScope Scope(D, Context);
     if (const std::lock_guard Lock(Spares.Mutex); !Spares.Events.empty()) {
       Event = Spares.Events.back();
@@ -49,16 +45,23 @@ public:
            CUDA_SUCCESS;
   }
 
+  void holdUp(cudaStream_t Stream) override {
+    const QuietScope Scope(D, Context);
+    Check(D.cuStreamWaitEvent(Stream, Event, 0), "make a stream wait");
+  }
+
 private:
   const Driver &D;
   CUcontext Context;
   SpareEvents &Spares;
+  const ResultCheck &Check;
   CUevent Event = nullptr;
 };
 
 class GpuContext final : public BackendContext {
 public:
   GpuContext(const Driver &D, CUcontext Context) : D(D), Context(Context) {
+    const ContextScope Own(D, Context);
     const QuietScope Scope(D, Context);
     Check(D.cuStreamCreate(&Stream, CU_STREAM_NON_BLOCKING), "create a stream");
     Check(D.cuCtxGetDevice(&Ordinal), "name the current device");
@@ -144,8 +147,10 @@ public:
     });
     size_t Offset = 0, Size = 0;
     while (D.cuFuncGetParamInfo(Function, Info.ParameterSizes.size(), &Offset,
-                                &Size) == CUDA_SUCCESS)
+                                &Size) == CUDA_SUCCESS) {
+      Info.ParameterOffsets.push_back(Offset);
       Info.ParameterSizes.push_back(Size);
+    }
     if (int Bytes = 0;
         Check(D.cuFuncGetAttribute(&Bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
                                    Function),
@@ -229,25 +234,25 @@ public:
     return Status != CUDA_ERROR_INVALID_VALUE && Check(Status, "poison memory");
   }
 
-  bool prepareMarkTasks() override {
+  bool prepareTasks() override {
     const QuietScope Scope(D, Context);
-    CUmodule Module = nullptr;
-    CUresult Status = D.cuModuleLoadData(&Module, MarkKernelImage);
-    if (Status == CUDA_SUCCESS)
-      Status =
-          D.cuModuleGetFunction(&MarkKernel, Module, device::MarkKernelName);
-    return Status == CUDA_SUCCESS;
+    return Tasks.load();
   }
 
   void runMarkTask(const abi::MarkTask &Task, cudaStream_t In) override {
-    constexpr uint64_t BlockSize = 256, MostBlocks = 4096;
-    const uint64_t Blocks =
-        std::min(device::wordCount(Task) / BlockSize + 1, MostBlocks);
-    void *Arguments[] = {const_cast<abi::MarkTask *>(&Task)};
     const QuietScope Scope(D, Context);
-    Check(D.cuLaunchKernel(MarkKernel, Blocks, 1, 1, BlockSize, 1, 1, 0, In,
-                           Arguments, nullptr),
-          "launch the kernel that marks written memory");
+    Tasks.run(Task, In);
+  }
+
+  void runViewTask(const abi::ViewTask &Task, cudaStream_t In,
+                   const std::shared_ptr<const void> &Kept) override {
+    const QuietScope Scope(D, Context);
+    Tasks.run(Task, In, Kept);
+  }
+
+  bool isIdle(cudaStream_t In) override {
+    const QuietScope Scope(D, Context);
+    return D.cuStreamQuery(In) != CUDA_ERROR_NOT_READY;
   }
 
   std::unique_ptr<StreamEvent> recordEvent(cudaStream_t In) override {
@@ -293,7 +298,7 @@ private:
   CUstream Stream = nullptr;
   const ResultCheck Check{D, Stream};
   CUdevice Ordinal = 0;
-  CUfunction MarkKernel = nullptr;
+  GpuTasks Tasks{D, Check};
   SpareEvents Spares;
   std::atomic<bool> UsesHostMemory = false;
 };

@@ -1,5 +1,6 @@
 // NVIDIA's driver API. It is loaded late, so that a machine with no driver gets
-// a message in place of a loader error.
+// a message in place of a loader error. These are the driver's own functions,
+// found before the runtime wraps them.
 
 #ifndef CUDASAN_HOST_BACKEND_GPUDRIVER_H
 #define CUDASAN_HOST_BACKEND_GPUDRIVER_H
@@ -7,12 +8,42 @@
 #include "runtime/abi/Version.h"
 #include "runtime/host/support/Output.h"
 
+#include <atomic>
 #include <cuda.h>
 #include <dlfcn.h>
+#include <map>
+#include <mutex>
+#include <optional>
 
 namespace cudasan {
 
+// See Backend::aliasContext.
+class ContextAliases {
+public:
+  void set(CUcontext Green, CUcontext Primary) {
+    const std::lock_guard Lock(Mutex);
+    Primaries.erase(Green);
+    if (Primary)
+      Primaries.emplace(Green, Primary);
+    HasAny = !Primaries.empty();
+  }
+
+  CUcontext resolve(CUcontext Context) {
+    if (!HasAny)
+      return Context;
+    const std::lock_guard Lock(Mutex);
+    const auto Found = Primaries.find(Context);
+    return Found == Primaries.end() ? Context : Found->second;
+  }
+
+private:
+  std::mutex Mutex;
+  std::map<CUcontext, CUcontext> Primaries;
+  std::atomic<bool> HasAny = false;
+};
+
 struct Driver {
+  mutable ContextAliases Aliases;
   void *Library = dlopen("libcuda.so.1", RTLD_NOW);
 
   void *find(const char *Name) const {
@@ -50,6 +81,8 @@ struct Driver {
   DRIVER_CALL(cuGraphGetNodes)
   DRIVER_CALL(cuGraphKernelNodeGetParams)
   DRIVER_CALL(cuGraphNodeGetType)
+  DRIVER_CALL(cuGraphRetainUserObject)
+  DRIVER_CALL(cuKernelGetFunction)
   DRIVER_CALL(cuLaunchKernel)
   DRIVER_CALL(cuMemAlloc)
   DRIVER_CALL(cuMemFree)
@@ -75,7 +108,10 @@ struct Driver {
   DRIVER_CALL(cuStreamIsCapturing)
   DRIVER_CALL(cuStreamQuery)
   DRIVER_CALL(cuStreamSynchronize)
+  DRIVER_CALL(cuStreamUpdateCaptureDependencies)
+  DRIVER_CALL(cuStreamWaitEvent)
   DRIVER_CALL(cuThreadExchangeStreamCaptureMode)
+  DRIVER_CALL(cuUserObjectCreate)
 #undef DRIVER_CALL
 };
 
@@ -127,10 +163,14 @@ private:
   const bool IsPushed;
 };
 
-// Allows the calls that would otherwise invalidate a capture in progress.
+// Allows the calls that would otherwise invalidate a capture in progress. A
+// green context stays current, since its default streams are its own.
 class QuietScope {
 public:
-  QuietScope(const Driver &D, CUcontext Context) : D(D), Current(D, Context) {
+  QuietScope(const Driver &D, CUcontext Context) : D(D) {
+    if (CUcontext Found = nullptr; D.cuCtxGetCurrent(&Found) != CUDA_SUCCESS ||
+                                   D.Aliases.resolve(Found) != Context)
+      Current.emplace(D, Context);
     D.cuThreadExchangeStreamCaptureMode(&Mode);
   }
   QuietScope(const QuietScope &) = delete;
@@ -138,7 +178,7 @@ public:
 
 private:
   const Driver &D;
-  const ContextScope Current;
+  std::optional<ContextScope> Current;
   CUstreamCaptureMode Mode = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 

@@ -10,8 +10,8 @@ Components::Components(std::unique_ptr<Backend> Cuda)
   // - Launches, Threads, Summary and Direct print at exit in this order.
   // - Tool reads its state from the device before Debug makes the kernel trap.
   for (Observer *Each : std::initializer_list<Observer *>{
-           &Pools, &Order, &Uninit, &Unused, &Launches, &Threads, &Summary,
-           &Direct, &Dumps, &Tool, &Leaks, &Debug})
+           &Pools, &Order, &Uninit, &Poison, &Unused, &Launches, &Threads,
+           &Summary, &Direct, &Dumps, &Tool, &Leaks, &Debug})
     Observers.add(*Each);
 }
 

@@ -16,6 +16,7 @@
 #include "runtime/host/tally/LaunchTracker.h"
 #include "runtime/host/tally/RunSummary.h"
 #include "runtime/host/thread/ThreadChecks.h"
+#include "runtime/host/uninit/TensorPoison.h"
 #include "runtime/host/uninit/UnusedMemory.h"
 
 namespace cudasan {
@@ -39,6 +40,7 @@ struct Components {
   UserPools Pools{Registry, Foreign, Reports};
   StreamOrder Order{Reports};
   UninitTracker Uninit{Registry};
+  TensorPoison Poison{Registry, Uninit};
   UnusedMemory Unused{Registry, Uninit};
   LaunchTracker Launches{Reports.filter()};
   ThreadChecks Threads;

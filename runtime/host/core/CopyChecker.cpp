@@ -5,7 +5,8 @@
 using namespace cudasan;
 
 static bool fitsIn(const Allocation &A, uint64_t Address, uint64_t Size) {
-  return Address <= A.end() && Size <= A.end() - Address;
+  const uint64_t End = A.bounds().End;
+  return Address <= End && Size <= End - Address;
 }
 
 // Returns what Reporter::report does.
@@ -84,13 +85,24 @@ bool CopyChecker::blocksHost(const Transfer &T, const CopyCall &Call) {
           (From == Residence::Pageable || From == Residence::Pinned));
 }
 
+cudaError_t CopyChecker::submit(const Transfer *Batch, size_t Count,
+                                const CopyCall &Call, RealCall Real) {
+  for (size_t I = 0; I < Count; ++I)
+    if (!checkTransfer(Batch[I], Call))
+      return cudaErrorInvalidValue;
+  for (size_t I = 0; I < Count; ++I)
+    Parts.Observers.notify(&Observer::beforeCopy, Batch[I], Call);
+  const cudaError_t Result = Real();
+  for (size_t I = 0; I < Count && Result == cudaSuccess; ++I)
+    Parts.Observers.notify(&Observer::onCopy, Batch[I], Call);
+  return Result;
+}
+
 cudaError_t CopyChecker::perform(const Transfer &T, const CopyCall &Call,
                                  RealCall Real) {
-  if (!checkTransfer(T, Call))
-    return cudaErrorInvalidValue;
-  if (const cudaError_t Result = Real(); Result != cudaSuccess)
+  if (const cudaError_t Result = submit(&T, 1, Call, Real);
+      Result != cudaSuccess)
     return Result;
-  Parts.Observers.notify(&Observer::onCopy, T, Call);
   if (!Call.Stream)
     return cudaSuccess;
   Sync.noteOrder(Parts.Observers.followsStreams() && blocksHost(T, Call)
@@ -105,13 +117,8 @@ cudaError_t CopyChecker::perform(const Transfer &T, const CopyCall &Call,
 
 cudaError_t CopyChecker::performAll(const std::vector<Transfer> &Batch,
                                     const CopyCall &Call, RealCall Real) {
-  for (const Transfer &T : Batch)
-    if (!checkTransfer(T, Call))
-      return cudaErrorInvalidValue;
-  if (const cudaError_t Result = Real(); Result != cudaSuccess)
-    return Result;
-  for (const Transfer &T : Batch)
-    Parts.Observers.notify(&Observer::onCopy, T, Call);
-  Sync.noteOrder(OrderEvent::Enqueue, Call.Stream);
-  return cudaSuccess;
+  const cudaError_t Result = submit(Batch.data(), Batch.size(), Call, Real);
+  if (Result == cudaSuccess)
+    Sync.noteOrder(OrderEvent::Enqueue, Call.Stream);
+  return Result;
 }

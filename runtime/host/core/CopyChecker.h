@@ -35,6 +35,8 @@ private:
   bool reportRange(const Allocation &A, uint64_t Address, BadAccess Access,
                    const char *Name);
   bool checkTransfer(const Transfer &T, const CopyCall &Call);
+  cudaError_t submit(const Transfer *Batch, size_t Count, const CopyCall &Call,
+                     RealCall Real);
   bool blocksHost(const Transfer &T, const CopyCall &Call);
 
   Components &Parts;

@@ -1,36 +1,29 @@
 #include "runtime/host/core/Launcher.h"
 
+#include "runtime/host/core/LaunchView.h"
 #include "runtime/host/support/NvtxRanges.h"
+#include "runtime/host/support/Visibility.h"
 
 using namespace cudasan;
 
-static std::vector<uint64_t> pointersAmong(const KernelInfo &Info,
-                                           void *const *Arguments) {
-  std::vector<uint64_t> Words;
-  Words.reserve(Info.ParameterSizes.size());
-  for (size_t I = 0; Arguments && I < Info.ParameterSizes.size(); ++I)
-    forEachPossiblePointer(Arguments[I], Info.ParameterSizes[I],
-                           [&](uint64_t Word) { Words.push_back(Word); });
-  return Words;
-}
-
+// A prebuilt library's kernels finish by themselves.
 static Polling pollingOf(const LaunchEvent &L) {
+  if (!L.Info || L.Info->isFromLibrary())
+    return Polling::None;
   const Dimensions &Grid = L.Request.Shape.GridSize;
-  return L.Info ? L.On->pollers().classify(*L.Info, uint64_t(Grid[0]) *
-                                                        Grid[1] * Grid[2])
-                : Polling::None;
+  return L.On->pollers().classify(*L.Info,
+                                  uint64_t(Grid[0]) * Grid[1] * Grid[2]);
 }
 
-// Null if there is no current context, or no such kernel.
-const KernelInfo *Launcher::prepare(Device *On, KernelId Kernel) {
-  if (!On || !Kernel.Handle)
+const KernelInfo *Launcher::prepare(Device *On, void *Kernel) {
+  if (!On || !Kernel)
     return nullptr;
   Parts.Uninit.prepare(*On);
   return &On->prepare(Kernel, Parts.Observers);
 }
 
-void Launcher::preload(KernelId Kernel) {
-  prepare(Parts.Registry.currentDevice().get(), Kernel);
+const KernelInfo *Launcher::preload(void *Kernel) {
+  return prepare(Parts.Registry.currentDevice().get(), Kernel);
 }
 
 std::optional<StreamInfo> Launcher::describeStream(cudaStream_t Stream) {
@@ -60,17 +53,26 @@ void Launcher::selectLaunch(const KernelInfo &Info, cudaStream_t Stream) {
   Filter.IsListening = IsChosen;
 }
 
-// Tells the device of changes to the program's own pools. Keep the lock until
-// the launch has been made.
-std::unique_lock<std::mutex>
-Launcher::publishRegions(Device &D, cudaStream_t Stream,
-                         const std::vector<uint64_t> &Pointers) {
-  if (Parts.Pools.isActive() && isForGraph(Stream)) {
-    Parts.Pools.noteCaptured(Pointers);
-    return {};
+// A direct copy does not look at the shadow, so it would miss what a stream
+// does to the memory after the launch call.
+std::optional<abi::ShadowEntry> Launcher::findFixedBounds(const LaunchEvent &L,
+                                                          uint64_t Pointer) {
+  for (const Allocation &A : L.Given) {
+    if (Pointer - A.Begin >= A.Footprint || Pointer > A.end() ||
+        A.Owner != L.On->id().Serial || A.isFreed() || A.History ||
+        A.PendingOverlaps || A.Kind == MemoryKind::Registered)
+      continue;
+    if (A.UserPool == UserPoolState::Followed)
+      if (const std::optional<abi::ShadowEntry> Region =
+              Parts.Pools.findBounds(*L.On, Pointer))
+        return Region->holds(int64_t(Pointer), 0) &&
+                       uint64_t(Region->End) <= A.bounds().End
+                   ? Region
+                   : std::nullopt;
+    return abi::ShadowEntry::live(int64_t(A.bounds().Begin),
+                                  int64_t(A.bounds().End));
   }
-  return Parts.Pools.prepareLaunch(D, Pointers,
-                                   [this] { return Sync.awaitKernels(); });
+  return std::nullopt;
 }
 
 // Returns the digest by which the kernel's fault records will name the launch.
@@ -95,10 +97,17 @@ cudaError_t Launcher::submit(const LaunchEvent &L, LaunchState State,
   const Polling Kind = pollingOf(L);
   if (Result != cudaSuccess || Kind == Polling::None)
     return Result;
-  if (!L.Queue)
+  if (!L.Queue) {
     L.On->pollers().noteNode(Kind);
-  else if (L.Queue->Context == L.On->id().Handle)
-    L.On->pollers().afterLaunch(Kind, *L.Queue);
+  } else if (L.Queue->Context == L.On->id().Handle) {
+    // Any kernel without checks may poll, and an event for each would double
+    // the cost of its launch.
+    if (!L.Info->hasChecks() && SeesWholeProcess && !IsCapturing &&
+        L.Queue->Handle != cudaStreamPerThread)
+      L.On->pollers().afterLaunchLazily(Kind, *L.Queue);
+    else
+      L.On->pollers().afterLaunch(Kind, *L.Queue);
+  }
   return Result;
 }
 
@@ -111,11 +120,10 @@ cudaError_t Launcher::launchChecked(LaunchEvent &L,
 
   // Everything that can change the shadow comes before the flush.
   Parts.StreamOrdered.catchUp();
-  const std::vector<uint64_t> Pointers =
-      pointersAmong(*L.Info, Request.Arguments);
+  std::vector<uint64_t> Pointers;
+  Pointers.reserve(L.Info->ParameterSizes.size());
+  L.forEachPointer([&Pointers](uint64_t Word) { Pointers.push_back(Word); });
   L.Given = Parts.Foreign.resolve(Pointers);
-  const std::unique_lock Launching =
-      publishRegions(*L.On, Request.Stream, Pointers);
   Parts.Observers.notify(&Observer::beforeLaunch, L);
   L.On->shadow().flush();
 
@@ -124,8 +132,17 @@ cudaError_t Launcher::launchChecked(LaunchEvent &L,
   std::vector<Allocation> Watched;
   if (S)
     Watched = Parts.Order.startWatches(L, *S, Digest);
-  // A direct copy does not look at the shadow, and would miss the watches.
-  const bool IsDirect = Watched.empty() && Parts.Direct.tryLaunch(L, Digest);
+  LaunchView Regions(Parts, *L.On, S ? &*S : nullptr);
+  const auto FindBounds = [&](uint64_t Pointer) {
+    return findFixedBounds(L, Pointer);
+  };
+  const auto EnterView = [&] { Regions.enter(Pointers, Digest); };
+  // A direct copy would miss the watches.
+  const bool IsDirect =
+      Watched.empty() &&
+      Parts.Direct.tryLaunch(L, Digest, {FindBounds, EnterView});
+  if (!IsDirect)
+    EnterView();
   const cudaError_t Result = submit(
       L, IsDirect ? LaunchState::DoneDirectly : LaunchState::Checked, Real);
   if (S)
@@ -135,58 +152,92 @@ cudaError_t Launcher::launchChecked(LaunchEvent &L,
 
 cudaError_t Launcher::launch(const LaunchRequest &Request, RealLaunch Real) {
   const std::shared_ptr<Device> On = Parts.Registry.currentDevice();
-  LaunchEvent L = {Request, On.get(), prepare(On.get(), Request.Kernel),
-                   captureStack()};
+  const KernelInfo *Info = prepare(On.get(), Request.Kernel);
+  const bool IsFromLibrary = Info && Info->isFromLibrary();
+  LaunchEvent L = {Request, On.get(), Info,
+                   IsFromLibrary ? captureUserStack() : captureStack()};
   const std::optional<StreamInfo> S = describeStream(Request.Stream);
   if (On && S && !S->Capture) {
     L.Queue = &*S;
-    Parts.Observers.notify(&Observer::beforeEnqueue);
     On->pollers().beforeLaunch(pollingOf(L), *S);
   }
-  if (L.Info && (!L.Info->StateAddress || Request.IsFromNvcc))
+  if (Info && !Info->hasChecks() && !IsFromLibrary)
     On->limits().noteUncheckedLaunch();
-  if (L.Info && L.Info->StateAddress)
+  if (Info && Info->StateAddress)
     return launchChecked(L, S, Real);
 
   Parts.Observers.notify(&Observer::beforeLaunch, L);
-  Parts.Registry.flushShadow();
+  if (On)
+    On->shadow().flush();
   return submit(L, LaunchState::Unchecked, Real);
 }
 
 cudaError_t Launcher::launchGraph(cudaGraphExec_t Exec, cudaStream_t Stream,
                                   RealCall Real) {
-  std::unique_lock<std::mutex> Launching;
-  if (const std::shared_ptr<Device> Current =
-          Parts.Pools.isActive() ? Parts.Registry.currentDevice() : nullptr)
-    Launching = publishRegions(*Current, Stream, {});
+  const std::optional<StreamInfo> S = describeStream(Stream);
+  const std::shared_ptr<Device> On = Parts.Registry.currentDevice();
+  GraphLaunchEvent L = {Exec};
+  if (S && !S->Capture)
+    L = {Exec, &*S, On ? On->id().Serial : 0, captureStack()};
   Parts.StreamOrdered.catchUp();
   Parts.StreamOrdered.reviveGraphMemory();
   Parts.Foreign.resolve({});
-  Parts.Observers.notify(&Observer::beforeGraphLaunch);
+  Parts.Observers.notify(&Observer::beforeGraphLaunch, L);
   Parts.Registry.flushShadow();
   // The graph's nodes may record and wait for any event.
   Sync.noteUnknownOrder();
 
-  const std::optional<StreamInfo> S = describeStream(Stream);
-  GraphLaunchEvent L = {Exec};
   cudaError_t Result = cudaSuccess;
-  if (S && !S->Capture) {
-    const std::shared_ptr<Device> On = Parts.Registry.currentDevice();
-    const Polling Kind = On && On->id().Handle == S->Context
-                             ? On->pollers().ofGraphs()
-                             : Polling::None;
-    Parts.Observers.notify(&Observer::beforeEnqueue);
-    if (Kind != Polling::None)
-      On->pollers().beforeLaunch(Kind, *S);
+  if (L.Queue && On && On->id().Handle == L.Queue->Context) {
+    const Polling Kind = On->pollers().ofGraphs();
+    On->pollers().beforeLaunch(Kind, *L.Queue);
+    LaunchView Regions(Parts, *On, L.Queue);
+    if (Parts.Pools.isActive() && Parts.Launches.hasCheckedKernels(Exec))
+      Regions.enter({}, /*Digest=*/0);
     Result = Real();
-    if (Kind != Polling::None)
-      On->pollers().afterLaunch(Kind, *S);
-    L = {Exec, &*S, On ? On->id().Serial : 0, captureStack()};
+    On->pollers().afterLaunch(Kind, *L.Queue);
   } else {
     Result = Real();
   }
   Parts.Observers.notify(&Observer::afterGraphLaunch, L, Result);
   return Result;
+}
+
+cudaError_t Launcher::beginCapture(cudaStream_t Stream, RealCall Real) {
+  {
+    const std::lock_guard Lock(CaptureMutex);
+    Capturing.insert(Stream);
+    if (!IsCapturing.exchange(true))
+      Parts.Observers.notify(&Observer::onCaptureBegin);
+  }
+  // Any stream may join the capture.
+  for (const std::shared_ptr<Device> &D : Parts.Registry.allDevices())
+    D->pollers().settle();
+  const cudaError_t Result = Real();
+  if (Result != cudaSuccess)
+    leaveCapture(Stream);
+  return Result;
+}
+
+void Launcher::leaveCapture(cudaStream_t Stream) {
+  const std::lock_guard Lock(CaptureMutex);
+  if (!Capturing.extract(Stream) || !Capturing.empty())
+    return;
+  IsCapturing = false;
+  Parts.Observers.notify(&Observer::onCaptureEnd);
+}
+
+// Even a call that fails ends the capture.
+cudaError_t Launcher::endCapture(cudaStream_t Stream, RealCall Real) {
+  const cudaError_t Result = Real();
+  leaveCapture(Stream);
+  return Result;
+}
+
+void Launcher::forgetStream(cudaStream_t Stream) {
+  leaveCapture(Stream);
+  for (const std::shared_ptr<Device> &D : Parts.Registry.allDevices())
+    D->pollers().settle();
 }
 
 void Launcher::defineGraph(cudaGraphExec_t Exec, cudaGraph_t Graph) {

@@ -18,23 +18,29 @@ public:
   Launcher(Components &Parts, Synchronizer &Sync) : Parts(Parts), Sync(Sync) {}
 
   // CUDA has just loaded the kernel. The steps that must wait for the device
-  // happen now, so that the kernel's launch waits for nothing.
-  void preload(KernelId Kernel);
+  // happen now, so that the kernel's launch waits for nothing. Returns null if
+  // there is no current context, or no such kernel.
+  const KernelInfo *preload(void *Kernel);
   // Makes the kernel ready to run, and has Real carry out what is left.
   cudaError_t launch(const LaunchRequest &Request, RealLaunch Real);
   cudaError_t launchGraph(cudaGraphExec_t Exec, cudaStream_t Stream,
                           RealCall Real);
   // Exec has been instantiated from Graph, or updated to it.
   void defineGraph(cudaGraphExec_t Exec, cudaGraph_t Graph);
+  // Real begins a capture in Stream, or ends it.
+  cudaError_t beginCapture(cudaStream_t Stream, RealCall Real);
+  cudaError_t endCapture(cudaStream_t Stream, RealCall Real);
+  // The program is about to destroy a stream.
+  void forgetStream(cudaStream_t Stream);
 
 private:
-  const KernelInfo *prepare(Device *On, KernelId Kernel);
+  const KernelInfo *prepare(Device *On, void *Kernel);
   std::optional<StreamInfo> describeStream(cudaStream_t Stream);
   bool isForGraph(cudaStream_t Stream);
   void selectLaunch(const KernelInfo &Info, cudaStream_t Stream);
-  std::unique_lock<std::mutex>
-  publishRegions(Device &D, cudaStream_t Stream,
-                 const std::vector<uint64_t> &Pointers);
+  std::optional<abi::ShadowEntry> findFixedBounds(const LaunchEvent &L,
+                                                  uint64_t Pointer);
+  void leaveCapture(cudaStream_t Stream);
   uint32_t logLaunch(const LaunchEvent &L);
   cudaError_t launchChecked(LaunchEvent &L, const std::optional<StreamInfo> &S,
                             RealLaunch Real);
@@ -42,6 +48,13 @@ private:
 
   Components &Parts;
   Synchronizer &Sync;
+
+  // Held while the observers hear of a capture's beginning or end.
+  std::mutex CaptureMutex;
+  // The streams that have begun a capture. Each thread's own has the same
+  // handle.
+  std::multiset<cudaStream_t> Capturing;
+  std::atomic<bool> IsCapturing = false;
 };
 
 } // namespace cudasan

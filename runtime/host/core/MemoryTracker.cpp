@@ -25,6 +25,20 @@ bool MemoryTracker::drainQuarantine() {
   return Parts.Uninit.releaseSpares() || HadFreed || HadStreamOrdered;
 }
 
+uint64_t MemoryTracker::heldBackBytes() {
+  const std::optional<ContextId> Id = Parts.Registry.backend().currentContext();
+  const std::shared_ptr<Device> Current =
+      Id ? Parts.Registry.findDevice(Id->Serial) : nullptr;
+  if (!Current)
+    return 0;
+  // The table holds on to the marks of freed memory until it is flushed.
+  Current->shadow().flush();
+  MarkStore *Store = MarkStore::of(*Current);
+  const uint64_t SpareMarks = Store ? Store->spareBytes() : 0;
+  return SpareMarks +
+         Parts.Registry.lock()->quarantinedDeviceBytes(Current->id().Serial);
+}
+
 cudaError_t MemoryTracker::allocateOrDrain(
     uint64_t &Amount, uint64_t Wanted, uint64_t UnitSize,
     FunctionRef<cudaError_t(size_t, bool)> Allocate) {

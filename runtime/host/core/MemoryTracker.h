@@ -23,6 +23,10 @@ public:
   // Gives the quarantines back to CUDA. Returns false if they were empty.
   bool drainQuarantine();
 
+  // What the current device would have free besides, had the program's frees
+  // taken effect.
+  uint64_t heldBackBytes();
+
   // Each records what CUDA has just allocated.
   void add(Allocation A);
   void addInStream(Allocation A, cudaStream_t Stream);

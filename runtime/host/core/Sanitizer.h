@@ -9,6 +9,7 @@
 
 #include "runtime/host/core/CopyChecker.h"
 #include "runtime/host/core/Launcher.h"
+#include "runtime/host/core/MappingTracker.h"
 #include "runtime/host/core/MemoryTracker.h"
 #include "runtime/host/core/Teardown.h"
 
@@ -20,6 +21,7 @@ struct Sanitizer : Components {
   FaultHandler Faults{*this};
   Synchronizer Sync{*this, Faults};
   MemoryTracker Memory{*this, Faults, Sync};
+  MappingTracker Mappings{*this};
   CopyChecker Copies{*this, Faults, Sync};
   Launcher Kernels{*this, Sync};
   Teardown Exit{*this, Faults, Sync};

@@ -13,7 +13,10 @@ public:
   Teardown(Components &Parts, FaultHandler &Faults, Synchronizer &Sync)
       : Parts(Parts), Faults(Faults), Sync(Sync) {}
 
+  // Real resets the current device.
   cudaError_t resetDevice(RealCall Real);
+  // Real destroys the context with that handle, or resets it.
+  cudaError_t destroyContext(void *Handle, RealCall Real);
 
   // Gives running kernels a bounded time to finish or fail.
   void awaitLastKernels();
@@ -25,9 +28,12 @@ public:
   void finishProcess();
 
 private:
+  cudaError_t endDevice(const std::shared_ptr<Device> &Ended, RealCall Real);
+
   Components &Parts;
   FaultHandler &Faults;
   Synchronizer &Sync;
+  std::atomic<bool> HasFinishedDevices = false;
 };
 
 } // namespace cudasan

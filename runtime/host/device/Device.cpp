@@ -19,6 +19,8 @@ Device::Device(ContextId Id, std::unique_ptr<BackendContext> Opened)
   if (!State.DeviceScratch || !State.HostMailbox)
     fatal("CUDA refused the memory that reports need");
   State.MayStop = mayStopThreads();
+  // Later on, loading them might have to wait for a kernel.
+  Context->prepareTasks();
 }
 
 void Device::bindModule(KernelInfo &Info, KernelObserver &Observers) {
@@ -34,8 +36,8 @@ void Device::bindModule(KernelInfo &Info, KernelObserver &Observers) {
   Kernels.readTypes(Info);
 }
 
-const KernelInfo &Device::prepare(KernelId Kernel, KernelObserver &Observers) {
-  const uint64_t Unloads = countLibraries().Unloads;
+const KernelInfo &Device::prepare(void *Kernel, KernelObserver &Observers) {
+  const uint64_t Unloads = countUnloads();
   const std::lock_guard Lock(CudaMutex);
   const auto [Info, IsNew] = Kernels.findOrDescribe(Kernel, Unloads);
   if (IsNew)

@@ -56,7 +56,7 @@ public:
   // Binds the kernel's module to this device, and makes room for its checks.
   // Call it wherever CUDA loads the kernel, since both may wait for the device.
   // The result lives as long as the device.
-  const KernelInfo &prepare(KernelId Kernel, KernelObserver &Observers);
+  const KernelInfo &prepare(void *Kernel, KernelObserver &Observers);
 
   // The device memory that the runtime and its features have taken.
   size_t deviceBytes();

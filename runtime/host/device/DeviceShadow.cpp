@@ -6,7 +6,13 @@ using namespace cudasan;
 
 void DeviceShadow::post(const std::vector<ShadowUpdate> &Updates) {
   const std::lock_guard Lock(PostedMutex);
-  Posted.insert(Posted.end(), Updates.begin(), Updates.end());
+  for (const ShadowUpdate &U : Updates) {
+    // A growing run of mappings is posted whole each time.
+    while (!Posted.empty() && U.Begin <= Posted.back().Begin &&
+           Posted.back().End <= U.End)
+      Posted.pop_back();
+    Posted.push_back(U);
+  }
   Unsent.post();
 }
 

@@ -1,23 +1,34 @@
 #include "runtime/host/device/KernelCache.h"
 
+#include "runtime/host/support/StackTrace.h"
+
+#include <utility>
+
 using namespace cudasan;
 
-std::pair<KernelInfo &, bool> KernelCache::findOrDescribe(KernelId Id,
+std::pair<KernelInfo &, bool> KernelCache::findOrDescribe(void *Handle,
                                                           uint64_t Unloads) {
-  const auto [Position, IsNew] =
-      Kernels.try_emplace({Id.Alias, Id.Handle, Unloads});
-  KernelInfo &Info = Position->second;
-  if (IsNew) {
-    static_cast<KernelSymbols &>(Info) = Modules.describe(Id.Handle);
-    Info.Handle = Id.Handle;
-    Info.Unloads = Unloads;
-    Info.SymbolDigest = abi::digestSymbol(Info.Symbol);
-  }
-  return {Info, IsNew};
+  Latest &Known = ByHandle[Handle];
+  if (std::exchange(Known.Unloads, Unloads) == Unloads && Known.Info)
+    return {*Known.Info, false};
+  KernelSymbols Found = Modules.describe(Handle);
+  // A module with checks may have been loaded afresh, and need binding again.
+  if (Known.Info && !Known.Info->StateAddress && !Found.StateAddress &&
+      Known.Info->Symbol == Found.Symbol &&
+      Known.Info->ParameterSizes == Found.ParameterSizes)
+    return {*Known.Info, false};
+  KernelInfo &Info = Kernels.emplace_back();
+  static_cast<KernelSymbols &>(Info) = std::move(Found);
+  Info.Handle = Handle;
+  Info.Caller = callerOf(captureStack());
+  Info.Unloads = Unloads;
+  Info.SymbolDigest = abi::digestSymbol(Info.Symbol);
+  Known.Info = &Info;
+  return {Info, true};
 }
 
 void KernelCache::readStores(KernelInfo &Info) {
-  abi::KernelStores Stores = {abi::StoreWidth::Byte};
+  abi::KernelStores Stores = {abi::StoreWidth::Byte, false};
   std::vector<abi::StoreWidth> StoreWidths(Info.ParameterSizes.size());
   const auto [Address, Size] = Info.StoresVariable;
   if (Size != sizeof Stores + StoreWidths.size() ||

@@ -6,21 +6,13 @@
 
 #include "runtime/common/BackendContext.h"
 #include "runtime/host/support/Attachments.h"
+#include "runtime/host/support/LoadedLibraries.h"
 
-#include <map>
+#include <deque>
 #include <optional>
-#include <tuple>
+#include <unordered_map>
 
 namespace cudasan {
-
-struct KernelId {
-  // The kernel in the current context: a CUfunction on a GPU. Null if CUDA has
-  // no such kernel.
-  void *Handle = nullptr;
-  // Another address by which the program knows the kernel, such as cudart's
-  // host stub, or null. The runtime only compares it.
-  const void *Alias = nullptr;
-};
 
 // A feature's own state for one kernel.
 class KernelAttachment {
@@ -32,7 +24,9 @@ public:
 // the module is bound, nothing changes.
 struct KernelInfo : KernelSymbols {
   void *Handle = nullptr;
-  // How many libraries the process had unloaded when the kernel was loaded.
+  // The binary that first named the kernel in a call.
+  Binary Caller = {};
+  // What countUnloads gave when the kernel was loaded.
   uint64_t Unloads = 0;
   uint32_t SymbolDigest = 0;
   // Empty unless the kernel was built with cuda-uninit.
@@ -43,6 +37,8 @@ struct KernelInfo : KernelSymbols {
   // The checks that no ignorelist has removed, as a set of abi::CheckBit.
   uint8_t RemainingChecks = UINT8_MAX;
   Attachments<KernelAttachment> Features = {};
+
+  bool isFromLibrary() const { return !hasChecks() && !Caller.IsProgram; }
 };
 
 class KernelCache {
@@ -50,9 +46,9 @@ public:
   KernelCache(ModuleLoader &Modules, DeviceMemory &Memory)
       : Modules(Modules), Memory(Memory) {}
 
-  // Also returns whether the kernel is new. Unloads is the current count of
-  // unloaded libraries. The result lives as long as the cache.
-  std::pair<KernelInfo &, bool> findOrDescribe(KernelId Id, uint64_t Unloads);
+  // Also returns whether the kernel is new. Unloads is the current result of
+  // countUnloads. The result lives as long as the cache.
+  std::pair<KernelInfo &, bool> findOrDescribe(void *Handle, uint64_t Unloads);
   // Fills in Stores, ParameterStoreWidths and RemainingChecks.
   void readChecks(KernelInfo &Info);
   void readTypes(KernelInfo &Info);
@@ -62,9 +58,14 @@ private:
 
   ModuleLoader &Modules;
   DeviceMemory &Memory;
-  // Once a library is unloaded, other kernels may get the same two addresses.
-  // So the key ends with the count of unloads.
-  std::map<std::tuple<const void *, void *, uint64_t>, KernelInfo> Kernels;
+  std::deque<KernelInfo> Kernels;
+  struct Latest {
+    KernelInfo *Info = nullptr;
+    // The count of unloads at which the handle was last known to be this
+    // kernel's.
+    uint64_t Unloads = 0;
+  };
+  std::unordered_map<void *, Latest> ByHandle;
 };
 
 } // namespace cudasan

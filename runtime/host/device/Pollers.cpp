@@ -72,6 +72,25 @@ void Pollers::afterLaunch(Polling Kind, const StreamInfo &S) {
     (Kind == Polling::MayFillDevice ? Large : Small).note(Context, S);
 }
 
+void Pollers::afterLaunchLazily(Polling Kind, const StreamInfo &S) {
+  const std::lock_guard Lock(UnsettledMutex);
+  Polling &Worst = Unsettled.try_emplace(S.Id, S, Kind).first->second.second;
+  Worst = std::max(Worst, Kind);
+  HasUnsettled = true;
+}
+
+// The lock keeps another thread from destroying a stream meanwhile.
+void Pollers::settle() {
+  if (!HasUnsettled)
+    return;
+  const std::lock_guard Lock(UnsettledMutex);
+  for (const auto &[Id, Launch] : Unsettled)
+    if (!Context.isIdle(Launch.first.Handle))
+      afterLaunch(Launch.second, Launch.first);
+  Unsettled.clear();
+  HasUnsettled = false;
+}
+
 void Pollers::noteNode(Polling Kind) {
   for (Polling Before = OfGraphs; Before < Kind;)
     OfGraphs.compare_exchange_weak(Before, Kind);

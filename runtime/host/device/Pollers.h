@@ -31,6 +31,10 @@ public:
   // them.
   void beforeLaunch(Polling Kind, const StreamInfo &S);
   void afterLaunch(Polling Kind, const StreamInfo &S);
+  // Like afterLaunch, but it calls CUDA only when the answer is needed. Call
+  // settle before S is captured or destroyed.
+  void afterLaunchLazily(Polling Kind, const StreamInfo &S);
+  void settle();
   // The runtime does not know which graph a node is in, so every graph's launch
   // counts as the worst node so far.
   void noteNode(Polling Kind);
@@ -44,12 +48,19 @@ public:
   // get stuck. Pollers in the stream Except do not count, since our work there
   // would follow them in any case.
   bool mayFillDevice(const StreamInfo *Except = nullptr) {
+    settle();
     return Large.isPending(Except);
   }
   // Whether any poller is running, so that the device may never become idle.
-  bool hasAny() { return Small.isPending(nullptr) || Large.isPending(nullptr); }
+  bool hasAny() {
+    settle();
+    return Small.isPending(nullptr) || Large.isPending(nullptr);
+  }
   // Gives the pollers a short time to end, and says whether they have.
-  bool awaitAll() { return Small.await(nullptr) && Large.await(nullptr); }
+  bool awaitAll() {
+    settle();
+    return Small.await(nullptr) && Large.await(nullptr);
+  }
 
 private:
   // The latest work of one kind in each stream.
@@ -77,6 +88,11 @@ private:
   const unsigned Multiprocessors;
   std::atomic<Polling> OfGraphs = Polling::None;
   LatestWork Small, Large, OwnWork;
+
+  std::mutex UnsettledMutex;
+  // By stream, the worst launch that has no event yet.
+  std::map<uint64_t, std::pair<StreamInfo, Polling>> Unsettled;
+  std::atomic<bool> HasUnsettled = false;
 };
 
 } // namespace cudasan

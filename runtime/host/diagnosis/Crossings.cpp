@@ -72,7 +72,10 @@ bool cudasan::isLegalCrossing(const abi::FaultRecord &Record,
     return true;
   // If the two objects touch, as in a pool, their distance equals the first
   // one's size, and an argument with that value proves nothing.
+  // Nor does any argument if the target is the allocation around the first.
+  const auto Origin = int64_t(Record.Origin);
   return Record.TargetBegin != Record.ObjectEnd &&
+         !(Record.TargetBegin <= Origin && Origin < Record.TargetEnd) &&
          std::any_of(Candidates.begin(), Candidates.end(),
                      [&Record](const LaunchArguments &Given) {
                        return hasDistance(Given, Record);

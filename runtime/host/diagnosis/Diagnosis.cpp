@@ -10,14 +10,20 @@ using namespace cudasan;
 using abi::Fault;
 using abi::ObjectKind;
 
+HostCall cudasan::describeCall(const CallRecord &Call) {
+  HostCall Result = {Call.Name, {}};
+  Result.Where = symbolize(Call.Where, &Result.Name);
+  return Result;
+}
+
 Region cudasan::regionOf(const Allocation &A) {
   Region R;
-  R.Begin = A.Begin;
-  R.End = A.end();
+  R.Begin = A.bounds().Begin;
+  R.End = A.bounds().End;
   R.Name = A.Name;
-  R.Allocated = {A.Allocated.Name, symbolize(A.Allocated.Where)};
+  R.Allocated = describeCall(A.Allocated);
   if (A.isFreed())
-    R.Freed = {A.Freed.Name, symbolize(A.Freed.Where)};
+    R.Freed = describeCall(A.Freed);
   return R;
 }
 
@@ -45,6 +51,10 @@ static void explainByAllocations(const abi::FaultRecord &Record,
   // A root pointer in a redzone has more likely been shifted from another
   // allocation, so blame the allocation that the access lands in.
   if (Source && Target && Record.Origin > Source->end())
+    Source = nullptr;
+  // An access can run from a live mapping into one that has ended.
+  if (Source && Target && Target->Kind == MemoryKind::Mapped &&
+      Record.Kind == Fault::UseAfterFree)
     Source = nullptr;
   const Allocation *Near = Source ? Source : Target;
 
@@ -328,7 +338,7 @@ Report cudasan::diagnoseCall(ErrorKind Kind, const CallRecord &Call,
   R.Call = Call.Name;
   if (Kind != ErrorKind::MemoryLeak)
     R.Range = currentRange();
-  R.Where = symbolize(Call.Where);
+  R.Where = symbolize(Call.Where, &R.Call);
   if (Near)
     R.Nearest = regionOf(*Near);
   return R;

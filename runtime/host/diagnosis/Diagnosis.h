@@ -11,6 +11,7 @@
 
 namespace cudasan {
 
+HostCall describeCall(const CallRecord &Call);
 Region regionOf(const Allocation &A);
 
 // What the record says of the access and its thread. It reads no debug

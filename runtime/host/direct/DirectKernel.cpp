@@ -21,23 +21,9 @@ DirectKernel::DirectKernel(Plan Obligations, std::unique_ptr<DirectCopy> Copy)
       Inputs.push_back(N);
 }
 
-// A direct copy does not look at the shadow, so it would miss what a stream or
-// a pool does to the memory after the launch call.
-static bool hasFixedBounds(const Allocation &A, uint64_t Owner) {
-  return A.Owner == Owner && !A.isFreed() && !A.History && !A.PendingOverlaps &&
-         A.UserPool == UserPoolState::None && A.Kind != MemoryKind::Registered;
-}
-
 static std::optional<ShadowEntry> boundsOf(uint64_t Pointer,
-                                           const std::vector<Allocation> &Given,
-                                           uint64_t Owner) {
-  if (Pointer == 0)
-    return ShadowEntry{};
-  for (const Allocation &A : Given)
-    if (A.Begin <= Pointer && Pointer < A.Begin + A.Footprint &&
-        Pointer <= A.end() && hasFixedBounds(A, Owner))
-      return ShadowEntry::live(int64_t(A.Begin), int64_t(A.end()));
-  return std::nullopt;
+                                           const LaunchMemory &Memory) {
+  return Pointer ? Memory.FindBounds(Pointer) : ShadowEntry{};
 }
 
 const Proof *DirectKernel::findProof(const LaunchFacts &Launch) {
@@ -92,8 +78,7 @@ static std::string describeFailure(const Plan &Obligations, size_t Index) {
 
 // Returns what stands in the way, or nothing.
 std::string DirectKernel::checkObligations(const LaunchFacts &Launch,
-                                           const std::vector<Allocation> &Given,
-                                           uint64_t Owner) {
+                                           const LaunchMemory &Memory) {
   const std::lock_guard Lock(Mutex);
   const Proof *Found = findProof(Launch);
   if (!Found)
@@ -102,7 +87,7 @@ std::string DirectKernel::checkObligations(const LaunchFacts &Launch,
     return describeFailure(Obligations, *Found->FailedStep);
   for (const Reach &R : Found->Reaches) {
     const uint64_t Pointer = Launch.pointerAt(R.Root);
-    const std::optional<ShadowEntry> Bounds = boundsOf(Pointer, Given, Owner);
+    const std::optional<ShadowEntry> Bounds = boundsOf(Pointer, Memory);
     if (!Bounds)
       return describeUnbounded(R.Root);
     if (Pointer == 0)
@@ -123,18 +108,18 @@ std::string DirectKernel::checkObligations(const LaunchFacts &Launch,
 
 std::string DirectKernel::launch(const LaunchFacts &Launch,
                                  size_t ArgumentCount, uint32_t Digest,
-                                 const std::vector<Allocation> &Given,
-                                 uint64_t Owner, cudaStream_t Stream) {
+                                 const LaunchMemory &Memory,
+                                 cudaStream_t Stream) {
   abi::DirectArguments Last = {
       uint64_t(Digest) << abi::ContextDigestShift | abi::ContextIsLaunch, {}};
   for (size_t I = 0; I < Obligations.GivenBounds.size(); ++I) {
     const std::optional<ShadowEntry> Found =
-        boundsOf(Launch.pointerAt(Obligations.GivenBounds[I]), Given, Owner);
+        boundsOf(Launch.pointerAt(Obligations.GivenBounds[I]), Memory);
     if (!Found)
       return describeUnbounded(Obligations.GivenBounds[I]);
     Last.Bounds[I] = *Found;
   }
-  if (std::string Obstacle = checkObligations(Launch, Given, Owner);
+  if (std::string Obstacle = checkObligations(Launch, Memory);
       !Obstacle.empty())
     return Obstacle;
   std::vector<void *> Arguments(ArgumentCount + 1, &Last);
@@ -142,6 +127,8 @@ std::string DirectKernel::launch(const LaunchFacts &Launch,
   const auto AsDim3 = [](const std::array<uint32_t, 3> &Size) {
     return dim3(Size[0], Size[1], Size[2]);
   };
+  if (Obligations.HasChecks)
+    Memory.PrepareLookUps();
   return Copy->launch(AsDim3(Launch.GridSize), AsDim3(Launch.BlockSize),
                       Arguments.data(), Launch.DynamicSharedSize, Stream)
              ? ""

@@ -6,28 +6,35 @@
 
 #include "runtime/host/device/KernelCache.h"
 #include "runtime/host/direct/Proof.h"
-#include "runtime/host/memory/AllocationMap.h"
+#include "runtime/host/support/FunctionRef.h"
 
+#include <map>
 #include <mutex>
 
 namespace cudasan::direct {
+
+// What a launch's memory is like.
+struct LaunchMemory {
+  // The bounds of the live object that a pointer is in, if nothing can change
+  // them before the kernel ends.
+  FunctionRef<std::optional<abi::ShadowEntry>(uint64_t Pointer)> FindBounds;
+  // Called just before the launch of a copy that may look up other bounds.
+  FunctionRef<void()> PrepareLookUps;
+};
 
 class DirectKernel final : public KernelAttachment {
 public:
   DirectKernel(Plan Obligations, std::unique_ptr<DirectCopy> Copy);
 
   // Launches the copy and returns an empty string, or returns why it cannot.
-  // Given are the allocations that the arguments point into, and Owner is the
-  // current context's serial.
   std::string launch(const LaunchFacts &Launch, size_t ArgumentCount,
-                     uint32_t Digest, const std::vector<Allocation> &Given,
-                     uint64_t Owner, cudaStream_t Stream);
+                     uint32_t Digest, const LaunchMemory &Memory,
+                     cudaStream_t Stream);
 
 private:
   const Proof *findProof(const LaunchFacts &Launch);
   std::string checkObligations(const LaunchFacts &Launch,
-                               const std::vector<Allocation> &Given,
-                               uint64_t Owner);
+                               const LaunchMemory &Memory);
 
   const Plan Obligations;
   const std::unique_ptr<DirectCopy> Copy;

@@ -1,6 +1,5 @@
 #include "runtime/host/direct/DirectLauncher.h"
 
-#include "runtime/host/direct/DirectKernel.h"
 #include "runtime/host/support/Output.h"
 
 #include <utility>
@@ -36,17 +35,18 @@ void DirectLauncher::afterModuleBind(Device &D, KernelInfo &Info) {
 
 // Loading needs an idle device, so it waits until no poller is running. Until
 // its copy is loaded, the kernel itself is launched.
-void DirectLauncher::onKernelUse(Device &D, const KernelInfo &Info) {
+void DirectLauncher::onKernelUse(Device &D, const KernelInfo &) {
   auto *Unloaded = D.features().find<UnloadedCopies>();
   if (!Unloaded || Unloaded->Copies.empty() || D.pollers().hasAny())
     return;
   // If a library has been unloaded since, the copy may have gone with it.
   for (const auto &[Copy, UnloadsThen] : std::exchange(Unloaded->Copies, {}))
-    if (UnloadsThen == Info.Unloads)
+    if (UnloadsThen == countUnloads())
       Copy->load();
 }
 
-bool DirectLauncher::tryLaunch(const LaunchEvent &L, uint32_t Digest) {
+bool DirectLauncher::tryLaunch(const LaunchEvent &L, uint32_t Digest,
+                               const direct::LaunchMemory &Memory) {
   const KernelInfo &Info = *L.Info;
   const LaunchRequest &R = L.Request;
   const auto Refuse = [&Info](std::string_view Why) {
@@ -60,9 +60,11 @@ bool DirectLauncher::tryLaunch(const LaunchEvent &L, uint32_t Digest) {
     return Refuse("it has no copy to launch");
   if (!R.DynamicSharedSize || !R.Arguments)
     return Refuse("it is cooperative, or has launch attributes");
+  if (!L.Queue)
+    return Refuse("it is captured, has clusters, or fails");
   const std::string Obstacle = Direct->launch(
       {R.Shape.GridSize, R.Shape.BlockSize, *R.DynamicSharedSize, R.Arguments},
-      Info.ParameterSizes.size(), Digest, L.Given, L.On->id().Serial, R.Stream);
+      Info.ParameterSizes.size(), Digest, Memory, R.Stream);
   if (!Obstacle.empty())
     return Refuse(Obstacle);
   ++DirectLaunches;

@@ -4,6 +4,7 @@
 #ifndef CUDASAN_HOST_DIRECT_DIRECTLAUNCHER_H
 #define CUDASAN_HOST_DIRECT_DIRECTLAUNCHER_H
 
+#include "runtime/host/direct/DirectKernel.h"
 #include "runtime/host/events/Observer.h"
 
 namespace cudasan {
@@ -11,7 +12,8 @@ namespace cudasan {
 class DirectLauncher final : public Observer {
 public:
   // Returns false, having done nothing, if the kernel itself must be launched.
-  bool tryLaunch(const LaunchEvent &L, uint32_t Digest);
+  bool tryLaunch(const LaunchEvent &L, uint32_t Digest,
+                 const direct::LaunchMemory &Memory);
 
   void afterModuleBind(Device &D, KernelInfo &Info) override;
   void onKernelUse(Device &D, const KernelInfo &Info) override;

@@ -14,6 +14,8 @@ struct Plan {
   std::vector<abi::PlanNode> Nodes;
   std::vector<abi::PlanStep> Steps;
   std::vector<abi::ParameterField> GivenBounds;
+  // See abi::PlanHeader.
+  bool HasChecks = true;
 
   static std::optional<Plan> parse(std::string_view Bytes);
 };

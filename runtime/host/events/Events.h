@@ -23,15 +23,13 @@ struct CopyCall {
 
 // A launch, or a kernel node that is added to a graph or changed.
 struct LaunchRequest {
-  KernelId Kernel;
+  // In the current context: a CUfunction on a GPU.
+  void *Kernel;
   LaunchShape Shape;
   // One pointer for each parameter. Null if the values are unknown.
   void *const *Arguments;
   // Null for a graph's node. A default stream is given by its explicit handle.
   cudaStream_t Stream = nullptr;
-  // Such a kernel has no checks, even if a device link put it in a module that
-  // has some.
-  bool IsFromNvcc = false;
   // Set only for a launch with no attributes, which a direct copy can replace.
   std::optional<size_t> DynamicSharedSize = std::nullopt;
   // Set when the kernel replaces that of a node in an executable graph.
@@ -52,6 +50,14 @@ struct LaunchEvent {
   // The allocations that the arguments point into. Empty for a kernel without
   // checks.
   std::vector<Allocation> Given = {};
+
+  // Visits the words of the arguments that may be addresses.
+  template <class Visitor> void forEachPointer(Visitor Visit) const {
+    for (size_t I = 0;
+         Info && Request.Arguments && I < Info->ParameterSizes.size(); ++I)
+      forEachPossiblePointer(Request.Arguments[I], Info->ParameterSizes[I],
+                             Visit);
+  }
 };
 
 struct GraphLaunchEvent {

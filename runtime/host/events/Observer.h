@@ -20,8 +20,8 @@ class Observer : public KernelObserver, public ReportObserver {
 public:
   // Memory.
 
-  // The registry has just recorded the allocation. Memory that other code
-  // allocated, and that of a graph's explicit nodes, comes with no event.
+  // The registry has just recorded the allocation. Memory from before a late
+  // start, and that of a graph's explicit nodes, comes with no event.
   virtual void onAllocate(const Allocation &) {}
   // The program's call to free the allocation has been accepted.
   virtual void onFree(const Allocation &, const CallRecord &) {}
@@ -30,13 +30,13 @@ public:
   // that cannot be quarantined comes with no event.
   virtual void onLifetimeEnd(const Allocation &, const CallRecord &,
                              const StreamInfo * /*Stream*/) {}
-  // CUDA has accepted a copy or a fill.
+  // A copy or a fill is about to be given to CUDA.
+  virtual void beforeCopy(const Transfer &, const CopyCall &) {}
+  // CUDA has accepted it.
   virtual void onCopy(const Transfer &, const CopyCall &) {}
 
   // Launches. These come for kernels without checks too.
 
-  // A kernel or a graph is about to be given to a stream that will run it.
-  virtual void beforeEnqueue() {}
   // The last chance to post a change that the kernel must see.
   virtual void beforeLaunch(const LaunchEvent &) {}
   // The launch call has returned Result. The kernel may still be running.
@@ -44,13 +44,15 @@ public:
 
   // Graphs.
 
+  // A capture is about to begin while there is none, and the last has ended.
   virtual void onCaptureBegin() {}
+  virtual void onCaptureEnd() {}
   // The executable graph has been instantiated or updated.
   virtual void onGraphDefine(cudaGraphExec_t, const GraphListing &) {}
   virtual void onGraphNodeEnable(cudaGraphExec_t, cudaGraphNode_t,
                                  bool /*IsEnabled*/) {}
   // The last chance to post a change that the graph's kernels must see.
-  virtual void beforeGraphLaunch() {}
+  virtual void beforeGraphLaunch(const GraphLaunchEvent &) {}
   virtual void afterGraphLaunch(const GraphLaunchEvent &,
                                 cudaError_t /*Result*/) {}
 

@@ -1,20 +1,27 @@
-// The entry point for checked objects. It gives their shim the table that leads
-// each call to its hook.
+// The ways in: for libcudasan_preload.so, and for checked objects, whose shim
+// gets the table that leads each call to its hook.
 
 #include "runtime/host/backend/ChooseBackend.h"
 #include "runtime/host/intercept/api/ArrayDump.h"
 #include "runtime/host/intercept/api/WrittenRanges.h"
 #include "runtime/host/intercept/cudart/ApiErrors.h"
 #include "runtime/host/intercept/cudart/Hook.h"
+#include "runtime/host/intercept/driver/Wrappers.h"
+#include "runtime/host/intercept/frameworks/Frameworks.h"
 #include "runtime/host/intercept/nvtx/Nvtx.h"
 #include "runtime/host/memory/ShiftedPointers.h"
 #include "runtime/host/support/Output.h"
+#include "runtime/host/support/PythonFrames.h"
+#include "runtime/host/support/SavedRun.h"
+#include "runtime/host/support/Visibility.h"
 
 using namespace cudasan;
 
 // For a call that has no hook, once it has returned.
 static void observe(cudaError_t Result, const char *Name,
                     const abi::CudaRuntime *Runtime) {
+  if (hook::mustPassThrough())
+    return;
   hook::beginCall(Name, /*HasOwnDefaultStream=*/false);
   hook::endCall(Result, Name, Runtime);
 }
@@ -26,18 +33,64 @@ static void allowRecovery() {
 
 static void enableUninit() { sanitizer().Uninit.enable(); }
 
-static void noteUnseenWriter(const char *Call) {
-  sanitizer().Uninit.noteUnseenWriter(Call);
-}
-
 static void addTool(const tool::Table &Tool) { sanitizer().Tool.install(Tool); }
 
-static void noteFallback(const void *HostFunction) {
-  sanitizer().Launches.tally().noteFallback(HostFunction);
+static void noteFallback(const char *Symbol) {
+  sanitizer().Launches.tally().noteFallback(Symbol);
 }
 
 static void noteShift(const void *From, const void *To) {
   shiftedPointers().noteShift(addressOf(From), addressOf(To));
+}
+
+static void seeLess(const std::string &Why) {
+  SeesWholeProcess = false;
+  saved::partial();
+  warn(Why +
+       ", so some memory, launches and waits go unseen, and checks are weaker");
+}
+
+static void watchDriver(bool MayBeLate) {
+  void *Library = driverLibrary();
+  if (!Library)
+    return;
+  MayBeLate = MayBeLate && !usesCpuDevice();
+  int Count = 0;
+  const bool HasStarted =
+      MayBeLate && DRIVER_FUNCTION(cuDeviceGetCount)(&Count) == CUDA_SUCCESS;
+  // The features must allow for unseen calls before the first one is seen.
+  if (HasStarted)
+    seeLess("CUDA was in use before the first checked object was loaded, "
+            "without `cudasan run`");
+  if (!hook::wrapDriver(Library,
+                        MayBeLate ? Spread::ByCallers : Spread::ByLoader) &&
+      !HasStarted)
+    seeLess("the system does not let cudasan wrap the driver's functions");
+}
+
+// Loading the driver can lead back here, through libcudasan_preload.so.
+static void start(bool MayBeLate) {
+  static thread_local bool IsStarting;
+  if (std::exchange(IsStarting, true))
+    return;
+  requireSameDevice();
+  static std::once_flag Started;
+  std::call_once(Started, [MayBeLate] {
+    sanitizer();
+    nvtx::offerToListen();
+    watchDriver(MayBeLate);
+  });
+  hookFrameworks();
+  IsStarting = false;
+}
+
+// See runtime/common/Preload.h.
+extern "C" __attribute__((visibility("default"))) void __cudasan_preload() {
+  const bool IsFirst = !hasCheckedObject();
+  start(/*MayBeLate=*/false);
+  // Python may load a checked module after it has made that module's inputs.
+  if (IsFirst && python::isPresent())
+    enableUninit();
 }
 
 extern "C" __attribute__((visibility("default"))) const abi::Hooks *
@@ -48,18 +101,18 @@ __cudasan_attach(unsigned ObjectVersion) {
           " of cudasan's runtime interface, but libcudasan.so has version " +
           std::to_string(CUDASAN_ABI_VERSION) +
           "; rebuild it, or use the libcudasan.so that came with its compiler");
-  requireSameDevice();
-  sanitizer();
-  nvtx::offerToListen();
+  noteCheckedObject(reinterpret_cast<uintptr_t>(__builtin_return_address(0)));
+  // Other code may have started CUDA only if it has loaded the driver.
+  start(/*MayBeLate=*/dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD));
 
   // A Symbol that is longer than its Name has the suffix _ptsz or _ptds.
   static constexpr abi::Hooks Table = {
-      observe,          discardLaunchResult, allowRecovery, enableUninit,
-      noteUnseenWriter, handleRange,         dumpArray,     addTool,
-      noteFallback,     noteShift,
+      observe,      discardLaunchResult, allowRecovery,
+      enableUninit, handleRange,         dumpArray,
+      addTool,      noteFallback,        noteShift,
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
   [](auto C, auto... Given) {                                                  \
-    if (hook::isNested(*C.Runtime))                                            \
+    if (hook::mustPassThrough())                                               \
       return C.Real(Given...);                                                 \
     hook::beginCall(#Name, sizeof #Symbol != sizeof #Name);                    \
     return hook::endCall(hook::Name(C, Given...), #Name, C.Runtime);           \

@@ -31,12 +31,16 @@ MemoryKind Allocation::freedAs() const {
 }
 
 bool Allocation::canLeak() const {
+  // A prebuilt library may keep its memory for as long as it likes.
   return !isFreed() && !Graph && Kind != MemoryKind::Registered &&
-         Kind != MemoryKind::Foreign && Kind != MemoryKind::Imported;
+         Kind != MemoryKind::Foreign && Kind != MemoryKind::Imported &&
+         Kind != MemoryKind::Mapped &&
+         (!Allocated.Where || callerOf(Allocated.Where).IsProgram);
 }
 
 bool Allocation::outlivesContext() const {
-  return Kind == MemoryKind::Pool && !Graph && !isFreed();
+  return (Kind == MemoryKind::Pool || Kind == MemoryKind::Mapped) && !Graph &&
+         !isFreed();
 }
 
 static bool holds(const Allocation &A, uint64_t Address) {
@@ -65,7 +69,8 @@ ShadowUpdate AllocationMap::updateFor(Iterator Position) const {
   while (Position != ByBegin.begin() &&
          areInOneRun(std::prev(Position)->second, Position->second))
     --Position;
-  const auto Begin = int64_t(Position->first), End = int64_t(Last.end());
+  const auto Begin = int64_t(Position->second.bounds().Begin),
+             End = int64_t(Last.bounds().End);
   ShadowEntry Entry = ShadowEntry::live(Begin, End);
   if (Last.PendingOverlaps)
     Entry = ShadowEntry::live(abi::NullPageSize, ShadowEntry::LowestWatched);
@@ -150,11 +155,76 @@ void AllocationMap::retireMarks(Allocation &A) {
                            std::exchange(A.Marks, nullptr)});
 }
 
-void AllocationMap::setUserPoolState(uint64_t Begin, UserPoolState State) {
-  if (const auto Position = ByBegin.find(Begin); Position != ByBegin.end()) {
-    Position->second.UserPool = State;
-    publish(Position, Updates);
+void AllocationMap::setUserPoolState(AddressRange Range, UserPoolState State) {
+  for (auto Each = ByBegin.lower_bound(Range.Begin);
+       Each != ByBegin.end() && Each->first < Range.End; ++Each) {
+    Each->second.UserPool = State;
+    publish(Each, Updates);
   }
+}
+
+std::vector<Allocation> AllocationMap::startingIn(AddressRange Range) const {
+  std::vector<Allocation> Found;
+  for (auto Each = ByBegin.lower_bound(Range.Begin);
+       Each != ByBegin.end() && Each->first < Range.End; ++Each)
+    Found.push_back(Each->second);
+  return Found;
+}
+
+static bool areJoined(const Allocation &A, const Allocation &Next) {
+  return A.Kind == MemoryKind::Mapped && Next.Kind == MemoryKind::Mapped &&
+         !A.isFreed() && !Next.isFreed() && A.end() == Next.Begin;
+}
+
+// Gives the run of live mappings around Address its bounds.
+void AllocationMap::joinMappings(uint64_t Address) {
+  const Allocation *A = find(Address);
+  if (!A || A->Kind != MemoryKind::Mapped || A->isFreed())
+    return;
+  auto First = ByBegin.find(A->Begin), End = std::next(First);
+  while (First != ByBegin.begin() &&
+         areJoined(std::prev(First)->second, First->second))
+    --First;
+  while (End != ByBegin.end() && areJoined(std::prev(End)->second, End->second))
+    ++End;
+  const AddressRange Run = {First->first, std::prev(End)->second.end()};
+  abi::StoreWidth Widest = abi::StoreWidth::Byte;
+  for (auto Each = First; Each != End; ++Each) {
+    Each->second.Run = Run;
+    Widest = abi::wider(Widest, std::exchange(Each->second.RunStoreWidth,
+                                              abi::StoreWidth::Byte));
+    if (Each != First &&
+        Each->second.UserPool == std::prev(Each)->second.UserPool)
+      Updates.back().End = Each->second.end();
+    else
+      Updates.push_back(updateFor(Each));
+  }
+  raiseStoreWidth(First->second, Widest);
+}
+
+void AllocationMap::unmap(uint64_t Begin, CallRecord Freed) {
+  const auto Position = ByBegin.find(Begin);
+  if (Position == ByBegin.end())
+    return;
+  Allocation &A = Position->second;
+  A.Freed = Freed;
+  A.IsReleased = true;
+  A.Run = {};
+  retireMarks(A);
+  publish(Position, Updates);
+  joinMappings(A.Begin - 1);
+  joinMappings(A.end());
+}
+
+void AllocationMap::giveMarks(uint64_t Begin,
+                              std::shared_ptr<AllocationMarks> Marks) {
+  const auto Position = ByBegin.find(Begin);
+  if (Position == ByBegin.end())
+    return;
+  Allocation &A = Position->second;
+  A.Marks = std::move(Marks);
+  A.Marks->StoreWidth = abi::wider(A.Marks->StoreWidth, A.RunStoreWidth);
+  publishMarks(A);
 }
 
 void AllocationMap::rename(uint64_t Begin, const std::string &Name) {
@@ -167,7 +237,20 @@ void AllocationMap::raiseStoreWidth(uint64_t Address, abi::StoreWidth G) {
     raiseStoreWidth(*A, G);
 }
 
+// One pointer can write all of a run of mappings.
 void AllocationMap::raiseStoreWidth(const Allocation &A, abi::StoreWidth G) {
+  if (!A.Run.End)
+    return raiseOne(A, G);
+  if (G <= A.RunStoreWidth)
+    return;
+  for (auto Each = ByBegin.find(A.Run.Begin);
+       Each != ByBegin.end() && Each->first < A.Run.End; ++Each) {
+    Each->second.RunStoreWidth = G;
+    raiseOne(Each->second, G);
+  }
+}
+
+void AllocationMap::raiseOne(const Allocation &A, abi::StoreWidth G) {
   if (!A.Marks || G <= A.Marks->StoreWidth)
     return;
   A.Marks->StoreWidth = G;
@@ -200,6 +283,10 @@ void AllocationMap::erase(Iterator Position) {
     Updates.push_back(updateFor(std::prev(Next)));
   if (Next != ByBegin.end() && areInOneRun(A, Next->second))
     Updates.push_back(updateFor(Next));
+  if (A.Run.End) {
+    joinMappings(A.Begin - 1);
+    joinMappings(A.end());
+  }
 }
 
 void AllocationMap::add(const Allocation &A) {
@@ -210,6 +297,7 @@ void AllocationMap::add(const Allocation &A) {
     erase(Next++);
   publish(ByBegin.emplace(A.Begin, A).first, Updates);
   publishMarks(A);
+  joinMappings(A.Begin);
 }
 
 const Allocation *AllocationMap::find(uint64_t Address) const {
@@ -338,6 +426,20 @@ void AllocationMap::transfer(uint64_t Owner, uint64_t NewOwner) {
   for (auto &[Begin, A] : ByBegin)
     if (A.Owner == Owner)
       A.Owner = NewOwner;
+}
+
+uint64_t AllocationMap::quarantinedDeviceBytes(uint64_t Owner) const {
+  const auto Q = Quarantines.find({Owner, FreeOrder::Host});
+  if (Q == Quarantines.end())
+    return 0;
+  uint64_t Bytes = 0;
+  for (const uint64_t Begin : Q->second.Begins)
+    // CUDA gives a large allocation whole pages.
+    if (const Allocation &A = ByBegin.at(Begin); A.Kind == MemoryKind::Device)
+      Bytes += A.Footprint > abi::PageSize / 2
+                   ? (A.Footprint + abi::PageSize - 1) & -abi::PageSize
+                   : A.Footprint;
+  return Bytes;
 }
 
 std::vector<ShadowUpdate> AllocationMap::takeUpdates() {

@@ -20,7 +20,9 @@ enum class MemoryKind : uint8_t {
   Pool,
   Pinned,
   Registered,
-  // Device memory that code we do not see allocated. It has no redzone.
+  // What one call to cuMemMap has mapped. It has no redzone.
+  Mapped,
+  // Device memory that was allocated unseen. It has no redzone.
   Foreign,
   // Another process's memory, opened through an IPC handle.
   Imported,
@@ -41,6 +43,11 @@ struct CallRecord {
   // Null if the call has not happened.
   const char *Name = nullptr;
   StackTrace Where = nullptr;
+};
+
+struct AddressRange {
+  uint64_t Begin = 0;
+  uint64_t End = 0;
 };
 
 struct Allocation {
@@ -75,8 +82,23 @@ struct Allocation {
   UserPoolState UserPool = UserPoolState::None;
   // The name that the program gave it through NVTX.
   std::string Name = {};
+  // Allocations are numbered from 1, in the order in which they were made.
+  uint64_t Number = 0;
+  // For a mapping: the live mappings that touch it, taken as one, and the
+  // addresses that were reserved with it.
+  AddressRange Run = {}, Reservation = {};
+  // A store width that every mapping in the run is known to have.
+  abi::StoreWidth RunStoreWidth = abi::StoreWidth::Byte;
 
   uint64_t end() const { return Begin + Size; }
+  // What a pointer into it may reach.
+  AddressRange bounds() const {
+    return Run.End ? Run : AddressRange{Begin, end()};
+  }
+  // What a pool in it may grow to.
+  AddressRange extent() const {
+    return Reservation.End ? Reservation : AddressRange{Begin, end()};
+  }
   bool isFreed() const { return Freed.Name != nullptr; }
   bool isQuarantined() const {
     return isFreed() && !IsFreePending && !IsReleased;
@@ -85,7 +107,7 @@ struct Allocation {
   // everything that cudaFree takes.
   MemoryKind freedAs() const;
   bool canLeak() const;
-  // A reset does not free stream-ordered memory.
+  // A reset neither frees stream-ordered memory nor ends a mapping.
   bool outlivesContext() const;
 };
 
@@ -99,6 +121,14 @@ public:
   const Allocation *find(uint64_t Address) const;
   // Like find, among the allocations most recently given back to CUDA.
   const Allocation *findReleased(uint64_t Address) const;
+
+  // The allocations that start in the range.
+  std::vector<Allocation> startingIn(AddressRange Range) const;
+
+  // Ends a mapping. It stays known as freed until its addresses are reused.
+  void unmap(uint64_t Begin, CallRecord Freed);
+  // For a mapping, which cannot be poisoned until a device may write it.
+  void giveMarks(uint64_t Begin, std::shared_ptr<AllocationMarks> Marks);
 
   // Puts an allocation in its owner's quarantine; false if it is not live.
   bool quarantine(uint64_t Begin, CallRecord Freed);
@@ -125,7 +155,8 @@ public:
   // Gives the allocations that outlived Owner to the device's next context.
   void transfer(uint64_t Owner, uint64_t NewOwner);
 
-  void setUserPoolState(uint64_t Begin, UserPoolState State);
+  // Applies to all allocations that start in the range.
+  void setUserPoolState(AddressRange Range, UserPoolState State);
   void rename(uint64_t Begin, const std::string &Name);
 
   // Raises the store width of the allocation that holds Address, if that has
@@ -134,6 +165,9 @@ public:
   void raiseStoreWidth(const Allocation &A, abi::StoreWidth G);
   // Ends the tracking of Owner's allocations, and returns their marks.
   std::vector<std::shared_ptr<AllocationMarks>> dropMarks(uint64_t Owner);
+
+  // Roughly the device memory that emptying Owner's quarantines would free.
+  uint64_t quarantinedDeviceBytes(uint64_t Owner) const;
 
   // The changes to the shadow since the last call, in order.
   std::vector<ShadowUpdate> takeUpdates();
@@ -156,6 +190,8 @@ private:
   void publishMarks(const Allocation &A);
   void retireMarks(Allocation &A);
   void erase(Iterator Position);
+  void joinMappings(uint64_t Address);
+  void raiseOne(const Allocation &A, abi::StoreWidth G);
   Iterator endOfRun(Iterator Position) const;
   ShadowUpdate updateFor(Iterator Position) const;
   ShadowUpdate updateForShared(uint64_t Granule) const;

@@ -87,7 +87,7 @@ std::shared_ptr<Device> AllocationRegistry::currentDevice() {
   const std::lock_guard Opening(OpenMutex);
   if (std::shared_ptr<Device> Existing = findDevice(Id->Serial))
     return Existing;
-  // If the handle is known, code that we do not see has reset its context.
+  // If the handle is known, its context has been reset unseen.
   dropDevice(Id->Handle);
   auto Opened = std::make_shared<Device>(*Id, Cuda->open(*Id));
   const Locked All(*this);
@@ -117,14 +117,16 @@ void AllocationRegistry::setPeerAccess(int Peer, bool IsEnabled) {
 
 void AllocationRegistry::add(Allocation A) {
   const std::shared_ptr<Device> Owner = currentDevice();
-  // Where kernels can reach all host memory, a registration bounds nothing.
-  if (!Owner || (A.Kind == MemoryKind::Registered &&
-                 Owner->context().reachesPageableMemory()))
+  // A mapping needs no context. Where kernels can reach all host memory, a
+  // registration bounds nothing.
+  if (Owner ? A.Kind == MemoryKind::Registered &&
+                  Owner->context().reachesPageableMemory()
+            : A.Kind != MemoryKind::Mapped)
     return;
-  A.Owner = Owner->id().Serial;
-  if (!A.Graph)
+  A.Owner = Owner ? Owner->id().Serial : 0;
+  if (!A.Graph && A.Kind != MemoryKind::Mapped)
     A.Identity = Cuda->identify(A.Begin).value_or(0);
-  ++Added;
+  A.Number = ++Added;
   shiftedPointers().noteAllocation(A.Begin, A.Size);
   lock()->add(A);
 }

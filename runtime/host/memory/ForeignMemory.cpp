@@ -1,6 +1,6 @@
 #include "runtime/host/memory/ForeignMemory.h"
 
-#include "runtime/host/support/LoadedLibraries.h"
+#include "runtime/host/support/Visibility.h"
 
 #include <algorithm>
 #include <utility>
@@ -14,19 +14,19 @@ constexpr size_t MaxAdopted = 32;
 constexpr uint64_t ExportSeal = 0x6E61736164756321;
 
 bool ForeignMemory::isStale(const Allocation &A) {
-  if (A.Identity == 0)
+  if (A.Identity == 0 || (SeesWholeProcess && !A.IsReleased))
     return false;
   const std::optional<uint64_t> Identity = Registry.backend().identify(A.Begin);
   return Identity && *Identity != A.Identity &&
          !(A.IsReleased && *Identity == 0);
 }
 
-bool ForeignMemory::dropIfStale(uint64_t Address, CallRecord Freed) {
+bool ForeignMemory::dropIfStale(uint64_t Address) {
   const std::optional<Allocation> A = Registry.find(Address);
   if (!A)
     return false;
   // Part of released memory may have a new owner while its start has none.
-  const bool IsReused = A->IsReleased &&
+  const bool IsReused = A->IsReleased && A->Kind != MemoryKind::Mapped &&
                         Registry.backend().identify(Address).value_or(0) != 0 &&
                         Registry.backend().identify(Address) != A->Identity;
   if (!IsReused && !isStale(*A))
@@ -34,7 +34,7 @@ bool ForeignMemory::dropIfStale(uint64_t Address, CallRecord Freed) {
   const AllocationRegistry::Locked All = Registry.lock();
   if (const Allocation *Now = All->find(Address);
       Now && Now->Identity == A->Identity)
-    All->remove(A->Begin, Freed);
+    All->remove(A->Begin);
   return true;
 }
 
@@ -68,7 +68,7 @@ std::optional<Allocation> ForeignMemory::adopt(uint64_t Address) {
   if (!R || !R->IsPlainAllocation || R->Begin % GranuleSize != 0)
     return std::nullopt;
   Registry.add(
-      unseenAllocation(*R, {"code that cudasan does not see", nullptr}));
+      unseenAllocation(*R, {"a call that came before cudasan", nullptr}));
   const std::lock_guard Lock(Mutex);
   Adopted.push_back(R->Begin);
   HasAdopted = true;
@@ -95,14 +95,9 @@ void ForeignMemory::reviewAdopted() {
 
 void ForeignMemory::reviewOwn() {
   constexpr size_t MostAtOnce = 256;
-  if (!Recovers)
+  if (!Recovers || SeesWholeProcess)
     return;
   const std::lock_guard Lock(Mutex);
-  if (const uint64_t Loads = countLibraries().Loads;
-      std::exchange(ReviewedLoads, Loads) != Loads)
-    HasUnseenUser = findUnseenCudaUser().has_value();
-  if (!HasUnseenUser && seesAllObjects())
-    return;
   std::vector<uint64_t> Begins;
   {
     const AllocationRegistry::Locked All = Registry.lock();
@@ -122,7 +117,7 @@ ForeignMemory::resolve(const std::vector<uint64_t> &Words) {
   reviewOwn();
   const auto FindOrAdopt = [this](uint64_t Address) {
     std::optional<Allocation> A = findCurrent(Address);
-    if (!A)
+    if (!A && !SeesWholeProcess)
       A = adopt(Address);
     return A;
   };
@@ -141,7 +136,7 @@ ForeignMemory::resolve(const std::vector<uint64_t> &Words) {
     for (const uint64_t Word : Words)
       if (const Allocation *A = All->find(Word); A && !A->IsReleased)
         Add(*A);
-      else
+      else if (A || !SeesWholeProcess)
         AreKnown = false;
   }
   if (!AreKnown || std::any_of(Found.begin(), Found.end(),
@@ -170,6 +165,14 @@ void ForeignMemory::exportToProcess(uint64_t Address) {
   Owner->context().write(A->Begin + A->Footprint - sizeof Note, Note,
                          sizeof Note);
   Owner->context().finishWrites();
+}
+
+// A handle that was opened twice stays mapped.
+void ForeignMemory::closeImport(uint64_t Address, CallRecord Call) {
+  const std::optional<Allocation> A = Registry.find(Address);
+  if (A && Registry.backend().identify(A->Begin).value_or(A->Identity) !=
+               A->Identity)
+    Registry.lock()->remove(A->Begin, Call);
 }
 
 void ForeignMemory::importFromProcess(uint64_t Address, CallRecord Call) {

@@ -1,6 +1,6 @@
-// Keeps the registry true to what other code does behind the runtime's back:
-// the driver API, prebuilt libraries, and objects linked without our flags.
-// Any thread may call it.
+// Keeps the registry true to what happens to memory behind the runtime's back:
+// in other processes, in CUDA's own pools, and in calls that a late start has
+// missed. Any thread may call it.
 
 #ifndef CUDASAN_HOST_MEMORY_FOREIGNMEMORY_H
 #define CUDASAN_HOST_MEMORY_FOREIGNMEMORY_H
@@ -18,13 +18,13 @@ public:
 
   // Forgets the allocation at Address if it is stale, that is, if CUDA no
   // longer has it. Returns whether it was.
-  bool dropIfStale(uint64_t Address, CallRecord Freed = {});
+  bool dropIfStale(uint64_t Address);
   void dropAllStale();
   // Like AllocationRegistry::find, but never returns a stale allocation.
   std::optional<Allocation> findCurrent(uint64_t Address);
 
-  // The allocations that these words of a launch's arguments point into. An
-  // allocation that the runtime did not see being made is adopted, with bounds
+  // The allocations that these words of a launch's arguments point into. After
+  // a late start, one that the runtime does not know is adopted, with bounds
   // from CUDA.
   std::vector<Allocation> resolve(const std::vector<uint64_t> &Words);
 
@@ -37,6 +37,7 @@ public:
   // writes that size at the redzone's end.
   void exportToProcess(uint64_t Address);
   void importFromProcess(uint64_t Address, CallRecord Call);
+  void closeImport(uint64_t Address, CallRecord Call);
 
 private:
   bool isStale(const Allocation &A);
@@ -50,8 +51,6 @@ private:
   std::deque<uint64_t> Adopted;
   std::atomic<bool> HasAdopted = false;
   std::atomic<bool> Recovers = false;
-  uint64_t ReviewedLoads = 0;
-  bool HasUnseenUser = false;
   // The address at which the next reviewOwn starts.
   uint64_t NextToReview = 0;
 };

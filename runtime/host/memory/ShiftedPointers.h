@@ -22,6 +22,10 @@ public:
   // were not of pointers to the block, though the pool's allocator may have
   // found the block by one.
   void noteBlock(uint64_t Begin);
+  // A quick test, which is false for most words that are no such address.
+  bool mayBeInAllocation(uint64_t Address) {
+    return pageOf(Address).load(std::memory_order_relaxed);
+  }
   // Host code has moved From down to To.
   void noteShift(uint64_t From, uint64_t To);
   // Whether Pointer was made from a pointer between Begin and End.

@@ -38,10 +38,21 @@ struct PoolRegion {
   uint64_t Handle = 0;
   // Set for an allocation in a device's memory.
   std::optional<int> DeviceOrdinal = std::nullopt;
-  // The region was given to a captured launch, so a graph may use it at any
-  // time.
-  bool IsCaptured = false;
+  // A block that a framework's allocator has handed out, and the bytes at its
+  // end that only round up its size.
+  bool IsTensor = false;
+  uint64_t Slack = 0;
+  // Nonzero if the block was handed out, or given to a launch, during that
+  // period of capturing.
+  uint64_t Capture = 0;
+  // The block was given to a node that was added or changed by hand, which has
+  // no view of its own.
+  bool IsInNode = false;
+  // Set for an allocation that holds a graph's tensors. A replay uses them with
+  // no word to the allocator, so only the graph's own views know them.
+  bool BelongsToGraphs = false;
 
+  uint64_t usableEnd() const { return End - Slack; }
   bool isFreed() const { return Freed.Name != nullptr; }
   bool isHeap() const {
     return Role == RegionRole::Heap || Role == RegionRole::Layout;

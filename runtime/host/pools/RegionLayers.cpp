@@ -45,16 +45,6 @@ void RegionLayers::remove(const PoolRegion &R) {
   mergeWithPrevious(First);
 }
 
-void RegionLayers::copy(const RegionLayers &From, uint64_t Begin,
-                        uint64_t End) {
-  const auto First = split(Begin), Last = split(End);
-  Stacks.erase(std::next(First), Last);
-  First->second = From.at(Begin);
-  Stacks.insert(From.Stacks.upper_bound(Begin), From.Stacks.lower_bound(End));
-  mergeWithPrevious(Last);
-  mergeWithPrevious(First);
-}
-
 RegionLayers::Stack RegionLayers::overlapping(uint64_t Begin,
                                               uint64_t End) const {
   Stack Found = at(Begin);

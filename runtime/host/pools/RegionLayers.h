@@ -15,8 +15,6 @@ public:
 
   void add(const PoolRegion &R);
   void remove(const PoolRegion &R);
-  // Makes [Begin, End) the same as it is in From.
-  void copy(const RegionLayers &From, uint64_t Begin, uint64_t End);
 
   // The regions that hold Address, innermost first.
   const Stack &at(uint64_t Address) const;

@@ -45,6 +45,14 @@ void RegionMap::remove(const PoolRegion &R) {
     Layers.remove(R);
 }
 
+PoolRegion *RegionMap::changeBlock(uint64_t Begin) {
+  const auto Found = Blocks.find(Begin);
+  if (Found == Blocks.end())
+    return nullptr;
+  touch(Begin, Found->second.End);
+  return &Found->second;
+}
+
 void RegionMap::replace(const PoolRegion &Old, PoolRegion New) {
   remove(Old);
   add(std::move(New));
@@ -141,8 +149,9 @@ const PoolRegion *RegionMap::findNearestBlock(uint64_t Address) const {
       After != Blocks.begin() && std::prev(After)->first >= Heap->Begin
           ? &std::prev(After)->second
           : nullptr;
-  return Last && (!Next || Address - Last->End < Next->Begin - Address) ? Last
-                                                                        : Next;
+  return Last && (!Next || Address - Last->usableEnd() < Next->Begin - Address)
+             ? Last
+             : Next;
 }
 
 const PoolRegion *RegionMap::findStartingAt(uint64_t Begin) const {
@@ -197,13 +206,6 @@ std::vector<PoolRegion> RegionMap::liveBlocksIn(uint64_t Begin,
   return Live;
 }
 
-void RegionMap::copy(const RegionMap &From, uint64_t Begin, uint64_t End) {
-  Blocks.erase(firstBlockEndingAfter(Begin), Blocks.lower_bound(End));
-  Blocks.insert(From.firstBlockEndingAfter(Begin),
-                From.Blocks.lower_bound(End));
-  Layers.copy(From.Layers, Begin, End);
-}
-
 RegionSpan RegionMap::spanAt(uint64_t Address, const Forbids &Forbidden) const {
   const auto From = int64_t(Address);
   const PoolRegion *Block = findBlock(Address);
@@ -214,7 +216,7 @@ RegionSpan RegionMap::spanAt(uint64_t Address, const Forbids &Forbidden) const {
   // span so that no pointer in it equals their start.
   if (Bounds->Role == RegionRole::Heap)
     return {From, 0, {From - 1, From - 1}};
-  const auto Begin = int64_t(Bounds->Begin), End = int64_t(Bounds->End);
+  const auto Begin = int64_t(Bounds->Begin), End = int64_t(Bounds->usableEnd());
   if (Bounds->isFreed())
     return {From, 0, ShadowEntry::freed(Begin, End)};
 
@@ -232,17 +234,21 @@ RegionSpan RegionMap::spanAt(uint64_t Address, const Forbids &Forbidden) const {
   return {From, Bits, ShadowEntry::live(Begin, End)};
 }
 
-std::vector<RegionSpan> RegionMap::spans(uint64_t Begin, uint64_t End,
-                                         const Forbids &Forbidden) const {
-  std::vector<RegionSpan> Spans;
-  for (uint64_t At = Begin; At < End;) {
-    Spans.push_back(spanAt(At, Forbidden));
-    uint64_t Next = Layers.nextEdge(At);
-    if (const auto Block = firstBlockEndingAfter(At); Block != Blocks.end())
-      Next =
-          std::min(Next, Block->first > At ? Block->first : Block->second.End);
-    At = Next;
+std::vector<DescribedSpan> RegionMap::spans(uint64_t Begin, uint64_t End,
+                                            const Forbids &Forbidden) const {
+  std::vector<DescribedSpan> Spans;
+  for (uint64_t At = Begin;;) {
+    const auto Block = firstBlockEndingAfter(At);
+    const bool IsInBlock = Block != Blocks.end() && Block->first <= At;
+    Spans.push_back(
+        {spanAt(At, Forbidden),
+         std::make_shared<SpanContents>(SpanContents{
+             IsInBlock ? std::optional(Block->second) : std::nullopt,
+             Layers.at(At)})});
+    if (At == End)
+      return Spans;
+    At = std::min(End, Layers.nextEdge(At));
+    if (Block != Blocks.end())
+      At = std::min(At, IsInBlock ? Block->second.End : Block->first);
   }
-  Spans.push_back(spanAt(End, Forbidden));
-  return Spans;
 }

@@ -14,6 +14,22 @@
 
 namespace cudasan {
 
+// The regions at one address, for a report.
+struct SpanContents {
+  std::optional<PoolRegion> Block;
+  RegionLayers::Stack Layers;
+
+  bool belongsToGraphs() const {
+    return std::any_of(Layers.begin(), Layers.end(),
+                       [](const auto &R) { return R->BelongsToGraphs; });
+  }
+};
+
+struct DescribedSpan {
+  abi::RegionSpan OnDevice;
+  std::shared_ptr<const SpanContents> Contents;
+};
+
 class RegionMap {
 public:
   // The device compares addresses as signed numbers.
@@ -24,6 +40,9 @@ public:
   // is in them.
   uint64_t add(PoolRegion R);
   void remove(const PoolRegion &R);
+  // Changes the block that starts at Begin, and returns it. Null if there is
+  // none.
+  PoolRegion *changeBlock(uint64_t Begin);
   // Replaces a region by a changed copy.
   void replace(const PoolRegion &Old, PoolRegion New);
   // Drops all that overlaps the range.
@@ -56,17 +75,15 @@ public:
   // The addresses that have changed since the last call. touch adds to them.
   RangeSet takeChanges() { return std::exchange(Changes, {}); }
   void touch(uint64_t Begin, uint64_t End) { Changes.add(Begin, End); }
-  // Brings a copy up to date with one range of the original's changes.
-  void copy(const RegionMap &From, uint64_t Begin, uint64_t End);
 
   // Returns the forbidden permissions, given the regions that hold an address,
   // innermost first.
   using Forbids =
       std::function<uint32_t(const std::vector<const PoolRegion *> &)>;
-  // Part of the device's table. Its first span starts at Begin, and its last at
-  // End.
-  std::vector<abi::RegionSpan> spans(uint64_t Begin, uint64_t End,
-                                     const Forbids &Forbidden) const;
+  abi::RegionSpan spanAt(uint64_t Address, const Forbids &Forbidden) const;
+  // Part of a view. Its first span starts at Begin, and its last at End.
+  std::vector<DescribedSpan> spans(uint64_t Begin, uint64_t End,
+                                   const Forbids &Forbidden) const;
 
 private:
   using BlockMap = std::map<uint64_t, PoolRegion>;
@@ -74,7 +91,6 @@ private:
   BlockMap::const_iterator firstBlockEndingAfter(uint64_t Address) const;
   void eraseBlocks(uint64_t Begin, uint64_t End);
   const PoolRegion *findEnclosure(uint64_t Address) const;
-  abi::RegionSpan spanAt(uint64_t Address, const Forbids &Forbidden) const;
 
   BlockMap Blocks;
   RegionLayers Layers;

@@ -2,7 +2,7 @@
 
 #include "runtime/host/diagnosis/Diagnosis.h"
 #include "runtime/host/memory/ShiftedPointers.h"
-#include "runtime/host/pools/DeviceRegions.h"
+#include "runtime/host/pools/PoolReports.h"
 #include "runtime/host/support/Output.h"
 
 using namespace cudasan;
@@ -22,7 +22,13 @@ void UserPools::forgetFreedAllocations() {
   for (auto Next = Followed.begin(); Next != Followed.end();) {
     const PoolRegion *A = Regions.findInnermost(*Next, RegionRole::Allocation);
     const bool IsCurrent = A && A->Begin == *Next;
-    const bool IsLive = IsCurrent && isFollowed(*Next);
+    const std::vector<Allocation> Parts =
+        IsCurrent ? Registry.lock()->startingIn({A->Begin, A->End})
+                  : std::vector<Allocation>();
+    const bool IsLive =
+        std::any_of(Parts.begin(), Parts.end(), [](const Allocation &Each) {
+          return Each.UserPool == UserPoolState::Followed;
+        });
     if (IsCurrent && !IsLive)
       Regions.forget(A->Begin, A->End);
     Next = IsLive ? std::next(Next) : Followed.erase(Next);
@@ -35,15 +41,17 @@ void UserPools::startFollowing(const Allocation &A) {
   // constant.
   if (Followed.size() > 2 * FollowedAtLastSweep)
     forgetFreedAllocations();
-  PoolRegion Whole = {A.Begin, A.end(), RegionRole::Allocation};
+  const auto [Begin, End] = A.extent();
+  PoolRegion Whole = {Begin, End, RegionRole::Allocation};
   if (const std::shared_ptr<Device> Owner = Registry.findDevice(A.Owner);
       Owner && A.Kind != MemoryKind::Managed && A.Kind != MemoryKind::Pinned)
     Whole.DeviceOrdinal = Owner->context().ordinal();
   Regions.add(std::move(Whole));
-  EmptyRegions.erase(EmptyRegions.lower_bound(A.Begin),
-                     EmptyRegions.lower_bound(A.end()));
-  Registry.lock()->setUserPoolState(A.Begin, UserPoolState::Followed);
-  Followed.insert(A.Begin);
+  EmptyRegions.erase(EmptyRegions.lower_bound(Begin),
+                     EmptyRegions.lower_bound(End));
+  Registry.lock()->setUserPoolState(A.extent(), UserPoolState::Followed);
+  Followed.insert(Begin);
+  IsActive = true;
 }
 
 // Returns the allocation that holds the range, if its regions are followed.
@@ -56,7 +64,7 @@ std::optional<Allocation> UserPools::followRange(uint64_t Begin,
                "unchecked");
     return std::nullopt;
   }
-  if (Begin > A->end() || Size > A->end() - Begin) {
+  if (const uint64_t End = A->extent().End; Begin > End || Size > End - Begin) {
     abandon(Begin, "a heap or region reaches past the end of its allocation");
     return std::nullopt;
   }
@@ -64,15 +72,13 @@ std::optional<Allocation> UserPools::followRange(uint64_t Begin,
     return std::nullopt;
   if (A->UserPool == UserPoolState::None)
     startFollowing(*A);
-  ++Version;
   return A;
 }
 
 void UserPools::abandon(uint64_t Address, const char *Reason) {
   warnOnce(std::string(Reason) + ", so that pool's regions go unchecked");
   if (const std::optional<Allocation> A = Registry.find(Address))
-    Registry.lock()->setUserPoolState(A->Begin, UserPoolState::Abandoned);
-  ++Version;
+    Registry.lock()->setUserPoolState(A->extent(), UserPoolState::Abandoned);
 }
 
 uint64_t UserPools::addHeap(PoolRegion Heap) {
@@ -93,15 +99,15 @@ const PoolRegion *UserPools::findHeap(uint64_t Handle) {
 
 void UserPools::removeHeap(uint64_t Handle) {
   const std::lock_guard Lock(Mutex);
-  if (const PoolRegion *Heap = findHeap(Handle)) {
+  if (const PoolRegion *Heap = findHeap(Handle))
     Regions.removeHeap(*Heap);
-    ++Version;
-  }
 }
 
 void UserPools::markFreed(PoolRegion Block, const CallRecord &Call) {
-  if (Block.IsCaptured)
-    abandon(Block.Begin, "a graph uses a region that has been released");
+  if (Block.IsInNode)
+    abandon(
+        Block.Begin,
+        "a node that was set up by hand uses a region that has been released");
   Sets.forget(Block.Serial);
   Block.Freed = Call;
   Regions.add(std::move(Block));
@@ -117,7 +123,6 @@ void UserPools::resetHeap(uint64_t Handle, const char *Call) {
       Found ? *Found
             : PoolRegion{0, RegionMap::AddressLimit, RegionRole::Layout};
   Regions.clearHeap(Heap);
-  ++Version;
   if (Heap.Role != RegionRole::Heap)
     return;
   for (PoolRegion &Block : Regions.liveBlocksIn(Heap.Begin, Heap.End))
@@ -157,8 +162,12 @@ void UserPools::allocate(Span Range, std::optional<uint64_t> Heap,
   if (!A)
     return;
   if (!Heap) {
-    if (!Regions.findInnermost(std::min(Begin, A->end() - 1), RegionRole::Heap))
-      Regions.addHeap({A->Begin, A->end(), RegionRole::Heap, A->Name});
+    const auto [First, End] = A->extent();
+    if (const PoolRegion *Outer = Regions.findBlock(Begin);
+        Outer && Outer->IsTensor && !Outer->isFreed())
+      Regions.addHeap({Outer->Begin, Outer->usableEnd(), RegionRole::Heap});
+    else if (!Regions.findInnermost(std::min(Begin, End - 1), RegionRole::Heap))
+      Regions.addHeap({First, End, RegionRole::Heap, A->Name});
   } else if (const PoolRegion *Named = findHeap(*Heap); !Named) {
     R.Role = roleByPlace(Regions, Begin);
   } else if (Named->Role == RegionRole::Layout) {
@@ -166,6 +175,7 @@ void UserPools::allocate(Span Range, std::optional<uint64_t> Heap,
     R.Handle = *Heap;
   }
   shiftedPointers().noteBlock(Begin);
+  R.Capture = Capture;
   insert(std::move(R), "a new region overlaps a live one");
 }
 
@@ -191,20 +201,6 @@ void UserPools::resize(Span Range) {
   insert(std::move(R), "a region has grown over a live one");
 }
 
-static Region describeRegion(const RegionMap &Regions, const PoolRegion &R) {
-  Region Result = {R.Begin, R.End, abi::ObjectKind::None, R.Name, {}, {}};
-  if (R.Allocated.Name)
-    Result.Allocated = {R.Allocated.Name, symbolize(R.Allocated.Where)};
-  if (R.isFreed())
-    Result.Freed = {R.Freed.Name, symbolize(R.Freed.Where)};
-  if (const PoolRegion *Heap =
-          R.Role == RegionRole::Annotation
-              ? Regions.findHeap(R.Handle)
-              : Regions.findInnermost(R.Begin, RegionRole::Heap))
-    Result.PoolName = Heap->Name;
-  return Result;
-}
-
 // The heaps in the container go too, whether or not the program unregisters
 // them.
 void UserPools::releaseContainer(PoolRegion Container, const CallRecord &Call) {
@@ -226,7 +222,6 @@ void UserPools::release(uint64_t Begin, const char *Call) {
     return;
   }
   if (const PoolRegion *Live = findLive(Begin)) {
-    ++Version;
     if (Live->Role == RegionRole::Block)
       return markFreed(*Live, Freed);
     if (Live->Role == RegionRole::Container)
@@ -236,7 +231,8 @@ void UserPools::release(uint64_t Begin, const char *Call) {
   }
   const std::optional<Allocation> A = Registry.find(Begin);
   if (!A || A->UserPool != UserPoolState::Followed || A->isFreed() ||
-      !Regions.findInnermost(std::min(Begin, A->end() - 1), RegionRole::Heap))
+      !Regions.findInnermost(std::min(Begin, A->extent().End - 1),
+                             RegionRole::Heap))
     return;
   const PoolRegion *Near = Regions.findNearestBlock(Begin);
   Report R = diagnoseCall(Near && Near->Begin == Begin ? ErrorKind::DoubleFree
@@ -262,7 +258,6 @@ void UserPools::rename(uint64_t Begin, const std::string &Name) {
   PoolRegion New = *Old;
   New.Name = Name;
   Regions.replace(*Old, std::move(New));
-  ++Version;
 }
 
 void UserPools::permit(uint64_t Set, uint64_t Begin,
@@ -280,7 +275,6 @@ void UserPools::permit(uint64_t Set, uint64_t Begin,
   Regions.touch(R->Begin, R->End);
   if (R->Role == RegionRole::Annotation)
     Regions.guard(*R);
-  ++Version;
 }
 
 void UserPools::permitPeer(uint64_t Set, int Peer,
@@ -288,7 +282,6 @@ void UserPools::permitPeer(uint64_t Set, int Peer,
   const std::lock_guard Lock(Mutex);
   Sets.assignPeer(Set, Peer, Allowed);
   Regions.touch(0, RegionMap::AddressLimit);
-  ++Version;
 }
 
 uint64_t UserPools::createPermissions(uint32_t Excluded) {
@@ -305,143 +298,9 @@ void UserPools::resetPermissions(uint64_t Set) {
   const std::lock_guard Lock(Mutex);
   Sets.reset(Set);
   Regions.touch(0, RegionMap::AddressLimit);
-  ++Version;
 }
 
 void UserPools::bind(uint64_t Set, uint32_t AlsoExcluded) {
   const std::lock_guard Lock(Mutex);
   Sets.bind(Set, AlsoExcluded);
-}
-
-// Only the accesses to an allocation whose regions are followed are checked for
-// permission.
-void UserPools::followPeerMemory(const Device &D,
-                                 const std::vector<uint64_t> &Pointers) {
-  for (const uint64_t Pointer : Pointers)
-    if (const std::optional<Allocation> A = Registry.find(Pointer);
-        A && A->UserPool == UserPoolState::None && A->Owner != D.id().Serial &&
-        !A->isFreed())
-      followRange(A->Begin, A->Size);
-}
-
-void UserPools::publish(Published &To, int DeviceOrdinal) {
-  for (const auto &[Begin, End] : Regions.takeChanges())
-    for (auto &[Serial, Each] : ByDevice)
-      Each.Stale.add(Begin, End);
-  if (To.Binding != Sets.binding())
-    To.Stale.add(0, RegionMap::AddressLimit);
-  const auto Forbids = [&](const std::vector<const PoolRegion *> &Around) {
-    return Sets.forbidden(DeviceOrdinal, Around);
-  };
-  for (const auto &[Begin, End] : std::exchange(To.Stale, {})) {
-    To.Regions.copy(Regions, Begin, End);
-    To.Table.replace(Regions.spans(Begin, End, Forbids));
-  }
-  To.Version = Version;
-  To.Binding = Sets.binding();
-}
-
-std::unique_lock<std::mutex>
-UserPools::prepareLaunch(Device &D, const std::vector<uint64_t> &Pointers,
-                         FunctionRef<bool()> WaitUntilIdle) {
-  if (!isActive())
-    return {};
-  std::unique_lock Launching(LaunchMutex);
-  std::unique_lock Lock(Mutex);
-  if (Sets.hasPeerRules())
-    followPeerMemory(D, Pointers);
-  Published &Last = ByDevice[D.id().Serial];
-  if (Last.Version == Version && Last.Binding == Sets.binding())
-    return Launching;
-
-  Lock.unlock();
-  const bool IsIdle = WaitUntilIdle();
-  const int Ordinal = D.context().ordinal();
-  Lock.lock();
-  if (!IsIdle) {
-    forgetFreedAllocations();
-    for (const uint64_t Begin : Followed)
-      abandon(Begin, "the device stayed busy while a pool's regions changed");
-  }
-  publish(Last, Ordinal);
-  Lock.unlock();
-  if (IsIdle)
-    writeRegions(D, Last.Table.slots(), Last.Table.takeChanges());
-  return Launching;
-}
-
-void UserPools::noteCaptured(const std::vector<uint64_t> &Pointers) {
-  const std::lock_guard Lock(Mutex);
-  for (const uint64_t Pointer : Pointers)
-    if (const PoolRegion *R = Regions.findBlock(Pointer); R && !R->isFreed()) {
-      PoolRegion Captured = *R;
-      Captured.IsCaptured = true;
-      Regions.add(std::move(Captured));
-    }
-}
-
-void UserPools::onFault(Device &D, const abi::FaultRecord &Record, Report &R) {
-  const std::optional<Allocation> A =
-      R.Nearest && R.Nearest->Kind == abi::ObjectKind::None
-          ? Registry.find(R.Nearest->Begin)
-          : std::nullopt;
-  // The whole allocation may have been freed.
-  if (!A || A->UserPool == UserPoolState::None ||
-      R.Kind == ErrorKind::UseAfterFree)
-    return;
-  const std::lock_guard Lock(Mutex);
-  const RegionMap &Then = ByDevice[D.id().Serial].Regions;
-  const bool Overflows = Record.Kind == abi::Fault::AllocationOverflow;
-  const PoolRegion *Near = Overflows ? Then.findBlock(Record.Origin) : nullptr;
-  if (!Near || Near->isFreed())
-    Near = Then.findNearestBlock(Record.Address);
-  if (const PoolRegion *Annotation =
-          Then.findInnermost(Record.Address, RegionRole::Annotation);
-      Record.Kind == abi::Fault::Forbidden && Annotation &&
-      (!Near || Annotation->isInnerTo(*Near)))
-    Near = Annotation;
-  if (Near)
-    R.Nearest = describeRegion(Then, *Near);
-  else if (Overflows && Then.findInnermost(Record.Address, RegionRole::Heap))
-    R.Explanation = "no region of the pool has been handed out";
-
-  if (Record.Kind == abi::Fault::UseAfterFree) {
-    R.Kind = ErrorKind::UseAfterFree;
-  } else if (Record.Kind == abi::Fault::Forbidden) {
-    R.Kind = ErrorKind::PermissionViolation;
-    R.Explanation = "the region's NVTX permissions forbid this kind of access";
-  }
-}
-
-std::optional<Region> UserPools::findRegion(uint64_t Address) {
-  const std::lock_guard Lock(Mutex);
-  const PoolRegion *Holder = Regions.findBlock(Address);
-  return Holder && isFollowed(Address)
-             ? std::optional(describeRegion(Regions, *Holder))
-             : std::nullopt;
-}
-
-bool UserPools::checkRange(const Allocation &A, uint64_t Address,
-                           BadAccess Access, const char *Call) {
-  if (A.UserPool != UserPoolState::Followed)
-    return true;
-  std::unique_lock Lock(Mutex);
-  const PoolRegion *Holder = Regions.findBlock(Address);
-  if (!Holder || (!Holder->isFreed() && Access.Size <= Holder->End - Address))
-    return true;
-  // A pool may clear or save its heap from the start, or several whole regions.
-  const uint64_t End = Address + Access.Size;
-  const PoolRegion *Heap = Regions.findInnermost(Address, RegionRole::Heap);
-  const PoolRegion *Last = Regions.findBlock(End - 1);
-  if ((Heap && Address == Heap->Begin &&
-       (End >= Heap->End || (Holder->isFreed() && End > Holder->End))) ||
-      (Last && Last != Holder && Address == Holder->Begin && End == Last->End))
-    return true;
-  Report R = diagnoseCall(Holder->isFreed() ? ErrorKind::UseAfterFree
-                                            : ErrorKind::ApiOutOfBounds,
-                          {Call, captureStack()}, Address, nullptr);
-  R.Access = Access;
-  R.Nearest = describeRegion(Regions, *Holder);
-  Lock.unlock();
-  return !Reports.report(R);
 }

@@ -1,8 +1,8 @@
 // Follows the program's own pools, as NVTX or <cudasan/cudasan.h> tells of
-// them. Any thread may call it.
+// them, and those of frameworks. Any thread may call it.
 //
-// A pool may take a region back while kernels that use it are still queued. So
-// changes reach a device at its next launch, after a wait for the earlier ones.
+// A change only records itself. The next launch that needs it takes a view; see
+// runtime/abi/Regions.h.
 
 #ifndef CUDASAN_HOST_POOLS_USERPOOLS_H
 #define CUDASAN_HOST_POOLS_USERPOOLS_H
@@ -11,11 +11,19 @@
 #include "runtime/host/memory/ForeignMemory.h"
 #include "runtime/host/pools/Permissions.h"
 #include "runtime/host/pools/RegionMap.h"
-#include "runtime/host/pools/SpanTable.h"
+#include "runtime/host/pools/SpanTree.h"
 
 #include <set>
 
 namespace cudasan {
+
+// An allocator whose every block the runtime hears of, from some time on.
+struct Framework {
+  const char *Name;
+  // AllocationRegistry::addedCount at that time. Earlier allocations may hold
+  // blocks that the runtime does not know.
+  uint64_t Since;
+};
 
 class UserPools final : public Observer {
 public:
@@ -39,6 +47,14 @@ public:
   void resize(Span Range);
   void release(uint64_t Begin, const char *Call);
 
+  Framework addFramework(const char *Name);
+  bool hasFramework() const { return HasFramework; }
+  // A tensor of Range.Size bytes now has a block of BlockSize. Both ignore
+  // memory that the framework had before its Since.
+  void handOut(const Framework &By, Span Range, uint64_t BlockSize,
+               StackTrace Where);
+  void takeBack(const Framework &By, uint64_t Begin);
+
   // In rename and permit, Begin may also be the start of a whole CUDA
   // allocation. An empty Allowed restores the default.
   void rename(uint64_t Begin, const std::string &Name);
@@ -50,16 +66,26 @@ public:
   void resetPermissions(uint64_t Set);
   void bind(uint64_t Set, uint32_t AlsoExcluded);
 
-  // Brings the device up to date, first calling WaitUntilIdle if it must. Keep
-  // the lock until the kernel has been launched.
-  std::unique_lock<std::mutex>
-  prepareLaunch(Device &D, const std::vector<uint64_t> &Pointers,
-                FunctionRef<bool()> WaitUntilIdle);
-  bool isActive() const { return Version != 0; }
-  // Pointers are the arguments of a launch that goes into a graph.
-  void noteCaptured(const std::vector<uint64_t> &Pointers);
+  bool isActive() const { return IsActive; }
+  // The regions as they are now. Pointers are a launch's arguments.
+  View takeView(Device &D, const std::vector<uint64_t> &Pointers);
+  // For a launch that is being captured. The view knows only the blocks that
+  // may be gone at a replay, and leaves the rest to the replay's own view. May
+  // be null.
+  View takeCapturedView(Device &D, const std::vector<uint64_t> &Pointers);
+  // A view in which no region applies.
+  View takeEmptyView(Device &D);
+  // Pointers are the arguments of a node that is added or changed by hand.
+  void noteNode(const std::vector<uint64_t> &Pointers);
+  // What a look-up in the current view would give. Bounds that hold nothing
+  // send each access to the slow path. Empty if the allocation's own bounds
+  // apply.
+  std::optional<abi::ShadowEntry> findBounds(const Device &D, uint64_t Pointer);
 
-  // Makes the report name the pool's region, as the device last knew it, in
+  void onCaptureBegin() override;
+  void onCaptureEnd() override;
+  void onDeviceEnd(Device &D, DeviceEnd Why) override;
+  // Makes the report name the pool's region, as the launch knew it, in
   // place of the whole allocation.
   void onFault(Device &D, const abi::FaultRecord &Record, Report &R) override;
   std::optional<Region> findRegion(uint64_t Address);
@@ -69,15 +95,19 @@ public:
                   const char *Call);
 
 private:
-  // What one device has been told.
+  // A tree that follows the regions.
   struct Published {
     Published() { Stale.add(0, RegionMap::AddressLimit); }
 
-    uint64_t Version = 0;
     uint64_t Binding = 0;
-    RegionMap Regions;
-    SpanTable Table;
+    SpanTree Tree;
     RangeSet Stale;
+  };
+  struct DeviceTrees {
+    Published Current;
+    // For the period of capturing with that number.
+    std::optional<Published> Captured;
+    uint64_t Capture = 0;
   };
 
   // The private functions need Mutex.
@@ -92,13 +122,17 @@ private:
   const PoolRegion *findLive(uint64_t Begin);
   const PoolRegion *findHeap(uint64_t Handle);
   void followPeerMemory(const Device &D, const std::vector<uint64_t> &Pointers);
-  void publish(Published &To, int DeviceOrdinal);
+  RegionMap::Forbids forbidsOn(const Device &D) const;
+  void update(Published &Tree, const Device &D,
+              FunctionRef<bool(const SpanContents &)> Abstains);
+  void followTensors(const Framework &By, const Allocation &A);
   void warnOnce(const std::string &Message);
 
   AllocationRegistry &Registry;
   ForeignMemory &Foreign;
   Reporter &Reports;
 
+  // Guards the trees, and is held while their nodes go to a device.
   std::mutex LaunchMutex;
   // Never held across a wait for a kernel, whose report needs it.
   std::mutex Mutex;
@@ -111,8 +145,10 @@ private:
   // The starts of the regions of size zero, which may share an address with a
   // real region.
   std::multiset<uint64_t> EmptyRegions;
-  std::atomic<uint64_t> Version = 0;
-  std::map<uint64_t, Published> ByDevice;
+  std::atomic<bool> IsActive = false, HasFramework = false;
+  std::map<uint64_t, DeviceTrees> ByDevice;
+  // The number of this period of capturing, or 0 while nothing is captured.
+  uint64_t Capture = 0, LastCapture = 0;
   std::set<std::string> Warnings;
 };
 

@@ -13,6 +13,9 @@ using namespace cudasan;
 
 // A forked child has neither the watcher nor a usable CUDA context.
 static std::atomic<pid_t> Owner;
+static bool WasForkedInUse;
+
+bool cudasan::isForkedChild() { return WasForkedInUse; }
 
 Sanitizer &cudasan::sanitizer() {
   static Sanitizer *const Instance = [] {
@@ -52,6 +55,7 @@ void cudasan::startWatching() {
   static std::once_flag Started;
   std::call_once(Started, [] {
     Owner = getpid();
+    pthread_atfork(nullptr, nullptr, [] { WasForkedInUse = true; });
     // The program's signals belong to the program's threads.
     sigset_t All, Previous;
     sigfillset(&All);

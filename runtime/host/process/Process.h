@@ -15,6 +15,10 @@ Sanitizer &sanitizer();
 // it once CUDA is initialized, so that our exit handler runs before CUDA's.
 void startWatching();
 
+// Whether the process was forked from one that had used CUDA. It cannot use
+// CUDA, and its copies of the runtime's locks may be held for good.
+bool isForkedChild();
+
 } // namespace cudasan
 
 #endif // CUDASAN_HOST_PROCESS_PROCESS_H

@@ -123,6 +123,8 @@ std::string nounFor(const Region &R);
 std::string nameSuspects(const Report &R);
 // The innermost frame in the user's code, or else the innermost, if any.
 const StackFrame *blamedFrame(const Stack &Frames);
+// The test that made the launch or the call, or an empty string.
+std::string testOf(const Report &R);
 // The frame that the last line names, if there is one.
 const StackFrame *siteOf(const Report &R);
 

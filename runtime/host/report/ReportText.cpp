@@ -79,6 +79,12 @@ const StackFrame *cudasan::blamedFrame(const Stack &Frames) {
   return Frames.empty() ? nullptr : &Frames.front();
 }
 
+std::string cudasan::testOf(const Report &R) {
+  const Stack &Host =
+      R.By && !R.By->Places.empty() ? R.By->Places.front() : R.Where;
+  return Host.empty() ? "" : Host.back().Test;
+}
+
 const StackFrame *cudasan::siteOf(const Report &R) {
   const StackFrame *Blamed = blamedFrame(R.Where);
   const StackFrame *Use = blamedFrame(R.UsedAt);
@@ -114,6 +120,8 @@ public:
       writeRegion(*R.Nearest);
     if (R.By)
       writeLaunch(*R.By);
+    if (const std::string Test = testOf(R); !Test.empty())
+      Out << "in the test" << quotedName(Test) << '\n';
     if (!R.Range.empty())
       Out << "in the NVTX range" << quotedName(R.Range) << '\n';
     if (R.By)

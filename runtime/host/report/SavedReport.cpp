@@ -44,6 +44,8 @@ void saved::report(const Report &R, bool IsFinal) {
     Fields["kernel"] = R.By->Kernel;
   if (!R.Suspects.empty())
     Fields["kernel"] = Fields["site"]["function"] = nameSuspects(R);
+  if (const std::string Test = testOf(R); !Test.empty())
+    Fields["test"] = Test;
   if (!R.Range.empty())
     Fields["range"] = R.Range;
   if (R.Access && R.Access->Size)

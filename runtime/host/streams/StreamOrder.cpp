@@ -1,8 +1,8 @@
 #include "runtime/host/streams/StreamOrder.h"
 
 #include "runtime/host/diagnosis/Diagnosis.h"
-#include "runtime/host/support/LoadedLibraries.h"
 #include "runtime/host/support/Output.h"
+#include "runtime/host/support/Visibility.h"
 
 #include <algorithm>
 #include <utility>
@@ -66,20 +66,14 @@ std::shared_ptr<StreamOrderHistory> StreamOrder::allocate(const StreamInfo &S) {
   return History;
 }
 
-// A missing order proves nothing if other code could have supplied it.
+// A missing order proves nothing if an unseen call could have supplied it.
 bool StreamOrder::isTrusted() {
-  if (HasWarned)
-    return false;
-  std::optional<std::string> Unseen = findUnseenCudaUser();
-  if (!seesAllObjects())
-    Unseen = "an object, since cudasan-clang++ did not link the program,";
-  if (!Unseen || options().AssumeAllSyncsSeen)
+  if (SeesWholeProcess || options().AssumeAllSyncsSeen)
     return true;
-  warn("stream order goes unchecked: a use of stream-ordered memory looks "
-       "unordered, but " +
-       *Unseen +
-       " may synchronize unseen; set assume_all_syncs_seen=1 to report it");
-  HasWarned = true;
+  if (!std::exchange(HasWarned, true))
+    warn("stream order goes unchecked: a use of stream-ordered memory looks "
+         "unordered, but other code may synchronize "
+         "unseen; set assume_all_syncs_seen=1 to report it");
   return false;
 }
 

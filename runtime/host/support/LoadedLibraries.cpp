@@ -1,111 +1,78 @@
 #include "runtime/host/support/LoadedLibraries.h"
 
-#include <algorithm>
 #include <atomic>
-#include <dlfcn.h>
+#include <cerrno>
 #include <filesystem>
 #include <link.h>
-#include <vector>
+#include <mutex>
+#include <set>
 
 using namespace cudasan;
 
-static std::vector<std::string> loadedLibraries() {
-  std::vector<std::string> Paths;
+static std::mutex CheckedMutex;
+
+static std::set<uintptr_t> &checkedBases() {
+  static auto *const Bases = new std::set<uintptr_t>;
+  return *Bases;
+}
+
+// dladdr would also search the binary's symbols, one by one.
+Binary cudasan::findBinary(uintptr_t Address) {
+  std::pair<uintptr_t, Binary> Search = {Address, {}};
   dl_iterate_phdr(
-      [](dl_phdr_info *Library, size_t, void *List) {
-        if (*Library->dlpi_name)
-          static_cast<decltype(Paths) *>(List)->emplace_back(
-              Library->dlpi_name);
+      [](dl_phdr_info *Each, size_t, void *State) {
+        auto &[Wanted, Found] = *static_cast<decltype(Search) *>(State);
+        for (size_t I = 0; I < Each->dlpi_phnum; ++I) {
+          const ElfW(Phdr) &Segment = Each->dlpi_phdr[I];
+          if (Segment.p_type != PT_LOAD ||
+              Wanted - Each->dlpi_addr - Segment.p_vaddr >= Segment.p_memsz)
+            continue;
+          const bool IsExecutable = !*Each->dlpi_name;
+          const std::filesystem::path Path =
+              IsExecutable ? program_invocation_name : Each->dlpi_name;
+          Found = {Each->dlpi_addr, Path.filename(), IsExecutable};
+          return 1;
+        }
         return 0;
       },
-      &Paths);
-  return Paths;
+      &Search);
+  Binary &Found = Search.second;
+  const std::lock_guard Lock(CheckedMutex);
+  Found.IsProgram |= !Found.Name.empty() && checkedBases().count(Found.Base);
+  return Found;
 }
 
-static bool startsWithAny(const std::string &Name,
-                          std::initializer_list<const char *> Prefixes) {
-  return std::any_of(Prefixes.begin(), Prefixes.end(),
-                     [&](const char *P) { return Name.rfind(P, 0) == 0; });
+void cudasan::noteCheckedObject(uintptr_t Address) {
+  const uintptr_t Base = findBinary(Address).Base;
+  const std::lock_guard Lock(CheckedMutex);
+  checkedBases().insert(Base);
 }
 
-// dlsym also searches the libraries that Path depends on.
-static bool linksCuda(const std::string &Path) {
-  void *Library = dlopen(Path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-  if (!Library)
-    return false;
-  const bool Links = dlsym(Library, "cudaMalloc") || dlsym(Library, "cuInit");
-  dlclose(Library);
-  return Links;
+bool cudasan::hasCheckedObject() {
+  const std::lock_guard Lock(CheckedMutex);
+  return !checkedBases().empty();
 }
 
-static std::optional<std::string> findLibrary(
-    bool (*IsSuspect)(const std::string &Name, const std::string &Path)) {
-  if (dlsym(RTLD_DEFAULT, "cuInit"))
-    return "a user of the driver API";
-  for (const std::string &Path : loadedLibraries())
-    if (std::string Name = std::filesystem::path(Path).filename();
-        IsSuspect(Name, Path))
-      return Name;
-  return std::nullopt;
-}
-
-std::optional<std::string> cudasan::findUnseenCudaUser() {
-  return findLibrary([](const std::string &Name, const std::string &Path) {
-    if (startsWithAny(Name, {"libcuda", "libnvidia-", "libcurl", "libcups"}))
-      return false;
-    // NVIDIA's libraries each hide a CUDA runtime of their own.
-    return startsWithAny(Name, {"libcu", "libnv", "libnccl", "libnpp"}) ||
-           linksCuda(Path);
-  });
-}
-
-std::optional<std::string> cudasan::findPossibleWriter() {
-  return findLibrary([](const std::string &Name, const std::string &) {
-    return !startsWithAny(Name, {"ld-",
-                                 "linux-vdso",
-                                 "libc.",
-                                 "libm.",
-                                 "libmvec.",
-                                 "libdl.",
-                                 "librt.",
-                                 "libpthread.",
-                                 "libresolv.",
-                                 "libutil.",
-                                 "libatomic.",
-                                 "libgcc_s.",
-                                 "libstdc++.",
-                                 "libc++",
-                                 "libunwind.",
-                                 "libnuma.",
-                                 "libgomp.",
-                                 "libomp.",
-                                 "libboost_context.",
-                                 "libasan.",
-                                 "liblsan.",
-                                 "libtsan.",
-                                 "libubsan.",
-                                 "libclang_rt.",
-                                 "libcuda.",
-                                 "libcudadebugger.",
-                                 "libcudart.",
-                                 "libcudasan",
-                                 "libnvidia-"});
-  });
-}
-
-LibraryCounts cudasan::countLibraries() {
-  LibraryCounts Counts = {};
+template <unsigned long long dl_phdr_info::*Counter>
+static uint64_t readLoaderCounter() {
+  uint64_t Count = 0;
   dl_iterate_phdr(
       [](dl_phdr_info *First, size_t, void *Result) {
-        *static_cast<LibraryCounts *>(Result) = {First->dlpi_adds,
-                                                 First->dlpi_subs};
+        *static_cast<uint64_t *>(Result) = First->*Counter;
         return 1;
       },
-      &Counts);
-  return Counts;
+      &Count);
+  return Count;
 }
 
-static std::atomic<bool> IsWrapped;
+uint64_t cudasan::countLoads() {
+  return readLoaderCounter<&dl_phdr_info::dlpi_adds>();
+}
 
-void cudasan::noteWrapping() { IsWrapped = true; }
-bool cudasan::seesAllObjects() { return IsWrapped; }
+static std::atomic<uint64_t> ModuleUnloads;
+
+uint64_t cudasan::countUnloads() {
+  return readLoaderCounter<&dl_phdr_info::dlpi_subs>() + ModuleUnloads;
+}
+
+void cudasan::noteModuleUnload() { ++ModuleUnloads; }

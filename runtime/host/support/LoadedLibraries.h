@@ -1,31 +1,34 @@
-// What other code in the process may do to CUDA without the runtime seeing it.
-// Any thread may call these.
+// The binaries that the process has loaded. Any thread may call these.
 
 #ifndef CUDASAN_HOST_SUPPORT_LOADEDLIBRARIES_H
 #define CUDASAN_HOST_SUPPORT_LOADEDLIBRARIES_H
 
 #include <cstdint>
-#include <optional>
 #include <string>
 
 namespace cudasan {
 
-// Names a loaded library that may order streams unseen, if there is one.
-std::optional<std::string> findUnseenCudaUser();
-// Names a loaded library that is not known to leave device memory alone.
-std::optional<std::string> findPossibleWriter();
-
-// How often the process has loaded a library, and unloaded one.
-struct LibraryCounts {
-  uint64_t Loads, Unloads;
+struct Binary {
+  // Where it is loaded. Zero for an executable that is not relocatable.
+  uintptr_t Base = 0;
+  // The file's name, without its directory. Empty if there is no such binary.
+  std::string Name;
+  // The executable, or a library with a checked object. Any other binary is
+  // taken for a prebuilt library.
+  bool IsProgram = false;
 };
-// Cheap enough for every launch.
-LibraryCounts countLibraries();
 
-// Records that the linker sends every object's CUDA calls to the runtime. That
-// is known once the first call has reached CUDA.
-void noteWrapping();
-bool seesAllObjects();
+Binary findBinary(uintptr_t Address);
+// Address is in the code of a checked object.
+void noteCheckedObject(uintptr_t Address);
+bool hasCheckedObject();
+
+// Both are cheap enough for every launch.
+uint64_t countLoads();
+// Counts CUDA's modules too. After an unload, another kernel may get the handle
+// of an old one.
+uint64_t countUnloads();
+void noteModuleUnload();
 
 } // namespace cudasan
 

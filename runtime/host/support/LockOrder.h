@@ -2,10 +2,11 @@
 //
 // A thread that holds a lock may take only locks further down the list.
 //
-//    1. UserPools::LaunchMutex
+//    1. UserPools::LaunchMutex, Launcher::CaptureMutex, MappingTracker::Mutex
 //    2. FaultHandler::MailboxMutex, FaultHandler::FaultMutex
 //    3. StreamOrderedAllocator::Mutex, UninitTracker::QueueMutex,
-//       ForeignMemory::Mutex, UserPools::Mutex, StreamOrder::Mutex
+//       ForeignMemory::Mutex, UserPools::Mutex, StreamOrder::Mutex,
+//       TensorPoison::FillMutex
 //    4. AllocationRegistry::OpenMutex
 //    5. Reporter::Mutex
 //    6. Debugger::PromptMutex, UserTool::Mutex

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <mutex>
 #include <nlohmann/json.hpp>
-#include <unistd.h>
+#include <pthread.h>
 
 using namespace cudasan;
 
@@ -26,15 +26,17 @@ bool saved::isEnabled() { return !runDirectory().empty(); }
 static std::mutex FileMutex;
 static ProcessFile *OwnFile;
 // A forked child starts a file of its own.
-static std::atomic<pid_t> FileOwner;
+static std::atomic<bool> HasOwnFile;
 
 template <class Function> static void withFile(Function Use) {
   if (!saved::isEnabled())
     return;
   const std::lock_guard Lock(FileMutex);
-  if (const pid_t Self = getpid(); FileOwner != Self) {
+  [[maybe_unused]] static const int Registered =
+      pthread_atfork(nullptr, nullptr, [] { HasOwnFile = false; });
+  if (!HasOwnFile) {
     OwnFile = new ProcessFile(runDirectory());
-    FileOwner = Self;
+    HasOwnFile = true;
   }
   Use(*OwnFile);
 }
@@ -70,6 +72,16 @@ void saved::fallback(const std::string &Kernel) {
   record("fallback", {{"kernel", Kernel}});
 }
 
+void saved::kernel(const std::string &Name, const std::string &Library,
+                   uint64_t All, uint64_t Checked) {
+  record("kernel", {{"kernel", Name},
+                    {"library", Library},
+                    {"launches", All},
+                    {"checked", Checked}});
+}
+
+void saved::partial() { record("partial", {{"partial", true}}); }
+
 void saved::blocks(uint64_t Launched, uint64_t Sampled) {
   record("blocks", {{"launched", Launched}, {"sampled", Sampled}});
 }
@@ -80,6 +92,6 @@ void saved::pending(bool IsPending) {
 }
 
 void saved::exiting() {
-  if (FileOwner == getpid())
+  if (HasOwnFile)
     withFile([](ProcessFile &File) { File.set(ProcessFile::Exited, 1); });
 }

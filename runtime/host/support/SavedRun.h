@@ -23,6 +23,11 @@ void launches(uint64_t All, uint64_t Checked);
 void checkedLaunch(bool ChecksUninit, bool ChecksThreads);
 // The kernel has run, and its source had fallen back to nvcc.
 void fallback(const std::string &Kernel);
+// One kernel's totals. Library is the binary that launched it first.
+void kernel(const std::string &Name, const std::string &Library, uint64_t All,
+            uint64_t Checked);
+// The runtime does not see all of the process's CUDA calls.
+void partial();
 void blocks(uint64_t Launched, uint64_t Sampled);
 
 // Whether a kernel may be running, so that its report could still be lost.

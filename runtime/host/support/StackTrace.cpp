@@ -1,23 +1,17 @@
 #include "runtime/host/support/StackTrace.h"
 
 #include "runtime/host/support/Output.h"
+#include "runtime/host/support/PythonFrames.h"
 
 #include <algorithm>
-#include <array>
-#include <backtrace.h>
-#include <cxxabi.h>
-#include <dlfcn.h>
-#include <filesystem>
-#include <memory>
 #include <mutex>
-#include <set>
-#include <sstream>
+#include <unordered_map>
 #include <unwind.h>
 
 using namespace cudasan;
 
-// Room for the frames of the runtime, the shim and the launch stub.
-constexpr unsigned OwnFrames = 12;
+// Room for the frames of the runtime, the runtime API and the launch stub.
+constexpr unsigned OwnFrames = 18;
 
 namespace {
 // A cache, since unwinding costs as much as a launch. If the words that held a
@@ -25,169 +19,133 @@ namespace {
 // frame whose size varies, stale words can at worst give a report the wrong
 // callers.
 struct RecentStack {
-  const void *Top;
-  StackTrace Trace;
-  std::array<const uintptr_t *, MaxStackDepth + OwnFrames> Words;
+  StackTrace Trace = nullptr;
+  std::vector<const uintptr_t *> Words;
 
-  bool isCurrent(const void *CurrentTop) const {
-    // The first address is in captureStack, and its word is dead.
-    return Top == CurrentTop &&
-           std::equal(Trace->begin() + 1, Trace->end(), Words.begin() + 1,
-                      [](uintptr_t Address, const uintptr_t *Word) {
+  bool isCurrent() const {
+    // The first address is in captureNative, and its word is dead.
+    return std::equal(Words.begin() + 1, Words.end(),
+                      Trace->ReturnAddresses.begin() + 1,
+                      [](const uintptr_t *Word, uintptr_t Address) {
                         return *Word == Address;
                       });
   }
 };
 
+// One thread's, by the address of their innermost frame.
+using RecentStacks = std::unordered_map<const void *, std::vector<RecentStack>>;
+
+// Everything is known by a 64-bit hash, and never destroyed.
+struct Interned {
+  std::mutex Mutex;
+  std::unordered_map<uint64_t, CapturedStack> Traces;
+  std::unordered_map<uint64_t, StackFrame> PythonFrames;
+};
+
 struct Unwinding {
-  RecentStack &Stack;
+  std::vector<const uintptr_t *> Words;
   std::vector<uintptr_t> Addresses;
 };
 } // namespace
 
+static Interned &interned() {
+  static auto *const All = new Interned;
+  return *All;
+}
+
+static uint64_t mix(uint64_t Hash, uint64_t Word) {
+  Hash = (Hash ^ Word) * 0x9E3779B97F4A7C15;
+  return Hash ^ Hash >> 29;
+}
+
 static _Unwind_Reason_Code addReturnAddress(_Unwind_Context *Frame,
                                             void *State) {
-  auto &[Stack, Addresses] = *static_cast<Unwinding *>(State);
+  auto &[Words, Addresses] = *static_cast<Unwinding *>(State);
   if (!_Unwind_GetIP(Frame) ||
       Addresses.size() == options().MallocContextSize + OwnFrames)
     return _URC_END_OF_STACK;
-  Stack.Words[Addresses.size()] =
-      reinterpret_cast<const uintptr_t *>(_Unwind_GetCFA(Frame)) - 1;
+  Words.push_back(reinterpret_cast<const uintptr_t *>(_Unwind_GetCFA(Frame)) -
+                  1);
   Addresses.push_back(_Unwind_GetIP(Frame));
   return _URC_NO_REASON;
 }
 
-__attribute__((noinline)) StackTrace cudasan::captureStack() {
-  constexpr size_t RecentCount = 32;
-  static thread_local RecentStack Recent[RecentCount];
-  static thread_local size_t Oldest = 0;
-  const void *Top = __builtin_frame_address(0);
+// Null once the thread has destroyed its variables; static destructors still
+// call CUDA after that.
+static RecentStacks *recentStacks() {
+  static thread_local bool IsDestroyed = false;
+  struct Owner {
+    ~Owner() { IsDestroyed = true; }
+    RecentStacks Stacks;
+  };
+  static thread_local Owner Own;
+  return IsDestroyed ? nullptr : &Own.Stacks;
+}
+
+[[gnu::noinline]] static StackTrace captureNative() {
+  constexpr size_t MostDepths = 1024, MostAtOneDepth = 32;
+  std::vector<RecentStack> Uncached;
+  RecentStacks *All = recentStacks();
+  if (All && All->size() > MostDepths)
+    All->clear();
+  std::vector<RecentStack> &Recent =
+      All ? (*All)[__builtin_frame_address(0)] : Uncached;
   for (const RecentStack &Each : Recent)
-    if (Each.isCurrent(Top))
+    if (Each.isCurrent())
       return Each.Trace;
 
-  Unwinding Found = {Recent[Oldest++ % RecentCount], {}};
+  Unwinding Found;
   _Unwind_Backtrace(addReturnAddress, &Found);
-  Found.Stack.Top = Found.Addresses.empty() ? nullptr : Top;
-  static std::mutex Mutex;
-  static auto *const Traces = new std::set<std::vector<uintptr_t>>;
-  const std::lock_guard Lock(Mutex);
-  return Found.Stack.Trace = &*Traces->insert(Found.Addresses).first;
+  uint64_t Hash = 0;
+  for (const uintptr_t Address : Found.Addresses)
+    Hash = mix(Hash, Address);
+  const std::lock_guard Lock(interned().Mutex);
+  const StackTrace Trace =
+      &interned()
+           .Traces.try_emplace(Hash, CapturedStack{Found.Addresses})
+           .first->second;
+  if (Recent.size() == MostAtOneDepth)
+    Recent.erase(Recent.begin());
+  if (!Found.Words.empty())
+    Recent.push_back({Trace, std::move(Found.Words)});
+  return Trace;
 }
 
-std::string cudasan::demangle(const std::string &Name) {
-  if (Name.compare(0, 2, "_Z") != 0)
-    return Name;
-  // Separate compilation adds a suffix to the names of static kernels.
-  const std::string Mangled = Name.substr(0, Name.find("__intern__"));
-  const std::unique_ptr<char, decltype(&free)> Plain(
-      __cxxabiv1::__cxa_demangle(Mangled.c_str(), nullptr, nullptr, nullptr),
-      free);
-  return Plain ? Plain.get() : Name;
+static uint64_t hashOf(const python::RawFrame &F) {
+  return mix(uintptr_t(F.Code) + (uint64_t(F.Offset) << 47), F.Identity);
 }
 
-std::string cudasan::launchName(std::string Signature) {
-  if (Signature.compare(0, 5, "void ") == 0)
-    Signature.erase(0, 5);
-  if (Signature.empty() || Signature.back() != ')')
-    return Signature;
-  size_t Position = Signature.size();
-  for (int Depth = 0; Position-- > 0;) {
-    Depth += (Signature[Position] == ')') - (Signature[Position] == '(');
-    if (Depth == 0)
-      break;
+// Native may be null.
+static StackTrace withPythonFrames(StackTrace Native) {
+  python::RawFrame Frames[MaxStackDepth];
+  const size_t Count = python::readFrames(Frames, options().MallocContextSize);
+  const char *Test = python::currentTest();
+  uint64_t Hash = mix(mix(1, uintptr_t(Native)), uintptr_t(Test));
+  for (size_t I = 0; I < Count; ++I)
+    Hash = mix(Hash, hashOf(Frames[I]));
+  const std::lock_guard Lock(interned().Mutex);
+  const auto [Position, IsNew] = interned().Traces.try_emplace(Hash);
+  CapturedStack &Trace = Position->second;
+  if (!IsNew)
+    return &Trace;
+  if (Native)
+    Trace.ReturnAddresses = Native->ReturnAddresses;
+  Trace.Test = Test;
+  for (size_t I = 0; I < Count; ++I) {
+    const auto [Frame, IsNewFrame] =
+        interned().PythonFrames.try_emplace(hashOf(Frames[I]));
+    if (IsNewFrame)
+      Frame->second = python::describeFrame(Frames[I]);
+    Trace.PythonFrames.push_back(&Frame->second);
   }
-  return Signature.substr(0, Position);
+  return &Trace;
 }
 
-static bool containsAny(const std::string &Text,
-                        std::initializer_list<const char *> Parts) {
-  return std::any_of(Parts.begin(), Parts.end(), [&](const char *Part) {
-    return Text.find(Part) != std::string::npos;
-  });
+StackTrace cudasan::captureStack() {
+  const StackTrace Native = captureNative();
+  return python::isPresent() ? withPythonFrames(Native) : Native;
 }
 
-// These frames only carry the user's call to the runtime.
-static bool isPlumbing(const StackFrame &F) {
-  return containsAny(F.Function,
-                     {"__cudasan_", "__wrap_", "__device_stub__"}) ||
-         containsAny(F.File,
-                     {"/cuda_runtime.h", "/cudasan/cudasan.h", "/nvtx3/"}) ||
-         F.Function.rfind("nvtxMem", 0) == 0 ||
-         F.Function.rfind("cudasan_pool_", 0) == 0;
-}
-
-static bool isLibraryHeader(const std::string &File) {
-  return containsAny(File, {"/include/c++/", "/include/cccl/", "/lib/clang/"});
-}
-
-static Dl_info binaryOf(uintptr_t Address) {
-  Dl_info Binary = {};
-  dladdr(reinterpret_cast<void *>(Address), &Binary);
-  return Binary;
-}
-
-static void ignoreError(void *, const char *, int) {}
-
-static int addFrame(void *Frames, uintptr_t, const char *File, int Line,
-                    const char *Function) {
-  StackFrame &F = static_cast<Stack *>(Frames)->emplace_back();
-  F.Function = demangle(Function ? Function : "");
-  F.File = std::filesystem::path(File ? File : "").lexically_normal();
-  F.Line = Line;
-  return 0;
-}
-
-static void nameFrame(void *Frame, uintptr_t, const char *Symbol, uintptr_t,
-                      uintptr_t) {
-  if (Symbol)
-    static_cast<StackFrame *>(Frame)->Function = demangle(Symbol);
-}
-
-// Appends the function at Address, after those inlined into it there.
-static void addFramesAt(uintptr_t Address, Stack &Frames) {
-  static backtrace_state *const State =
-      backtrace_create_state(nullptr, /*threaded=*/1, ignoreError, nullptr);
-  const size_t Before = Frames.size();
-  backtrace_pcinfo(State, Address, addFrame, ignoreError, &Frames);
-  if (Frames.size() == Before)
-    Frames.emplace_back();
-
-  // The symbol has the scope and parameters that line tables leave out. But a
-  // launch stub's symbol may be that of its kernel.
-  StackFrame &Outermost = Frames.back();
-  if (!containsAny(Outermost.Function, {"__device_stub__"}))
-    backtrace_syminfo(State, Address, nameFrame, ignoreError, &Outermost);
-  if (Outermost.Function.empty())
-    Outermost.Function = "<unknown>";
-  if (const Dl_info Binary = binaryOf(Address);
-      Outermost.File.empty() && Binary.dli_fname) {
-    std::ostringstream Place;
-    Place.imbue(std::locale::classic());
-    Place << '(' << Binary.dli_fname << "+0x" << std::hex
-          << Address - reinterpret_cast<uintptr_t>(Binary.dli_fbase) << ')';
-    Outermost.File = Place.str();
-  }
-}
-
-Stack cudasan::symbolize(StackTrace Trace) {
-  Stack Frames;
-  if (!Trace || options().MallocContextSize == 0)
-    return Frames;
-  const void *Runtime =
-      binaryOf(reinterpret_cast<uintptr_t>(&symbolize)).dli_fbase;
-  for (const uintptr_t ReturnAddress : *Trace)
-    if (binaryOf(ReturnAddress).dli_fbase != Runtime)
-      addFramesAt(ReturnAddress - 1, Frames);
-
-  Frames.erase(Frames.begin(),
-               std::find_if_not(Frames.begin(), Frames.end(), isPlumbing));
-  const auto Main =
-      std::find_if(Frames.begin(), Frames.end(),
-                   [](const auto &F) { return F.Function == "main"; });
-  Frames.resize(std::min<size_t>(Main - Frames.begin() + (Main != Frames.end()),
-                                 options().MallocContextSize));
-  for (StackFrame &F : Frames)
-    F.IsUserCode = !isPlumbing(F) && !isLibraryHeader(F.File);
-  return Frames;
+StackTrace cudasan::captureUserStack() {
+  return python::isPresent() ? withPythonFrames(nullptr) : captureNative();
 }

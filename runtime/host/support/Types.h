@@ -22,6 +22,8 @@ struct StackFrame {
   std::string SourceLine;
   // The checks that an ignorelist turns off here, as a set of abi::CheckBit.
   uint8_t IgnoredChecks = 0;
+  // In a host stack's last frame: the test that was running, if that is known.
+  std::string Test = {};
 };
 
 // Innermost first.

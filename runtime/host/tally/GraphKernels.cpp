@@ -44,7 +44,7 @@ KernelCounts GraphKernels::countKernels(const Executable &Graph) const {
     for (void *Kernel : Unplaced)
       ++Times[Kernel];
   KernelCounts Counts;
-  // A prebuilt library's kernels have no record, as when it launches them.
+  // The runtime's own kernels have no record.
   for (const auto &[Kernel, Count] : Times)
     if (const auto Found = Records.find(Kernel); Found != Records.end())
       Counts.emplace_back(Found->second, Count);

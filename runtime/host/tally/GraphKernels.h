@@ -14,7 +14,7 @@ namespace cudasan {
 
 class GraphKernels {
 public:
-  // The kernel has been put in some graph. Kernel is a KernelId::Handle.
+  // The kernel has been put in some graph.
   void addKernel(void *Kernel, const KernelRecord &Record);
 
   // After Exec is instantiated or updated.

@@ -47,8 +47,7 @@ cudasan::diagnoseKernelFault(cudaError_t Error,
                               : launchName(demangle(Kernel->Symbol)),
                           symbolize(Where)});
   if (Suspects.empty()) {
-    R.Explanation = "no launch that cudasan saw was pending, so a library or "
-                    "the driver API launched that kernel";
+    R.Explanation = "no launch that cudasan saw was pending";
     return R;
   }
   R.Where = R.Suspects.front().Where;

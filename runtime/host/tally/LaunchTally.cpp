@@ -4,39 +4,38 @@
 #include "runtime/host/support/SavedRun.h"
 #include "runtime/host/support/StackTrace.h"
 
+#include <utility>
+
 using namespace cudasan;
 
-void LaunchTally::noteFallback(const void *Alias) {
+void LaunchTally::noteFallback(const char *Symbol) {
   const std::lock_guard Lock(Mutex);
-  FallbackKernels.insert(Alias);
+  FallbackKernels.insert(Symbol);
 }
 
-Coverage LaunchTally::coverageOf(const void *Alias, const KernelInfo *Info,
-                                 bool IsFromNvcc) const {
-  const bool IsFallback = FallbackKernels.count(Alias);
-  if (!IsFallback &&
-      (!Info || !Info->StateAddress || !Info->RemainingChecks || IsFromNvcc))
+Coverage LaunchTally::coverageOf(const KernelInfo *Info) const {
+  const bool IsFallback =
+      Info && !Info->hasChecks() && FallbackKernels.count(Info->Symbol);
+  if (!IsFallback && (!Info || !Info->hasChecks() || !Info->RemainingChecks))
     return Coverage::Unchecked;
-  if (Info && !Filter.selectsKernel(Info->Symbol))
+  if (!Filter.selectsKernel(Info->Symbol))
     return Coverage::Filtered;
   return IsFallback ? Coverage::Fallback : Coverage::Checked;
 }
 
-const KernelRecord &LaunchTally::describe(KernelId Kernel,
-                                          const KernelInfo *Info,
-                                          bool IsFromNvcc, bool TracksUninit) {
+const KernelRecord &LaunchTally::describe(const KernelInfo *Info,
+                                          bool TracksUninit) {
   const std::string_view Symbol = Info ? Info->Symbol : std::string_view();
   const uint8_t Checks = Info ? Info->RemainingChecks : 0;
   const std::lock_guard Lock(Mutex);
-  const KernelRecord *&Record =
-      Latest[{Kernel.Alias, Kernel.Handle, IsFromNvcc}];
-  // Once a library is unloaded, another kernel may get the same addresses.
+  const KernelRecord *&Record = Latest[Info];
+  // After a reset, another kernel's description may get the same address.
   if (!Record || Record->Symbol != Symbol)
     Record = &Records.emplace_back(KernelRecord{
-        std::string(Symbol), coverageOf(Kernel.Alias, Info, IsFromNvcc),
-        TracksUninit && (Checks & abi::UninitBit),
-        Info && Info->ChecksThreads &&
-            (Checks & (abi::RaceBit | abi::SyncBit))});
+        std::string(Symbol), coverageOf(Info),
+        TracksUninit && Info && Info->Stores && (Checks & abi::UninitBit),
+        Info && Info->ChecksThreads && (Checks & (abi::RaceBit | abi::SyncBit)),
+        Info ? Info->Caller.Name : "", Info && Info->isFromLibrary()});
   return *Record;
 }
 
@@ -44,20 +43,32 @@ void LaunchTally::count(const KernelCounts &Launched) {
   uint64_t All = 0, NewlyChecked = 0;
   const std::lock_guard Lock(Mutex);
   for (const auto &[Kernel, Times] : Launched) {
+    Totals &Own = Unsaved[Kernel];
     All += Times;
+    Own.All += Times;
     if (Kernel->Covered == Coverage::Checked && Filter.IsListening) {
       NewlyChecked += Times;
+      Own.Checked += Times;
       saved::checkedLaunch(Kernel->ChecksUninit, Kernel->ChecksThreads);
     } else if (Kernel->Covered == Coverage::Checked ||
                Kernel->Covered == Coverage::Filtered) {
       Filtered += Times;
-    } else if (RanUnchecked.insert(Kernel).second &&
+    } else if (!Kernel->IsFromLibrary && RanUnchecked.insert(Kernel).second &&
                Kernel->Covered == Coverage::Fallback) {
       saved::fallback(demangle(Kernel->Symbol));
     }
   }
   Checked += NewlyChecked;
   saved::launches(All, NewlyChecked);
+}
+
+void LaunchTally::saveTotals() {
+  if (!saved::isEnabled())
+    return;
+  const std::lock_guard Lock(Mutex);
+  for (const auto &[Kernel, Own] : std::exchange(Unsaved, {}))
+    saved::kernel(launchName(demangle(Kernel->Symbol)), Kernel->Library,
+                  Own.All, Own.Checked);
 }
 
 uint64_t LaunchTally::checkedCount() {

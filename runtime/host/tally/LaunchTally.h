@@ -11,6 +11,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <unordered_map>
 
 namespace cudasan {
 
@@ -32,6 +33,10 @@ struct KernelRecord {
   Coverage Covered;
   bool ChecksUninit;
   bool ChecksThreads;
+  // The binary that launched it first.
+  std::string Library = {};
+  // See KernelInfo::isFromLibrary.
+  bool IsFromLibrary = false;
 };
 
 // How often each kernel runs in one launch, of a kernel or of a graph.
@@ -41,28 +46,33 @@ class LaunchTally {
 public:
   explicit LaunchTally(const ReportFilter &Filter) : Filter(Filter) {}
 
-  // The kernel with this KernelId::Alias has the coverage Fallback.
-  void noteFallback(const void *Alias);
+  // A kernel with this symbol and no checks has the coverage Fallback.
+  void noteFallback(const char *Symbol);
   // Info is null if CUDA has no such kernel.
-  const KernelRecord &describe(KernelId Kernel, const KernelInfo *Info,
-                               bool IsFromNvcc, bool TracksUninit);
+  const KernelRecord &describe(const KernelInfo *Info, bool TracksUninit);
 
   void count(const KernelCounts &Launched);
   uint64_t checkedCount();
 
   // At exit.
   void warnOfUnchecked();
+  // Saves each kernel's launches since the last call.
+  void saveTotals();
 
 private:
-  Coverage coverageOf(const void *Alias, const KernelInfo *Info,
-                      bool IsFromNvcc) const;
+  struct Totals {
+    uint64_t All = 0, Checked = 0;
+  };
+
+  Coverage coverageOf(const KernelInfo *Info) const;
 
   const ReportFilter &Filter;
 
   std::mutex Mutex;
-  std::set<const void *> FallbackKernels;
+  std::set<std::string> FallbackKernels;
   std::deque<KernelRecord> Records;
-  std::map<std::tuple<const void *, void *, bool>, const KernelRecord *> Latest;
+  std::unordered_map<const KernelInfo *, const KernelRecord *> Latest;
+  std::unordered_map<const KernelRecord *, Totals> Unsaved;
   std::set<const KernelRecord *> RanUnchecked;
   uint64_t Checked = 0, Filtered = 0;
 };

@@ -22,9 +22,9 @@ void LaunchTracker::noteQueued(const KernelCounts &Kernels, StackTrace Where,
 
 void LaunchTracker::noteInGraph(const LaunchRequest &L,
                                 const KernelRecord &Record) {
-  Graphs.addKernel(L.Kernel.Handle, Record);
+  Graphs.addKernel(L.Kernel, Record);
   if (L.Exec)
-    Graphs.setKernel(L.Exec, L.Node, L.Kernel.Handle);
+    Graphs.setKernel(L.Exec, L.Node, L.Kernel);
   // If the graph's launches will go unseen, assume that there is one.
   if (L.Stream && !SeesCaptures)
     Tally.count({{&Record, 1}});
@@ -35,12 +35,18 @@ void LaunchTracker::noteInGraph(const LaunchRequest &L,
 
 void LaunchTracker::afterLaunch(const LaunchEvent &L, cudaError_t Result) {
   const KernelRecord &Record =
-      Tally.describe(L.Request.Kernel, L.Info, L.Request.IsFromNvcc,
-                     L.On && tracksUninit(*L.On));
+      Tally.describe(L.Info, L.On && tracksUninit(*L.On));
   if (L.Queue)
     noteQueued({{&Record, 1}}, L.Where, *L.Queue, L.On->id().Serial, Result);
   else if (Result == cudaSuccess)
     noteInGraph(L.Request, Record);
+}
+
+bool LaunchTracker::hasCheckedKernels(cudaGraphExec_t Exec) {
+  const KernelCounts Kernels = Graphs.kernelsOf(Exec);
+  return std::any_of(Kernels.begin(), Kernels.end(), [](const auto &Each) {
+    return Each.first->Covered != Coverage::Unchecked;
+  });
 }
 
 void LaunchTracker::afterGraphLaunch(const GraphLaunchEvent &L,

@@ -17,11 +17,11 @@ public:
   LaunchTally &tally() { return Tally; }
   PendingLaunches &pending() { return Pending; }
 
-  void beforeEnqueue() override { Pending.expectLaunch(); }
-  // A kernel filter or a pool may have waited for the device since
-  // beforeEnqueue, which leaves nothing pending.
+  // Whether a launch of the graph runs a kernel that has checks.
+  bool hasCheckedKernels(cudaGraphExec_t Exec);
+
   void beforeLaunch(const LaunchEvent &L) override {
-    if (L.Queue)
+    if (L.Queue && !(L.Info && L.Info->isFromLibrary()))
       Pending.expectLaunch();
   }
   void afterLaunch(const LaunchEvent &L, cudaError_t Result) override;
@@ -35,11 +35,16 @@ public:
                          bool IsEnabled) override {
     Graphs.setEnabled(Exec, Node, IsEnabled);
   }
+  void beforeGraphLaunch(const GraphLaunchEvent &L) override {
+    if (L.Queue)
+      Pending.expectLaunch();
+  }
   void afterGraphLaunch(const GraphLaunchEvent &L, cudaError_t Result) override;
 
   bool followsStreams() const override { return !Pending.isEmpty(); }
   void onOrder(const OrderEvent &E) override { Pending.follow(E); }
   void onExit() override { Tally.warnOfUnchecked(); }
+  void onTerminate(const Report *, Device *) override { Tally.saveTotals(); }
 
 private:
   void noteQueued(const KernelCounts &Kernels, StackTrace Where,
@@ -50,7 +55,7 @@ private:
   GraphKernels Graphs;
   PendingLaunches Pending;
   // The program has begun a capture by a call that the runtime sees. If it has
-  // not, other code manages its graphs, and launches them unseen too.
+  // not, the runtime started late, and the graph's launches may go unseen too.
   std::atomic<bool> SeesCaptures = false;
 };
 

@@ -8,22 +8,26 @@ using namespace cudasan;
 
 void PendingLaunches::publish() {
   IsEmpty = Entries.empty();
-  saved::pending(!Entries.empty());
+  if (const bool IsPending = OwnEntries != 0;
+      IsSavedPending.exchange(IsPending) != IsPending)
+    saved::pending(IsPending);
 }
 
 template <class Predicate> void PendingLaunches::removeIf(Predicate IsOver) {
   if (Entries.empty())
     return;
-  for (auto Each = Entries.begin(); Each != Entries.end();)
-    Each = IsOver(Each->second) ? Entries.erase(Each) : std::next(Each);
-  if (!Entries.empty())
-    return;
-  Clocks.finishAll();
+  for (auto Each = Entries.begin(); Each != Entries.end();) {
+    const bool IsRemoved = IsOver(Each->second);
+    OwnEntries -= IsRemoved && !std::get<0>(Each->first)->IsFromLibrary;
+    Each = IsRemoved ? Entries.erase(Each) : std::next(Each);
+  }
+  if (Entries.empty())
+    Clocks.finishAll();
   publish();
 }
 
 void PendingLaunches::expectLaunch() {
-  if (IsEmpty)
+  if (!IsSavedPending && !IsSavedPending.exchange(true))
     saved::pending(true);
 }
 
@@ -32,7 +36,9 @@ void PendingLaunches::add(const KernelCounts &Launched, StackTrace Where,
   const std::lock_guard Lock(Mutex);
   const Entry Latest = {Context, ++Count, Clocks.enqueue(S)};
   for (const auto &[Kernel, Times] : Launched)
-    Entries[{Kernel, Where, S.Id}] = Latest;
+    OwnEntries +=
+        Entries.insert_or_assign({Kernel, Where, S.Id}, Latest).second &&
+        !Kernel->IsFromLibrary;
   publish();
 }
 
@@ -41,7 +47,26 @@ void PendingLaunches::follow(const OrderEvent &Event) {
     return;
   const std::lock_guard Lock(Mutex);
   Clocks.apply(Event);
-  removeIf([this](const Entry &E) { return Clocks.isFinished(E.Point); });
+  if (Event.What == OrderEvent::StreamDone ||
+      Event.What == OrderEvent::EventDone)
+    removeIf([this](const Entry &E) { return Clocks.isFinished(E.Point); });
+}
+
+bool PendingLaunches::isFinishedThrough(uint64_t Number) {
+  const std::lock_guard Lock(Mutex);
+  return std::none_of(Entries.begin(), Entries.end(), [=](const auto &Each) {
+    return Each.second.Number <= Number;
+  });
+}
+
+bool PendingLaunches::mayOverlap(uint64_t Number, const StreamInfo &S) {
+  const std::lock_guard Lock(Mutex);
+  Clocks.enqueue(S);
+  return std::any_of(Entries.begin(), Entries.end(), [&](const auto &Each) {
+    return Each.second.Number <= Number &&
+           std::get<0>(Each.first)->Covered != Coverage::Unchecked &&
+           !Clocks.precedes(Each.second.Point, S);
+  });
 }
 
 uint64_t PendingLaunches::count() {

@@ -30,6 +30,11 @@ public:
   void add(const KernelCounts &Launched, StackTrace Where, uint64_t Context,
            const StreamInfo &S);
 
+  bool isFinishedThrough(uint64_t Number);
+  // Whether a checked launch up to that number may run beside the next work in
+  // S.
+  bool mayOverlap(uint64_t Number, const StreamInfo &S);
+
   // Drops the launches that the event shows to have finished.
   void follow(const OrderEvent &Event);
   // Launches are numbered from 1.
@@ -59,6 +64,10 @@ private:
   std::map<std::tuple<const KernelRecord *, StackTrace, uint64_t>, Entry>
       Entries;
   std::atomic<bool> IsEmpty = true;
+  // The entries that are not of a prebuilt library, which has no reports to
+  // lose.
+  size_t OwnEntries = 0;
+  std::atomic<bool> IsSavedPending = false;
 };
 
 } // namespace cudasan

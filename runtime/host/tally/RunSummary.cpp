@@ -12,8 +12,8 @@ void RunSummary::onExit() {
     DeviceBytes += options().Verbosity ? D->deviceBytes() : 0;
   }
   if (SawUntracked && (Registry.addedCount() == 0 || options().Verbosity))
-    warn("kernels used memory whose bounds are unknown, such as another "
-         "library's pool; overflows in it go unseen");
+    warn("kernels used memory whose bounds are unknown, such as a "
+         "graphics resource; overflows in it go unseen");
   if (options().Verbosity)
     note(std::to_string(Tally.checkedCount()) + " checked launches, " +
          std::to_string(Registry.addedCount()) + " allocations, " +

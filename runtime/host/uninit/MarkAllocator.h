@@ -29,6 +29,8 @@ public:
   bool releaseSpares();
 
   size_t deviceBytes() const { return DeviceBytes; }
+  // Those of large blocks that are kept for reuse.
+  size_t spareBytes() const { return SpareBytes; }
 
 private:
   uint64_t take(uint64_t Size);

@@ -15,7 +15,6 @@ MarkStore::MarkStore(BackendContext &Context, Pollers &RunningPollers)
       Context.allocate(sizeof(abi::ContentsScratch)));
   if (!State.Scratch)
     fatal("CUDA refused the memory that cuda-uninit needs");
-  CanRunTasks = Context.prepareMarkTasks();
   Context.finishWrites();
 }
 
@@ -56,7 +55,7 @@ MarkBlock MarkStore::takeZeroed(uint64_t Size) {
     return {Address, Size};
   }
   // The device may have been too full to load the mark kernel earlier.
-  CanRunTasks = CanRunTasks || Context.prepareMarkTasks();
+  const bool CanRunTasks = Context.prepareTasks();
   std::vector<uint64_t> Batch;
   while (CanRunTasks && Batch.size() < (Size <= LargestBatched ? BatchSize : 1))
     if (const uint64_t Address = Allocator.allocate(Size).Address)
@@ -182,6 +181,11 @@ void MarkStore::fill(uint64_t Address, uint32_t Word, size_t Count) {
 size_t MarkStore::markBytes() {
   const std::lock_guard Lock(Mutex);
   return Allocator.deviceBytes();
+}
+
+size_t MarkStore::spareBytes() {
+  const std::lock_guard Lock(Mutex);
+  return Allocator.spareBytes();
 }
 
 size_t MarkStore::deviceBytes() {

@@ -51,6 +51,7 @@ public:
   void fill(uint64_t Address, uint32_t Word, size_t Count);
 
   size_t markBytes();
+  size_t spareBytes();
   size_t deviceBytes() override;
 
 private:
@@ -76,7 +77,6 @@ private:
   MarkAllocator Allocator;
   // By size, small blocks that were zeroed along with an earlier one.
   std::map<uint64_t, std::vector<uint64_t>> Zeroed;
-  bool CanRunTasks = false;
   // May be read without the lock. It changes only after the device has the new
   // value.
   std::atomic<abi::StoreWidth> LeastStoreWidth = abi::StoreWidth::Byte;

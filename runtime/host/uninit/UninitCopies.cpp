@@ -48,8 +48,15 @@ void UninitTracker::stopFollowing(Device &Owner, const Allocation &A,
                                   uint64_t Begin, uint64_t End) {
   Registry.lock()->raiseStoreWidth(A.Begin, abi::StoreWidth::Unseen);
   MarkStore::of(Owner)->flush();
-  if (Begin != End)
-    MarkStore::of(Owner)->markAtOnce(*A.Marks, Begin - A.Begin, End - A.Begin);
+  // The range may run on through a run of mappings.
+  const std::vector<Allocation> Parts =
+      Registry.lock()->startingIn({A.Begin, End});
+  for (const Allocation &Part : Parts)
+    if (const uint64_t First = std::max(Begin, Part.Begin),
+        Last = std::min(End, Part.end());
+        Part.Marks && First < Last)
+      MarkStore::of(Owner)->markAtOnce(*Part.Marks, First - Part.Begin,
+                                       Last - Part.Begin);
 }
 
 void UninitTracker::follow(const Transfer &T, cudaStream_t Stream, bool Waits) {
@@ -58,7 +65,9 @@ void UninitTracker::follow(const Transfer &T, cudaStream_t Stream, bool Waits) {
       (IsFill && !sharesByteWithPoison(T.Value)))
     return;
   const uint64_t Begin = T.To.address(), End = Begin + T.To.Size;
-  const std::optional<Allocation> A = Registry.find(Begin);
+  std::optional<Allocation> A = Registry.find(Begin);
+  while (A && !A->Marks && A->Run.End && A->end() < End)
+    A = Registry.find(A->end());
   const std::shared_ptr<Device> Owner =
       A && A->Marks ? Registry.findDevice(A->Owner) : nullptr;
   if (!Owner)
@@ -73,7 +82,11 @@ void UninitTracker::follow(const Transfer &T, cudaStream_t Stream, bool Waits) {
                              ? Residence::Device
                              : Registry.backend().locate(T.From.address());
   const bool IsFromDevice = From == Residence::Device && !IsFill;
-  if (IsFromDevice && !A->Marks->IsOnDevice)
+  // Where every writer may be unseen, a task would add little to what the bytes
+  // say.
+  if (IsFromDevice &&
+      (!A->Marks->IsOnDevice ||
+       (IsTracked && LeastStoreWidth == abi::StoreWidth::Unseen)))
     return;
 
   const std::optional<StreamInfo> S =

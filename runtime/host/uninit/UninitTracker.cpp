@@ -2,8 +2,8 @@
 
 #include "runtime/host/uninit/UninitTracker.h"
 
-#include "runtime/host/support/LoadedLibraries.h"
 #include "runtime/host/support/Output.h"
+#include "runtime/host/support/Visibility.h"
 
 #include <algorithm>
 
@@ -37,9 +37,9 @@ void UninitTracker::track(Allocation &A) {
       IsEnabled ? Registry.currentDevice() : nullptr;
   if (!Owner || !canTrack(A, Owner->context()))
     return;
-  HasMadeCall = true;
   MarkStore &Store = MarkStore::setUp(*Owner);
-  A.Marks = Store.create(A.Footprint, A.Kind == MemoryKind::Device);
+  A.Marks = Store.create(A.Footprint, A.Kind == MemoryKind::Device ||
+                                          A.Kind == MemoryKind::Mapped);
   if (!A.Marks)
     return warnOfUntracked();
   if (A.Marks->IsOnDevice)
@@ -77,7 +77,6 @@ void UninitTracker::trackInStream(Allocation &A, const StreamInfo &S,
   if (!Owner || Owner->id().Handle != S.Context || A.PendingOverlaps ||
       !canTrack(A, Owner->context()))
     return;
-  HasMadeCall = true;
   MarkStore &Store = MarkStore::setUp(*Owner);
   if (!Earlier) {
     A.Marks = Store.create(A.Footprint,
@@ -92,11 +91,31 @@ void UninitTracker::trackInStream(Allocation &A, const StreamInfo &S,
   }
   if (!A.Marks || (!S.Capture && Owner->pollers().mayFillDevice(&S)))
     return;
-  if (Owner->context().fillInStream(A.Begin, abi::Poison, A.Footprint / 4,
-                                    S.Handle))
-    Owner->pollers().noteOwnWork(S);
-  else
+  if (!poisonInStream(*Owner, A.Begin, A.Footprint, S))
     A.Marks = nullptr;
+}
+
+bool UninitTracker::poisonInStream(Device &Owner, uint64_t Begin, uint64_t Size,
+                                   const StreamInfo &S) {
+  // A task is kept out of the program's sight, unlike a fill's node.
+  if (S.Capture)
+    Owner.context().runMarkTask(
+        {{}, abi::MarkTask::Action::Poison, {Begin, 0, 0}, {}, Size, 1, 1},
+        S.Handle);
+  else if (!Owner.context().fillInStream(Begin, abi::Poison, (Size + 3) / 4,
+                                         S.Handle))
+    return false;
+  Owner.pollers().noteOwnWork(S);
+  return true;
+}
+
+void UninitTracker::trackMapping(const Allocation &A) {
+  Allocation Marked = A;
+  track(Marked);
+  if (!Marked.Marks)
+    return;
+  Registry.lock()->giveMarks(A.Begin, Marked.Marks);
+  MarkStore::of(*Registry.currentDevice())->flush();
 }
 
 // Only kernels read the table, and each launch that we see flushes it.
@@ -197,13 +216,8 @@ void UninitTracker::review() {
   if (LeastStoreWidth != StoreWidth::Unseen) {
     if (Devices.size() > 1)
       noteUnseenWriter("a second device");
-    if (HasMadeCall && !seesAllObjects())
-      noteUnseenWriter("a link without cudasan-clang++");
-    if (const uint64_t Loads = countLibraries().Loads; Loads != ReviewedLoads) {
-      if (const std::optional<std::string> Name = findPossibleWriter())
-        noteUnseenWriter(*Name);
-      ReviewedLoads = Loads;
-    }
+    if (!SeesWholeProcess)
+      noteUnseenWriter("calls that cudasan may not see");
   }
   for (const std::shared_ptr<Device> &D : Devices)
     if (MarkStore *Store = MarkStore::of(*D))
@@ -215,7 +229,8 @@ void UninitTracker::raiseThrough(AllocationMap &All, uint64_t Pointer,
   bool IsFound = false;
   // The pointer may be the end of one allocation, and the start of the next.
   for (const uint64_t Address : {Pointer - 1, Pointer})
-    if (const Allocation *A = All.find(Address); A && Pointer <= A->end()) {
+    if (const Allocation *A = All.find(Address);
+        A && Pointer <= A->bounds().End) {
       All.raiseStoreWidth(*A, G);
       IsFound = true;
     }
@@ -240,7 +255,7 @@ void UninitTracker::raiseArguments(const KernelInfo &Info,
 }
 
 static bool leavesMarks(const KernelInfo *Info) {
-  return Info && Info->StateAddress && Info->Stores;
+  return Info && Info->hasChecks() && Info->Stores;
 }
 
 void UninitTracker::beforeLaunch(const LaunchEvent &L) {
@@ -248,9 +263,11 @@ void UninitTracker::beforeLaunch(const LaunchEvent &L) {
   ++BegunLaunches;
   if (!IsEnabled)
     return;
-  if (!leavesMarks(Info)) {
-    noteUnseenWriter("a kernel without the check");
-    return review();
+  if (!leavesMarks(Info))
+    return exposeReachable(L);
+  if (Info->Stores->StoresPointers && LeastStoreWidth != StoreWidth::Unseen) {
+    const AllocationRegistry::Locked All = Registry.lock();
+    L.forEachPointer([&](uint64_t Pointer) { escape(*All, Pointer); });
   }
   raiseLeastStoreWidth(Info->Stores->Elsewhere, Info->Symbol);
   raiseArguments(*Info, L.Request.Arguments);
@@ -260,13 +277,12 @@ void UninitTracker::beforeLaunch(const LaunchEvent &L) {
 void UninitTracker::afterLaunch(const LaunchEvent &L, cudaError_t Result) {
   if (Result != cudaSuccess)
     return;
-  HasMadeCall = true;
   ++MadeLaunches;
   if (!L.Info || L.Info->MayPoll)
     HasLaunchedPoller = true;
 }
 
-void UninitTracker::beforeGraphLaunch() {
+void UninitTracker::beforeGraphLaunch(const GraphLaunchEvent &) {
   ++BegunLaunches;
   review();
 }

@@ -9,6 +9,8 @@
 #include "runtime/host/events/Observer.h"
 #include "runtime/host/uninit/MarkStore.h"
 
+#include <set>
+
 namespace cudasan {
 
 class UninitTracker final : public Observer {
@@ -18,7 +20,7 @@ public:
   // Some object was built with the check. Until then, nothing is tracked.
   void enable() { IsEnabled = true; }
   bool isEnabled() const { return IsEnabled; }
-  // The program can write memory through Call, which has no hook.
+  // Call can write any memory, in ways that the runtime cannot follow.
   void noteUnseenWriter(const std::string &Call);
   // Call it before a module is bound to the device.
   void prepare(Device &D);
@@ -30,12 +32,20 @@ public:
   // and may still be in use.
   void trackInStream(Allocation &A, const StreamInfo &S,
                      const Allocation *Earlier);
+  // The same for a mapping, which the registry has already.
+  void trackMapping(const Allocation &A);
+  // Fills whole words of tracked memory, in the order of S. Returns false if
+  // the device may not write the memory.
+  static bool poisonInStream(Device &Owner, uint64_t Begin, uint64_t Size,
+                             const StreamInfo &S);
   // Waits for the fills that a long run of cudaMalloc calls has only queued:
   // waiting for each is very slow on a GPU that other processes use. Call it
   // before any other CUDA call.
   void finishAllocating();
-  // Another process can now write the allocation at Address.
+  // Another process or device can now write the allocation at Address.
   void share(uint64_t Address);
+  // Address is going into memory, where any kernel may find it.
+  void noteEscape(uint64_t Address);
   // Takes back the marks of freed memory.
   void collect();
 
@@ -61,11 +71,12 @@ public:
 
   void onAllocate(const Allocation &A) override;
   void onCopy(const Transfer &T, const CopyCall &Call) override {
+    findCopiedPointers(T);
     follow(T, Call.Stream, Call.Waits);
   }
   void beforeLaunch(const LaunchEvent &L) override;
   void afterLaunch(const LaunchEvent &L, cudaError_t Result) override;
-  void beforeGraphLaunch() override;
+  void beforeGraphLaunch(const GraphLaunchEvent &) override;
   void afterGraphLaunch(const GraphLaunchEvent &, cudaError_t Result) override;
 
 private:
@@ -77,13 +88,16 @@ private:
                     const KernelInfo &By);
   void stopFollowing(Device &Owner, const Allocation &A, uint64_t Begin,
                      uint64_t End);
+  void findCopiedPointers(const Transfer &T);
+  void exposeReachable(const LaunchEvent &L);
+  // All is locked.
+  void escape(AllocationMap &All, uint64_t Address);
+  void expose(AllocationMap &All, uint64_t Address);
 
   AllocationRegistry &Registry;
   std::atomic<bool> IsEnabled = false;
   // No allocation is judged at a narrower store width than this.
   std::atomic<abi::StoreWidth> LeastStoreWidth = abi::StoreWidth::Byte;
-  // A call has reached CUDA, so seesAllObjects can be trusted.
-  std::atomic<bool> HasMadeCall = false;
   std::atomic<bool> HasLaunchedPoller = false;
   std::atomic<uint64_t> AllocationsInARow = 0;
   // BegunLaunches equals FinishedLaunches only if no kernel can be running. A
@@ -93,8 +107,12 @@ private:
   // Keeps HasQueuedFills from being set while finishAllocating clears it.
   std::mutex QueueMutex;
   std::atomic<bool> HasQueuedFills = false;
-  // The count of library loads when review last looked at the libraries.
-  std::atomic<uint64_t> ReviewedLoads = 0;
+
+  // Both are guarded by the registry's lock. Until a kernel that leaves no
+  // marks has been launched, Escaped has the starts of the allocations that one
+  // could reach through memory.
+  bool HasUnmarkedKernel = false;
+  std::set<uint64_t> Escaped;
 };
 
 } // namespace cudasan

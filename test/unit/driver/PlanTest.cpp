@@ -131,17 +131,17 @@ TEST(Plan, AsksForThePtxVersionOfCuda13) {
 TEST(Plan, TheWrappersGoBetweenTheInputsAndCudart) {
   EXPECT_THAT(checked("a.o -lcublas"),
               AllOf(ContainsRegex("a.o -lcublas .*--wrap=cudaMalloc "
-                                  ".*libcudasan_wrap.a .*-lcudart -ldl"),
+                                  ".*libcudasan_start.a .*-lcudart -ldl"),
                     HasSubstr("--wrap=cudaLaunchKernel_ptsz"),
                     lacks("-lcudasan")));
 }
 
 TEST(Plan, StaticCudartIsRepeatedAndNotMixedWithTheSharedOne) {
   EXPECT_THAT(checked("a.o -l cudart_static"),
-              AllOf(ContainsRegex("libcudasan_wrap.a .*-lcudart_static"),
+              AllOf(ContainsRegex("libcudasan_start.a .*-lcudart_static"),
                     lacks("-lcudart ")));
   EXPECT_THAT(checked("a.o /x/libcudart_static.a"),
-              ContainsRegex("libcudasan_wrap.a .*/x/libcudart_static.a"));
+              ContainsRegex("libcudasan_start.a .*/x/libcudart_static.a"));
 }
 
 TEST(Plan, TheOldOffloadDriverGetsNoDeviceLink) {
@@ -168,7 +168,7 @@ TEST(Plan, TheCpuDeviceReplacesEverySpellingOfCudart) {
   EXPECT_THAT(onCpu("a.o -lcudart -l cudart_static -l:libcudart.so.13 "
                     "/x/libcudart_static.a -Xlinker -lcudadevrt "
                     "-Wl,-lm,-lcudart,-lz"),
-              AllOf(ContainsRegex("a.o -Wl,-lm,-lz .*libcudasan_wrap.a "
+              AllOf(ContainsRegex("a.o -Wl,-lm,-lz .*libcudasan_start.a "
                                   ".*-lcudasan_cpu"),
                     lacks("cudart"), lacks("cudadevrt"),
                     lacks("--offload-link")));

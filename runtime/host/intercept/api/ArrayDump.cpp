@@ -18,7 +18,8 @@ static bool canDump(Sanitizer &S, uint64_t Address, uint64_t Size) {
     return false;
   const std::optional<Allocation> A = S.Foreign.findCurrent(Address);
   const std::optional<MemoryRange> Range =
-      A ? MemoryRange{A->Begin, A->Size, true}
+      A ? MemoryRange{A->bounds().Begin, A->bounds().End - A->bounds().Begin,
+                      true}
         : S.Registry.backend().findRange(Address);
   const uint64_t Offset = Range ? Address - Range->Begin : 0;
   if (Range && Offset <= Range->Size && Size <= Range->Size - Offset)

@@ -22,7 +22,7 @@ static std::string describeAddress(uint64_t Address,
     Region &Other = R.Nearest.emplace();
     Other.Begin = Range->Begin;
     Other.End = Range->Begin + Range->Size;
-    R.Explanation = "that is a variable, or memory that other code allocated";
+    R.Explanation = "that is a variable, or memory that cudasan does not track";
   }
   return formatAddress(R, workingDirectory());
 }

@@ -9,14 +9,14 @@ using namespace cudasan::hook;
 
 // See MemoryTracker::allocateOrDrain. An attempt that is retried must not leave
 // its error for the program to read.
-static cudaError_t allocateOrDrain(const abi::CudaRuntime &Runtime,
+static cudaError_t allocateOrDrain(const abi::CudaRuntime *Runtime,
                                    uint64_t &Amount, uint64_t Wanted,
                                    uint64_t UnitSize,
                                    FunctionRef<cudaError_t(size_t)> Allocate) {
-  const bool HadError = Runtime.PeekAtLastError() != cudaSuccess;
+  const bool ClearsError = Runtime && Runtime->PeekAtLastError() == cudaSuccess;
   const auto Attempt = [&](size_t Units, bool IsRetry) {
-    if (IsRetry && !HadError)
-      Runtime.GetLastError();
+    if (IsRetry && ClearsError)
+      Runtime->GetLastError();
     return Allocate(Units);
   };
   return sanitizer().Memory.allocateOrDrain(Amount, Wanted, UnitSize, Attempt);
@@ -44,7 +44,7 @@ static void track(void *Begin, uint64_t Size, uint64_t Footprint,
 }
 
 // Allocate(Bytes) makes the call.
-static cudaError_t allocateInStream(const abi::CudaRuntime &Runtime,
+static cudaError_t allocateInStream(const abi::CudaRuntime *Runtime,
                                     const char *Name, void **Pointer,
                                     size_t Size, cudaStream_t Stream,
                                     FunctionRef<cudaError_t(size_t)> Allocate) {
@@ -67,8 +67,12 @@ static cudaError_t allocateLinear(const Call &C, const char *Name,
   std::optional<uint64_t> Footprint = footprintFor(Size, options().Redzone);
   if (Size == 0 || !Footprint)
     return C.Real(Pointer, Size, Rest...);
+  // A framework takes whole pages, and a redzone would add one to each segment.
+  if (!C.Runtime && Size % abi::PageSize == 0 &&
+      sanitizer().Pools.hasFramework())
+    Footprint = Size;
   const cudaError_t Result =
-      allocateOrDrain(*C.Runtime, *Footprint, Size, 1, [&](size_t Bytes) {
+      allocateOrDrain(C.Runtime, *Footprint, Size, 1, [&](size_t Bytes) {
         return C.Real(Pointer, Bytes, Rest...);
       });
   if (Result == cudaSuccess)
@@ -78,7 +82,7 @@ static cudaError_t allocateLinear(const Call &C, const char *Name,
 
 // The redzone is made of whole rows. AllocateRows sets Memory's pointer and
 // pitch.
-static cudaError_t allocateRows(const abi::CudaRuntime &Runtime,
+static cudaError_t allocateRows(const abi::CudaRuntime *Runtime,
                                 const char *Name, size_t Width, size_t Rows,
                                 cudaPitchedPtr &Memory,
                                 FunctionRef<cudaError_t(size_t)> AllocateRows) {
@@ -107,28 +111,37 @@ static cudaError_t deallocate(const Call &C, const char *Name, MemoryKind Kind,
 }
 
 HOOK(cudaMalloc, void **P, size_t Size) {
-  return allocateLinear(C, __func__, MemoryKind::Device, P, Size);
+  return allocateLinear(C, callName(), MemoryKind::Device, P, Size);
 }
 HOOK(cudaMallocManaged, void **P, size_t Size, unsigned Flags) {
-  return allocateLinear(C, __func__, MemoryKind::Managed, P, Size, Flags);
+  return allocateLinear(C, callName(), MemoryKind::Managed, P, Size, Flags);
 }
 HOOK(cudaMallocHost, void **P, size_t Size) {
-  return allocateLinear(C, __func__, MemoryKind::Pinned, P, Size);
+  return allocateLinear(C, callName(), MemoryKind::Pinned, P, Size);
 }
 HOOK(cudaHostAlloc, void **P, size_t Size, unsigned Flags) {
-  return allocateLinear(C, __func__, MemoryKind::Pinned, P, Size, Flags);
+  return allocateLinear(C, callName(), MemoryKind::Pinned, P, Size, Flags);
+}
+
+cudaError_t hook::allocatePitch(const abi::CudaRuntime *Runtime, void **P,
+                                const size_t *Pitch, size_t Width,
+                                size_t Height,
+                                FunctionRef<cudaError_t(size_t)> Allocate) {
+  if (!P || !Pitch || !isOrdinary(Width) || !isOrdinary(Height))
+    return Allocate(Height);
+  cudaPitchedPtr Memory = {};
+  return allocateRows(Runtime, callName(), Width, Height, Memory,
+                      [&](size_t Rows) {
+                        const cudaError_t Result = Allocate(Rows);
+                        Memory = {*P, *Pitch, Width, Height};
+                        return Result;
+                      });
 }
 
 HOOK(cudaMallocPitch, void **P, size_t *Pitch, size_t Width, size_t Height) {
-  if (!P || !Pitch || !isOrdinary(Width) || !isOrdinary(Height))
-    return C.Real(P, Pitch, Width, Height);
-  cudaPitchedPtr Memory = {};
-  return allocateRows(
-      *C.Runtime, __func__, Width, Height, Memory, [&](size_t Rows) {
-        const cudaError_t Result = C.Real(P, Pitch, Width, Rows);
-        Memory = {*P, *Pitch, Width, Height};
-        return Result;
-      });
+  return allocatePitch(C.Runtime, P, Pitch, Width, Height, [&](size_t Rows) {
+    return C.Real(P, Pitch, Width, Rows);
+  });
 }
 
 HOOK(cudaMalloc3D, cudaPitchedPtr *P, cudaExtent E) {
@@ -136,7 +149,7 @@ HOOK(cudaMalloc3D, cudaPitchedPtr *P, cudaExtent E) {
       !isOrdinary(E.depth))
     return C.Real(P, E);
   return allocateRows(
-      *C.Runtime, __func__, E.width, E.height * E.depth, *P, [&](size_t Rows) {
+      C.Runtime, callName(), E.width, E.height * E.depth, *P, [&](size_t Rows) {
         const cudaError_t Result = C.Real(P, {E.width, Rows, 1});
         P->ysize = E.height;
         return Result;
@@ -146,34 +159,34 @@ HOOK(cudaMalloc3D, cudaPitchedPtr *P, cudaExtent E) {
 HOOK(cudaHostRegister, void *P, size_t Size, unsigned Flags) {
   const cudaError_t Result = C.Real(P, Size, Flags);
   if (Result == cudaSuccess && Size != 0)
-    track(P, Size, Size, MemoryKind::Registered, __func__);
+    track(P, Size, Size, MemoryKind::Registered, callName());
   return Result;
 }
 
 HOOK(cudaFree, void *P) {
-  return deallocate(C, __func__, MemoryKind::Device, P);
+  return deallocate(C, callName(), MemoryKind::Device, P);
 }
 HOOK(cudaFreeHost, void *P) {
-  return deallocate(C, __func__, MemoryKind::Pinned, P);
+  return deallocate(C, callName(), MemoryKind::Pinned, P);
 }
 HOOK(cudaHostUnregister, void *P) {
-  return deallocate(C, __func__, MemoryKind::Registered, P);
+  return deallocate(C, callName(), MemoryKind::Registered, P);
 }
 
 HOOK(cudaMallocAsync, void **P, size_t Size, cudaStream_t S) {
-  return allocateInStream(*C.Runtime, __func__, P, Size, S,
+  return allocateInStream(C.Runtime, callName(), P, Size, S,
                           [&](size_t Bytes) { return C.Real(P, Bytes, S); });
 }
 HOOK(cudaMallocFromPoolAsync, void **P, size_t Size, cudaMemPool_t Pool,
      cudaStream_t S) {
-  return allocateInStream(*C.Runtime, __func__, P, Size, S, [&](size_t Bytes) {
+  return allocateInStream(C.Runtime, callName(), P, Size, S, [&](size_t Bytes) {
     return C.Real(P, Bytes, Pool, S);
   });
 }
 HOOK(cudaFreeAsync, void *P, cudaStream_t S) {
   const auto Real = [&] { return C.Real(P, S); };
   return P ? sanitizer().Memory.deallocateInStream(addressOf(P), resolve(S),
-                                                   __func__, Real)
+                                                   callName(), Real)
            : Real();
 }
 
@@ -198,8 +211,33 @@ HOOK(cudaMemPoolDestroy, cudaMemPool_t Pool) {
   return C.Real(Pool);
 }
 
+HOOK(cudaMemGetInfo, size_t *Free, size_t *Total) {
+  const uint64_t HeldBack = sanitizer().Memory.heldBackBytes();
+  return then(C.Real(Free, Total), [&] {
+    if (Free)
+      *Free += HeldBack;
+  });
+}
+
+const void *hook::unlessQuarantined(const void *Pointer) {
+  const std::optional<Allocation> A =
+      sanitizer().Registry.find(addressOf(Pointer));
+  static const char Unknown = 0;
+  return A && A->isQuarantined() ? &Unknown : Pointer;
+}
+
+HOOK(cudaPointerGetAttributes, cudaPointerAttributes *Attributes,
+     const void *P) {
+  const void *Asked = unlessQuarantined(P);
+  return then(C.Real(Attributes, Asked), [&] {
+    for (void **Answer : {&Attributes->hostPointer, &Attributes->devicePointer})
+      if (*Answer == Asked)
+        *Answer = const_cast<void *>(P);
+  });
+}
+
 HOOK(cudaIpcGetMemHandle, cudaIpcMemHandle_t *Handle, void *P) {
-  if (!sanitizer().Copies.checkExtent(addressOf(P), 1, __func__))
+  if (!sanitizer().Copies.checkExtent(addressOf(P), 1, callName()))
     return cudaErrorInvalidValue;
   sanitizer().Foreign.exportToProcess(addressOf(P));
   sanitizer().Uninit.share(addressOf(P));
@@ -208,14 +246,12 @@ HOOK(cudaIpcGetMemHandle, cudaIpcMemHandle_t *Handle, void *P) {
 HOOK(cudaIpcOpenMemHandle, void **P, cudaIpcMemHandle_t Handle,
      unsigned Flags) {
   return then(C.Real(P, Handle, Flags), [&] {
-    sanitizer().Foreign.importFromProcess(
-        addressOf(*P), {"cudaIpcOpenMemHandle", captureStack()});
+    sanitizer().Foreign.importFromProcess(addressOf(*P),
+                                          {callName(), captureStack()});
   });
 }
-// A handle that was opened twice stays mapped.
 HOOK(cudaIpcCloseMemHandle, void *P) {
   return then(C.Real(P), [&] {
-    sanitizer().Foreign.dropIfStale(addressOf(P),
-                                    {"cudaIpcCloseMemHandle", captureStack()});
+    sanitizer().Foreign.closeImport(addressOf(P), {callName(), captureStack()});
   });
 }

@@ -1,9 +1,11 @@
 #include "runtime/host/intercept/cudart/ApiErrors.h"
 
+#include "runtime/host/backend/ChooseBackend.h"
 #include "runtime/host/diagnosis/Diagnosis.h"
 #include "runtime/host/process/Process.h"
 #include "runtime/host/support/Output.h"
 
+#include <dlfcn.h>
 #include <string_view>
 #include <utility>
 
@@ -77,6 +79,13 @@ static const char *whyNoGpu(cudaError_t Result) {
   }
 }
 
+static const char *nameDriverError(cudaError_t Result) {
+  const char *Name = nullptr;
+  reinterpret_cast<int (*)(int, const char **)>(
+      dlsym(driverLibrary(), "cuGetErrorName"))(Result, &Name);
+  return Name ? Name : "an unknown error";
+}
+
 static bool readsLastError(std::string_view Call) {
   return Call == "cudaGetLastError" || Call == "cudaPeekAtLastError";
 }
@@ -90,22 +99,30 @@ static bool isFailure(cudaError_t Result) {
 void cudasan::observeResult(cudaError_t Result, const char *Call,
                             const abi::CudaRuntime *Runtime) {
   // Code that we do not see may have read the error too.
-  if (OwnUnread &&
+  if (OwnUnread && Runtime &&
       (readsLastError(Call) || Runtime->PeekAtLastError() == cudaSuccess))
     forgetOwnUnread();
   if (Result == cudaSuccess)
     return;
-  if (const char *Reason = whyNoGpu(Result); Reason && options().RequireGpu)
+  // A library's calls may fail as a matter of course.
+  const auto IsFromProgram = [Runtime] {
+    return Runtime || callerOf(captureStack()).IsProgram;
+  };
+  if (const char *Reason = whyNoGpu(Result);
+      Reason && options().RequireGpu && hasCheckedObject() && IsFromProgram())
     fatal(std::string("no usable GPU: ") + Reason +
           ". Run `cudasan doctor`, build with -fcudasan-device=cpu to run "
           "kernels on the CPU, or set CUDASAN_OPTIONS=require_gpu=0 to go on "
           "unchecked.");
   sanitizer().Faults.observeError(Result);
 
-  if (!options().ReportApiErrors || !isFailure(Result) || readsLastError(Call))
+  if (!options().ReportApiErrors || !isFailure(Result) ||
+      readsLastError(Call) || !IsFromProgram())
     return;
   Report R =
       diagnoseCall(ErrorKind::ApiError, {Call, captureStack()}, 0, nullptr);
-  R.Explanation = std::string("it returned ") + Runtime->GetErrorName(Result);
+  R.Explanation =
+      std::string("it returned ") +
+      (Runtime ? Runtime->GetErrorName(Result) : nameDriverError(Result));
   sanitizer().Reports.report(R);
 }

@@ -8,7 +8,8 @@
 
 namespace cudasan {
 
-// Call it with the result of each of the program's CUDA calls.
+// Call it with the result of each of the program's CUDA calls. Runtime is null
+// for the driver API.
 void observeResult(cudaError_t Result, const char *Call,
                    const abi::CudaRuntime *Runtime);
 

@@ -15,7 +15,7 @@ Span hook::spanOfRows(const void *Begin, size_t Pitch, size_t Width,
           Pitch};
 }
 
-static Span box(const cudaPitchedPtr &P, cudaPos At, cudaExtent E) {
+Span hook::spanOfBox(const cudaPitchedPtr &P, cudaPos At, cudaExtent E) {
   if (!P.ptr || E.depth == 0 || E.height == 0)
     return {};
   const uint64_t Skipped = (At.z * P.ysize + At.y) * P.pitch + At.x;
@@ -71,7 +71,7 @@ cudaError_t CopyHook::fromSymbol(Span To, const void *Variable,
 cudaError_t CopyHook::explain(cudaError_t Result, const void *Variable,
                               size_t Offset, BadAccess Access) const {
   if (size_t Size = 0; Result == cudaErrorInvalidValue &&
-                       Runtime.GetSymbolSize(&Size, Variable) == cudaSuccess)
+                       Runtime->GetSymbolSize(&Size, Variable) == cudaSuccess)
     sanitizer().Copies.checkVariable(Size, Offset, Access, Call.Name);
   return Result;
 }
@@ -106,7 +106,8 @@ template <class Parameters> static Transfer boxes(const Parameters *P) {
     return {};
   const Elements Unit(P->dstArray, P->srcArray);
   const cudaExtent E = Unit.inBytes(P->extent);
-  return {box(P->dstPtr, P->dstPos, E), box(P->srcPtr, P->srcPos, E),
+  return {spanOfBox(P->dstPtr, P->dstPos, E),
+          spanOfBox(P->srcPtr, P->srcPos, E),
           Unit.kindOf(Transfer::Kind::Copy)};
 }
 
@@ -117,13 +118,13 @@ Transfer hook::transferOf(const cudaMemcpy3DParms *P) { return boxes(P); }
 #define COPY(Name, Parameters, Arguments, ...)                                 \
   HOOK(Name, LIST Parameters) {                                                \
     const auto Real = [&] { return C.Real Arguments; };                        \
-    const CopyCall Call = {__func__, resolve(nullptr), /*Waits=*/true};        \
-    return CopyHook{*C.Runtime, Call, Real}.__VA_ARGS__;                       \
+    const CopyCall Call = {callName(), resolve(nullptr), /*Waits=*/true};      \
+    return CopyHook{C.Runtime, Call, Real}.__VA_ARGS__;                        \
   }                                                                            \
   HOOK(Name##Async, LIST Parameters, cudaStream_t S) {                         \
     const auto Real = [&] { return C.Real(LIST Arguments, S); };               \
-    const CopyCall Call = {__func__, resolve(S), /*Waits=*/false};             \
-    return CopyHook{*C.Runtime, Call, Real}.__VA_ARGS__;                       \
+    const CopyCall Call = {callName(), resolve(S), /*Waits=*/false};           \
+    return CopyHook{C.Runtime, Call, Real}.__VA_ARGS__;                        \
   }
 // clang-format off
 COPY(cudaMemcpy, (void *To, const void *From, size_t N, cudaMemcpyKind K), (To, From, N, K), between({To, N}, {From, N}))
@@ -139,7 +140,7 @@ COPY(cudaMemcpy2DToArray, (cudaArray_t A, size_t X, size_t Y, const void *From, 
 COPY(cudaMemcpy2DFromArray, (void *To, size_t P, cudaArray_const_t A, size_t X, size_t Y, size_t W, size_t H, cudaMemcpyKind K), (To, P, A, X, Y, W, H, K), between(spanOfRows(To, P, W, H), {}))
 COPY(cudaMemset, (void *To, int Byte, size_t N), (To, Byte, N), fill({To, N}, Byte))
 COPY(cudaMemset2D, (void *To, size_t P, int Byte, size_t W, size_t H), (To, P, Byte, W, H), fill(spanOfRows(To, P, W, H), Byte))
-COPY(cudaMemset3D, (cudaPitchedPtr To, int Byte, cudaExtent E), (To, Byte, E), fill(box(To, {}, E), Byte))
+COPY(cudaMemset3D, (cudaPitchedPtr To, int Byte, cudaExtent E), (To, Byte, E), fill(spanOfBox(To, {}, E), Byte))
 // clang-format on
 
 #undef COPY
@@ -157,7 +158,7 @@ HOOK(cudaMemcpyBatchAsync, void *const *To, const void *const *From,
                   S);
   };
   return sanitizer().Copies.performAll(
-      Batch, {__func__, resolve(S), /*Waits=*/false}, Real);
+      Batch, {callName(), resolve(S), /*Waits=*/false}, Real);
 }
 
 static cudaArray_const_t arrayOf(const cudaMemcpy3DOperand &Side) {
@@ -170,14 +171,14 @@ static Span operand(const cudaMemcpy3DOperand &Side, cudaExtent E,
   if (Side.type != cudaMemcpyOperandTypePointer)
     return {};
   const auto &P = Side.op.ptr;
-  return box({P.ptr,
-              multiplyAdd(P.rowLength ? P.rowLength : E.width, Unit.Size, 0),
-              E.width, P.layerHeight ? P.layerHeight : E.height},
-             {}, Unit.inBytes(E));
+  return spanOfBox(
+      {P.ptr, multiplyAdd(P.rowLength ? P.rowLength : E.width, Unit.Size, 0),
+       E.width, P.layerHeight ? P.layerHeight : E.height},
+      {}, Unit.inBytes(E));
 }
 
-HOOK(cudaMemcpy3DBatchAsync, size_t Count, cudaMemcpy3DBatchOp *Copies,
-     unsigned long long Flags, cudaStream_t S) {
+std::vector<Transfer> hook::transfersOf(const cudaMemcpy3DBatchOp *Copies,
+                                        size_t Count) {
   std::vector<Transfer> Batch;
   for (size_t I = 0; Copies && I < Count; ++I) {
     const cudaMemcpy3DBatchOp &Copy = Copies[I];
@@ -186,7 +187,13 @@ HOOK(cudaMemcpy3DBatchAsync, size_t Count, cudaMemcpy3DBatchOp *Copies,
                      operand(Copy.src, Copy.extent, Unit),
                      Unit.kindOf(Transfer::Kind::BatchedCopy)});
   }
+  return Batch;
+}
+
+HOOK(cudaMemcpy3DBatchAsync, size_t Count, cudaMemcpy3DBatchOp *Copies,
+     unsigned long long Flags, cudaStream_t S) {
   const auto Real = [&] { return C.Real(Count, Copies, Flags, S); };
   return sanitizer().Copies.performAll(
-      Batch, {__func__, resolve(S), /*Waits=*/false}, Real);
+      transfersOf(Copies, Count), {callName(), resolve(S), /*Waits=*/false},
+      Real);
 }

@@ -1,4 +1,5 @@
-// What the hooks of copies and fills share with those of graphs.
+// What the hooks of copies and fills share with those of graphs and of the
+// driver API.
 
 #ifndef CUDASAN_HOST_INTERCEPT_CUDART_COPIES_H
 #define CUDASAN_HOST_INTERCEPT_CUDART_COPIES_H
@@ -9,13 +10,17 @@ namespace cudasan::hook {
 
 // The bytes of a two-dimensional copy or fill.
 Span spanOfRows(const void *Begin, size_t Pitch, size_t Width, size_t Height);
+Span spanOfBox(const cudaPitchedPtr &P, cudaPos At, cudaExtent E);
 // The bytes of a three-dimensional copy. P may be null.
 Transfer transferOf(const cudaMemcpy3DParms *P);
+std::vector<Transfer> transfersOf(const cudaMemcpy3DBatchOp *Copies,
+                                  size_t Count);
 
 // One call to CUDA, with a function for each form that a copy can take. Use it
 // within the expression that makes it, since Real is only a reference.
 struct CopyHook {
-  const abi::CudaRuntime &Runtime;
+  // Needed only for a variable.
+  const abi::CudaRuntime *Runtime;
   CopyCall Call;
   RealCall Real;
 

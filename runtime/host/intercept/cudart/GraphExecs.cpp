@@ -5,15 +5,20 @@
 using namespace cudasan;
 
 HOOK(cudaStreamBeginCapture, cudaStream_t S, cudaStreamCaptureMode Mode) {
-  sanitizer().Observers.notify(&Observer::onCaptureBegin);
-  return C.Real(S, Mode);
+  return sanitizer().Kernels.beginCapture(resolve(S),
+                                          [&] { return C.Real(S, Mode); });
 }
 
 HOOK(cudaStreamBeginCaptureToGraph, cudaStream_t S, cudaGraph_t Graph,
      const cudaGraphNode_t *After, const cudaGraphEdgeData *Edges, size_t Count,
      cudaStreamCaptureMode Mode) {
-  sanitizer().Observers.notify(&Observer::onCaptureBegin);
-  return C.Real(S, Graph, After, Edges, Count, Mode);
+  return sanitizer().Kernels.beginCapture(
+      resolve(S), [&] { return C.Real(S, Graph, After, Edges, Count, Mode); });
+}
+
+HOOK(cudaStreamEndCapture, cudaStream_t S, cudaGraph_t *Graph) {
+  return sanitizer().Kernels.endCapture(resolve(S),
+                                        [&] { return C.Real(S, Graph); });
 }
 
 #define INSTANTIATES(Name, Type)                                               \

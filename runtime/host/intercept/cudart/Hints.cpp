@@ -39,13 +39,13 @@ struct HintCall {
 HOOK(cudaMemAdvise, const void *P, size_t Size, cudaMemoryAdvise Advice,
      cudaMemLocation At) {
   const auto Real = [&] { return C.Real(P, Size, Advice, At); };
-  return HintCall{__func__, nullptr, Real}.on(P, Size);
+  return HintCall{callName(), nullptr, Real}.on(P, Size);
 }
 
 HOOK(cudaMemRangeGetAttribute, void *Answer, size_t AnswerSize,
      cudaMemRangeAttribute Which, const void *P, size_t Size) {
   const auto Real = [&] { return C.Real(Answer, AnswerSize, Which, P, Size); };
-  return HintCall{__func__, nullptr, Real}.on(P, Size);
+  return HintCall{callName(), nullptr, Real}.on(P, Size);
 }
 
 HOOK(cudaMemRangeGetAttributes, void **Answers, size_t *AnswerSizes,
@@ -53,19 +53,19 @@ HOOK(cudaMemRangeGetAttributes, void **Answers, size_t *AnswerSizes,
   const auto Real = [&] {
     return C.Real(Answers, AnswerSizes, Which, Count, P, Size);
   };
-  return HintCall{__func__, nullptr, Real}.on(P, Size);
+  return HintCall{callName(), nullptr, Real}.on(P, Size);
 }
 
 HOOK(cudaMemPrefetchAsync, const void *P, size_t Size, cudaMemLocation To,
      unsigned Flags, cudaStream_t S) {
   const auto Real = [&] { return C.Real(P, Size, To, Flags, S); };
-  return HintCall{__func__, resolve(S), Real}.on(P, Size);
+  return HintCall{callName(), resolve(S), Real}.on(P, Size);
 }
 
 HOOK(cudaMemDiscardBatchAsync, void **Begins, size_t *Sizes, size_t Count,
      unsigned long long Flags, cudaStream_t S) {
   const auto Real = [&] { return C.Real(Begins, Sizes, Count, Flags, S); };
-  return HintCall{__func__, resolve(S), Real}.onAll(Begins, Sizes, Count);
+  return HintCall{callName(), resolve(S), Real}.onAll(Begins, Sizes, Count);
 }
 
 #define PREFETCHES_BATCH(Name)                                                 \
@@ -75,7 +75,7 @@ HOOK(cudaMemDiscardBatchAsync, void **Begins, size_t *Sizes, size_t Count,
     const auto Real = [&] {                                                    \
       return C.Real(Begins, Sizes, Count, To, Indices, PlaceCount, Flags, S);  \
     };                                                                         \
-    return HintCall{__func__, resolve(S), Real}.onAll(Begins, Sizes, Count);   \
+    return HintCall{callName(), resolve(S), Real}.onAll(Begins, Sizes, Count); \
   }
 PREFETCHES_BATCH(cudaMemPrefetchBatchAsync)
 PREFETCHES_BATCH(cudaMemDiscardAndPrefetchBatchAsync)
@@ -89,5 +89,5 @@ HOOK(cudaStreamAttachMemAsync, cudaStream_t S, void *P, size_t Size,
   const bool IsWhole = A && A->Begin == addressOf(P) && A->Size == Size &&
                        A->freedAs() == MemoryKind::Device;
   const auto Real = [&] { return C.Real(S, P, IsWhole ? 0 : Size, Flags); };
-  return HintCall{__func__, resolve(S), Real}.on(P, Size);
+  return HintCall{callName(), resolve(S), Real}.on(P, Size);
 }

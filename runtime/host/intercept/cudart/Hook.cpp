@@ -1,27 +1,39 @@
 #include "runtime/host/intercept/cudart/Hook.h"
 
 #include "runtime/host/intercept/cudart/ApiErrors.h"
-#include "runtime/host/support/LoadedLibraries.h"
 #include "runtime/host/support/Output.h"
 
 #include <dlfcn.h>
+#include <utility>
 
 using namespace cudasan;
 
-static thread_local bool IsInHook, UsesOwnDefaultStream;
+namespace {
+struct CurrentCall {
+  // Null outside a hook.
+  const char *Name;
+  bool HasOwnDefaultStream;
+};
+} // namespace
 
-// Under --wrap, the real function of a redirected call is itself a stub.
-bool hook::isNested(const abi::CudaRuntime &Runtime) {
-  if (Runtime.IsWrapped)
-    noteWrapping();
-  return IsInHook;
-}
+static thread_local CurrentCall Current;
+
+bool hook::mustPassThrough() { return Current.Name || isForkedChild(); }
 
 void hook::beginCall(const char *Name, bool HasOwnDefaultStream) {
-  IsInHook = true;
-  UsesOwnDefaultStream = HasOwnDefaultStream;
-  if (std::string_view(Name) != "cudaMalloc")
+  Current = {Name, HasOwnDefaultStream};
+  if (const std::string_view Call = Name;
+      Call != "cudaMalloc" && Call != "cuMemAlloc")
     sanitizer().Uninit.finishAllocating();
+}
+
+const char *hook::callName() { return Current.Name; }
+
+cudaError_t hook::leaveToDriver(RealCall Real) {
+  const CurrentCall Outer = std::exchange(Current, {});
+  const cudaError_t Result = Real();
+  Current = Outer;
+  return Result;
 }
 
 // CUDA cannot even start while AddressSanitizer protects its shadow gap. Only
@@ -40,12 +52,12 @@ cudaError_t hook::endCall(cudaError_t Result, const char *Name,
                           const abi::CudaRuntime *Runtime) {
   warnOfShadowGap(Result);
   observeResult(Result, Name, Runtime);
-  IsInHook = false;
+  Current.Name = nullptr;
   return Result;
 }
 
 cudaStream_t hook::resolve(cudaStream_t Stream) {
   if (Stream)
     return Stream;
-  return UsesOwnDefaultStream ? cudaStreamPerThread : cudaStreamLegacy;
+  return Current.HasOwnDefaultStream ? cudaStreamPerThread : cudaStreamLegacy;
 }

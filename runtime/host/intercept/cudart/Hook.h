@@ -1,5 +1,6 @@
 // The hooks of the CUDA runtime API. Each has the name of its call in
-// runtime/abi/Intercepted.def, and puts the call in the terms of core/.
+// runtime/abi/Intercepted.def, and puts the call in the terms of core/. Many
+// also serve the driver API's calls of the same shape.
 
 #ifndef CUDASAN_HOST_INTERCEPT_CUDART_HOOK_H
 #define CUDASAN_HOST_INTERCEPT_CUDART_HOOK_H
@@ -23,14 +24,19 @@ namespace cudasan::hook {
 #include "runtime/abi/Intercepted.def"
 // NOLINTEND(readability-identifier-naming)
 
-// Whether the calling thread is already in a hook. If so, the call must go
-// straight to CUDA.
-bool isNested(const abi::CudaRuntime &Runtime);
+// Whether the call must go straight to CUDA, as when the calling thread is
+// already in a hook.
+bool mustPassThrough();
 // These two go around every hook. HasOwnDefaultStream says that the call's name
 // ends in _ptsz or _ptds. endCall returns Result.
 void beginCall(const char *Name, bool HasOwnDefaultStream);
 cudaError_t endCall(cudaError_t Result, const char *Name,
                     const abi::CudaRuntime *Runtime);
+// The function that the program called.
+const char *callName();
+// Makes the runtime API's call, and lets the driver's hooks see what comes of
+// it.
+cudaError_t leaveToDriver(RealCall Real);
 
 // Replaces a null stream by the default stream that the current call means.
 cudaStream_t resolve(cudaStream_t Stream);

@@ -5,44 +5,9 @@
 using namespace cudasan;
 using namespace cudasan::hook;
 
-namespace {
-// The host stub behind each cudaKernel_t that the program has been given.
-class KernelHandles {
-public:
-  void add(cudaKernel_t Handle, const void *HostFunction) {
-    if (Handle == HostFunction)
-      return;
-    const std::lock_guard Lock(Mutex);
-    HostFunctions[Handle] = HostFunction;
-    HasAny = true;
-  }
-
-  const void *hostFunctionOf(const void *FunctionOrHandle) {
-    if (!HasAny)
-      return FunctionOrHandle;
-    const std::lock_guard Lock(Mutex);
-    const auto Found = HostFunctions.find(FunctionOrHandle);
-    return Found == HostFunctions.end() ? FunctionOrHandle : Found->second;
-  }
-
-private:
-  std::mutex Mutex;
-  std::map<const void *, const void *> HostFunctions;
-  std::atomic<bool> HasAny = false;
-};
-} // namespace
-
-static KernelHandles &kernelHandles() {
-  // Never destroyed: static destructors still call into the runtime.
-  static auto *const Handles = new KernelHandles;
-  return *Handles;
-}
-
-KernelId hook::loadKernel(const abi::CudaRuntime &Runtime,
-                          const void *FunctionOrHandle) {
-  const void *Function = kernelHandles().hostFunctionOf(FunctionOrHandle);
-  return {sanitizer().Registry.backend().loadKernel(Runtime, Function),
-          Function};
+void *hook::loadKernel(const abi::CudaRuntime *Runtime,
+                       const void *HostFunction) {
+  return sanitizer().Registry.backend().loadKernel(*Runtime, HostFunction);
 }
 
 LaunchShape hook::shapeOf(dim3 Grid, dim3 Block) {
@@ -50,23 +15,25 @@ LaunchShape hook::shapeOf(dim3 Grid, dim3 Block) {
 }
 
 cudaError_t hook::launchKernel(const LaunchRequest &L, RealCall Real) {
+  if (!L.Kernel)
+    return leaveToDriver(Real);
   return sanitizer().Kernels.launch(L, [Real](LaunchState State) {
     startWatching();
     return State == LaunchState::DoneDirectly ? cudaSuccess : Real();
   });
 }
 
-static LaunchRequest makeRequest(const abi::CudaRuntime &Runtime,
-                                 const void *FunctionOrHandle, dim3 Grid,
+static LaunchRequest makeRequest(const abi::CudaRuntime *Runtime,
+                                 const void *HostFunction, dim3 Grid,
                                  dim3 Block, void **Arguments,
                                  cudaStream_t Stream) {
-  return {loadKernel(Runtime, FunctionOrHandle), shapeOf(Grid, Block),
-          Arguments, resolve(Stream)};
+  return {loadKernel(Runtime, HostFunction), shapeOf(Grid, Block), Arguments,
+          resolve(Stream)};
 }
 
 HOOK(cudaLaunchKernel, const void *F, dim3 Grid, dim3 Block, void **Args,
      size_t Shared, cudaStream_t S) {
-  LaunchRequest L = makeRequest(*C.Runtime, F, Grid, Block, Args, S);
+  LaunchRequest L = makeRequest(C.Runtime, F, Grid, Block, Args, S);
   L.DynamicSharedSize = Shared;
   return launchKernel(L,
                       [&] { return C.Real(F, Grid, Block, Args, Shared, S); });
@@ -74,26 +41,8 @@ HOOK(cudaLaunchKernel, const void *F, dim3 Grid, dim3 Block, void **Args,
 
 HOOK(cudaLaunchCooperativeKernel, const void *F, dim3 Grid, dim3 Block,
      void **Args, size_t Shared, cudaStream_t S) {
-  return launchKernel(makeRequest(*C.Runtime, F, Grid, Block, Args, S),
+  return launchKernel(makeRequest(C.Runtime, F, Grid, Block, Args, S),
                       [&] { return C.Real(F, Grid, Block, Args, Shared, S); });
-}
-
-HOOK(cudaGetKernel, cudaKernel_t *Handle, const void *F) {
-  return then(C.Real(Handle, F), [&] { kernelHandles().add(*Handle, F); });
-}
-
-// Only nvcc's launch stubs make the next two calls.
-
-HOOK(__cudaGetKernel, cudaKernel_t *Handle, const void *F) {
-  return cudaGetKernel(C, Handle, F);
-}
-
-HOOK(__cudaLaunchKernel, cudaKernel_t Handle, dim3 Grid, dim3 Block,
-     void **Args, size_t Shared, cudaStream_t S) {
-  LaunchRequest L = makeRequest(*C.Runtime, Handle, Grid, Block, Args, S);
-  L.IsFromNvcc = true;
-  return launchKernel(
-      L, [&] { return C.Real(Handle, Grid, Block, Args, Shared, S); });
 }
 
 HOOK(cudaLaunchKernelExC, const cudaLaunchConfig_t *Config, const void *F,
@@ -102,7 +51,7 @@ HOOK(cudaLaunchKernelExC, const cudaLaunchConfig_t *Config, const void *F,
   if (!Config)
     return Real();
   const cudaError_t Result =
-      launchKernel(makeRequest(*C.Runtime, F, Config->gridDim, Config->blockDim,
+      launchKernel(makeRequest(C.Runtime, F, Config->gridDim, Config->blockDim,
                                Args, Config->stream),
                    Real);
   // These attributes record an event from within the launch.

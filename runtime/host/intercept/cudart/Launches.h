@@ -1,4 +1,4 @@
-// What the hooks of launches share with those of graphs and of preloads.
+// What the hooks of launches share with those of graphs and of the driver API.
 
 #ifndef CUDASAN_HOST_INTERCEPT_CUDART_LAUNCHES_H
 #define CUDASAN_HOST_INTERCEPT_CUDART_LAUNCHES_H
@@ -7,11 +7,12 @@
 
 namespace cudasan::hook {
 
-// Loads the kernel into the current context. The program may name it by its
-// host stub or by a cudaKernel_t.
-KernelId loadKernel(const abi::CudaRuntime &Runtime,
-                    const void *FunctionOrHandle);
+// Loads the kernel into the current context. Null unless HostFunction is the
+// stub of one.
+void *loadKernel(const abi::CudaRuntime *Runtime, const void *HostFunction);
 LaunchShape shapeOf(dim3 Grid, dim3 Block);
+// If L has no kernel, the program may have named one by a cudaKernel_t, which
+// the driver's hooks understand.
 cudaError_t launchKernel(const LaunchRequest &L, RealCall Real);
 
 } // namespace cudasan::hook

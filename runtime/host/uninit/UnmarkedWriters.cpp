@@ -1,0 +1,101 @@
+// How UninitTracker allows for a kernel that leaves no marks. Such a kernel can
+// write what its arguments point into, and whatever has had its address put in
+// memory: by a copy from the host, or by a kernel that stores pointers.
+
+#include "runtime/host/memory/ShiftedPointers.h"
+#include "runtime/host/uninit/UninitTracker.h"
+
+using namespace cudasan;
+
+// The pointer may be the end of one allocation, and the start of the next.
+template <class Visitor>
+static void forEachTarget(AllocationMap &All, uint64_t Pointer, Visitor Visit) {
+  if (!shiftedPointers().mayBeInAllocation(Pointer))
+    return;
+  const Allocation *A = All.find(Pointer);
+  if (A)
+    Visit(*A);
+  if (const Allocation *Before =
+          A && A->Begin != Pointer ? nullptr : All.find(Pointer - 1);
+      Before && Before->end() == Pointer)
+    Visit(*Before);
+}
+
+void UninitTracker::expose(AllocationMap &All, uint64_t Address) {
+  forEachTarget(All, Address, [&](const Allocation &A) {
+    // The host can put any address there, with no call.
+    if (A.Kind == MemoryKind::Managed || A.Kind == MemoryKind::Pinned ||
+        A.Kind == MemoryKind::Registered)
+      noteUnseenWriter(
+          "a kernel without the check that reaches the host's memory");
+    All.raiseStoreWidth(A, abi::StoreWidth::Unseen);
+  });
+}
+
+void UninitTracker::escape(AllocationMap &All, uint64_t Address) {
+  if (HasUnmarkedKernel)
+    return expose(All, Address);
+  forEachTarget(All, Address,
+                [this](const Allocation &A) { Escaped.insert(A.Begin); });
+  // Most of them have been freed.
+  if (Escaped.size() > 2 * All.all().size() + 64)
+    for (auto Each = Escaped.begin(); Each != Escaped.end();)
+      Each = All.all().count(*Each) ? std::next(Each) : Escaped.erase(Each);
+}
+
+void UninitTracker::noteEscape(uint64_t Address) {
+  if (IsEnabled)
+    escape(*Registry.lock(), Address);
+}
+
+void UninitTracker::exposeReachable(const LaunchEvent &L) {
+  if (LeastStoreWidth == abi::StoreWidth::Unseen)
+    return;
+  if (!L.Info || L.Info->Symbol.empty() ||
+      (!L.Request.Arguments && !L.Info->ParameterSizes.empty()))
+    return noteUnseenWriter("a kernel whose arguments are unknown");
+  const AllocationRegistry::Locked All = Registry.lock();
+  HasUnmarkedKernel = true;
+  for (const uint64_t Begin : std::exchange(Escaped, {}))
+    expose(*All, Begin);
+  L.forEachPointer([&](uint64_t Pointer) { expose(*All, Pointer); });
+}
+
+void UninitTracker::findCopiedPointers(const Transfer &T) {
+  // Reading all of a large copy would double its time. A table of pointers has
+  // one near its start.
+  constexpr uint64_t FirstBytes = 64 << 10;
+  if (!IsEnabled || LeastStoreWidth == abi::StoreWidth::Unseen ||
+      !T.From.Begin || T.From.Size < sizeof(void *))
+    return;
+  const std::optional<Allocation> Source = Registry.find(T.From.address());
+  const Residence From = Source && Source->Graph
+                             ? Residence::Device
+                             : Registry.backend().locate(T.From.address());
+  if (From == Residence::Device)
+    return;
+  if (From == Residence::Managed)
+    return noteEscape(T.From.address());
+  std::vector<uint64_t> Found;
+  uint64_t Scanned = 0;
+  const Span &Rows = T.From;
+  for (uint64_t Row = 0; Row < Rows.Rows * Rows.Layers; ++Row)
+    for (uint64_t At = 0;
+         At < Rows.Width && (Scanned < FirstBytes || !Found.empty());
+         At += FirstBytes) {
+      const uint64_t Size = std::min(Rows.Width - At, FirstBytes);
+      forEachPossiblePointer(static_cast<const char *>(Rows.Begin) +
+                                 Row / Rows.Rows * Rows.LayerPitch +
+                                 Row % Rows.Rows * Rows.RowPitch + At,
+                             Size, [&Found](uint64_t Word) {
+                               if (shiftedPointers().mayBeInAllocation(Word))
+                                 Found.push_back(Word);
+                             });
+      Scanned += Size;
+    }
+  if (Found.empty())
+    return;
+  const AllocationRegistry::Locked All = Registry.lock();
+  for (const uint64_t Word : Found)
+    escape(*All, Word);
+}
