@@ -119,24 +119,18 @@ Expected<int> Judge::conclude(const Results &R, raw_ostream &Out) {
   return R.Errors.empty() ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static Expected<std::string> createRunDirectory(const Settings &S,
-                                                Workspace &Work) {
-  if (!S.SaveDir.empty())
-    return createSaveDir(S.SaveDir);
-  if (Error E = Work.createDirectory())
-    return E;
-  return Work.directory();
-}
-
 static Expected<int> runWith(const Settings &S, const InstallLayout &Install) {
   Judge J(S);
   if (Error E = J.prepare())
     return E;
-  if (Error E = prepareEnvironment(S, Install))
+  Workspace Work;
+  if (Error E = Work.createDirectory())
+    return E;
+  if (Error E = prepareEnvironment(S, Install, Work))
     return E;
 
-  Workspace Work;
-  Expected<std::string> Directory = createRunDirectory(S, Work);
+  Expected<std::string> Directory =
+      S.SaveDir.empty() ? Work.directory() : createSaveDir(S.SaveDir);
   if (!Directory)
     return Directory.takeError();
   RunDirectory Saved(*Directory, S.Operands);

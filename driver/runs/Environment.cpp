@@ -9,6 +9,7 @@
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 #include <cstdlib>
 #include <unistd.h>
@@ -83,7 +84,52 @@ static Expected<std::string> runtimeOptions(const Settings &S) {
   return join(Options, ":");
 }
 
-Error prepareEnvironment(const Settings &S, const InstallLayout &Install) {
+/// The loader splits LD_PRELOAD at these, and has no way to escape them.
+constexpr StringLiteral PreloadSeparators = " :";
+
+/// A path to \p Library that LD_PRELOAD can hold: its own, or a link's.
+static Expected<std::string> preloadablePath(const std::string &Library,
+                                             const Workspace &Work) {
+  if (Error E = requireInstalled(Library))
+    return E;
+  if (Library.find_first_of(PreloadSeparators) == std::string::npos)
+    return Library;
+  std::string Link = Work.pathOf(sys::path::filename(Library));
+  if (Link.find_first_of(PreloadSeparators) != std::string::npos)
+    return createStringError("LD_PRELOAD cannot hold " + quote(Library) +
+                             " or a link to it in TMPDIR; set TMPDIR to a path "
+                             "with no space or colon");
+  if (const std::error_code EC = sys::fs::create_link(Library, Link))
+    return createStringError("cannot write " + quote(Link) + ": " +
+                             EC.message());
+  return Link;
+}
+
+/// Puts \p Library after the user's libraries, in place of the copy that an
+/// outer run added.
+static void preload(StringRef Library) {
+  SmallVector<StringRef> Libraries;
+  SplitString(std::getenv("LD_PRELOAD"), Libraries, PreloadSeparators);
+  erase_if(Libraries, [Library](StringRef Other) {
+    return sys::path::filename(Other) == sys::path::filename(Library);
+  });
+  Libraries.push_back(Library);
+  setenv("LD_PRELOAD", join(Libraries, ":").c_str(), /*replace=*/1);
+}
+
+/// A program with ASan's shared runtime refuses to start if another library is
+/// loaded before that runtime.
+static void letAsanStart() {
+  constexpr StringLiteral Option = "verify_asan_link_order=0";
+  const StringRef Own = std::getenv("ASAN_OPTIONS");
+  if (!Own.starts_with(Option))
+    setenv("ASAN_OPTIONS",
+           (Option + (Own.empty() ? "" : ":") + Own).str().c_str(),
+           /*replace=*/1);
+}
+
+Error prepareEnvironment(const Settings &S, const InstallLayout &Install,
+                         const Workspace &Work) {
   if (!S.Suppressions.empty() && access(S.Suppressions.c_str(), R_OK) != 0)
     return createStringError("cannot read " + quote(S.Suppressions) + ": " +
                              errnoAsErrorCode().message());
@@ -92,8 +138,11 @@ Error prepareEnvironment(const Settings &S, const InstallLayout &Install) {
     return Options.takeError();
   if (!Options->empty())
     setenv("CUDASAN_OPTIONS", Options->c_str(), /*replace=*/1);
-  // With its cache off, PyTorch makes each tensor an allocation of its own.
-  setenv("PYTORCH_NO_CUDA_MEMORY_CACHING", "1", /*replace=*/0);
+  Expected<std::string> Library = preloadablePath(Install.Preload, Work);
+  if (!Library)
+    return Library.takeError();
+  preload(*Library);
+  letAsanStart();
   setenv("NVTX_INJECTION64_PATH", Install.Runtime.c_str(), /*replace=*/0);
   if (!S.LogFile.empty())
     startLog(absolutePath(S.LogFile));

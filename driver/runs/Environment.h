@@ -5,6 +5,7 @@
 
 #include "driver/runs/Settings.h"
 #include "driver/support/Installation.h"
+#include "driver/support/Workspace.h"
 
 namespace cudasan::driver {
 
@@ -12,7 +13,9 @@ namespace cudasan::driver {
 llvm::Expected<std::string> createSaveDir(llvm::StringRef Pattern);
 
 /// Sets all variables but CUDASAN_RUN_DIR in this process, and starts the log.
-llvm::Error prepareEnvironment(const Settings &S, const InstallLayout &Install);
+/// The variables may name a file in the directory of \p Work.
+llvm::Error prepareEnvironment(const Settings &S, const InstallLayout &Install,
+                               const Workspace &Work);
 
 } // namespace cudasan::driver
 
