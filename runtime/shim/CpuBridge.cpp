@@ -97,6 +97,10 @@ asm(".ifndef " BRIDGE "\n"
          "  cmpq $0, (%r11)\n"
          "  je .Lcudasan_bind\n"
          "  jmp *(%r11)\n"
+         ".Lcudasan_rebind:\n"
+         "  cmpq $0, .Lcudasan_slot_cuInit(%rip)\n"
+         "  jne " LOAD "\n"
+         "  ret\n"
          ".cfi_endproc\n")
 
     IN(".data.cudasan_bridge", "aw", "progbits",
@@ -108,5 +112,9 @@ asm(".ifndef " BRIDGE "\n"
 
     // Before the sanitizer's shim, which picks the device that is loaded.
     IN(".init_array.00100", "aw", "init_array", ".balign 8\n.quad " LOAD "\n")
+    // After the shim, in case the driver's functions were bound before the
+    // sanitizer had redirected them.
+    IN(".init_array.00102", "aw", "init_array",
+       ".balign 8\n.quad .Lcudasan_rebind\n")
     ".endif\n");
 // clang-format on

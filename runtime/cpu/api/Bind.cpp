@@ -22,11 +22,11 @@ cudasan::abi::CpuBindFunction CUDASAN_CPU_BIND;
 
 static constexpr cudasan::abi::CudaRuntime BridgedRuntime = {
     cudaGetFuncBySymbol, cudaPeekAtLastError, cudaGetLastError,
-    cudaGetErrorName,    cudaGetSymbolSize,   /*IsWrapped=*/true};
+    cudaGetErrorName, cudaGetSymbolSize};
 
-// The linker's --wrap passes over calls to what an object defines itself, so
-// the calls that cross a bridge go to the sanitizer from here. Reports leave
-// out frames with this prefix.
+// This runtime API makes no driver calls at which the sanitizer could see
+// unchecked code, so the calls that cross a bridge go to the sanitizer from
+// here. Reports leave out frames with this prefix.
 #define CUDASAN_WITH_CALL(...) (Call __VA_OPT__(, ) __VA_ARGS__)
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
   extern "C" {                                                                 \
@@ -65,6 +65,10 @@ static bool isBridgeShadowed(void *Library) {
   return ownerOf(First) != ownerOf(Marker);
 }
 
+static bool isDriverFunction(const char *Name) {
+  return std::strncmp(Name, "cu", 2) == 0 && Name[2] >= 'A' && Name[2] <= 'Z';
+}
+
 void CUDASAN_CPU_BIND(cudasan::abi::CpuBridge *Bridge, void *Library) {
   using cudasan::cpu::api::fatal;
   if (Bridge->OwnEntry != Bridge->LinkedEntry)
@@ -75,16 +79,20 @@ void CUDASAN_CPU_BIND(cudasan::abi::CpuBridge *Bridge, void *Library) {
     fatal("NVIDIA's CUDA runtime was linked in place of the CPU device; name "
           "it after the libraries that were built with -fcudasan-device=cpu, "
           "or leave it out");
+  const bool IsFirst = Bridge->ThreadOffset == 0;
   Bridge->ThreadOffset = reinterpret_cast<char *>(&__cudasan_cpu_thread) -
                          static_cast<char *>(__builtin_thread_pointer());
   void **Slot = Bridge->Slots;
-  for (const char *Name = Bridge->Names; *Name; Name += std::strlen(Name) + 1) {
+  for (const char *Name = Bridge->Names; *Name;
+       Name += std::strlen(Name) + 1, ++Slot) {
+    if (IsFirst && isDriverFunction(Name))
+      continue;
     void *Target = findRoute(Name);
     if (!Target)
       Target = dlsym(Library, Name);
     if (!Target)
       fatal(std::string("libcudasan_cpu.so has no ") + Name +
             "; use the one that came with the compiler");
-    __atomic_store_n(Slot++, Target, __ATOMIC_RELEASE);
+    __atomic_store_n(Slot, Target, __ATOMIC_RELEASE);
   }
 }

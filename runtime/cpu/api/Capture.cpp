@@ -58,16 +58,28 @@ void api::forbidBlockingCapturesOn(const Device &D) {
 
 cudaGraphNode_t api::captureOperation(Stream &S, const OperationRef &Op) {
   require(!S.Capturing->IsInvalidated, cudaErrorStreamCaptureInvalidated);
-  const Node &N = Graph::at(S.Capturing->Target)
-                      .add(Op, S.CaptureTails.data(), S.CaptureTails.size());
+  Graph &G = Graph::at(S.Capturing->Target);
+  Node &N = G.add(Op, S.CaptureTails.data(), S.CaptureTails.size());
+  N.HiddenDependencies = G.resolve(S.HiddenTails.data(), S.HiddenTails.size());
+  S.HiddenTails.clear();
   S.CaptureTails = {N.handle()};
   return N.handle();
 }
 
-static void addTails(Stream &S, const NodeHandles &Nodes) {
+static void addTails(NodeHandles &Tails, const NodeHandles &Nodes) {
   for (cudaGraphNode_t N : Nodes)
-    if (!std::count(S.CaptureTails.begin(), S.CaptureTails.end(), N))
-      S.CaptureTails.push_back(N);
+    if (!std::count(Tails.begin(), Tails.end(), N))
+      Tails.push_back(N);
+}
+
+void api::captureHidden(Stream &S, const OperationRef &Op) {
+  Graph &G = Graph::at(S.Capturing->Target);
+  NodeHandles After = S.CaptureTails;
+  addTails(After, S.HiddenTails);
+  auto N = std::make_unique<Node>(G, Op);
+  N->HiddenDependencies = G.resolve(After.data(), After.size());
+  S.HiddenTails = {N->handle()};
+  G.HiddenNodes.push_back(std::move(N));
 }
 
 void api::waitInCapture(Stream &S, const Event &E) {
@@ -89,7 +101,8 @@ void api::waitInCapture(Stream &S, const Event &E) {
     S.Capturing = C;
     C->Streams.push_back(&S);
   }
-  addTails(S, E.CaptureTails);
+  addTails(S.CaptureTails, E.CaptureTails);
+  addTails(S.HiddenTails, E.HiddenTails);
 }
 
 static void endCapture(Stream &Origin, bool KeepsGraph) {
@@ -98,6 +111,7 @@ static void endCapture(Stream &Origin, bool KeepsGraph) {
   for (Stream *S : C->Streams) {
     S->Capturing = nullptr;
     S->CaptureTails.clear();
+    S->HiddenTails.clear();
   }
   // A graph cannot be destroyed while it is being captured.
   Graph &G = *Object::find<Graph>(C->Target);
@@ -232,7 +246,7 @@ cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t Handle,
     const NodeHandles Given(Nodes, Nodes + Count);
     if (Flags == cudaStreamSetCaptureDependencies)
       S.CaptureTails.clear();
-    addTails(S, Given);
+    addTails(S.CaptureTails, Given);
   });
 }
 

@@ -6,6 +6,7 @@
 #include "runtime/abi/Device.h"
 #include "runtime/common/Backend.h"
 #include "runtime/common/MarkTask.h"
+#include "runtime/common/RegionViews.h"
 #include "runtime/cpu/simt/Grid.h"
 
 #include <algorithm>
@@ -29,13 +30,32 @@ static void listKernelsOf(const Graph &G, cudasan::GraphListing &Into) {
       Into.Kernels[N->handle()] = N->as<Launch>().Parameters.func;
 }
 
+template <class Kind, class... Parameters>
+static bool submitHidden(cudaStream_t In, const Parameters &...Arguments) {
+  return callQuietly([&] {
+    streamFor(In).submitHidden(std::make_shared<Kind>(Arguments...));
+  });
+}
+
 namespace {
+struct WaitForTask final : Operation {
+  explicit WaitForTask(TaskRef Awaited) : Awaited(std::move(Awaited)) {}
+
+  TaskRef schedule(Device &D, const TaskList &After) const override {
+    TaskList All = After;
+    All.push_back(Awaited);
+    return addTask(D, All);
+  }
+
+  const TaskRef Awaited;
+};
+
 class CpuStreamEvent final : public cudasan::StreamEvent {
 public:
   explicit CpuStreamEvent(cudaStream_t Handle) {
     callQuietly([&] {
       Stream &S = streamFor(Handle);
-      S.submit(std::make_shared<Operation>());
+      S.submitHidden(std::make_shared<Operation>());
       Marker = S.Last;
     });
   }
@@ -46,6 +66,10 @@ public:
         waitUntil([this] { return areDone({Marker}); });
       require(areDone({Marker}));
     });
+  }
+
+  void holdUp(cudaStream_t In) override {
+    submitHidden<WaitForTask>(In, Marker);
   }
 
 private:
@@ -75,6 +99,17 @@ struct RunMarkTask final : SimpleOperation {
   }
 
   const cudasan::abi::MarkTask Work;
+};
+
+struct RunViewTask final : SimpleOperation {
+  RunViewTask(const cudasan::abi::ViewTask &Work,
+              std::shared_ptr<const void> Kept)
+      : Work(Work), Kept(std::move(Kept)) {}
+
+  void run(Device &) const override { cudasan::device::runTask(Work); }
+
+  const cudasan::abi::ViewTask Work;
+  const std::shared_ptr<const void> Kept;
 };
 
 class CpuDirectCopy final : public cudasan::DirectCopy {
@@ -212,24 +247,30 @@ public:
 
   void fillStrided(uint64_t FirstByte, size_t Stride, size_t Count,
                    uint8_t Value, cudaStream_t In) override {
-    callQuietly([&] {
-      streamFor(In).submit(
-          std::make_shared<StridedFill>(FirstByte, Stride, Count, Value));
-    });
+    submitHidden<StridedFill>(In, FirstByte, Stride, Count, Value);
   }
 
   bool fillInStream(uint64_t Address, uint32_t Word, size_t Count,
                     cudaStream_t In) override {
-    return callQuietly([&] {
-      streamFor(In).submit(std::make_shared<Fill>(cudaMemsetParams{
-          reinterpret_cast<void *>(Address), 0, Word, sizeof Word, Count, 1}));
-    });
+    return submitHidden<Fill>(
+        In, cudaMemsetParams{reinterpret_cast<void *>(Address), 0, Word,
+                             sizeof Word, Count, 1});
   }
 
   void runMarkTask(const cudasan::abi::MarkTask &Work,
                    cudaStream_t In) override {
-    callQuietly(
-        [&] { streamFor(In).submit(std::make_shared<RunMarkTask>(Work)); });
+    submitHidden<RunMarkTask>(In, Work);
+  }
+
+  void runViewTask(const cudasan::abi::ViewTask &Work, cudaStream_t In,
+                   const std::shared_ptr<const void> &Kept) override {
+    submitHidden<RunViewTask>(In, Work, Kept);
+  }
+
+  bool isIdle(cudaStream_t In) override {
+    bool IsIdle = true;
+    callQuietly([&] { IsIdle = areDone({streamFor(In).Last}); });
+    return IsIdle;
   }
 
   std::unique_ptr<cudasan::StreamEvent> recordEvent(cudaStream_t In) override {

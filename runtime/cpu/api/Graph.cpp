@@ -38,7 +38,31 @@ std::unique_ptr<Graph> Graph::clone() const {
     for (const Node *Earlier : Nodes[I]->Dependencies)
       Result->Nodes[I]->Dependencies.push_back(
           Result->findCloneOf(Earlier->handle()));
+  Result->copyHiddenNodes(*this);
   return Result;
+}
+
+std::vector<Node *> Graph::allNodes() const {
+  std::vector<Node *> All;
+  for (const auto *List : {&Nodes, &HiddenNodes})
+    for (const auto &N : *List)
+      All.push_back(N.get());
+  return All;
+}
+
+void Graph::copyHiddenNodes(const Graph &From) {
+  HiddenNodes.clear();
+  for (const auto &N : From.HiddenNodes)
+    HiddenNodes.push_back(std::make_unique<Node>(*this, N->Op));
+  const std::vector<Node *> Originals = From.allNodes(), Copies = allNodes();
+  std::map<const Node *, Node *> CopyOf;
+  for (size_t I = 0; I != Copies.size(); ++I)
+    CopyOf[Originals[I]] = Copies[I];
+  for (const auto &[Original, Copy] : CopyOf) {
+    Copy->HiddenDependencies.clear();
+    for (const Node *Earlier : Original->HiddenDependencies)
+      Copy->HiddenDependencies.push_back(CopyOf[Earlier]);
+  }
 }
 
 std::unique_ptr<Graph> Graph::cloneAsChild() const {
@@ -110,6 +134,17 @@ static bool hasEdge(const Node &From, const Node &To) {
   return std::count(To.Dependencies.begin(), To.Dependencies.end(), &From);
 }
 
+// The hidden work after a node must still follow the hidden work before it.
+static void bypassHiddenEdge(const Node &From, Node &To) {
+  std::vector<Node *> &Edges = To.HiddenDependencies;
+  const auto Removed = std::remove(Edges.begin(), Edges.end(), &From);
+  if (Removed == Edges.end())
+    return;
+  Edges.erase(Removed, Edges.end());
+  Edges.insert(Edges.end(), From.HiddenDependencies.begin(),
+               From.HiddenDependencies.end());
+}
+
 cudaError_t cudaGraphDestroyNode(cudaGraphNode_t Handle) {
   return call([&] {
     const Node &Doomed = Node::at(Handle);
@@ -117,6 +152,8 @@ cudaError_t cudaGraphDestroyNode(cudaGraphNode_t Handle) {
     require(!Doomed.Owner.hasMemoryNodes(), cudaErrorNotSupported);
     for (const auto &N : Nodes)
       removeEdge(Doomed, *N);
+    for (const auto &N : Doomed.Owner.HiddenNodes)
+      bypassHiddenEdge(Doomed, *N);
     Nodes.erase(std::find_if(Nodes.begin(), Nodes.end(), [&](const auto &N) {
       return N.get() == &Doomed;
     }));

@@ -1,5 +1,8 @@
 // Graphs and their executable copies. The program owns both through their
 // handles; a graph owns its nodes, and a node its child graph.
+//
+// What the sanitizer adds to a capture is hidden. Hidden nodes and their edges
+// are kept in lists of their own, so no query or update sees them.
 
 #ifndef CUDASAN_CPU_API_GRAPH_H
 #define CUDASAN_CPU_API_GRAPH_H
@@ -25,6 +28,8 @@ struct Node : Handled<Node, cudaGraphNode_t, cudaErrorInvalidValue> {
   OperationRef Op;
   std::unique_ptr<Graph> Child;
   std::vector<Node *> Dependencies;
+  // The edges that have a hidden node at either end.
+  std::vector<Node *> HiddenDependencies;
   bool IsEnabled = true;
 };
 
@@ -39,9 +44,13 @@ struct Graph : Handled<Graph, cudaGraph_t, cudaErrorInvalidValue> {
   // Looks in child graphs too. Returns null if there is none.
   Node *findCloneOf(cudaGraphNode_t Original) const;
   bool hasMemoryNodes() const;
+  // The program's nodes, and then the hidden ones.
+  std::vector<Node *> allNodes() const;
+  // Replaces the hidden nodes by those of a graph with the same visible shape.
+  void copyHiddenNodes(const Graph &From);
 
   // In the order of their creation.
-  std::vector<std::unique_ptr<Node>> Nodes;
+  std::vector<std::unique_ptr<Node>> Nodes, HiddenNodes;
   // In a clone: its nodes, by their originals.
   std::map<cudaGraphNode_t, cudaGraphNode_t> Clones;
   bool IsChild = false;

@@ -8,22 +8,31 @@
 using namespace cudasan::cpu;
 using namespace cudasan::cpu::api;
 
+static std::vector<Node *> allDependenciesOf(const Node &N) {
+  std::vector<Node *> All = N.Dependencies;
+  All.insert(All.end(), N.HiddenDependencies.begin(),
+             N.HiddenDependencies.end());
+  return All;
+}
+
 // Each node comes after its dependencies. A cycle fails the call.
 static std::vector<const Node *> sortNodes(const Graph &G) {
   std::unordered_map<const Node *, std::vector<const Node *>> Followers;
-  std::unordered_map<const Node *, size_t> Met;
+  std::unordered_map<const Node *, size_t> Unmet;
   std::vector<const Node *> Sorted;
-  for (const auto &N : G.Nodes) {
-    for (const Node *Earlier : N->Dependencies)
-      Followers[Earlier].push_back(N.get());
-    if (N->Dependencies.empty())
-      Sorted.push_back(N.get());
+  for (const Node *N : G.allNodes()) {
+    for (const Node *Earlier : allDependenciesOf(*N)) {
+      Followers[Earlier].push_back(N);
+      ++Unmet[N];
+    }
+    if (Unmet[N] == 0)
+      Sorted.push_back(N);
   }
   for (size_t I = 0; I != Sorted.size(); ++I)
     for (const Node *Later : Followers[Sorted[I]])
-      if (++Met[Later] == Later->Dependencies.size())
+      if (--Unmet[Later] == 0)
         Sorted.push_back(Later);
-  require(Sorted.size() == G.Nodes.size());
+  require(Sorted.size() == Unmet.size());
   return Sorted;
 }
 
@@ -39,7 +48,7 @@ static TaskRef scheduleGraph(const Graph &G, Device &D, const TaskList &After) {
   TaskList All = After;
   for (const Node *N : sortNodes(G)) {
     TaskList Earlier = N->Dependencies.empty() ? After : TaskList();
-    for (const Node *Dependency : N->Dependencies)
+    for (const Node *Dependency : allDependenciesOf(*N))
       Earlier.push_back(Tasks[Dependency]);
     if (N->Child)
       Tasks[N] = scheduleGraph(*N->Child, D, Earlier);
@@ -177,6 +186,7 @@ static void takeOperations(Graph &To, const Graph &From) {
     if (To.Nodes[I]->Child)
       takeOperations(*To.Nodes[I]->Child, *From.Nodes[I]->Child);
   }
+  To.copyHiddenNodes(From);
 }
 
 cudaGraphExecUpdateResultInfo api::updateGraph(Graph &To, const Graph &From) {

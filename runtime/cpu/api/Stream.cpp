@@ -45,6 +45,13 @@ void Stream::submit(const OperationRef &Op) {
     append(Op->schedule(Owner, predecessors()));
 }
 
+void Stream::submitHidden(const OperationRef &Op) {
+  if (Capturing)
+    captureHidden(*this, Op);
+  else
+    submit(Op);
+}
+
 void Stream::submitAndWait(const SimpleOperation &Op) {
   forbidCapture();
   Device &D = Owner;
@@ -293,6 +300,7 @@ void api::recordEvent(Event &E, Stream &S) {
   E.IsCaptured = true;
   E.CapturedIn = S.Capturing;
   E.CaptureTails = S.CaptureTails;
+  E.HiddenTails = S.HiddenTails;
 }
 
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t Handle, cudaStream_t In,

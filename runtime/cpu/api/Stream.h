@@ -37,6 +37,8 @@ struct Stream : Handled<Stream, cudaStream_t, cudaErrorInvalidResourceHandle> {
 
   // Adds the operation to the stream, or to the graph that it is capturing.
   void submit(const OperationRef &Op);
+  // The same for the sanitizer's work, which a graph does not show.
+  void submitHidden(const OperationRef &Op);
   // Returns when the operation has run. A capture does not allow that.
   void submitAndWait(const SimpleOperation &Op);
 
@@ -53,7 +55,7 @@ struct Stream : Handled<Stream, cudaStream_t, cudaErrorInvalidResourceHandle> {
 
   std::shared_ptr<Capture> Capturing;
   // What the next captured node will depend on.
-  NodeHandles CaptureTails;
+  NodeHandles CaptureTails, HiddenTails;
   // All default, for cudaStreamGetCaptureInfo to point to.
   std::vector<cudaGraphEdgeData> CaptureEdges;
 };
@@ -67,7 +69,7 @@ struct Event : Handled<Event, cudaEvent_t, cudaErrorInvalidResourceHandle> {
   TaskRef Recorded;
   bool IsCaptured = false;
   std::weak_ptr<Capture> CapturedIn;
-  NodeHandles CaptureTails;
+  NodeHandles CaptureTails, HiddenTails;
 };
 
 // Resolves the default streams too, and fails if the device has.
@@ -77,6 +79,7 @@ void destroyStreamsAndEvents(const Device &D);
 
 // Returns the new node.
 cudaGraphNode_t captureOperation(Stream &S, const OperationRef &Op);
+void captureHidden(Stream &S, const OperationRef &Op);
 void waitInCapture(Stream &S, const Event &E);
 void leaveCapture(Stream &S);
 

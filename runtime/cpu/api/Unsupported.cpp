@@ -1,5 +1,5 @@
-// A weak definition of every function that libcudart exports. Those that no
-// other file defines stop the program.
+// A weak definition of every function that libcudart or libcuda exports. Those
+// that no other file defines stop the program.
 //
 // The signatures are not the real ones, so this file sees no CUDA header.
 
@@ -20,3 +20,5 @@ namespace cudasan::cpu::api {
 // NOLINTEND(readability-identifier-naming)
 #define CUDART_PER_THREAD(Name, Suffix)
 #include "CudartFunctions.def"
+#define DRIVER_FUNCTION CUDART_FUNCTION
+#include "DriverFunctions.def"
