@@ -1,12 +1,13 @@
 // The program that benchmarks/overheads measures. Given "start", it prints the
 // monotonic clock at the end of its first kernel. Given "calls", it prints the
-// seconds of a launch, and of an allocation with its free.
+// seconds of a launch by each API, and of an allocation with its free.
 
 #include "harness/Status.h"
 
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <cuda.h>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,20 @@ template <class Function> static double medianSeconds(Function Call) {
   return Seconds[Batches / 2];
 }
 
+static double timeDriverLaunch(int *A, int *B, int *C) {
+  void *Entry = nullptr;
+  CHECK_CUDA(cudaGetDriverEntryPointByVersion("cuLaunchKernel", &Entry,
+                                              CUDA_VERSION, cudaEnableDefault));
+  CUfunction Function = nullptr;
+  CHECK_CUDA(cudaGetFuncBySymbol(&Function, reinterpret_cast<void *>(fill)));
+  int Count = Length;
+  void *Arguments[] = {&A, &B, &C, &Count};
+  return medianSeconds([&] {
+    CHECK_CUDA(cudaError_t(reinterpret_cast<decltype(&cuLaunchKernel)>(Entry)(
+        Function, 1, 1, 1, Length, 1, 1, 0, nullptr, Arguments, nullptr)));
+  });
+}
+
 int main(int Argc, char **Argv) {
   const std::string Mode = Argc == 2 ? Argv[1] : "";
   if (Mode != "start" && Mode != "calls")
@@ -58,7 +73,8 @@ int main(int Argc, char **Argv) {
     printf("%f\n", now());
     return 0;
   }
-  printf("%g\n", medianSeconds(Launch));
+  printf("%g ", medianSeconds(Launch));
+  printf("%g ", timeDriverLaunch(A, B, C));
   // The live arrays keep CUDA from unmapping the page at each free.
   printf("%g\n", medianSeconds([] { CHECK_CUDA(cudaFree(allocate())); }));
 }

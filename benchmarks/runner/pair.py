@@ -2,9 +2,10 @@
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .process import succeed
@@ -12,17 +13,26 @@ from .suite import BENCHMARKS, SetupError
 
 VARIANTS: dict[str, list[str]] = {"plain": ["-fno-sanitize=cuda-address"], "cudasan": []}
 TIMEOUT_SECONDS = 120
+# What `cudasan run` needs. The folder has copies, so that it can move to a machine with a GPU.
+TOOL_FILES = ["bin/cudasan", "lib/libcudasan.so", "lib/libcudasan_preload.so"]
 
 
-def build(program: str, tree: Path, folder: Path, arch: str) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
+def under_cudasan_run(folder: Path, *command: str) -> list[str]:
+    return [f"{folder}/{TOOL_FILES[0]}", "run", "--", *command]
+
+
+def build(program: str, tree: Path, folder: Path, arch: str, more_flags: Sequence[str]) -> None:
+    for name in TOOL_FILES:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(tree / name, folder / name)
     for name, flags in VARIANTS.items():
         succeed(f"{tree}/bin/cudasan-clang++", "-fsanitize=cuda-address", *flags, "-O2",
                 f"--offload-arch={arch}", f"{BENCHMARKS}/{program}.cu", "-o", f"{folder}/{name}",
-                timeout=TIMEOUT_SECONDS)
+                *more_flags, timeout=TIMEOUT_SECONDS)
 
 
-def main(program: str, description: str | None, measure: Callable[[Path], bool]) -> int:
+def main(program: str, description: str | None, measure: Callable[[Path], bool],
+         more_flags: Sequence[str] = ()) -> int:
     """`measure` gets the folder of the variants, and says whether they met their targets."""
     tree = Path(os.environ.get("CUDASAN_BUILD_DIR", BENCHMARKS.parent / "build"))
     parser = argparse.ArgumentParser(description=description)
@@ -33,8 +43,8 @@ def main(program: str, description: str | None, measure: Callable[[Path], bool])
     arguments = parser.parse_args()
     try:
         if arguments.step != "measure":
-            build(program, tree, arguments.dir, arguments.arch)
+            build(program, tree, arguments.dir, arguments.arch, more_flags)
         return 0 if arguments.step == "build" or measure(arguments.dir.resolve()) else 1
-    except (SetupError, subprocess.TimeoutExpired) as error:
+    except (OSError, SetupError, subprocess.TimeoutExpired) as error:
         print(f"{program}: error: {error}", file=sys.stderr)
         return 2
