@@ -4,7 +4,7 @@ import sys
 from typing import Any
 
 
-def make_hook(hooks: Any, streams: Any) -> Any:
+def make_hook(cuda: Any) -> Any:
     import ctypes
 
     runtime = ctypes.PyDLL("libcudasan.so")
@@ -16,24 +16,24 @@ def make_hook(hooks: Any, streams: Any) -> Any:
 
     def malloc_postprocess(_: Any, size: int, mem_size: int, mem_ptr: int, **rest: int) -> None:
         if mem_ptr:
-            hand_out(mem_ptr, size, mem_size, streams.get_current_stream().ptr)
+            hand_out(mem_ptr, size, mem_size, cuda.get_current_stream().ptr)
 
     def free_preprocess(_: Any, mem_ptr: int, **rest: int) -> None:
         take_back(mem_ptr)
 
     methods = {"malloc_postprocess": malloc_postprocess, "free_preprocess": free_preprocess}
     start()
-    return type("CudasanHook", (hooks.MemoryHook,), methods)()
+    return type("CudasanHook", (cuda.MemoryHook,), methods)()
 
 
-def install(hooks: Any, memory: Any, streams: Any) -> None:
+def install(cuda: Any) -> None:
     """CuPy keeps hooks for each thread, and a block that was missed would be reported."""
     import threading
 
-    hook = make_hook(hooks, streams)
+    hook = make_hook(cuda)
 
     def hook_this_thread() -> None:
-        hooks.get_memory_hooks()["cudasan"] = hook
+        cuda.memory_hook.get_memory_hooks()["cudasan"] = hook
 
     def hooked(function: Any) -> Any:
         def call(*arguments: Any) -> Any:
@@ -46,19 +46,23 @@ def install(hooks: Any, memory: Any, streams: Any) -> None:
     thread: Any = threading.Thread
     thread._bootstrap_inner = hooked(thread._bootstrap_inner)
     if threading.active_count() > 1:
-        memory.set_allocator(hooked(memory.get_allocator()))
+        # Threads that are already running get the hook as they allocate.
+        set_allocator = cuda.set_allocator
+        cuda.set_allocator = lambda allocator=None: set_allocator(allocator and hooked(allocator))
+        cuda.set_allocator(cuda.get_allocator())
 
 
 class ImportWatcher:
-    """Finds no module. Each import only gives it a chance to see whether CuPy has its pool."""
+    """Finds no module. Each import only gives it a chance to see whether cupy.cuda is ready."""
 
     is_done = False
 
     def find_spec(self, *_: object) -> None:
-        if self.is_done or not hasattr(sys.modules.get("cupy"), "_default_memory_pool"):
-            return
-        self.is_done = True
-        install(*(sys.modules[f"cupy.cuda.{name}"] for name in ("memory_hook", "memory", "stream")))
+        cuda = sys.modules.get("cupy.cuda")
+        needed = ("MemoryHook", "get_allocator", "set_allocator", "get_current_stream")
+        if not self.is_done and cuda and all(name in vars(cuda) for name in needed):
+            self.is_done = True
+            install(cuda)
 
 
 watcher = ImportWatcher()
