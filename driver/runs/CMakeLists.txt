@@ -2,12 +2,14 @@
 
 add_library(cudasan_runs STATIC
   Audit.cpp
+  CTestLog.cpp
   Commands.cpp
   Environment.cpp
   Html.cpp
   JUnit.cpp
   JsonLines.cpp
   KernelFilter.cpp
+  LaunchTable.cpp
   OutputFile.cpp
   Results.cpp
   RunDirectory.cpp

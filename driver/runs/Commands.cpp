@@ -90,6 +90,8 @@ Expected<Results> Judge::read(ArrayRef<std::string> Paths) {
     return R;
   R->Errors.insert(R->Losses.begin(), R->Losses.end());
   requireChecks(*R);
+  if (std::string Why = R->describeShortfall(S.MinChecked); !Why.empty())
+    R->Errors.insert(std::move(Why));
   if (Baseline) {
     R->compareWith(*Baseline);
     refuseTruncatedTests(*R);

@@ -135,6 +135,10 @@ static void showFacts(raw_ostream &Out, const Results &R, const Finding &F) {
   Out << "<dt>Seen<dd>" << F.describeCount() << '\n';
   for (const unsigned Process : F.Processes)
     Out << "<dd><code>" << escaped(R.Processes[Process]) << "</code>\n";
+  if (!F.Tests.empty())
+    Out << (F.Tests.size() == 1 ? "<dt>Test" : "<dt>Tests");
+  for (const StringRef Test : F.Tests)
+    Out << "<dd><code>" << escaped(Test) << "</code>\n";
   Out << "</dl>\n";
 }
 
@@ -185,6 +189,35 @@ static void showMessages(raw_ostream &Out, const Results &R) {
   Out << "</details>\n";
 }
 
+static void showLaunches(raw_ostream &Out, const Results &R) {
+  const auto Row = [&Out](StringRef Library, StringRef Kernels,
+                          LaunchCounts Counts) {
+    Out << formatv(
+        "<tr><td><code>{0}</code><td><code>{1}</code><td>{2}<td>{3}\n",
+        escaped(Library), escaped(Kernels), Counts.Checked, Counts.unchecked());
+  };
+  const auto StartTable = [&Out](StringRef KernelHeading) {
+    Out << "<table class=\"launches\">\n<tr><th>Launched by<th>"
+        << KernelHeading << "<th>Checked<th>Unchecked\n";
+  };
+  Out << "<h2>Launches</h2>\n";
+  StartTable("Kernels");
+  for (const LibraryLaunches &L : R.ByKernel.libraries())
+    Row(L.Library, utostr(L.Kernels), L.Counts);
+  Out << "</table>\n";
+  if (const std::string Unlisted = R.describeUnlisted(); !Unlisted.empty())
+    Out << "<p class=\"message\">" << Unlisted << "</p>\n";
+
+  constexpr size_t MaxOpen = 20;
+  const std::vector<KernelLaunches> Kernels = R.ByKernel.kernels();
+  Out << (Kernels.size() <= MaxOpen ? "<details open>" : "<details>")
+      << "<summary>" << counted(Kernels.size(), "kernel") << "</summary>\n";
+  StartTable("Kernel");
+  for (const KernelLaunches &K : Kernels)
+    Row(K.Library, K.Kernel, K.Counts);
+  Out << "</table>\n</details>\n";
+}
+
 void writeHtml(raw_ostream &Out, const Results &R, const SourceTree &Sources) {
   const char *Verdict = R.passed() ? "Passed" : "Failed";
   Out << R"(<!DOCTYPE html>
@@ -206,6 +239,8 @@ void writeHtml(raw_ostream &Out, const Results &R, const SourceTree &Sources) {
   }
   for (size_t I = 0; I < std::min(R.Findings.size(), MaxOnPage); ++I)
     showFinding(Out, R, I, Sources);
+  if (!R.ByKernel.empty())
+    showLaunches(Out, R);
   Out << "</html>\n";
 }
 

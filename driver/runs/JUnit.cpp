@@ -38,11 +38,22 @@ static void writeCase(raw_ostream &Out, const Results &R, const Finding &F) {
     Out << "\n\n" << F.describeCount();
     for (const unsigned Process : F.Processes)
       printHTMLEscaped("\n  in " + R.Processes[Process], Out);
+    for (const StringRef Test : F.Tests)
+      printHTMLEscaped("\n  test: " + Test.str(), Out);
     Out << "</failure>";
   } else {
     Out << "<skipped message=\"in the baseline\"/>";
   }
   Out << "\n    </testcase>\n";
+}
+
+static void writeLaunches(raw_ostream &Out, const Results &R) {
+  for (const LibraryLaunches &L : R.ByKernel.libraries())
+    printHTMLEscaped("\nlibrary " + L.describe(), Out);
+  for (const KernelLaunches &K : R.ByKernel.kernels())
+    printHTMLEscaped("\nkernel " + K.describe(), Out);
+  if (const std::string Unlisted = R.describeUnlisted(); !Unlisted.empty())
+    Out << '\n' << Unlisted;
 }
 
 /// This test case is always written, since some CI systems reject a file with
@@ -57,8 +68,9 @@ static void writeRunCase(raw_ostream &Out, const Results &R) {
       printHTMLEscaped(Text + "\n", Out);
     Out << "</error>\n";
   }
-  Out << "      <system-out>" << R.describeCoverage() << "</system-out>\n"
-      << "    </testcase>\n";
+  Out << "      <system-out>" << R.describeCoverage();
+  writeLaunches(Out, R);
+  Out << "</system-out>\n    </testcase>\n";
 }
 
 static void writeProperties(raw_ostream &Out, const Results &R) {

@@ -52,6 +52,9 @@ td { border-top: 1px solid var(--line); }
 tr > :first-child, tr > :last-child { white-space: nowrap; }
 tr > :last-child { text-align: right; }
 td:nth-child(2) { min-width: 11rem; }
+.launches { margin: .5rem 0; }
+.launches tr > :nth-child(2) { width: 100%; }
+.launches tr > :nth-child(3) { text-align: right; white-space: nowrap; }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: .1rem 1rem; margin-bottom: 0; }
 dd { grid-column: 2; margin: 0; }
 pre {

@@ -4,7 +4,10 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/raw_ostream.h"
 
+#include <cmath>
 #include <unordered_map>
 
 using namespace llvm;
@@ -88,10 +91,13 @@ std::string Results::describe() const {
 }
 
 std::string Results::describeCoverage() const {
+  const std::string Partial =
+      PartialProcesses
+          ? ", " + counted(PartialProcesses, "process") + " seen only in part"
+          : "";
   if (UncountedProcesses && UncountedProcesses == Processes.size())
-    return "launches and blocks not counted";
-  std::string Line = utostr(CheckedLaunches) + " of " +
-                     counted(Launches, "launch") + " checked, ";
+    return "launches and blocks not counted" + Partial;
+  std::string Line = LaunchCounts{Launches, CheckedLaunches}.describe() + ", ";
   if (Blocks)
     Line += utostr(SampledBlocks) + " of " + counted(Blocks, "block") +
             " sampled for races";
@@ -100,15 +106,55 @@ std::string Results::describeCoverage() const {
                        : "0 blocks sampled for races";
   if (UncountedProcesses)
     Line += ", " + counted(UncountedProcesses, "process") + " not counted";
-  return Line;
+  return Line + Partial;
 }
 
 std::vector<std::pair<StringRef, uint64_t>> Results::coverage() const {
-  return {{"launches", Launches},
-          {"checkedLaunches", CheckedLaunches},
-          {"blocks", Blocks},
-          {"sampledBlocks", SampledBlocks},
-          {"uncountedProcesses", UncountedProcesses}};
+  std::vector<std::pair<StringRef, uint64_t>> Counts = {
+      {"launches", Launches},
+      {"checkedLaunches", CheckedLaunches},
+      {"blocks", Blocks},
+      {"sampledBlocks", SampledBlocks},
+      {"uncountedProcesses", UncountedProcesses}};
+  if (PartialProcesses)
+    Counts.emplace_back("partialProcesses", PartialProcesses);
+  return Counts;
+}
+
+// A process keeps its totals current, but saves its kernels only as it ends.
+std::string Results::describeUnlisted() const {
+  const uint64_t Listed = ByKernel.total().All;
+  if (ByKernel.empty() || Listed >= Launches)
+    return "";
+  return counted(Launches - Listed, "other launch") +
+         ", in processes that did not list their kernels";
+}
+
+static std::string asPercentage(double Percent) {
+  std::string Text;
+  raw_string_ostream(Text) << format("%.10g%%", Percent);
+  return Text;
+}
+
+std::string Results::describeShortfall(double Percent) const {
+  if (Percent == 0)
+    return "";
+  const std::string Asked =
+      "'--min-checked' asks for " + asPercentage(Percent) + ", but ";
+  if (UncountedProcesses)
+    return Asked + "the share is unknown: an earlier release saved " +
+           counted(UncountedProcesses, "process") + " with no counts";
+  if (!Launches)
+    return Asked + "no launch was seen";
+  const std::string Counts = LaunchCounts{Launches, CheckedLaunches}.describe();
+  // Rounded down, so that it never reads as enough.
+  const double Shown = std::floor(10000.0 * CheckedLaunches / Launches) / 100;
+  if (100.0 * CheckedLaunches / Launches < Percent)
+    return Asked + "the run has " + asPercentage(Shown) + ": " + Counts;
+  if (PartialProcesses)
+    return Asked + "the share is unknown: " + Counts +
+           ", and any number unseen in " + counted(PartialProcesses, "process");
+  return "";
 }
 
 static std::string describeSources(const Results &R,

@@ -4,6 +4,7 @@
 #ifndef CUDASAN_DRIVER_RUNS_RESULTS_H
 #define CUDASAN_DRIVER_RUNS_RESULTS_H
 
+#include "driver/runs/LaunchTable.h"
 #include "driver/runs/SourceTree.h"
 
 #include "llvm/ADT/ArrayRef.h"
@@ -75,6 +76,9 @@ struct Finding {
   /// A process that stopped checking at this finding, or ended abruptly after
   /// it.
   std::optional<unsigned> CutShort;
+  /// The tests that were running, sorted. A pytest or GoogleTest test inside a
+  /// CTest test of another name is "outer/inner".
+  std::vector<llvm::StringRef> Tests;
 
   /// "global-buffer-overflow at fill.cu:4:47 in put(int*, int)".
   [[nodiscard]] std::string title() const;
@@ -111,10 +115,14 @@ struct Results {
   std::set<std::string> Errors;
 
   uint64_t Launches = 0, CheckedLaunches = 0;
+  LaunchTable ByKernel;
   /// The blocks of kernels that were built with cuda-thread.
   uint64_t Blocks = 0, SampledBlocks = 0;
   /// Processes saved by a release that did not count launches.
   size_t UncountedProcesses = 0;
+  /// Processes in which the runtime did not see every call to the driver, so
+  /// that some launches may be in no count.
+  size_t PartialProcesses = 0;
 
   bool RanChecked = false;
   bool RanUninit = false;
@@ -137,6 +145,11 @@ struct Results {
   /// The coverage as named numbers, for a program to read.
   [[nodiscard]] std::vector<std::pair<llvm::StringRef, uint64_t>>
   coverage() const;
+  /// A sentence on the launches that ByKernel lacks, or nothing.
+  [[nodiscard]] std::string describeUnlisted() const;
+  /// Why fewer than \p Percent of the launches are known to have been checked,
+  /// or nothing if enough were.
+  [[nodiscard]] std::string describeShortfall(double Percent) const;
   /// The unused suppressions and warnings, as sentences.
   [[nodiscard]] std::vector<std::string> notes() const;
 

@@ -1,5 +1,6 @@
 #include "driver/runs/RunDirectory.h"
 
+#include "driver/runs/CTestLog.h"
 #include "driver/runs/OutputFile.h"
 #include "driver/runs/SavedRun.h"
 #include "driver/runs/Text.h"
@@ -107,6 +108,8 @@ Expected<Words> RunDirectory::finish(int Status, bool WasInterrupted) {
   for (const std::string &File : *Files)
     Names.push_back(printable(sys::path::filename(File)));
   End["files"] = std::move(Names);
+  if (json::Object Tests = findCTestNames(*Files); !Tests.empty())
+    End["tests"] = std::move(Tests);
   if (Error E = writeAtomically(OwnFile, [&](raw_ostream &Out) {
         if (WasInterrupted)
           Out << json::Value(recordOf("unfinished", Command)) << '\n';

@@ -21,8 +21,9 @@ public:
   /// unfinished, so that it cannot pass for clean if it is killed.
   llvm::Error start();
 
-  /// Records how the command ended, and which files its processes left.
-  /// Returns those files and the run's own, and no other file in the directory.
+  /// Records how the command ended, which files its processes left, and the
+  /// names of their CTest tests. Returns those files and the run's own, and no
+  /// other file in the directory.
   llvm::Expected<Words> finish(int Status, bool WasInterrupted);
 
 private:

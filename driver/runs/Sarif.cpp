@@ -143,6 +143,8 @@ static void writeResult(json::OStream &J, const Results &R, const Finding &F,
       J.attribute("kernel", F.Kernel);
     if (!F.Range.empty())
       J.attribute("range", F.Range);
+    if (!F.Tests.empty())
+      J.attribute("tests", json::Array(F.Tests));
     J.attribute("report", F.Text);
   });
 }
@@ -178,6 +180,29 @@ static json::Value describeTool(const Results &R) {
                                               {"rules", std::move(Rules)}}}};
 }
 
+static void writeLaunches(json::OStream &J, const LaunchTable &Table) {
+  const auto WriteCounts = [&J](LaunchCounts Counts) {
+    J.attribute("launches", Counts.All);
+    J.attribute("checkedLaunches", Counts.Checked);
+    J.attribute("uncheckedLaunches", Counts.unchecked());
+  };
+  J.attributeArray("libraries", [&] {
+    for (const LibraryLaunches &L : Table.libraries())
+      J.object([&] {
+        J.attribute("library", L.Library);
+        WriteCounts(L.Counts);
+      });
+  });
+  J.attributeArray("kernels", [&] {
+    for (const KernelLaunches &K : Table.kernels())
+      J.object([&] {
+        J.attribute("kernel", K.Kernel);
+        J.attribute("library", K.Library);
+        WriteCounts(K.Counts);
+      });
+  });
+}
+
 static void writeInvocation(json::OStream &J, const Results &R) {
   const auto Notify = [&](StringRef Level, StringRef Text) {
     J.object([&] {
@@ -192,10 +217,14 @@ static void writeInvocation(json::OStream &J, const Results &R) {
     for (const std::string &Note : R.notes())
       Notify("warning", Note);
     Notify("note", R.describeCoverage());
+    if (const std::string Unlisted = R.describeUnlisted(); !Unlisted.empty())
+      Notify("note", Unlisted);
   });
   J.attributeObject("properties", [&] {
     for (const auto &[Name, Count] : R.coverage())
       J.attribute(Name, Count);
+    if (!R.ByKernel.empty())
+      writeLaunches(J, R.ByKernel);
   });
 }
 

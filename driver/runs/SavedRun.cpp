@@ -68,7 +68,7 @@ public:
         Completeness(Merged) {}
 
   Error readFile(const std::string &Path, bool IsNamed);
-  void finish() { Completeness.finish(); }
+  void finish();
 
 private:
   Error addRecord(const json::Object &O);
@@ -76,6 +76,8 @@ private:
   Error addReport(const json::Object &O);
   void addDetails(Finding &F, const json::Object &O);
   void addSuppression(const json::Object &O);
+  void addEnd(const json::Object &O);
+  void nameTests();
   Frame readFrame(const json::Object &O);
   ArrayRef<Frame> readFrames(const json::Array *Entries);
   StringRef name(StringRef Text) { return Names.save(printable(Text)); }
@@ -87,6 +89,15 @@ private:
   Audit Completeness;
   /// The process whose records are being read, in Results::Processes.
   std::optional<unsigned> Process;
+  std::set<std::optional<unsigned>> PartialProcesses;
+
+  /// A run's last record names CTest's tests by the files of their processes,
+  /// and may be read before or after those files.
+  std::vector<StringRef> FileOfProcess;
+  StringMap<StringRef> CTestOfFile;
+  /// A finding's index, a process that reported it, and the test that the
+  /// report names, if any.
+  std::set<std::tuple<size_t, unsigned, StringRef>> Sightings;
 
   struct FindingEntry {
     size_t Index;
@@ -163,6 +174,8 @@ Error RunReader::addReport(const json::Object &O) {
       Kept.Processes.push_back(*Process);
   if (flagIn(O, "final") || Completeness.endedAbruptly())
     Kept.CutShort = Process;
+  if (Keep == Detail::Full)
+    Sightings.emplace(Entry->second.Index, *Process, name(textIn(O, "test")));
   return Error::success();
 }
 
@@ -179,9 +192,18 @@ void RunReader::addSuppression(const json::Object &O) {
 void RunReader::addProcess(const json::Object &O) {
   Merged.Processes.push_back(describeProcess(O));
   Process = Merged.Processes.size() - 1;
+  FileOfProcess.push_back(name(textIn(O, "file")));
   Merged.Launches += countIn(O, "launches");
   Merged.CheckedLaunches += countIn(O, "checked");
   Merged.UncountedProcesses += !O.get("launches");
+}
+
+void RunReader::addEnd(const json::Object &O) {
+  if (const int64_t Status = O.getInteger("status").value_or(0))
+    Merged.Warnings[describeEnding(commandIn(O), Status)].add(std::nullopt);
+  if (const json::Object *Tests = O.getObject("tests"))
+    for (const auto &[File, Test] : *Tests)
+      CTestOfFile[printable(File)] = name(Test.getAsString().value_or(""));
 }
 
 Error RunReader::addRecord(const json::Object &O) {
@@ -207,6 +229,12 @@ Error RunReader::addRecord(const json::Object &O) {
     Merged.RanChecked = true;
     Merged.RanUninit |= flagIn(O, "uninit");
     Merged.RanThreads |= flagIn(O, "threads");
+  } else if (Type == "kernel") {
+    Merged.ByKernel.add(printable(textIn(O, "library")),
+                        printable(textIn(O, "kernel")),
+                        {countIn(O, "launches"), countIn(O, "checked")});
+  } else if (Type == "partial") {
+    Merged.PartialProcesses += PartialProcesses.insert(Process).second;
   } else if (Type == "blocks") {
     Merged.Blocks += countIn(O, "launched");
     Merged.SampledBlocks += countIn(O, "sampled");
@@ -224,8 +252,7 @@ Error RunReader::addRecord(const json::Object &O) {
     Merged.Errors.insert("the run of " + printable(quote(commandIn(O))) +
                          " did not finish");
   } else if (Type == "end") {
-    if (const int64_t Status = O.getInteger("status").value_or(0))
-      Merged.Warnings[describeEnding(commandIn(O), Status)].add(std::nullopt);
+    addEnd(O);
   }
   Completeness.addRecord(Type, O);
   return Error::success();
@@ -239,6 +266,27 @@ Error RunReader::readFile(const std::string &Path, bool IsNamed) {
   if (Read)
     Completeness.finishFile(*Read);
   return Read.takeError();
+}
+
+void RunReader::nameTests() {
+  for (const auto &[Index, Reporter, Inner] : Sightings) {
+    const StringRef Outer = CTestOfFile.lookup(FileOfProcess[Reporter]);
+    // gtest_discover_tests gives CTest's tests the names of GoogleTest's.
+    const StringRef Test = Outer.ends_with(Inner) ? Outer
+                           : Outer.empty() ? Inner
+                                           : Names.save(Outer + "/" + Inner);
+    if (!Test.empty())
+      Merged.Findings[Index].Tests.push_back(Test);
+  }
+  for (Finding &F : Merged.Findings) {
+    llvm::sort(F.Tests);
+    F.Tests.erase(llvm::unique(F.Tests), F.Tests.end());
+  }
+}
+
+void RunReader::finish() {
+  Completeness.finish();
+  nameTests();
 }
 
 template <typename Iterator>

@@ -93,6 +93,23 @@ static Error setExitCode(Settings &S, StringRef Value) {
   return Error::success();
 }
 
+static Error setMinChecked(Settings &S, StringRef Value) {
+  StringRef Number = Value.trim();
+  const bool HasPercentSign = Number.consume_back("%");
+  Number = Number.rtrim();
+  // to_float alone would take "nan", "-0" and "0x10".
+  if (Number.find_first_not_of("0123456789.") != StringRef::npos ||
+      Number.empty() || !to_float(Number, S.MinChecked) || S.MinChecked > 100)
+    return createStringError(
+        "must be a percentage from 0 to 100, such as 90 or 12.5%, not " +
+        quote(Value));
+  if (!HasPercentSign && S.MinChecked > 0 && S.MinChecked < 1)
+    printWarning("cudasan",
+                 "'--min-checked' takes a percentage, not a fraction, so " +
+                     quote(Number) + " means " + Number.str() + "%");
+  return Error::success();
+}
+
 // Scripts written for compute-sanitizer, which has no padding by default, ask
 // for a few bytes. That must not shrink the runtime's own redzone.
 static Error setPadding(Settings &S, StringRef Value) {

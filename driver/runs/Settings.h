@@ -25,6 +25,8 @@ struct Settings {
   std::string JUnit;
   std::string Html;
   std::optional<int> ErrorExitCode;
+  /// The percentage of launches that must have been checked.
+  double MinChecked = 0;
 
   std::string SaveDir;
   std::string Suppressions;

@@ -2,6 +2,7 @@
 // test runner may have swallowed them, and ends with the verdict.
 
 #include "driver/runs/Formats.h"
+#include "driver/runs/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -14,6 +15,9 @@ namespace cudasan::driver {
 
 constexpr size_t MaxWholeReports = 10;
 constexpr size_t MaxListed = 50;
+constexpr size_t MaxTests = 4;
+constexpr size_t MaxLibraries = 10;
+constexpr size_t MaxUncheckedKernels = 5;
 
 static raw_ostream &paint(raw_ostream &Out, raw_ostream::Colors Colour,
                           StringRef Text) {
@@ -21,10 +25,21 @@ static raw_ostream &paint(raw_ostream &Out, raw_ostream::Colors Colour,
   return Out.resetColor();
 }
 
-static void listRest(raw_ostream &Out, size_t Total, StringRef What) {
-  if (Total > MaxListed)
-    Out << "... and " << Total - MaxListed << " more " << What
+static void listRest(raw_ostream &Out, size_t Total, StringRef What,
+                     size_t Listed = MaxListed) {
+  if (Total > Listed)
+    Out << "... and " << Total - Listed << " more " << What
         << "; --sarif and --junit list them all\n";
+}
+
+static void listTests(raw_ostream &Out, ArrayRef<StringRef> Tests) {
+  if (Tests.empty())
+    return;
+  Out << (Tests.size() == 1 ? "  test: " : "  tests: ")
+      << join(Tests.take_front(MaxTests), ", ");
+  if (Tests.size() > MaxTests)
+    Out << " and " << Tests.size() - MaxTests << " more";
+  Out << '\n';
 }
 
 static void listFinding(raw_ostream &Out, const Results &R, const Finding &F,
@@ -35,13 +50,40 @@ static void listFinding(raw_ostream &Out, const Results &R, const Finding &F,
   paint(Out, F.IsNew ? raw_ostream::RED : raw_ostream::BLUE, Label);
   paint(Out, raw_ostream::SAVEDCOLOR, F.title())
       << " (" << F.describeCount() << ")\n";
+  if (IsWhole)
+    for (const unsigned Process : F.Processes)
+      Out << "  in " << R.Processes[Process] << '\n';
+  listTests(Out, F.Tests);
   if (!IsWhole)
     return;
-  for (const unsigned Process : F.Processes)
-    Out << "  in " << R.Processes[Process] << '\n';
   for (const StringRef Line : split(F.Text, '\n'))
     Out << "  | " << Line << '\n';
   Out << '\n';
+}
+
+/// The names of libraries' templates run to thousands of characters.
+static std::string shortened(StringRef Name) {
+  constexpr size_t Longest = 100;
+  return Name.size() <= Longest ? Name.str()
+                                : printable(Name.take_front(Longest)) + "...";
+}
+
+static void listLaunches(raw_ostream &Out, const Results &R) {
+  const std::vector<LibraryLaunches> Libraries = R.ByKernel.libraries();
+  for (const LibraryLaunches &L : ArrayRef(Libraries).take_front(MaxLibraries))
+    paint(Out, raw_ostream::CYAN, "ran: ") << L.describe() << '\n';
+  listRest(Out, Libraries.size(), "programs and libraries", MaxLibraries);
+  if (const std::string Unlisted = R.describeUnlisted(); !Unlisted.empty())
+    paint(Out, raw_ostream::CYAN, "ran: ") << Unlisted << '\n';
+
+  std::vector<KernelLaunches> Kernels = R.ByKernel.kernels();
+  erase_if(Kernels, [](auto &K) { return !K.Counts.unchecked(); });
+  for (const KernelLaunches &K :
+       ArrayRef(Kernels).take_front(MaxUncheckedKernels))
+    paint(Out, raw_ostream::CYAN, "unchecked: ")
+        << counted(K.Counts.unchecked(), "launch") << " of "
+        << shortened(K.Kernel) << " in " << K.Library << '\n';
+  listRest(Out, Kernels.size(), "unchecked kernels", MaxUncheckedKernels);
 }
 
 void writeSummary(raw_ostream &Out, const Results &R) {
@@ -51,6 +93,7 @@ void writeSummary(raw_ostream &Out, const Results &R) {
        enumerate(ArrayRef(R.Findings).take_front(MaxListed)))
     listFinding(Out, R, F, F.IsNew && Index < MaxWholeReports);
   listRest(Out, R.Findings.size(), "findings");
+  listLaunches(Out, R);
 
   const std::vector<std::string> Notes = R.notes();
   for (const std::string &Note : ArrayRef(Notes).take_front(MaxListed))

@@ -86,6 +86,7 @@ add_library(cudasan-host STATIC
   report/Suppressions.cpp
   report/TypedValuePrinter.cpp
   streams/StreamOrder.cpp
+  support/CTestAncestor.cpp
   support/Interpose.cpp
   support/LoadedLibraries.cpp
   support/LogPath.cpp

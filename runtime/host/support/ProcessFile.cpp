@@ -1,6 +1,7 @@
 #include "runtime/host/support/ProcessFile.h"
 
 #include "runtime/common/RunDirectory.h"
+#include "runtime/host/support/CTestAncestor.h"
 #include "runtime/host/support/Output.h"
 
 #include <chrono>
@@ -33,20 +34,30 @@ static std::string padCounter(uint64_t Value) {
   return std::string(CounterWidth - Digits.size(), ' ') + Digits;
 }
 
-static nlohmann::ordered_json
-describeProcess(const char *Host, const std::string &File, bool IsListed) {
+// Process is a process's ID, or "self".
+static std::vector<std::string> commandOf(const std::string &Process) {
   std::vector<std::string> Command;
-  std::ifstream Words("/proc/self/cmdline");
+  std::ifstream Words("/proc/" + Process + "/cmdline");
   for (std::string Word; std::getline(Words, Word, '\0');)
     Command.push_back(Word);
-  nlohmann::ordered_json Fields = {
-      {"host", Host},       {"pid", getpid()},
-      {"command", Command}, {"directory", workingDirectory()},
-      {"file", File},       {"listed", IsListed}};
+  return Command;
+}
+
+static nlohmann::ordered_json
+describeProcess(const char *Host, const std::string &File, bool IsListed) {
+  nlohmann::ordered_json Fields = {{"host", Host},
+                                   {"pid", getpid()},
+                                   {"command", commandOf("self")},
+                                   {"directory", workingDirectory()},
+                                   {"file", File},
+                                   {"listed", IsListed}};
   for (const char *Name :
        {"SLURM_PROCID", "PMI_RANK", "PMIX_RANK", "OMPI_COMM_WORLD_RANK"})
     if (const char *Rank = std::getenv(Name))
       Fields["rank"] = Rank;
+  if (const std::optional<CTestAncestor> CTest = findCTestAncestor())
+    Fields["ctest"] = {{"log", CTest->Log},
+                       {"command", commandOf(std::to_string(CTest->Test))}};
   return Fields;
 }
 

@@ -14,6 +14,11 @@ def show_sarif(text):
     print("version", log["version"], "successful", invocation["executionSuccessful"])
     for note in invocation["toolExecutionNotifications"]:
         print(note["level"], note["message"]["text"])
+    counts = invocation["properties"]
+    for row in counts.get("libraries", []) + counts.get("kernels", []):
+        print(*(f"{name}={value}" for name, value in row.items()))
+    if "partialProcesses" in counts:
+        print(f"partialProcesses={counts['partialProcesses']}")
     rules = {rule["id"]: rule for rule in run["tool"]["driver"]["rules"]}
     for result in run["results"]:
         rule = rules[result["ruleId"]]
@@ -24,6 +29,8 @@ def show_sarif(text):
               *place["artifactLocation"].values(), place["region"]["startLine"],
               *result["partialFingerprints"].values())
         print(result["message"]["text"])
+        for test in result["properties"].get("tests", []):
+            print("test:", test)
         steps = result["codeFlows"][0]["threadFlows"][0]["locations"]
         assert steps
         for step in steps:
