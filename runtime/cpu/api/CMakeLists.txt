@@ -20,6 +20,21 @@ list(TRANSFORM DRIVER_ROWS REPLACE "^ T (.+)$" "DRIVER_FUNCTION(\\1)")
 list(JOIN DRIVER_ROWS "\n" DRIVER_ROWS)
 file(CONFIGURE OUTPUT DriverFunctions.def CONTENT "${DRIVER_ROWS}\n")
 
+# The header has a type for each version of a function, named after the release
+# that brought it.
+file(READ ${CUDASAN_CUDA_PATH}/include/cudaTypedefs.h DRIVER_TYPES)
+string(REGEX MATCHALL "[*]PFN_cu[A-Za-z0-9]+_v[0-9]+[)]" VERSION_ROWS "${DRIVER_TYPES}")
+list(REMOVE_DUPLICATES VERSION_ROWS)
+list(TRANSFORM VERSION_ROWS REPLACE "^[*]PFN_(.+)_v([0-9]+)[)]$" "{\"\\1\", \\2},")
+list(JOIN VERSION_ROWS "\n" VERSION_ROWS)
+file(CONFIGURE OUTPUT DriverVersions.def CONTENT "${VERSION_ROWS}\n")
+
+file(READ ${CUDASAN_CUDA_PATH}/include/cuda.h DRIVER_HEADER)
+string(REGEX MATCHALL "CUDA_(SUCCESS|ERROR_[A-Z0-9_]+) += [0-9]+" ERROR_ROWS "${DRIVER_HEADER}")
+list(TRANSFORM ERROR_ROWS REPLACE "^([^ ]+) .*$" "DRIVER_ERROR(\\1)")
+list(JOIN ERROR_ROWS "\n" ERROR_ROWS)
+file(CONFIGURE OUTPUT DriverErrors.def CONTENT "${ERROR_ROWS}\n")
+
 include_directories(${CMAKE_CURRENT_BINARY_DIR})
 
 add_executable(cudasan-list-errors ListErrors.cpp)
@@ -51,6 +66,16 @@ add_library(cudasan-cpu SHARED
   Scheduler.cpp
   Stream.cpp
   Unsupported.cpp
+  driver/Allocations.cpp
+  driver/Contexts.cpp
+  driver/Devices.cpp
+  driver/EntryPoints.cpp
+  driver/Errors.cpp
+  driver/Kernels.cpp
+  driver/Order.cpp
+  driver/Pointers.cpp
+  driver/Transfers.cpp
+  driver/VirtualMemory.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/CudartErrors.def)
 set_target_properties(cudasan-cpu PROPERTIES
   OUTPUT_NAME cudasan_cpu

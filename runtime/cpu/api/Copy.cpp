@@ -10,9 +10,15 @@ using namespace cudasan::cpu::api;
 
 static bool isEmpty(cudaExtent E) { return !E.width || !E.height || !E.depth; }
 
-static Place placeOf(uint64_t Begin, uint64_t Size) {
+static Place placeOf(uint64_t Begin, uint64_t Size, bool IsWritten) {
   require(Begin != 0 && Begin + Size > Begin);
   if (const Allocation *A = findAllocation(Begin)) {
+    if (A->Kind == MemoryKind::Mapped) {
+      require(isMappedWith(Begin, Size,
+                           IsWritten ? cudaMemAccessFlagsProtReadWrite
+                                     : cudaMemAccessFlagsProtRead));
+      return Place::Device;
+    }
     const bool Fits = Size <= A->Begin + A->Size - Begin;
     // A registration may cover only part of the host's array.
     if (A->Kind == MemoryKind::Registered)
@@ -28,6 +34,7 @@ static Place placeOf(uint64_t Begin, uint64_t Size) {
   const cudasan::abi::CpuVariable *V = findVariableAt(Begin);
   const bool Fits = V && Size <= addressOf(V->Address) + V->Size - Begin;
   require(Fits || !V || !V->IsWritable);
+  require(!Fits || !IsWritten || V->IsWritable);
   return Fits ? Place::Variable : Place::Pageable;
 }
 
@@ -39,7 +46,8 @@ static size_t advance(size_t Base, size_t Count, size_t Step) {
   return Result;
 }
 
-static Region regionOf(cudaPitchedPtr P, cudaPos At, cudaExtent E) {
+static Region regionOf(cudaPitchedPtr P, cudaPos At, cudaExtent E,
+                       bool IsWritten) {
   const bool HasSlices = E.depth > 1 || At.z != 0;
   if (HasSlices || E.height > 1 || At.y != 0)
     require(advance(At.x, E.width, 1) <= P.pitch, cudaErrorInvalidPitchValue);
@@ -52,12 +60,7 @@ static Region regionOf(cudaPitchedPtr P, cudaPos At, cudaExtent E) {
       advance(advance(E.width, E.height - 1, P.pitch), E.depth - 1, Slice);
   require(P.ptr);
   return {reinterpret_cast<char *>(Begin), P.pitch, Slice,
-          placeOf(Begin, Span)};
-}
-
-static void requireWritable(const Region &R) {
-  require(R.Where != Place::Variable ||
-          findVariableAt(addressOf(R.Begin))->IsWritable);
+          placeOf(Begin, Span, IsWritten)};
 }
 
 static void copyRows(const Region &To, const Region &From, cudaExtent E) {
@@ -72,9 +75,9 @@ Copy::Copy(const cudaMemcpy3DParms &Given) : Parameters(Given) {
   require(!Given.srcArray && !Given.dstArray);
   if (isEmpty(Given.extent))
     return;
-  To = regionOf(Given.dstPtr, Given.dstPos, Given.extent);
-  From = regionOf(Given.srcPtr, Given.srcPos, Given.extent);
-  requireWritable(To);
+  To = regionOf(Given.dstPtr, Given.dstPos, Given.extent, /*IsWritten=*/true);
+  From =
+      regionOf(Given.srcPtr, Given.srcPos, Given.extent, /*IsWritten=*/false);
   // With unified addresses CUDA forgives a wrong direction, unless it takes
   // pageable memory for the device's.
   if (Kind == cudaMemcpyHostToDevice || Kind == cudaMemcpyDeviceToDevice)
@@ -100,10 +103,6 @@ void Copy::run(Device &D) const {
   const Unlocked Scope;
   copyRows(To, From, Parameters.extent);
 }
-
-namespace {
-enum class Timing : uint8_t { Synchronous, Asynchronous };
-} // namespace
 
 static bool isOnDevice(const Region &R) {
   return R.Where == Place::Device || R.Where == Place::Variable;
@@ -270,9 +269,9 @@ Fill::Fill(const cudaMemsetParams &Given, size_t Depth, size_t RowsPerSlice)
   if (isEmpty(E))
     return;
   require(E.width <= Given.pitch || (E.height == 1 && Depth == 1));
-  To = regionOf({Given.dst, Given.pitch, E.width, RowsPerSlice}, {}, E);
+  To = regionOf({Given.dst, Given.pitch, E.width, RowsPerSlice}, {}, E,
+                /*IsWritten=*/true);
   require(To.Where != Place::Pageable);
-  requireWritable(To);
 }
 
 static void fillRow(char *Row, const cudaMemsetParams &P) {
@@ -304,8 +303,8 @@ static std::shared_ptr<Fill> byteFill(cudaPitchedPtr To, int Value,
       E.depth, To.ysize);
 }
 
-static void submitFill(const std::shared_ptr<Fill> &F, Timing When,
-                       cudaStream_t Handle) {
+void api::submitFill(const std::shared_ptr<Fill> &F, Timing When,
+                     cudaStream_t Handle) {
   Stream &S = streamFor(Handle);
   if (!F->To.Begin)
     return;

@@ -16,10 +16,7 @@ using namespace cudasan::cpu::api;
 
 // Returns whether Body succeeded. The program's last error stays as it was.
 template <class Function> static bool callQuietly(Function Body) {
-  const cudaError_t Before = callingThread().LastError;
-  const bool Succeeded = call(Body) == cudaSuccess;
-  callingThread().LastError = Before;
-  return Succeeded;
+  return callFor(Client::Sanitizer, [&] { return call(Body); }) == cudaSuccess;
 }
 
 static void listKernelsOf(const Graph &G, cudasan::GraphListing &Into) {
@@ -203,6 +200,10 @@ public:
 
   bool read(uint64_t Address, void *Data, size_t Size) override {
     const std::lock_guard Lock(apiMutex());
+    if (const Allocation *A = findAllocation(Address);
+        A && A->Kind == MemoryKind::Mapped &&
+        !isMappedWith(Address, Size, cudaMemAccessFlagsProtRead))
+      return false;
     std::memcpy(Data, reinterpret_cast<const void *>(Address), Size);
     return true;
   }

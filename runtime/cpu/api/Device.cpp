@@ -49,8 +49,25 @@ Device &api::selectedDevice() {
   return deviceAt(callingThread().DeviceOrdinal);
 }
 
+// The runtime API takes a reference to the primary context, and keeps it.
+static void makeCurrentForRuntime(Device &D) {
+  callingThread().HasContext = true;
+  if (!D.HasCreatedContext && !std::exchange(D.IsRetainedByRuntime, true)) {
+    const Unlocked Scope;
+    void *Context = nullptr;
+    callDriver("cuDevicePrimaryCtxRetain", &Context, D.Ordinal);
+  }
+}
+
 Device &api::currentDevice() {
   Device &D = selectedDevice();
+  const CallingThread &Caller = callingThread();
+  if (Caller.Serves == Client::DriverApi) {
+    require(Caller.HasContext, cudaErrorDeviceUninitialized);
+    require(D.Serial != 0, cudaErrorContextIsDestroyed);
+  } else if (Caller.Serves == Client::RuntimeApi) {
+    makeCurrentForRuntime(D);
+  }
   D.activate();
   D.requireHealthy();
   return D;
@@ -102,6 +119,7 @@ cudaError_t cudaSetDevice(int Ordinal) {
   return call([&] {
     deviceAt(Ordinal).activate();
     callingThread().DeviceOrdinal = Ordinal;
+    makeCurrentForRuntime(selectedDevice());
   });
 }
 
@@ -113,14 +131,14 @@ cudaError_t cudaChooseDevice(int *Ordinal, const cudaDeviceProp *Wanted) {
   });
 }
 
-static void setDeviceFlags(Device &D, unsigned Flags) {
-  const unsigned Schedule = Flags & cudaDeviceScheduleMask;
-  require(!(Flags & ~cudaDeviceMask) && !(Schedule & (Schedule - 1)));
-  D.Flags = Flags | cudaDeviceMapHost;
+void Device::setFlags(unsigned Given) {
+  const unsigned Schedule = Given & cudaDeviceScheduleMask;
+  require(!(Given & ~cudaDeviceMask) && !(Schedule & (Schedule - 1)));
+  Flags = Given | cudaDeviceMapHost;
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned Flags) {
-  return call([&] { setDeviceFlags(selectedDevice(), Flags); });
+  return call([&] { selectedDevice().setFlags(Flags); });
 }
 
 cudaError_t cudaGetDeviceFlags(unsigned *Flags) {
@@ -132,31 +150,33 @@ cudaError_t cudaInitDevice(int Ordinal, unsigned DeviceFlags, unsigned Flags) {
     Device &D = deviceAt(Ordinal);
     require(!(Flags & ~cudaInitDeviceFlagsAreValid));
     if (Flags)
-      setDeviceFlags(D, DeviceFlags);
+      D.setFlags(DeviceFlags);
     D.activate();
   });
 }
 
+void api::synchronizeDevice(Device &D) {
+  forbidCapturesOn(D);
+  waitForDevice(D);
+  D.requireHealthy();
+}
+
 cudaError_t cudaDeviceSynchronize() {
-  return call([&] {
-    Device &D = currentDevice();
-    forbidCapturesOn(D);
-    waitForDevice(D);
-    D.requireHealthy();
-  });
+  return call([] { synchronizeDevice(currentDevice()); });
+}
+
+void api::resetDevice(Device &D) {
+  waitUntil([&D] { return D.PendingTasks.empty(); });
+  destroyStreamsAndEvents(D);
+  releaseAllocations(D);
+  resetModules(D);
+  static_cast<DeviceState &>(D) = DeviceState();
+  for (const auto &Other : allDevices())
+    Other->Peers.erase(D.Ordinal);
 }
 
 cudaError_t cudaDeviceReset() {
-  return call([&] {
-    Device &D = selectedDevice();
-    waitUntil([&D] { return D.PendingTasks.empty(); });
-    destroyStreamsAndEvents(D);
-    releaseAllocations(D);
-    resetModules(D);
-    static_cast<DeviceState &>(D) = DeviceState();
-    for (const auto &Other : allDevices())
-      Other->Peers.erase(D.Ordinal);
-  });
+  return call([] { resetDevice(selectedDevice()); });
 }
 
 static size_t &limitOf(Device &D, cudaLimit Limit) {

@@ -78,6 +78,7 @@ struct Device final : DeviceServices, DeviceState {
   void freeToHeap(void *Pointer) override;
 
   void activate();
+  void setFlags(unsigned Given);
   void requireHealthy() const { require(Fault == cudaSuccess, Fault); }
 
   const int Ordinal;
@@ -85,14 +86,23 @@ struct Device final : DeviceServices, DeviceState {
   cudaMemPool_t DefaultPool = nullptr;
   cudaMemPool_t CurrentPool = nullptr;
   std::set<uint64_t> PendingTasks;
+
+  // A device has one context, whose handle is the device's address. It is the
+  // primary context, unless cuCtxCreate made it.
+  bool HasCreatedContext = false;
+  int PrimaryReferences = 0;
+  bool IsRetainedByRuntime = false;
 };
 
 const std::vector<std::unique_ptr<Device>> &allDevices();
 Device &deviceAt(int Ordinal);
 // The calling thread's device, whatever its state.
 Device &selectedDevice();
-// The same, made ready for use.
+// The same, made ready for use. For the driver API, it must be ready already.
 Device &currentDevice();
+void synchronizeDevice(Device &D);
+// Waits for the device's work, and ends its context.
+void resetDevice(Device &D);
 
 } // namespace cudasan::cpu::api
 

@@ -2,6 +2,7 @@
 
 #include "runtime/cpu/api/Entry.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <utility>
 
@@ -41,6 +42,13 @@ cudaError_t api::enter(void (*Run)(void *), void *Body) {
   } catch (const std::bad_alloc &) {
     return Caller.LastError = cudaErrorMemoryAllocation;
   }
+}
+
+void *api::findExport(const std::string &Symbol) {
+  Dl_info Own = {};
+  dladdr(&WasForked, &Own);
+  void *Library = dlopen(Own.dli_fname, RTLD_NOW | RTLD_NOLOAD);
+  return Library ? dlsym(Library, Symbol.c_str()) : nullptr;
 }
 
 // Small numbers name the default streams.

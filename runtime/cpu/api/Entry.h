@@ -38,6 +38,7 @@ void __cudaRegisterVar(void **, const void *, const char *, const char *);
 #include <map>
 #include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace cudasan::cpu::api {
@@ -86,12 +87,18 @@ template <class T, class Value> void setIfWanted(T *Result, Value V) {
     *Result = V;
 }
 
+// On whose behalf a thread is in the library.
+enum class Client : uint8_t { RuntimeApi, DriverApi, Sanitizer };
+
 struct CallingThread {
   static inline std::atomic<uint64_t> Count = 0;
   // Unlike a thread's id, it is never used again.
   uint64_t Serial = ++Count;
   cudaError_t LastError = cudaSuccess;
+  Client Serves = Client::RuntimeApi;
   int DeviceOrdinal = 0;
+  // Whether that device's context is current, as the driver API sees it.
+  bool HasContext = false;
   cudaStreamCaptureMode CaptureMode = cudaStreamCaptureModeGlobal;
   // Set during a call to a name that ends in _ptsz or _ptds.
   bool HasOwnDefaultStream = false;
@@ -110,6 +117,31 @@ cudaError_t enter(void (*Run)(void *), void *Body);
 // Runs an entry point's body under the mutex, and records how it failed.
 template <class Function> cudaError_t call(Function Body) {
   return enter([](void *B) { (*static_cast<Function *>(B))(); }, &Body);
+}
+
+// The same for a client other than the runtime API, whose last error stays as
+// it was. Body makes calls of its own, and runs without the mutex.
+template <class Function> cudaError_t callFor(Client Who, Function Body) {
+  CallingThread &Caller = callingThread();
+  const cudaError_t LastError = Caller.LastError;
+  const Client Outer = std::exchange(Caller.Serves, Who);
+  const cudaError_t Result = Body();
+  Caller.Serves = Outer;
+  Caller.LastError = LastError;
+  return Result;
+}
+
+// What this library exports under a name, or null. For a function of the driver
+// API, that may be the sanitizer's wrapper. The mutex must not be held, since
+// the loader calls in here under a lock of its own.
+void *findExport(const std::string &Symbol);
+
+// The sanitizer follows some of the runtime API's work only at the driver. This
+// makes the driver's call that NVIDIA's runtime would make.
+template <class... Parameters>
+cudaError_t callDriver(const char *Symbol, Parameters... Arguments) {
+  return reinterpret_cast<cudaError_t (*)(Parameters...)>(findExport(Symbol))(
+      Arguments...);
 }
 
 // Something that the program names by a handle. Handles are never reused, so a

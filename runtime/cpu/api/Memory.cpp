@@ -3,6 +3,7 @@
 #include "runtime/abi/Shadow.h"
 #include "runtime/cpu/api/Device.h"
 
+#include <algorithm>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -50,6 +51,16 @@ public:
     Pages.give(Address, footprint(Bytes));
   }
 
+  uint64_t reserve(uint64_t Bytes) {
+    const uint64_t Address = Pages.take(Bytes);
+    require(Address, cudaErrorMemoryAllocation);
+    return Address;
+  }
+
+  void unreserve(uint64_t Address, uint64_t Bytes) {
+    Pages.give(Address, Bytes);
+  }
+
   static uint64_t footprint(uint64_t Bytes) {
     return roundUp(Bytes, isLarge(Bytes) ? PageSize : AllocationAlignment);
   }
@@ -58,8 +69,7 @@ private:
   static bool isLarge(uint64_t Bytes) { return Bytes > PageSize / 2; }
 
   uint64_t takePages(uint64_t Bytes) {
-    const uint64_t Address = Pages.take(Bytes);
-    require(Address, cudaErrorMemoryAllocation);
+    const uint64_t Address = reserve(Bytes);
     if (mprotect(reinterpret_cast<void *>(Address), Bytes,
                  PROT_READ | PROT_WRITE) != 0) {
       Pages.give(Address, Bytes);
@@ -92,6 +102,13 @@ Allocation::~Allocation() {
   allocations().erase(Begin);
   if (Kind == MemoryKind::Registered)
     return;
+  if (Kind == MemoryKind::Mapped) {
+    if (mmap(pointer(), Size, PROT_NONE,
+             MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
+             0) == MAP_FAILED)
+      fatal("the CPU device cannot unmap memory");
+    return;
+  }
   discardContents();
   addressSpace().give(Kind, Begin, Size);
 }
@@ -105,10 +122,11 @@ void Allocation::discardContents() const {
     madvise(reinterpret_cast<void *>(First), Last - First, MADV_DONTNEED);
 }
 
-// The sanitizer's tables are free, so that a program that fits still fits.
+// The sanitizer's tables are free, so that a program that fits still fits. A
+// mapping's physical memory is charged when it is created.
 uint64_t Allocation::charge() const {
   return isHostMemory() || Kind == MemoryKind::Managed ||
-                 Kind == MemoryKind::Sanitizer
+                 Kind == MemoryKind::Mapped || Kind == MemoryKind::Sanitizer
              ? 0
              : AddressSpace::footprint(Size);
 }
@@ -141,6 +159,8 @@ void Allocation::disclaim() {
 bool Allocation::isReachableFrom(const Device &D) const {
   if (!IsLive || Kind == MemoryKind::Heap)
     return false;
+  if (Kind == MemoryKind::Mapped)
+    return Access.count(D.Ordinal);
   if (&D == &Owner || isHostMemory() || Kind == MemoryKind::Managed)
     return true;
   return Account ? Account->Guests.count(D.Ordinal)
@@ -177,6 +197,28 @@ bool api::isReservedAddress(uint64_t Address) {
   return addressSpace().holds(Address);
 }
 
+uint64_t api::reservePages(uint64_t Size) {
+  return addressSpace().reserve(Size);
+}
+
+void api::unreservePages(uint64_t Begin, uint64_t Size) {
+  addressSpace().unreserve(Begin, Size);
+}
+
+bool api::isMappedWith(uint64_t Begin, uint64_t Size,
+                       cudaMemAccessFlags Needed) {
+  const auto Suffices = [Needed](const auto &Rule) {
+    return Rule.second >= Needed;
+  };
+  for (uint64_t Next = Begin; Next - Begin < Size;) {
+    const Allocation *A = findAllocation(Next);
+    if (!A || std::none_of(A->Access.begin(), A->Access.end(), Suffices))
+      return false;
+    Next = A->Begin + A->Size;
+  }
+  return true;
+}
+
 void api::freeWhenIdle(Allocation &A) {
   const std::shared_ptr<Allocation> Kept = A.shared_from_this();
   for (const auto &D : allDevices())
@@ -193,7 +235,8 @@ void api::freeWhenIdle(Allocation &A) {
 void api::releaseAllocations(Device &Owner) {
   std::vector<std::shared_ptr<Allocation>> Owned;
   for (const auto &[Begin, A] : allocations())
-    if (&A->Owner == &Owner && A->Kind != MemoryKind::Pool)
+    if (&A->Owner == &Owner && A->Kind != MemoryKind::Pool &&
+        A->Kind != MemoryKind::Mapped)
       Owned.push_back(A->shared_from_this());
   for (const auto &A : Owned) {
     A->IsLive = false;

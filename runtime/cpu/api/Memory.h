@@ -25,6 +25,8 @@ enum class MemoryKind : uint8_t {
   Registered,
   Pool,
   Graph,
+  // By cuMemMap, at addresses that the program has reserved.
+  Mapped,
   // The program cannot name these two in a call.
   Heap,
   Sanitizer
@@ -42,7 +44,7 @@ struct Usage {
 // It keeps its addresses for as long as anything refers to it: the program,
 // a free that a stream has yet to reach, or a graph.
 struct Allocation : std::enable_shared_from_this<Allocation> {
-  // Size is not zero. Only registered memory comes with a Begin.
+  // Size is not zero. Only registered and mapped memory come with a Begin.
   Allocation(Device &Owner, MemoryKind Kind, uint64_t Size, uint64_t Begin = 0);
   Allocation(const Allocation &) = delete;
   ~Allocation();
@@ -70,6 +72,9 @@ struct Allocation : std::enable_shared_from_this<Allocation> {
   // In stream order.
   bool IsLive = true;
   std::shared_ptr<Usage> Account;
+  // For a mapping: its physical memory, and what each device may do with it.
+  std::shared_ptr<const Object> Backing;
+  std::map<int, cudaMemAccessFlags> Access;
 
 private:
   uint64_t charge() const;
@@ -85,10 +90,16 @@ Allocation *findAllocation(uint64_t Address);
 Allocation &claimedAllocationAt(const void *Pointer);
 bool overlapsAllocation(uint64_t Begin, uint64_t Size);
 bool isReservedAddress(uint64_t Address);
+// Whole pages that are inaccessible, and that no allocation will take.
+uint64_t reservePages(uint64_t Size);
+void unreservePages(uint64_t Begin, uint64_t Size);
+// Whether adjacent mappings cover the range, and some device has that access to
+// each.
+bool isMappedWith(uint64_t Begin, uint64_t Size, cudaMemAccessFlags Needed);
 
 // Waits for the work that may use the memory, and disclaims it.
 void freeWhenIdle(Allocation &A);
-// For a reset, which the memory of pools outlives.
+// For a reset, which mappings and the memory of pools outlive.
 void releaseAllocations(Device &Owner);
 
 // What malloc in a kernel draws from.

@@ -110,6 +110,11 @@ struct Fill final : SimpleOperation {
   Region To;
 };
 
+enum class Timing : uint8_t { Synchronous, Asynchronous };
+
+void submitFill(const std::shared_ptr<Fill> &F, Timing When,
+                cudaStream_t Handle);
+
 struct HostCall final : SimpleOperation {
   explicit HostCall(const cudaHostNodeParams &Given) : Parameters(Given) {
     require(Given.fn);

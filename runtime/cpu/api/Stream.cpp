@@ -109,10 +109,10 @@ cudaError_t cudaStreamCreate(cudaStream_t *Result) {
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t Handle) {
-  return call([&] {
-    Stream::at(Handle).Owner.requireHealthy();
-    delete &Stream::at(Handle);
-  });
+  const cudaError_t Result =
+      call([&] { Stream::at(Handle).Owner.requireHealthy(); });
+  return Result == cudaSuccess ? callDriver("cuStreamDestroy_v2", Handle)
+                               : Result;
 }
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int *Least, int *Greatest) {
