@@ -57,7 +57,9 @@ inline const abi::RegionSpan *findSpan(const abi::RegionNode *Node,
                                        int64_t Address) {
   constexpr unsigned MostLevels = 256;
   const abi::RegionSpan *Found = nullptr;
-#pragma GCC unroll 1
+#ifdef __clang__
+#pragma unroll 1
+#endif
   for (unsigned Level = 0; Node && Level < MostLevels; ++Level) {
     const bool IsBehind = Node->Span.From <= Address;
     Found = IsBehind ? &Node->Span : Found;
@@ -99,7 +101,9 @@ inline Allowance widen(Allowance Found, const abi::RegionSpan &Span) {
 template <class Pointer>
 Allowance findAllowance(Pointer Views, int64_t Address) {
   Allowance Found;
-#pragma GCC unroll 1
+#ifdef __clang__
+#pragma unroll 1
+#endif
   for (uint32_t Slot = Views->UsedSlots; Slot--;) {
     const abi::RegionSpan *Span = findSpan(
         reinterpret_cast<const abi::RegionNode *>(Views->Roots[Slot]), Address);

@@ -92,6 +92,12 @@ dlopen:
   .popsection
 )");
 
+// GCC's AddressSanitizer refuses to start behind a preloaded library. A test
+// may replace the ASAN_OPTIONS that tell it to go on.
+[[gnu::visibility("default")]] const char *__asan_default_options() {
+  return "verify_asan_link_order=0";
+}
+
 // For code that links the driver, and so never opens it.
 // NOLINTNEXTLINE(readability-identifier-naming): the name is CUDA's.
 [[gnu::visibility("default")]] int cuInit(unsigned Flags) {

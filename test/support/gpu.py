@@ -5,6 +5,7 @@ otherwise exits with the status that CTest reports as skipped.
 """
 
 import ctypes
+import importlib.util
 import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -30,7 +31,8 @@ def features() -> set[str]:
     """Returns the lit features of this machine."""
     # In a child, because lit forks, and a process that has initialized CUDA must not.
     with ProcessPoolExecutor(max_workers=1) as child:
-        return child.submit(probe).result()
+        found = child.submit(probe).result()
+    return found.union(filter(importlib.util.find_spec, ["torch", "cupy"]))
 
 
 if __name__ == "__main__":

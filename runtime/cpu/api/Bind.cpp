@@ -8,7 +8,7 @@
 
 #include <cstring>
 #include <dlfcn.h>
-#include <string_view>
+#include <string>
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -25,12 +25,14 @@ static constexpr cudasan::abi::CudaRuntime BridgedRuntime = {
     cudaGetErrorName, cudaGetSymbolSize};
 
 // This runtime API makes no driver calls at which the sanitizer could see
-// unchecked code, so the calls that cross a bridge go to the sanitizer from
-// here. Reports leave out frames with this prefix.
+// unchecked code, so calls from outside go to the sanitizer from here. Bridges
+// are bound to these routes, and hookCpuDevice redirects the exported symbols
+// to them. Reports leave out frames with this prefix.
 #define CUDASAN_WITH_CALL(...) (Call __VA_OPT__(, ) __VA_ARGS__)
 #define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
   extern "C" {                                                                 \
-  static cudaError_t __cudasan_route_##Symbol Parameters {                     \
+  [[gnu::visibility("default")]] decltype(::Symbol) __cudasan_route_##Symbol;  \
+  cudaError_t __cudasan_route_##Symbol Parameters {                            \
     const cudasan::abi::Call<decltype(::Name)> Call = {::Symbol,               \
                                                        &BridgedRuntime};       \
     const auto *Hooks = __atomic_load_n(&CUDASAN_CPU_HOOKS, __ATOMIC_ACQUIRE); \
@@ -39,14 +41,6 @@ static constexpr cudasan::abi::CudaRuntime BridgedRuntime = {
   }                                                                            \
   }
 #include "runtime/abi/Intercepted.def"
-
-static void *findRoute(std::string_view Wanted) {
-#define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
-  if (Wanted == #Symbol)                                                       \
-    return reinterpret_cast<void *>(__cudasan_route_##Symbol);
-#include "runtime/abi/Intercepted.def"
-  return nullptr;
-}
 
 static const void *ownerOf(const void *Address) {
   Dl_info Info = {};
@@ -87,7 +81,8 @@ void CUDASAN_CPU_BIND(cudasan::abi::CpuBridge *Bridge, void *Library) {
        Name += std::strlen(Name) + 1, ++Slot) {
     if (IsFirst && isDriverFunction(Name))
       continue;
-    void *Target = findRoute(Name);
+    void *Target =
+        dlsym(Library, (std::string("__cudasan_route_") + Name).c_str());
     if (!Target)
       Target = dlsym(Library, Name);
     if (!Target)

@@ -89,5 +89,6 @@ target_link_libraries(cudasan-cpu PRIVATE
   cudasan-simt cudasan_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 # It has threads of its own, so it must never be unloaded. Its calls must not go
 # to a program's bridge, and -Bsymbolic-functions would miss the indirect ones.
+# They are bound at once, before the sanitizer redirects the symbols.
 target_link_options(cudasan-cpu PRIVATE LINKER:-z,defs LINKER:-z,nodelete
-  LINKER:-Bsymbolic LINKER:--exclude-libs,ALL)
+  LINKER:-Bsymbolic LINKER:-z,now LINKER:--exclude-libs,ALL)

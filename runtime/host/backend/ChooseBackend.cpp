@@ -2,6 +2,7 @@
 
 #include "runtime/abi/CpuBridge.h"
 #include "runtime/host/backend/GpuBackend.h"
+#include "runtime/host/support/Interpose.h"
 #include "runtime/host/support/Output.h"
 
 #include <dlfcn.h>
@@ -29,10 +30,20 @@ void cudasan::requireSameDevice() {
 
 void cudasan::hookCpuDevice(const abi::Hooks &Hooks) {
   void *Library = findCpuDevice();
-  if (void *Slot =
-          Library ? dlsym(Library, CUDASAN_QUOTE(CUDASAN_CPU_HOOKS)) : nullptr)
-    __atomic_store_n(static_cast<const abi::Hooks **>(Slot), &Hooks,
-                     __ATOMIC_RELEASE);
+  void *Slot =
+      Library ? dlsym(Library, CUDASAN_QUOTE(CUDASAN_CPU_HOOKS)) : nullptr;
+  if (!Slot || __atomic_exchange_n(static_cast<const abi::Hooks **>(Slot),
+                                   &Hooks, __ATOMIC_ACQ_REL))
+    return;
+  // For code that links the library itself, and has no bridge.
+  void *Real = nullptr;
+  const std::vector<Redirection> Routes = {
+#define CUDASAN_INTERCEPT(Symbol, Name, Parameters, Arguments)                 \
+  {#Symbol, dlsym(Library, "__cudasan_route_" #Symbol), &Real},
+#include "runtime/abi/Intercepted.def"
+  };
+  if (!interpose(Library, Routes, Spread::ByLoader))
+    fatal("the system does not let cudasan wrap the CPU device's functions");
 }
 
 std::unique_ptr<Backend> cudasan::chooseBackend() {

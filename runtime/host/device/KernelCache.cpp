@@ -20,7 +20,7 @@ std::pair<KernelInfo &, bool> KernelCache::findOrDescribe(void *Handle,
   KernelInfo &Info = Kernels.emplace_back();
   static_cast<KernelSymbols &>(Info) = std::move(Found);
   Info.Handle = Handle;
-  Info.Caller = callerOf(captureStack());
+  Info.Caller = captureStack()->Caller;
   Info.Unloads = Unloads;
   Info.SymbolDigest = abi::digestSymbol(Info.Symbol);
   Known.Info = &Info;

@@ -35,7 +35,7 @@ bool Allocation::canLeak() const {
   return !isFreed() && !Graph && Kind != MemoryKind::Registered &&
          Kind != MemoryKind::Foreign && Kind != MemoryKind::Imported &&
          Kind != MemoryKind::Mapped &&
-         (!Allocated.Where || callerOf(Allocated.Where).IsProgram);
+         (!Allocated.Where || Allocated.Where->Caller.IsProgram);
 }
 
 bool Allocation::outlivesContext() const {

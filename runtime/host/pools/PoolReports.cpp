@@ -33,7 +33,7 @@ static bool forbids(const View &V, const abi::FaultRecord &Record) {
   for (const uint64_t Address :
        {Record.Address, Record.Origin & abi::OriginAddressMask})
     if (const abi::RegionSpan *Span = findOpinion(V, Address);
-        Span && (Span->Forbidden ||
+        Span && ((Span->Forbidden & abi::MayDoAnything) ||
                  !Span->Entry.holds(int64_t(Record.Address), Record.Size)))
       return true;
   return false;
@@ -136,10 +136,13 @@ bool UserPools::checkRange(const Allocation &A, uint64_t Address,
   if (!Holder || (!Holder->isFreed() && Address <= Holder->usableEnd() &&
                   Access.Size <= Holder->usableEnd() - Address))
     return true;
+  // A pool may keep what it takes back for a graph's replays.
+  if (Holder->isFreed() && Holder->Capture && !Holder->IsTensor)
+    return true;
   // A framework knows its own blocks better, and a replay uses freed ones.
   const StackTrace Where = captureStack();
   if (Holder->IsTensor &&
-      (!callerOf(Where).IsProgram ||
+      (!Where->Caller.IsProgram ||
        Regions.findInnermost(Address, RegionRole::Allocation)->BelongsToGraphs))
     return true;
   // A pool may clear or save its heap from the start, or several whole regions.

@@ -281,6 +281,7 @@ void UserPools::permitPeer(uint64_t Set, int Peer,
                            std::optional<uint32_t> Allowed) {
   const std::lock_guard Lock(Mutex);
   Sets.assignPeer(Set, Peer, Allowed);
+  IsActive = true;
   Regions.touch(0, RegionMap::AddressLimit);
 }
 

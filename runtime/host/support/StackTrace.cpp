@@ -82,6 +82,32 @@ static RecentStacks *recentStacks() {
   return IsDestroyed ? nullptr : &Own.Stacks;
 }
 
+static Binary findCaller(const std::vector<uintptr_t> &Addresses) {
+  static const uintptr_t Runtime =
+      findBinary(reinterpret_cast<uintptr_t>(&findCaller)).Base;
+  for (const uintptr_t Address : Addresses)
+    if (Binary In = findBinary(Address); In.Base != Runtime &&
+                                         In.Name.rfind("libcudasan_", 0) != 0 &&
+                                         In.Name.rfind("libcudart", 0) != 0)
+      return In;
+  return {};
+}
+
+static StackTrace intern(const std::vector<uintptr_t> &Addresses) {
+  uint64_t Hash = 0;
+  for (const uintptr_t Address : Addresses)
+    Hash = mix(Hash, Address);
+  Interned &All = interned();
+  std::unique_lock Lock(All.Mutex);
+  if (const auto Found = All.Traces.find(Hash); Found != All.Traces.end())
+    return &Found->second;
+  // The search takes the loader's lock.
+  Lock.unlock();
+  CapturedStack New = {Addresses, findCaller(Addresses)};
+  Lock.lock();
+  return &All.Traces.try_emplace(Hash, std::move(New)).first->second;
+}
+
 [[gnu::noinline]] static StackTrace captureNative() {
   constexpr size_t MostDepths = 1024, MostAtOneDepth = 32;
   std::vector<RecentStack> Uncached;
@@ -96,14 +122,7 @@ static RecentStacks *recentStacks() {
 
   Unwinding Found;
   _Unwind_Backtrace(addReturnAddress, &Found);
-  uint64_t Hash = 0;
-  for (const uintptr_t Address : Found.Addresses)
-    Hash = mix(Hash, Address);
-  const std::lock_guard Lock(interned().Mutex);
-  const StackTrace Trace =
-      &interned()
-           .Traces.try_emplace(Hash, CapturedStack{Found.Addresses})
-           .first->second;
+  const StackTrace Trace = intern(Found.Addresses);
   if (Recent.size() == MostAtOneDepth)
     Recent.erase(Recent.begin());
   if (!Found.Words.empty())
@@ -129,7 +148,7 @@ static StackTrace withPythonFrames(StackTrace Native) {
   if (!IsNew)
     return &Trace;
   if (Native)
-    Trace.ReturnAddresses = Native->ReturnAddresses;
+    Trace = *Native;
   Trace.Test = Test;
   for (size_t I = 0; I < Count; ++I) {
     const auto [Frame, IsNewFrame] =

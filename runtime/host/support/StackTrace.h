@@ -11,6 +11,8 @@ namespace cudasan {
 
 struct CapturedStack {
   std::vector<uintptr_t> ReturnAddresses;
+  // The binary that called CUDA. It may be unloaded before a report needs it.
+  Binary Caller = {};
   std::vector<const StackFrame *> PythonFrames = {};
   // As python::currentTest gave it.
   const char *Test = nullptr;
@@ -23,9 +25,6 @@ StackTrace captureStack();
 // For a call from within a library. Under Python, it leaves out the native
 // frames, which are many and say little.
 StackTrace captureUserStack();
-
-// The binary that called CUDA.
-Binary callerOf(StackTrace Trace);
 
 // From the user's call into CUDA up to main or the test, with Python's frames
 // in place of the interpreter's. Null gives an empty stack. If the call went

@@ -113,21 +113,10 @@ static bool startsWith(const std::string &Text, const char *Prefix) {
   return Text.rfind(Prefix, 0) == 0;
 }
 
-Binary cudasan::callerOf(StackTrace Trace) {
-  const uintptr_t Runtime =
-      findBinary(reinterpret_cast<uintptr_t>(&callerOf)).Base;
-  for (const uintptr_t Address : Trace->ReturnAddresses)
-    if (Binary In = findBinary(Address); In.Base != Runtime &&
-                                         !startsWith(In.Name, "libcudasan_") &&
-                                         !startsWith(In.Name, "libcudart"))
-      return In;
-  return {};
-}
-
 // The frames below Python's, if the trace has those.
 static Stack symbolizeNative(const CapturedStack &Trace) {
   const uintptr_t Runtime =
-      findBinary(reinterpret_cast<uintptr_t>(&callerOf)).Base;
+      findBinary(reinterpret_cast<uintptr_t>(&symbolize)).Base;
   const uintptr_t Interpreter = findBinary(python::interpreterAddress()).Base;
   Stack Frames;
   for (const uintptr_t Address : Trace.ReturnAddresses) {
@@ -149,7 +138,7 @@ static void dropRuntimeApiFrames(Stack &Frames, std::string *Call) {
         return F.Line || !(F.Function == "<unknown>" ||
                            startsWith(F.Function, "libcudart"));
       });
-  if (Entry == Frames.end() || Entry->Line ||
+  if (Entry == Frames.end() || Entry->Line || isPlumbing(*Entry) ||
       containsAny(Entry->Function, {"(", "::"}) ||
       !(startsWith(Entry->Function, "cuda") ||
         startsWith(Entry->Function, "__cuda")))

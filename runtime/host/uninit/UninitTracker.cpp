@@ -263,8 +263,14 @@ void UninitTracker::beforeLaunch(const LaunchEvent &L) {
   ++BegunLaunches;
   if (!IsEnabled)
     return;
-  if (!leavesMarks(Info))
-    return exposeReachable(L);
+  if (!leavesMarks(Info)) {
+    const StoreWidth Before = LeastStoreWidth;
+    exposeReachable(L);
+    // A checked kernel that is running may read what this one writes.
+    if (LeastStoreWidth != Before)
+      review();
+    return;
+  }
   if (Info->Stores->StoresPointers && LeastStoreWidth != StoreWidth::Unseen) {
     const AllocationRegistry::Locked All = Registry.lock();
     L.forEachPointer([&](uint64_t Pointer) { escape(*All, Pointer); });

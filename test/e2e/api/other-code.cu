@@ -1,5 +1,5 @@
 // Memory that other code frees, or that the device cannot reach, gets no false
-// report. The CPU device has no driver API, no nvcc and no pools on the host.
+// report. The CPU device has no nvcc and no pools on the host.
 // REQUIRES: gpu-device
 // RUN: %nvcc -ccbin %host-cxx -c %S/Inputs/Release.cu -o %t.plain.o
 // RUN: %compile -fsanitize-recover=cuda-address -O2 %s -x none %t.plain.o -lcuda -o %t

@@ -6,7 +6,7 @@
 // RUN: not %t reused 2>&1 | FileCheck %s --check-prefix=REUSED
 // RUN: not %t replayed 2>&1 | FileCheck %s --check-prefix=REPLAYED
 // RUN: %t nested 2>&1 | FileCheck %s --check-prefix=NESTED --implicit-check-not=ERROR
-// RUN: %t releasedUnderGraph 2>&1 | FileCheck %s --check-prefix=GRAPH --implicit-check-not=ERROR
+// RUN: not %t releasedUnderGraph 2>&1 | FileCheck %s --check-prefix=GRAPH
 
 #include "Scenario.h"
 
@@ -77,12 +77,11 @@ SCENARIO(replayed) {
 }
 
 // A pool may keep what it takes back for the graph's replays.
-// GRAPH: warning: a graph uses a region that has been released
+// GRAPH: 0 bytes after the 16-byte region [
 SCENARIO(releasedUnderGraph) {
   int *Next = zeros(64), *Temporary = takeFrom(Next, 4, nullptr);
-  cudaGraphExec_t Exec = captureFill(Temporary, 4);
-  if (Bug)
-    giveBack(Temporary);
+  cudaGraphExec_t Exec = captureFill(Temporary, 4 + Bug);
+  giveBack(Temporary);
   CUDA(cudaGraphLaunch(Exec, nullptr));
   EXPECT(sum(Temporary, 4) == 4);
 }

@@ -4,11 +4,11 @@
 // RUN: %compile %t.o %t.host.o -o %t
 // RUN: %t 2>&1 | %passed
 // RUN: not %t hostObject 2>&1 | FileCheck %s --check-prefix=HOST-OBJECT
-// On the CPU device, the object would serve the other's calls and so see them.
+// On the CPU device, the object would otherwise serve the other's calls.
 // RUN: objcopy --wildcard --localize-symbol='cuda*' %t.o %t.local.o && \
 // RUN:   %host-cxx %t.local.o %t.host.o %cudart -o %t.host-linked
 // RUN: env CUDASAN_OPTIONS=detect_leaks=1 %t.host-linked 2>&1 | %passed
-// RUN: not %t.host-linked hostObject 2>&1 | FileCheck %s --check-prefix=UNSEEN
+// RUN: not %t.host-linked hostObject 2>&1 | FileCheck %s --check-prefix=HOST-OBJECT
 // RUN: not %t.host-linked ownObject 2>&1 | FileCheck %s --check-prefix=OWN-OBJECT
 
 #include "Scenario.h"
@@ -17,8 +17,6 @@ int *allocateElsewhere(size_t Count);
 void freeElsewhere(void *Array);
 
 __global__ void fill(int *Out) {
-  // UNSEEN: element 32 of 32
-  // UNSEEN-NEXT: allocated by code that cudasan does not see
   // HOST-OBJECT: element 32 of 32
   // HOST-OBJECT-NEXT: allocated by cudaMalloc here:
   // HOST-OBJECT-NEXT: #0 allocateElsewhere(unsigned long) {{.*}}Allocate.cpp:7
@@ -40,9 +38,9 @@ SCENARIO(ownObject) { fillAndFree(zeros(32), Bug); }
 
 __global__ void fillFirst(int *const *Table) { Table[0][threadIdx.x] = 1; }
 
-// The larger array takes the address of one that was freed unseen, and no
-// launch names it.
-SCENARIO(replacedUnseen) {
+// The larger array takes the address of one that the other object has freed,
+// and no launch names it.
+SCENARIO(replacedElsewhere) {
   int **Table = (int **)zeros(2), *Old = zeros(4);
   fill<<<1, 4>>>(Old);
   freeElsewhere(Old);

@@ -128,20 +128,18 @@ TEST(Plan, AsksForThePtxVersionOfCuda13) {
   EXPECT_THAT(checked("--offload-arch=sm_90 a.cu"), HasSubstr("+ptx90"));
 }
 
-TEST(Plan, TheWrappersGoBetweenTheInputsAndCudart) {
-  EXPECT_THAT(checked("a.o -lcublas"),
-              AllOf(ContainsRegex("a.o -lcublas .*--wrap=cudaMalloc "
-                                  ".*libcudasan_start.a .*-lcudart -ldl"),
-                    HasSubstr("--wrap=cudaLaunchKernel_ptsz"),
-                    lacks("-lcudasan")));
+TEST(Plan, CudartFollowsTheInputsAndIsNotWrapped) {
+  EXPECT_THAT(
+      checked("a.o -lcublas"),
+      AllOf(ContainsRegex("a.o -lcublas .*libcudasan_start.a .*-lcudart -ldl"),
+            lacks("--wrap=cuda"), lacks("-lcudasan")));
 }
 
-TEST(Plan, StaticCudartIsRepeatedAndNotMixedWithTheSharedOne) {
-  EXPECT_THAT(checked("a.o -l cudart_static"),
-              AllOf(ContainsRegex("libcudasan_start.a .*-lcudart_static"),
-                    lacks("-lcudart ")));
-  EXPECT_THAT(checked("a.o /x/libcudart_static.a"),
-              ContainsRegex("libcudasan_start.a .*/x/libcudart_static.a"));
+TEST(Plan, StaticCudartIsNotMixedWithTheSharedOne) {
+  for (const char *Words :
+       {"a.o -l cudart_static", "a.o /x/libcudart_static.a"})
+    EXPECT_THAT(checked(Words),
+                AllOf(HasSubstr("cudart_static"), lacks("-lcudart ")));
 }
 
 TEST(Plan, TheOldOffloadDriverGetsNoDeviceLink) {

@@ -136,11 +136,12 @@ TEST(Request, TheLastDeviceWins) {
 }
 
 TEST(Request, TheCpuDeviceRefusesWhatNeedsAGpu) {
-  for (const char *Word : {"-lcuda", "-lcufft_static", "/x/libcublas.so.13",
+  for (const char *Word : {"-lcufft_static", "/x/libcublas.so.13",
                            "--cuda-device-only", "-static"})
     EXPECT_THAT(error("-fcudasan-device=cpu a.cu", Word),
                 HasSubstr("'" + std::string(Word) + "' cannot be used"));
-  EXPECT_THAT(parse("-fcudasan-device=cpu a.o -lcudamine").ClangArguments,
-              ElementsAre("a.o", "-lcudamine"));
+  EXPECT_THAT(
+      parse("-fcudasan-device=cpu a.o -lcuda -lcudamine").ClangArguments,
+      ElementsAre("a.o", "-lcudamine"));
   EXPECT_TRUE(parse("-fcudasan-device=cpu -c a.cu -lcublas").UsesCpuDevice);
 }

@@ -17,7 +17,9 @@ constexpr uint64_t First = 0x7f0000000000, Second = First + Footprint,
 constexpr CallRecord Free = {"cudaFree", nullptr};
 
 static StackTrace place(size_t Number) {
-  static const std::vector<uintptr_t> Traces[4];
+  static const CapturedStack InProgram = {{}, {0, "program", true}};
+  static const CapturedStack Traces[] = {
+      InProgram, InProgram, InProgram, {{}, {0, "libprebuilt.so"}}};
   return &Traces[Number];
 }
 
@@ -195,6 +197,7 @@ TEST_F(Diagnosis, FindsTheLaunchOnlyIfTheCallChainReachesIt) {
 TEST_F(Diagnosis, GroupsLeaksByPlaceWithTheLargestFirst) {
   allocate(Unknown, 2 * Size + 1, place(1));
   allocate(Unknown + Footprint, Size, place(2), MemoryKind::Registered);
+  allocate(Unknown + 2 * Footprint, Size, /*in a library*/ place(3));
   const std::vector<Report> Leaks = diagnoseLeaks(Allocations);
   ASSERT_EQ(Leaks.size(), 2U);
   EXPECT_EQ(Leaks[0].LeakedBytes, 2 * Size + 1);

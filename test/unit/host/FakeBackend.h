@@ -6,6 +6,7 @@
 
 #include "runtime/common/Backend.h"
 #include "runtime/common/MarkTask.h"
+#include "runtime/common/RegionViews.h"
 #include "test/unit/host/FakeStorage.h"
 
 #include <algorithm>
@@ -69,6 +70,8 @@ public:
       Gpu.runStreams();
     return *IsReached;
   }
+  // All streams share one queue.
+  void holdUp(cudaStream_t) override {}
 
 private:
   FakeGpu &Gpu;
@@ -149,6 +152,10 @@ public:
   }
   void runMarkTask(const abi::MarkTask &Task, cudaStream_t) override {
     Gpu.Queued.emplace_back([Task] { device::runTask(Task, 0, 1); });
+  }
+  void runViewTask(const abi::ViewTask &Task, cudaStream_t,
+                   const std::shared_ptr<const void> &) override {
+    Gpu.Queued.emplace_back([Task] { device::runTask(Task); });
   }
   std::unique_ptr<StreamEvent> recordEvent(cudaStream_t) override {
     return std::make_unique<FakeStreamEvent>(Gpu);

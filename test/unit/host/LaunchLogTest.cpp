@@ -12,7 +12,7 @@ constexpr LaunchShape Shape = {{2, 1, 1}, {32, 1, 1}};
 
 // The log compares traces by address and never reads them.
 static StackTrace place(size_t Number) {
-  static const std::vector<uintptr_t> Traces[8];
+  static const CapturedStack Traces[8];
   return &Traces[Number];
 }
 

@@ -12,17 +12,19 @@ using namespace cudasan;
 TEST(LaunchTally, AFallbackIsKnownByItsKernelEvenInACheckedModule) {
   const ReportFilter Filter;
   LaunchTally Tally(Filter);
-  char Ours = 0, LeftToNvcc = 0, Prebuilt = 0;
-  const KernelInfo Linked = {{"linked", {}, /*StateAddress=*/1}};
-  const KernelInfo Plain = {{"plain", {}}};
-  Tally.noteFallback(&LeftToNvcc);
-  const auto CoverageOf = [&](char &Kernel, const KernelInfo &Info) {
-    return Tally.describe({&Kernel, &Kernel}, &Info, false, false).Covered;
+  const KernelInfo Ours = {{"ours", {}, /*StateAddress=*/1}};
+  KernelInfo Linked = {{"linked", {}, /*StateAddress=*/1}};
+  Linked.IsFromOtherCompiler = true;
+  const KernelInfo LeftToNvcc = {{"left", {}}}, Prebuilt = {{"plain", {}}};
+  Tally.noteFallback("linked");
+  Tally.noteFallback("left");
+  const auto CoverageOf = [&](const KernelInfo &Info) {
+    return Tally.describe(&Info, /*TracksUninit=*/false).Covered;
   };
-  EXPECT_EQ(CoverageOf(Ours, Linked), Coverage::Checked);
-  EXPECT_EQ(CoverageOf(LeftToNvcc, Linked), Coverage::Fallback);
-  EXPECT_EQ(CoverageOf(LeftToNvcc, Plain), Coverage::Fallback);
-  EXPECT_EQ(CoverageOf(Prebuilt, Plain), Coverage::Unchecked);
+  EXPECT_EQ(CoverageOf(Ours), Coverage::Checked);
+  EXPECT_EQ(CoverageOf(Linked), Coverage::Fallback);
+  EXPECT_EQ(CoverageOf(LeftToNvcc), Coverage::Fallback);
+  EXPECT_EQ(CoverageOf(Prebuilt), Coverage::Unchecked);
 }
 
 TEST(GraphKernels, AKernelInNoListingCountsOnlyWhereNodesAreHidden) {

@@ -31,7 +31,6 @@ struct Recorder final : Observer {
   void afterModuleBind(Device &, KernelInfo &Info) override {
     Events.push_back("load " + Info.Symbol);
   }
-  void beforeEnqueue() override { Events.emplace_back("enqueue"); }
   void afterLaunch(const LaunchEvent &L, cudaError_t Result) override {
     if (Result != cudaSuccess)
       Events.emplace_back("failure");
@@ -72,7 +71,7 @@ struct Observers : testing::Test {
   }
   void launch(void *Kernel, cudaStream_t Stream = cudaStreamLegacy,
               cudaError_t Result = cudaSuccess) {
-    S.Kernels.launch({{Kernel}, {}, nullptr, Stream},
+    S.Kernels.launch({Kernel, {}, nullptr, Stream},
                      [Result](LaunchState) { return Result; });
   }
 
@@ -100,14 +99,13 @@ TEST_F(Observers, HearOfMemoryWhileItCanBeRead) {
 
 TEST_F(Observers, HearOfEveryLaunchButOfEachKernelOnce) {
   launch(&CheckedKernel);
-  EXPECT_THAT(takeEvents(),
-              ElementsAre("load checked", "enqueue", "launch checked"));
+  EXPECT_THAT(takeEvents(), ElementsAre("load checked", "launch checked"));
   launch(&CheckedKernel, cudaStreamLegacy, cudaErrorInvalidConfiguration);
-  EXPECT_THAT(takeEvents(), ElementsAre("enqueue", "failure"));
+  EXPECT_THAT(takeEvents(), ElementsAre("failure"));
   launch(&CheckedKernel, /*Stream=*/nullptr);
   EXPECT_THAT(takeEvents(), ElementsAre("node checked"));
   launch(&PlainKernel);
-  EXPECT_THAT(takeEvents(), ElementsAre("enqueue", "launch plain"));
+  EXPECT_THAT(takeEvents(), ElementsAre("launch plain"));
 }
 
 TEST_F(Observers, HearOfOrderOnceOneOfThemAsks) {

@@ -17,6 +17,7 @@ struct SlowContext : FakeContext {
       Left -= int(Left > 0);
       return Left == 0;
     }
+    void holdUp(cudaStream_t) override {}
     int &Left;
   };
 

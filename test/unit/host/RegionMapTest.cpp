@@ -1,45 +1,39 @@
 #include "runtime/host/pools/RegionMap.h"
-#include "runtime/host/pools/SpanTable.h"
+#include "runtime/common/RegionViews.h"
+#include "runtime/host/pools/SpanTree.h"
+#include "test/unit/host/FakeStorage.h"
 
+#include <deque>
 #include <gtest/gtest.h>
 #include <numeric>
 #include <random>
 
-using namespace cudasan;
-using cudasan::abi::RegionSpan;
+namespace cudasan::test {
+
+using abi::RegionSpan;
 
 static uint32_t forbidByName(const std::vector<const PoolRegion *> &Around) {
   return Around.front()->Name.size();
 }
 
-static RegionSpan spanAt(const std::vector<RegionSpan> &Spans,
-                         int64_t Address) {
-  return *std::prev(
-      std::partition_point(Spans.begin(), Spans.end(), [=](const auto &Each) {
-        return Each.From <= Address;
-      }));
+// As a kernel finds it.
+static RegionSpan spanAt(const View &V, int64_t Address) {
+  return *device::findSpan(V->OnDevice.address(), Address);
 }
 
 namespace {
 // Gets only the changes, as a device does.
 struct Mirror {
-  RegionMap Regions;
-  SpanTable Table;
-  std::vector<RegionSpan> OnDevice;
-  size_t SlotsWritten = 0;
+  FakeStorage Memory;
+  NodeStore Nodes{Memory};
+  SpanTree Tree;
 
   explicit Mirror(RegionMap &Map) { Map.touch(0, RegionMap::AddressLimit); }
 
-  void update(RegionMap &Map) {
-    for (const auto &[Begin, End] : Map.takeChanges()) {
-      Regions.copy(Map, Begin, End);
-      Table.replace(Map.spans(Begin, End, forbidByName));
-    }
-    OnDevice.resize(Table.slots().size());
-    for (const auto &[First, Last] : Table.takeChanges()) {
-      std::copy_n(&Table.slots()[First], Last - First, &OnDevice[First]);
-      SlotsWritten += Last - First;
-    }
+  View update(RegionMap &Map) {
+    for (const auto &[Begin, End] : Map.takeChanges())
+      Tree.replace(Begin, End, Map.spans(Begin, End, forbidByName));
+    return Tree.publish(Nodes);
   }
 };
 } // namespace
@@ -68,9 +62,7 @@ static void changeAtRandom(RegionMap &Map, std::mt19937 &Random) {
   }
 }
 
-static uint64_t serialOf(const PoolRegion *R) { return R ? R->Serial : 0; }
-
-TEST(RegionMap, TheDevicesTableFollowsTheMap) {
+TEST(RegionMap, TheDevicesViewFollowsTheMap) {
   std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
   RegionMap Map;
   Mirror Device(Map);
@@ -79,24 +71,26 @@ TEST(RegionMap, TheDevicesTableFollowsTheMap) {
       Map.add({100, 500, RegionRole::Allocation});
     for (unsigned Count = Random() % 3; Count--;)
       changeAtRandom(Map, Random);
-    Device.update(Map);
-    const auto Whole = Map.spans(0, RegionMap::AddressLimit, forbidByName);
+    const View Latest = Device.update(Map);
+    ASSERT_FALSE(Device.Memory.HasUnfinishedWrites);
     for (int64_t Address = 90; Address < 510; ++Address) {
-      const RegionSpan Span = spanAt(Device.OnDevice, Address);
+      const RegionSpan Span = spanAt(Latest, Address);
       const PoolRegion *Block = Map.findBlock(Address);
       ASSERT_EQ(Span.Entry.isFreed(), Block && Block->isFreed());
       ASSERT_EQ(Span.Entry.End != 0 && !Span.Entry.holds(Address, 1),
                 Map.isUnallotted(Address));
       ASSERT_TRUE(!Block || uint64_t(Span.Entry.Begin) == Block->Begin);
-      ASSERT_EQ(Span.Forbidden, spanAt(Whole, Address).Forbidden);
-      ASSERT_EQ(serialOf(Device.Regions.findNearestBlock(Address)),
-                serialOf(Map.findNearestBlock(Address)));
+      ASSERT_EQ(Span.Forbidden, Map.spanAt(Address, forbidByName).Forbidden);
+      if (Block) {
+        ASSERT_EQ(Latest->find(Address)->Contents->Block->Serial,
+                  Block->Serial);
+      }
     }
   }
 }
 
-TEST(RegionMap, AChangeRewritesLittleOfTheTableInAnyOrder) {
-  constexpr uint64_t Count = 8192, Spacing = 256;
+TEST(RegionMap, AChangeSendsFewNodesInAnyOrder) {
+  constexpr uint64_t Count = 2048, Spacing = 256;
   std::vector<uint64_t> Rising(Count);
   std::iota(Rising.begin(), Rising.end(), 1);
   std::vector<uint64_t> Shuffled = Rising;
@@ -111,10 +105,60 @@ TEST(RegionMap, AChangeRewritesLittleOfTheTableInAnyOrder) {
       Map.add({Place * Spacing, Place * Spacing + 100});
       Device.update(Map);
     }
-    // A table without spare slots would need Count for each, on average.
-    EXPECT_LT(Device.SlotsWritten / Count, Count / 16);
-    EXPECT_LE(Device.OnDevice.size(), 8 * (2 * Count + 4));
+    EXPECT_LT(Device.Memory.BytesWritten / sizeof(abi::RegionNode) / Count,
+              64U);
   }
+}
+
+TEST(RegionMap, AViewStaysAsItWasWhileItsNeighboursAreRecycled) {
+  RegionMap Map;
+  Mirror Device(Map);
+  Map.addHeap({1000, 100000, RegionRole::Heap});
+  for (uint64_t Begin = 2000; Begin < 100000; Begin += 1000)
+    Map.add({Begin, Begin + 1});
+  std::deque<std::pair<View, int64_t>> Held;
+  const size_t Rounds = 3 * abi::PageSize / sizeof(abi::RegionNode) / 4;
+  for (size_t Round = 0; Round < Rounds; ++Round) {
+    const int64_t End = int64_t(1001 + Round % 900);
+    Map.add({1000, uint64_t(End)});
+    if (View Latest = Device.update(Map); Round % 1000 == 0)
+      Held.emplace_back(std::move(Latest), End);
+  }
+  for (const auto &[Old, End] : Held)
+    EXPECT_EQ(spanAt(Old, 1000).Entry.End, End);
+  EXPECT_GT(Device.Memory.BytesWritten, 2 * abi::PageSize);
+  EXPECT_EQ(Device.Nodes.deviceBytes(), abi::PageSize);
+}
+
+TEST(RegionViews, AKernelMayUseWhatAnyRunningLaunchMay) {
+  RegionMap Map;
+  Mirror Device(Map);
+  Map.addHeap({100, 200, RegionRole::Heap});
+  Map.add({100, 110});
+  const View Short = Device.update(Map);
+  Map.add({100, 150});
+  const View Long = Device.update(Map);
+
+  abi::RegionViews Views = {};
+  const auto RootOf = [](const View &V) {
+    return reinterpret_cast<uint64_t>(V->OnDevice.address());
+  };
+  const auto End = [&] { return device::findAllowance(&Views, 100).End; };
+  device::enterView(Views, RootOf(Short));
+  EXPECT_EQ(End(), 110);
+  device::enterView(Views, RootOf(Long));
+  EXPECT_EQ(End(), 150);
+  device::leaveView(Views, RootOf(Long));
+  EXPECT_EQ(End(), 110);
+
+  // With more views than slots, only the allocation's own bounds apply.
+  for (uint32_t I = 0; I < abi::RegionViews::Slots; ++I)
+    device::enterView(Views, RootOf(Short));
+  EXPECT_EQ(End(), 0);
+  for (uint32_t I = 0; I <= abi::RegionViews::Slots; ++I)
+    device::leaveView(Views, RootOf(Short));
+  device::enterView(Views, RootOf(Long));
+  EXPECT_EQ(End(), 150);
 }
 
 TEST(RegionMap, AHeapStandsInForTheBlockThatHoldsIt) {
@@ -129,3 +173,5 @@ TEST(RegionMap, AHeapStandsInForTheBlockThatHoldsIt) {
   Map.removeHeap(*Map.findHeap(Inner));
   EXPECT_EQ(Map.findBlock(140)->End, 160U);
 }
+
+} // namespace cudasan::test

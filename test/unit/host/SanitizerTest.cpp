@@ -4,6 +4,7 @@
 #include "runtime/host/core/Sanitizer.h"
 
 #include "runtime/host/support/Output.h"
+#include "runtime/host/support/Visibility.h"
 #include "test/unit/host/FakeBackend.h"
 
 #include "gtest/gtest.h"
@@ -54,7 +55,10 @@ struct Runtime : testing::Test {
     OtherGpu.Serial = 2;
     CurrentGpu = &Gpu;
   }
-  ~Runtime() override { setOptions(""); }
+  ~Runtime() override {
+    setOptions("");
+    SeesWholeProcess = true;
+  }
 
   void allocate(uint64_t Begin, MemoryKind Kind = MemoryKind::Device) {
     const uint64_t Taken = Kind == MemoryKind::Registered ? Size : Footprint;
@@ -73,7 +77,7 @@ struct Runtime : testing::Test {
   }
   bool launch(void *Kernel = &CheckedKernel) {
     bool IsChecked = false;
-    S.Kernels.launch({{Kernel}, {}, nullptr, cudaStreamLegacy},
+    S.Kernels.launch({Kernel, {}, nullptr, cudaStreamLegacy},
                      [&](LaunchState State) {
                        IsChecked = State != LaunchState::Unchecked;
                        return cudaSuccess;
@@ -208,7 +212,8 @@ TEST_F(Runtime, ReusedPoolMemoryHasNoBoundsUntilEarlierKernelsAreDone) {
   EXPECT_EQ(seenByNextKernel(Gpu, Base), live(Base, 8));
 }
 
-TEST_F(Runtime, WhatOtherCodeFreedIsNoLongerOursToJudge) {
+TEST_F(Runtime, WhatAnUnseenCallFreedIsNoLongerOursToJudge) {
+  SeesWholeProcess = false;
   allocate(Base);
   allocate(Next);
   launch();

@@ -1,7 +1,6 @@
 // Which memory cuda-uninit tracks, and how its marks follow the program's calls.
 
 #include "runtime/host/core/Sanitizer.h"
-#include "runtime/host/support/LoadedLibraries.h"
 #include "runtime/host/support/Output.h"
 #include "runtime/host/uninit/UnwrittenBytes.h"
 #include "test/unit/host/FakeBackend.h"
@@ -22,10 +21,9 @@ struct Tracking : testing::Test {
     Gpu.Serial = 1;
     Gpu.Room = {4, 0};
     CurrentGpu = &Gpu;
-    noteWrapping();
     S.Uninit.enable();
     Info.StateAddress = 1;
-    Info.Stores = {StoreWidth::Byte};
+    Info.Stores = {StoreWidth::Byte, /*StoresPointers=*/false};
   }
   ~Tracking() override { const_cast<Options &>(options()) = Options(); }
 

@@ -106,7 +106,7 @@ void cudasan::observeResult(cudaError_t Result, const char *Call,
     return;
   // A library's calls may fail as a matter of course.
   const auto IsFromProgram = [Runtime] {
-    return Runtime || callerOf(captureStack()).IsProgram;
+    return Runtime || captureStack()->Caller.IsProgram;
   };
   if (const char *Reason = whyNoGpu(Result);
       Reason && options().RequireGpu && hasCheckedObject() && IsFromProgram())
