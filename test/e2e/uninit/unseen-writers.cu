@@ -5,16 +5,19 @@
 // RUN: %compile %t.o %t.plain.o -o %t
 // RUN: %t 2>&1 | FileCheck %s --check-prefix=SILENT --implicit-check-not=ERROR
 // RUN: not %t uncheckedKernel 2>&1 | FileCheck %s --check-prefix=UNCHECKED-KERNEL
+// RUN: not %t outOfReach 2>&1 | FileCheck %s --check-prefix=OUT-OF-REACH
+// RUN: not %t behindTable 2>&1 | FileCheck %s --check-prefix=BEHIND-TABLE
 // RUN: not %t host 2>&1 | FileCheck %s --check-prefix=HOST
 // RUN: not %t padded 2>&1 | FileCheck %s --check-prefix=PADDED
 // RUN: not %t sparse 2>&1 | FileCheck %s --check-prefix=SPARSE
 
 // SILENT: warning: these kernels ran unchecked:
-// SILENT-NEXT: copyBytes(char*, char const*, unsigned long)
+// SILENT-DAG: copyBytes(char*, char const*, unsigned long)
 
 #include "Inputs/Memory.h"
 
 void copyUnchecked(char *To, const char *From, size_t Size);
+void storeUnchecked(int *const *Table, int Index, int Value);
 
 constexpr int Size = 1 << 16;
 
@@ -55,6 +58,31 @@ static void readAtEachWidth(const char *In) {
   readAs<uint32_t>(In);
   readAs<uint16_t>(In);
   readAs<uint8_t>(In);
+}
+
+__global__ void increment(int *Array) { ++Array[threadIdx.x]; }
+
+// One unwritten word is enough where no unchecked kernel could have stored it.
+// OUT-OF-REACH: is 124 bytes inside the 128-byte region
+SCENARIO(outOfReach) {
+  int *Other = ones(32 - Bug);
+  copyUnchecked(fresh<char>(8), reinterpret_cast<char *>(zeros(2)), 8);
+  increment<<<1, 32>>>(Other);
+  EXPECT(sum(Other, 32) == 64);
+}
+
+// The unchecked kernel stores the pattern through a pointer that it loads.
+// BEHIND-TABLE: unseen-writers.cu:[[@LINE+9]]
+SCENARIO(behindTable) {
+  int *Target = ones(15), *Other = ones(32 - Bug), **Table = fresh<int *>(1);
+  CUDA(cudaMemcpy(static_cast<void *>(Table), static_cast<void *>(&Target),
+                  sizeof Target, cudaMemcpyDefault));
+  setOnes(Target + 16, 16);
+  storeUnchecked(Table, 15, Pattern);
+  increment<<<1, 32>>>(Target);
+  EXPECT(fetch(Target + 15) == Pattern + 1);
+  increment<<<1, 32>>>(Other);
+  EXPECT(sum(Other, 32) == 64);
 }
 
 SCENARIO(uncheckedKernel) {
