@@ -57,6 +57,14 @@ struct GraphListing {
   bool HasHiddenNodes = false;
 };
 
+// The launch that a graph's node makes.
+struct KernelNode {
+  void *Kernel;
+  dim3 Grid, Block;
+  size_t Shared;
+  void **Arguments;
+};
+
 enum class Residence : uint8_t { Pageable, Pinned, Managed, Device };
 
 class Backend {
@@ -85,6 +93,23 @@ public:
   // Whether StreamOps has added the node. False for all nodes if the backend
   // keeps its own out of the program's sight.
   virtual bool isOwnNode(cudaGraphNode_t) { return false; }
+
+  // Only direct copies need the next four.
+  //
+  // The graph that Stream is being captured into, and the node of the launch
+  // that it has just been given.
+  virtual std::pair<cudaGraph_t, cudaGraphNode_t> lastCaptured(cudaStream_t) {
+    return {};
+  }
+  // Empty if the launch is cooperative or has clusters. The arguments last
+  // until the node is changed.
+  virtual std::optional<KernelNode> describePlainNode(cudaGraphNode_t) {
+    return std::nullopt;
+  }
+  virtual bool setNode(cudaGraphExec_t, cudaGraphNode_t, const KernelNode &) {
+    return false;
+  }
+  virtual void destroyGraph(cudaGraph_t) {}
 
   // Stream must not be null. Empty if CUDA refuses the stream.
   virtual std::optional<StreamInfo> describeStream(cudaStream_t Stream) = 0;

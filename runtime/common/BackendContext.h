@@ -57,9 +57,11 @@ public:
 
   // Loading may make all later work on the device wait for all earlier work.
   virtual void load() {}
-  // Does nothing and returns false if the copy is not loaded, if the stream is
-  // being captured, or if the original's launch might have failed or meant
-  // something else.
+  // Returns the copy's handle. Null if the copy is not loaded, or if the
+  // original's launch might have failed or meant something else.
+  virtual void *prepare(dim3 Block, size_t Shared) = 0;
+  // Does nothing and returns false if prepare fails. Stream must not be being
+  // captured.
   virtual bool launch(dim3 Grid, dim3 Block, void **Arguments, size_t Shared,
                       cudaStream_t Stream) = 0;
 };

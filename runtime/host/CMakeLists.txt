@@ -58,6 +58,7 @@ add_library(cudasan-host STATIC
   diagnosis/Diagnosis.cpp
   direct/DirectKernel.cpp
   direct/DirectLauncher.cpp
+  direct/DirectNodes.cpp
   direct/Evaluator.cpp
   direct/LinearSystem.cpp
   direct/Proof.cpp

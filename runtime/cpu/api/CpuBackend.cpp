@@ -114,15 +114,21 @@ public:
   CpuDirectCopy(const void *Original, const void *Own)
       : Original(Original), Own(Own) {}
 
-  bool launch(dim3 Grid, dim3 Block, void **Arguments, size_t Shared,
-              cudaStream_t In) override {
+  void *prepare(dim3, size_t) override {
     return callQuietly([&] {
       const Device &D = currentDevice();
-      const Stream &S = streamFor(In);
-      require(!S.Capturing);
       kernelFor(Own)->settingsOn(D) = kernelFor(Original)->settingsOn(D);
-      launchKernel({Grid, Block, Shared, In, nullptr, 0}, Own, Arguments);
-    });
+    })
+               ? const_cast<void *>(Own)
+               : nullptr;
+  }
+
+  bool launch(dim3 Grid, dim3 Block, void **Arguments, size_t Shared,
+              cudaStream_t In) override {
+    return prepare(Block, Shared) && callQuietly([&] {
+             launchKernel({Grid, Block, Shared, In, nullptr, 0}, Own,
+                          Arguments);
+           });
   }
 
 private:
@@ -324,6 +330,46 @@ public:
 
   void listKernels(cudaGraph_t Handle, cudasan::GraphListing &Into) override {
     callQuietly([&] { listKernelsOf(Graph::at(Handle), Into); });
+  }
+
+  std::pair<cudaGraph_t, cudaGraphNode_t>
+  lastCaptured(cudaStream_t Handle) override {
+    std::pair<cudaGraph_t, cudaGraphNode_t> Last;
+    callQuietly([&] {
+      if (const Stream &S = streamFor(Handle);
+          S.Capturing && S.CaptureTails.size() == 1)
+        Last = {S.Capturing->Target, *S.CaptureTails.begin()};
+    });
+    return Last;
+  }
+
+  std::optional<cudasan::KernelNode>
+  describePlainNode(cudaGraphNode_t Handle) override {
+    std::optional<cudasan::KernelNode> Found;
+    callQuietly([&] {
+      const Launch &L = Node::at(Handle).as<Launch>();
+      const cudaKernelNodeParams &P = L.Parameters;
+      if (!L.IsCooperative)
+        Found = {P.func, P.gridDim, P.blockDim, P.sharedMemBytes,
+                 P.kernelParams};
+    });
+    return Found;
+  }
+
+  bool setNode(cudaGraphExec_t Exec, cudaGraphNode_t Handle,
+               const cudasan::KernelNode &To) override {
+    return callQuietly([&] {
+      Node &N = GraphExec::at(Exec).nodeFor(Handle);
+      N.Op = std::make_shared<Launch>(
+          N.as<Launch>().Target,
+          cudaKernelNodeParams{To.Kernel, To.Grid, To.Block,
+                               unsigned(To.Shared), To.Arguments, nullptr},
+          /*IsCooperative=*/false);
+    });
+  }
+
+  void destroyGraph(cudaGraph_t Handle) override {
+    callQuietly([&] { delete &Graph::at(Handle); });
   }
 
   std::optional<cudasan::StreamInfo>

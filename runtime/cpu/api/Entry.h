@@ -144,6 +144,13 @@ cudaError_t callDriver(const char *Symbol, Parameters... Arguments) {
       Arguments...);
 }
 
+// The same for a runtime call that does nothing else.
+template <class... Parameters>
+cudaError_t forwardToDriver(const char *Symbol, Parameters... Arguments) {
+  const cudaError_t Result = callDriver(Symbol, Arguments...);
+  return call([Result] { require(Result == cudaSuccess, Result); });
+}
+
 // Something that the program names by a handle. Handles are never reused, so a
 // stale one is always recognized.
 class Object {

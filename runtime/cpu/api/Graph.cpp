@@ -96,6 +96,10 @@ cudaError_t cudaGraphCreate(cudaGraph_t *Result, unsigned Flags) {
 }
 
 cudaError_t cudaGraphDestroy(cudaGraph_t Handle) {
+  return forwardToDriver("cuGraphDestroy", Handle);
+}
+
+cudaError_t api::destroyGraph(cudaGraph_t Handle) {
   return call([&] {
     const Graph &G = Graph::at(Handle);
     require(!G.IsChild);
@@ -146,6 +150,10 @@ static void bypassHiddenEdge(const Node &From, Node &To) {
 }
 
 cudaError_t cudaGraphDestroyNode(cudaGraphNode_t Handle) {
+  return forwardToDriver("cuGraphDestroyNode", Handle);
+}
+
+cudaError_t api::destroyNode(cudaGraphNode_t Handle) {
   return call([&] {
     const Node &Doomed = Node::at(Handle);
     auto &Nodes = Doomed.Owner.Nodes;

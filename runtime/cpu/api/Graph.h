@@ -68,6 +68,11 @@ struct GraphExec : Handled<GraphExec, cudaGraphExec_t, cudaErrorInvalidValue> {
   TaskRef LastLaunch;
 };
 
+// The driver's calls.
+cudaError_t destroyGraph(cudaGraph_t Handle);
+cudaError_t destroyNode(cudaGraphNode_t Handle);
+cudaError_t destroyExec(cudaGraphExec_t Handle);
+
 // Gives To's nodes the operations of From's, if the graphs have one shape.
 cudaGraphExecUpdateResultInfo updateGraph(Graph &To, const Graph &From);
 

@@ -147,6 +147,10 @@ cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t *Result,
 }
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t Handle) {
+  return forwardToDriver("cuGraphExecDestroy", Handle);
+}
+
+cudaError_t api::destroyExec(cudaGraphExec_t Handle) {
   return call([&] { delete &GraphExec::at(Handle); });
 }
 

@@ -97,6 +97,60 @@ public:
     }
   }
 
+  std::pair<cudaGraph_t, cudaGraphNode_t>
+  lastCaptured(cudaStream_t Stream) override {
+    CUstreamCaptureStatus Status = CU_STREAM_CAPTURE_STATUS_NONE;
+    CUgraph Graph = nullptr;
+    const CUgraphNode *Tails = nullptr;
+    const CUgraphEdgeData *Edges = nullptr;
+    size_t Count = 0;
+    driver().cuStreamGetCaptureInfo(Stream, &Status, nullptr, &Graph, &Tails,
+                                    &Edges, &Count);
+    return {Graph, Count == 1 ? Tails[0] : nullptr};
+  }
+
+  std::optional<KernelNode> describePlainNode(cudaGraphNode_t Node) override {
+    const Driver &D = driver();
+    CUDA_KERNEL_NODE_PARAMS P = {};
+    CUkernelNodeAttrValue Cooperation = {}, Clusters = {};
+    if (D.cuGraphKernelNodeGetParams(Node, &P) != CUDA_SUCCESS ||
+        D.cuGraphKernelNodeGetAttribute(Node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
+                                        &Cooperation) != CUDA_SUCCESS ||
+        D.cuGraphKernelNodeGetAttribute(Node,
+                                        CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                        &Clusters) != CUDA_SUCCESS ||
+        !P.kernelParams || Cooperation.cooperative || Clusters.clusterDim.x)
+      return std::nullopt;
+    return KernelNode{
+        resolveKernel(P.func ? static_cast<void *>(P.func) : P.kern),
+        {P.gridDimX, P.gridDimY, P.gridDimZ},
+        {P.blockDimX, P.blockDimY, P.blockDimZ},
+        P.sharedMemBytes,
+        P.kernelParams};
+  }
+
+  bool setNode(cudaGraphExec_t Exec, cudaGraphNode_t Node,
+               const KernelNode &To) override {
+    const CUDA_KERNEL_NODE_PARAMS P = {static_cast<CUfunction>(To.Kernel),
+                                       To.Grid.x,
+                                       To.Grid.y,
+                                       To.Grid.z,
+                                       To.Block.x,
+                                       To.Block.y,
+                                       To.Block.z,
+                                       unsigned(To.Shared),
+                                       To.Arguments,
+                                       nullptr,
+                                       nullptr,
+                                       nullptr};
+    return driver().cuGraphExecKernelNodeSetParams(Exec, Node, &P) ==
+           CUDA_SUCCESS;
+  }
+
+  void destroyGraph(cudaGraph_t Graph) override {
+    driver().cuGraphDestroy(Graph);
+  }
+
   std::optional<StreamInfo> describeStream(cudaStream_t Stream) override {
     const Driver &D = driver();
     CUstreamCaptureStatus Status = CU_STREAM_CAPTURE_STATUS_NONE;

@@ -39,22 +39,24 @@ void GpuDirectCopy::load() {
     Copy = Found;
 }
 
-bool GpuDirectCopy::launch(dim3 Grid, dim3 Block, void **Arguments,
-                           size_t Shared, cudaStream_t Stream) {
-  CUstreamCaptureStatus Capture = CU_STREAM_CAPTURE_STATUS_NONE;
+void *GpuDirectCopy::prepare(dim3 Block, size_t Shared) {
   if (!Copy ||
       uint64_t(Block.x) * Block.y * Block.z >
           uint64_t(std::max(MostThreads, 0)) ||
       Shared > UINT32_MAX ||
-      D.cuStreamIsCapturing(Stream, &Capture) != CUDA_SUCCESS ||
-      Capture != CU_STREAM_CAPTURE_STATUS_NONE ||
       originalValue(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH) != 0)
-    return false;
+    return nullptr;
   if (!mirror(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, Carveout) ||
       (Shared &&
        !mirror(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, MostShared)))
-    return false;
-  return D.cuLaunchKernel(Copy, Grid.x, Grid.y, Grid.z, Block.x, Block.y,
+    return nullptr;
+  return Copy;
+}
+
+bool GpuDirectCopy::launch(dim3 Grid, dim3 Block, void **Arguments,
+                           size_t Shared, cudaStream_t Stream) {
+  return prepare(Block, Shared) &&
+         D.cuLaunchKernel(Copy, Grid.x, Grid.y, Grid.z, Block.x, Block.y,
                           Block.z, Shared, Stream, Arguments,
                           nullptr) == CUDA_SUCCESS;
 }

@@ -17,6 +17,7 @@ public:
                 std::string Symbol);
 
   void load() override;
+  void *prepare(dim3 Block, size_t Shared) override;
   bool launch(dim3 Grid, dim3 Block, void **Arguments, size_t Shared,
               cudaStream_t Stream) override;
 

@@ -11,7 +11,7 @@ Components::Components(std::unique_ptr<Backend> Cuda)
   // - Tool reads its state from the device before Debug makes the kernel trap.
   for (Observer *Each : std::initializer_list<Observer *>{
            &Pools, &Order, &Uninit, &Poison, &Unused, &Launches, &Threads,
-           &Summary, &Direct, &Dumps, &Tool, &Leaks, &Debug})
+           &Summary, &Direct, &DirectInGraphs, &Dumps, &Tool, &Leaks, &Debug})
     Observers.add(*Each);
 }
 

@@ -8,6 +8,7 @@
 #include "runtime/host/debug/Dumps.h"
 #include "runtime/host/debug/UserTool.h"
 #include "runtime/host/direct/DirectLauncher.h"
+#include "runtime/host/direct/DirectNodes.h"
 #include "runtime/host/events/ObserverList.h"
 #include "runtime/host/leaks/LeakChecker.h"
 #include "runtime/host/memory/StreamOrderedAllocator.h"
@@ -46,6 +47,7 @@ struct Components {
   ThreadChecks Threads;
   RunSummary Summary{Registry, Launches.tally()};
   DirectLauncher Direct;
+  DirectNodes DirectInGraphs{Registry.backend()};
   DumpPrinter Dumps;
   UserTool Tool;
   LeakChecker Leaks{Registry, Foreign, Reports};

@@ -55,16 +55,18 @@ void Launcher::selectLaunch(const KernelInfo &Info, cudaStream_t Stream) {
 
 // A direct copy does not look at the shadow, so it would miss what a stream
 // does to the memory after the launch call.
-std::optional<abi::ShadowEntry> Launcher::findFixedBounds(const LaunchEvent &L,
-                                                          uint64_t Pointer) {
-  for (const Allocation &A : L.Given) {
+std::optional<abi::ShadowEntry>
+Launcher::findFixedBounds(const Device &On,
+                          const std::vector<Allocation> &Among,
+                          uint64_t Pointer, const abi::ShadowEntry *Captured) {
+  for (const Allocation &A : Among) {
     if (Pointer - A.Begin >= A.Footprint || Pointer > A.end() ||
-        A.Owner != L.On->id().Serial || A.isFreed() || A.History ||
+        A.Owner != On.id().Serial || A.isFreed() || A.History ||
         A.PendingOverlaps || A.Kind == MemoryKind::Registered)
       continue;
     if (A.UserPool == UserPoolState::Followed)
       if (const std::optional<abi::ShadowEntry> Region =
-              Parts.Pools.findBounds(*L.On, Pointer))
+              Captured ? *Captured : Parts.Pools.findBounds(On, Pointer))
         return Region->holds(int64_t(Pointer), 0) &&
                        uint64_t(Region->End) <= A.bounds().End
                    ? Region
@@ -134,7 +136,7 @@ cudaError_t Launcher::launchChecked(LaunchEvent &L,
     Watched = Parts.Order.startWatches(L, *S, Digest);
   LaunchView Regions(Parts, *L.On, S ? &*S : nullptr);
   const auto FindBounds = [&](uint64_t Pointer) {
-    return findFixedBounds(L, Pointer);
+    return findFixedBounds(*L.On, L.Given, Pointer);
   };
   const auto EnterView = [&] { Regions.enter(Pointers, Digest); };
   // A direct copy would miss the watches.
@@ -145,6 +147,9 @@ cudaError_t Launcher::launchChecked(LaunchEvent &L,
     EnterView();
   const cudaError_t Result = submit(
       L, IsDirect ? LaunchState::DoneDirectly : LaunchState::Checked, Real);
+  if (S && S->Capture && Result == cudaSuccess)
+    Parts.DirectInGraphs.noteCaptured(
+        L, Parts.Pools.findCapturedBounds(*L.On, Pointers));
   if (S)
     StreamOrder::endWatches(*L.On, *S, Watched);
   return Result;
@@ -191,12 +196,19 @@ cudaError_t Launcher::launchGraph(cudaGraphExec_t Exec, cudaStream_t Stream,
   if (L.Queue && On && On->id().Handle == L.Queue->Context) {
     const Polling Kind = On->pollers().ofGraphs();
     On->pollers().beforeLaunch(Kind, *L.Queue);
+    Parts.Direct.countReplayed(Parts.DirectInGraphs.prepareReplay(
+        Exec, *On, [&](uint64_t Pointer, const abi::ShadowEntry *Captured) {
+          return findFixedBounds(*On, Parts.Foreign.resolve({Pointer}), Pointer,
+                                 Captured);
+        }));
     LaunchView Regions(Parts, *On, L.Queue);
     if (Parts.Pools.isActive() && Parts.Launches.hasCheckedKernels(Exec))
       Regions.enter({}, /*Digest=*/0);
     Result = Real();
     On->pollers().afterLaunch(Kind, *L.Queue);
   } else {
+    // The bounds on another device than the current one are not at hand.
+    Parts.DirectInGraphs.restore(Exec);
     Result = Real();
   }
   Parts.Observers.notify(&Observer::afterGraphLaunch, L, Result);
@@ -240,8 +252,22 @@ void Launcher::forgetStream(cudaStream_t Stream) {
     D->pollers().settle();
 }
 
-void Launcher::defineGraph(cudaGraphExec_t Exec, cudaGraph_t Graph) {
+GraphListing Launcher::defineGraph(cudaGraphExec_t Exec, cudaGraph_t Graph) {
   GraphListing Listing;
   Parts.Registry.backend().listKernels(Graph, Listing);
   Parts.Observers.notify(&Observer::onGraphDefine, Exec, Listing);
+  return Listing;
+}
+
+void Launcher::instantiateGraph(cudaGraphExec_t Exec, cudaGraph_t Graph) {
+  Parts.DirectInGraphs.instantiate(Exec, Graph, defineGraph(Exec, Graph));
+}
+
+cudaError_t Launcher::updateGraph(cudaGraphExec_t Exec, cudaGraph_t Graph,
+                                  RealCall Real) {
+  Parts.DirectInGraphs.restore(Exec);
+  const cudaError_t Result = Real();
+  if (Result == cudaSuccess)
+    defineGraph(Exec, Graph);
+  return Result;
 }

@@ -25,8 +25,10 @@ public:
   cudaError_t launch(const LaunchRequest &Request, RealLaunch Real);
   cudaError_t launchGraph(cudaGraphExec_t Exec, cudaStream_t Stream,
                           RealCall Real);
-  // Exec has been instantiated from Graph, or updated to it.
-  void defineGraph(cudaGraphExec_t Exec, cudaGraph_t Graph);
+  void instantiateGraph(cudaGraphExec_t Exec, cudaGraph_t Graph);
+  // Real updates Exec to Graph.
+  cudaError_t updateGraph(cudaGraphExec_t Exec, cudaGraph_t Graph,
+                          RealCall Real);
   // Real begins a capture in Stream, or ends it.
   cudaError_t beginCapture(cudaStream_t Stream, RealCall Real);
   cudaError_t endCapture(cudaStream_t Stream, RealCall Real);
@@ -38,8 +40,10 @@ private:
   std::optional<StreamInfo> describeStream(cudaStream_t Stream);
   bool isForGraph(cudaStream_t Stream);
   void selectLaunch(const KernelInfo &Info, cudaStream_t Stream);
-  std::optional<abi::ShadowEntry> findFixedBounds(const LaunchEvent &L,
-                                                  uint64_t Pointer);
+  std::optional<abi::ShadowEntry>
+  findFixedBounds(const Device &On, const std::vector<Allocation> &Among,
+                  uint64_t Pointer, const abi::ShadowEntry *Captured = nullptr);
+  GraphListing defineGraph(cudaGraphExec_t Exec, cudaGraph_t Graph);
   void leaveCapture(cudaStream_t Stream);
   uint32_t logLaunch(const LaunchEvent &L);
   cudaError_t launchChecked(LaunchEvent &L, const std::optional<StreamInfo> &S,

@@ -160,6 +160,10 @@ cudaError_t MemoryTracker::quarantineOrFree(uint64_t Address, MemoryKind Kind,
           A->Owner, [&] { return Owner->context().synchronizeLikeFree(); }) ||
       Kind == MemoryKind::Registered)
     return freeForReal(Address, Kind, Call, Real);
+  // A framework empties its cache because it wants the memory for other things.
+  if (A->UserPool != UserPoolState::None && Parts.Pools.hasFramework() &&
+      !Call.Where->Caller.IsProgram)
+    return freeForReal(Address, Kind, Call, Real);
   Parts.Observers.notify(&Observer::onLifetimeEnd, *A, Call, nullptr);
   // Another thread may have freed the memory during the wait.
   if (!Parts.Registry.lock()->quarantine(Address, Call) &&

@@ -1,5 +1,7 @@
 #include "runtime/host/direct/DirectKernel.h"
 
+#include "runtime/host/support/Output.h"
+
 #include <algorithm>
 
 using namespace cudasan;
@@ -108,8 +110,7 @@ std::string DirectKernel::checkObligations(const LaunchFacts &Launch,
 
 std::string DirectKernel::launch(const LaunchFacts &Launch,
                                  size_t ArgumentCount, uint32_t Digest,
-                                 const LaunchMemory &Memory,
-                                 cudaStream_t Stream) {
+                                 const LaunchMemory &Memory, StartCopy Start) {
   abi::DirectArguments Last = {
       uint64_t(Digest) << abi::ContextDigestShift | abi::ContextIsLaunch, {}};
   for (size_t I = 0; I < Obligations.GivenBounds.size(); ++I) {
@@ -124,13 +125,13 @@ std::string DirectKernel::launch(const LaunchFacts &Launch,
     return Obstacle;
   std::vector<void *> Arguments(ArgumentCount + 1, &Last);
   std::copy_n(Launch.Arguments, ArgumentCount, Arguments.begin());
-  const auto AsDim3 = [](const std::array<uint32_t, 3> &Size) {
-    return dim3(Size[0], Size[1], Size[2]);
-  };
   if (Obligations.HasChecks)
     Memory.PrepareLookUps();
-  return Copy->launch(AsDim3(Launch.GridSize), AsDim3(Launch.BlockSize),
-                      Arguments.data(), Launch.DynamicSharedSize, Stream)
-             ? ""
-             : "it is captured, has clusters, or fails";
+  return Start(*Copy, Arguments.data()) ? "" : "it has clusters, or fails";
+}
+
+void direct::explainRefusal(const KernelInfo &Info, std::string_view Why) {
+  if (options().Verbosity > 1 && options().DirectLaunch)
+    note("a launch of " + launchName(demangle(Info.Symbol)) +
+         " is not direct: " + std::string(Why));
 }

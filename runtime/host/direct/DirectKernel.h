@@ -22,6 +22,12 @@ struct LaunchMemory {
   FunctionRef<void()> PrepareLookUps;
 };
 
+// Gives the copy to CUDA, with these arguments. Returns false if it cannot.
+using StartCopy = FunctionRef<bool(DirectCopy &, void **Arguments)>;
+
+// Says why a launch is not direct, if the options ask for that.
+void explainRefusal(const KernelInfo &Info, std::string_view Why);
+
 class DirectKernel final : public KernelAttachment {
 public:
   DirectKernel(Plan Obligations, std::unique_ptr<DirectCopy> Copy);
@@ -29,7 +35,7 @@ public:
   // Launches the copy and returns an empty string, or returns why it cannot.
   std::string launch(const LaunchFacts &Launch, size_t ArgumentCount,
                      uint32_t Digest, const LaunchMemory &Memory,
-                     cudaStream_t Stream);
+                     StartCopy Start);
 
 private:
   const Proof *findProof(const LaunchFacts &Launch);

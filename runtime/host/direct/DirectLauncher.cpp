@@ -50,9 +50,7 @@ bool DirectLauncher::tryLaunch(const LaunchEvent &L, uint32_t Digest,
   const KernelInfo &Info = *L.Info;
   const LaunchRequest &R = L.Request;
   const auto Refuse = [&Info](std::string_view Why) {
-    if (options().Verbosity > 1 && options().DirectLaunch)
-      note("a launch of " + launchName(demangle(Info.Symbol)) +
-           " is not direct: " + std::string(Why));
+    direct::explainRefusal(Info, Why);
     return false;
   };
   auto *Direct = Info.Features.find<direct::DirectKernel>();
@@ -61,10 +59,16 @@ bool DirectLauncher::tryLaunch(const LaunchEvent &L, uint32_t Digest,
   if (!R.DynamicSharedSize || !R.Arguments)
     return Refuse("it is cooperative, or has launch attributes");
   if (!L.Queue)
-    return Refuse("it is captured, has clusters, or fails");
+    return Refuse("it is captured, or fails");
+  const auto Start = [&R](DirectCopy &Copy, void **Arguments) {
+    const auto &[Grid, Block] = R.Shape;
+    return Copy.launch({Grid[0], Grid[1], Grid[2]},
+                       {Block[0], Block[1], Block[2]}, Arguments,
+                       *R.DynamicSharedSize, R.Stream);
+  };
   const std::string Obstacle = Direct->launch(
       {R.Shape.GridSize, R.Shape.BlockSize, *R.DynamicSharedSize, R.Arguments},
-      Info.ParameterSizes.size(), Digest, Memory, R.Stream);
+      Info.ParameterSizes.size(), Digest, Memory, Start);
   if (!Obstacle.empty())
     return Refuse(Obstacle);
   ++DirectLaunches;

@@ -15,6 +15,8 @@ public:
   bool tryLaunch(const LaunchEvent &L, uint32_t Digest,
                  const direct::LaunchMemory &Memory);
 
+  void countReplayed(size_t Nodes) { DirectLaunches += Nodes; }
+
   void afterModuleBind(Device &D, KernelInfo &Info) override;
   void onKernelUse(Device &D, const KernelInfo &Info) override;
   void onExit() override;

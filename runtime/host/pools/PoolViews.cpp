@@ -112,6 +112,20 @@ std::optional<abi::ShadowEntry> UserPools::findBounds(const Device &D,
   return Span.Forbidden ? abi::ShadowEntry() : Span.Entry;
 }
 
+std::map<uint64_t, abi::ShadowEntry>
+UserPools::findCapturedBounds(const Device &D,
+                              const std::vector<uint64_t> &Pointers) {
+  std::map<uint64_t, abi::ShadowEntry> Found;
+  const std::lock_guard Lock(Mutex);
+  for (const uint64_t Pointer : Pointers)
+    if (const PoolRegion *Block = Regions.findBlock(Pointer);
+        Block && Capture && Block->Capture == Capture) {
+      const abi::RegionSpan Span = Regions.spanAt(Pointer, forbidsOn(D));
+      Found[Pointer] = Span.Forbidden ? abi::ShadowEntry() : Span.Entry;
+    }
+  return Found;
+}
+
 void UserPools::onCaptureBegin() {
   const std::lock_guard Lock(Mutex);
   Capture = ++LastCapture;

@@ -3,6 +3,7 @@
 
 #include "runtime/host/memory/ShiftedPointers.h"
 #include "runtime/host/pools/UserPools.h"
+#include "runtime/host/support/Visibility.h"
 
 using namespace cudasan;
 
@@ -12,7 +13,10 @@ Framework UserPools::addFramework(const char *Name) {
 }
 
 void UserPools::followTensors(const Framework &By, const Allocation &A) {
-  if (A.Number <= By.Since)
+  // The segment may hold tensors from before the runtime's start.
+  if (A.Number <= By.Since ||
+      (!SeesWholeProcess &&
+       (A.Kind == MemoryKind::Foreign || A.Kind == MemoryKind::Mapped)))
     return Registry.lock()->setUserPoolState(A.extent(),
                                              UserPoolState::Abandoned);
   startFollowing(A);

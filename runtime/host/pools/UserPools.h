@@ -81,6 +81,9 @@ public:
   // send each access to the slow path. Empty if the allocation's own bounds
   // apply.
   std::optional<abi::ShadowEntry> findBounds(const Device &D, uint64_t Pointer);
+  // The same in the latest captured view, for the pointers that it knows.
+  std::map<uint64_t, abi::ShadowEntry>
+  findCapturedBounds(const Device &D, const std::vector<uint64_t> &Pointers);
 
   void onCaptureBegin() override;
   void onCaptureEnd() override;

@@ -2,7 +2,8 @@
 //
 // A thread that holds a lock may take only locks further down the list.
 //
-//    1. UserPools::LaunchMutex, Launcher::CaptureMutex, MappingTracker::Mutex
+//    1. UserPools::LaunchMutex, Launcher::CaptureMutex, MappingTracker::Mutex,
+//       DirectNodes::Mutex
 //    2. FaultHandler::MailboxMutex, FaultHandler::FaultMutex
 //    3. StreamOrderedAllocator::Mutex, UninitTracker::QueueMutex,
 //       ForeignMemory::Mutex, UserPools::Mutex, StreamOrder::Mutex,

@@ -1,6 +1,6 @@
 // The driver's calls that order work: streams, events and graphs.
 
-#include "runtime/cpu/api/Stream.h"
+#include "runtime/cpu/api/Graph.h"
 #include "runtime/cpu/api/driver/Export.h"
 
 using namespace cudasan::cpu::api;
@@ -49,7 +49,8 @@ EXPORT(cuThreadExchangeStreamCaptureMode, cudaThreadExchangeStreamCaptureMode)
 
 EXPORT(cuGraphCreate, cudaGraphCreate)
 EXPORT(cuGraphClone, cudaGraphClone)
-EXPORT(cuGraphDestroy, cudaGraphDestroy)
+EXPORT(cuGraphDestroy, destroyGraph)
+EXPORT(cuGraphDestroyNode, destroyNode)
 EXPORT(cuGraphGetNodes, cudaGraphGetNodes)
 EXPORT(cuGraphGetRootNodes, cudaGraphGetRootNodes)
 EXPORT(cuGraphGetEdges, cudaGraphGetEdges)
@@ -59,6 +60,6 @@ EXPORT(cuGraphNodeGetDependentNodes, cudaGraphNodeGetDependentNodes)
 EXPORT(cuGraphInstantiateWithFlags, cudaGraphInstantiateWithFlags)
 EXPORT_PTSZ(cuGraphInstantiateWithParams, cudaGraphInstantiateWithParams)
 EXPORT(cuGraphExecUpdate, cudaGraphExecUpdate)
-EXPORT(cuGraphExecDestroy, cudaGraphExecDestroy)
+EXPORT(cuGraphExecDestroy, destroyExec)
 EXPORT_PTSZ(cuGraphUpload, cudaGraphUpload)
 EXPORT_PTSZ(cuGraphLaunch, cudaGraphLaunch)

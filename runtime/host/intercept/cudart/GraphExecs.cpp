@@ -24,7 +24,7 @@ HOOK(cudaStreamEndCapture, cudaStream_t S, cudaGraph_t *Graph) {
 #define INSTANTIATES(Name, Type)                                               \
   HOOK(Name, cudaGraphExec_t *Exec, cudaGraph_t Graph, Type How) {             \
     return then(C.Real(Exec, Graph, How),                                      \
-                [&] { sanitizer().Kernels.defineGraph(*Exec, Graph); });       \
+                [&] { sanitizer().Kernels.instantiateGraph(*Exec, Graph); });  \
   }
 INSTANTIATES(cudaGraphInstantiate, unsigned long long)
 INSTANTIATES(cudaGraphInstantiateWithFlags, unsigned long long)
@@ -33,8 +33,8 @@ INSTANTIATES(cudaGraphInstantiateWithParams, cudaGraphInstantiateParams *)
 
 HOOK(cudaGraphExecUpdate, cudaGraphExec_t Exec, cudaGraph_t Graph,
      cudaGraphExecUpdateResultInfo *Info) {
-  return then(C.Real(Exec, Graph, Info),
-              [&] { sanitizer().Kernels.defineGraph(Exec, Graph); });
+  return sanitizer().Kernels.updateGraph(
+      Exec, Graph, [&] { return C.Real(Exec, Graph, Info); });
 }
 
 HOOK(cudaGraphNodeSetEnabled, cudaGraphExec_t Exec, cudaGraphNode_t Node,

@@ -21,6 +21,24 @@ WRAP(cuGraphAddMemFreeNode, hook::cudaGraphAddMemFreeNode)
 WRAP(cuGraphMemAllocNodeGetParams, hook::cudaGraphMemAllocNodeGetParams)
 WRAP(cuGraphMemsetNodeSetParams, hook::cudaGraphMemsetNodeSetParams)
 
+DRIVER_HOOK(destroyGraph, cudaGraph_t Graph) {
+  return sanitizer().DirectInGraphs.takeOverGraph(Graph) ? cudaSuccess
+                                                         : C.Real(Graph);
+}
+WRAP(cuGraphDestroy, destroyGraph)
+
+DRIVER_HOOK(destroyExec, cudaGraphExec_t Exec) {
+  sanitizer().DirectInGraphs.destroyExec(Exec);
+  return C.Real(Exec);
+}
+WRAP(cuGraphExecDestroy, destroyExec)
+
+DRIVER_HOOK(destroyNode, cudaGraphNode_t Node) {
+  sanitizer().DirectInGraphs.destroyNode(Node);
+  return C.Real(Node);
+}
+WRAP(cuGraphDestroyNode, destroyNode)
+
 template <class Parameters>
 static cudaError_t setUpKernel(const NodeSetUp &Node, const Parameters *P) {
   if (!P)

@@ -1,0 +1,103 @@
+// Puts direct copies in the place of captured kernels. Any thread may call it.
+//
+// Only the executable graph is changed, so the program sees its own graph. Each
+// replay first checks that the bounds which the proofs relied on still hold,
+// and puts the kernels back if they do not.
+
+#ifndef CUDASAN_HOST_DIRECT_DIRECTNODES_H
+#define CUDASAN_HOST_DIRECT_DIRECTNODES_H
+
+#include "runtime/host/direct/DirectKernel.h"
+#include "runtime/host/events/Observer.h"
+
+#include <set>
+
+namespace cudasan {
+
+class DirectNodes final : public Observer {
+public:
+  // By pointer, the bounds that a pool's blocks had at a capture, and keep in
+  // each replay.
+  using CapturedBounds = std::map<uint64_t, abi::ShadowEntry>;
+  // As direct::LaunchMemory::FindBounds. Captured is null if there are none.
+  using FindBounds = FunctionRef<std::optional<abi::ShadowEntry>(
+      uint64_t Pointer, const abi::ShadowEntry *Captured)>;
+
+  explicit DirectNodes(Backend &Cuda) : Cuda(Cuda) {}
+
+  // CUDA has just captured the launch.
+  void noteCaptured(const LaunchEvent &L, CapturedBounds Bounds);
+  void instantiate(cudaGraphExec_t Exec, cudaGraph_t Graph,
+                   const GraphListing &Listing);
+  // Call it before each replay. Returns how many of its nodes are direct.
+  size_t prepareReplay(cudaGraphExec_t Exec, const Device &On, FindBounds Find);
+
+  // Puts the program's kernels back, for good.
+  void restore(cudaGraphExec_t Exec);
+
+  // Call these before the program's own calls.
+  void destroyExec(cudaGraphExec_t Exec);
+  void destroyNode(cudaGraphNode_t Node);
+  // Returns true if the graph must stay, since its nodes name those of an
+  // executable graph. It is then destroyed along with that.
+  bool takeOverGraph(cudaGraph_t Graph);
+
+  void afterLaunch(const LaunchEvent &L, cudaError_t Result) override;
+  void onDeviceEnd(Device &D, DeviceEnd Why) override;
+
+private:
+  struct Candidate {
+    const KernelInfo *Info;
+    uint64_t Context;
+    CapturedBounds Bounds;
+  };
+  struct Source {
+    Source(Backend &Cuda, cudaGraph_t Graph) : Cuda(Cuda), Graph(Graph) {}
+    Source(const Source &) = delete;
+    ~Source();
+
+    Backend &Cuda;
+    cudaGraph_t Graph;
+    bool IsOurs = false;
+    std::map<cudaGraphNode_t, Candidate> Nodes;
+  };
+  // A node as it was at the instantiation.
+  struct Node : Candidate {
+    KernelNode Launch;
+    std::vector<std::string> Arguments;
+    bool IsDirect = false;
+
+    std::vector<void *> pointToArguments();
+  };
+  // That a pointer has these bounds.
+  struct Premise {
+    uint64_t Pointer;
+    bool IsCaptured;
+    abi::ShadowEntry Bounds;
+
+    bool operator<(const Premise &Other) const;
+  };
+  struct Executable {
+    std::shared_ptr<Source> From;
+    std::map<cudaGraphNode_t, Node> Nodes;
+    std::set<Premise> Premises;
+    uint64_t Replays = 0;
+    size_t DirectCount = 0;
+  };
+  using Executables = std::map<cudaGraphExec_t, Executable>;
+
+  // These need Mutex.
+  bool substitute(cudaGraphExec_t Exec, cudaGraphNode_t Handle, Node &N,
+                  FindBounds Find, std::set<Premise> &Premises);
+  Executables::iterator restore(Executables::iterator Exec);
+
+  Backend &Cuda;
+  std::atomic<bool> HasAny = false;
+  std::mutex Mutex;
+  std::map<cudaGraph_t, std::shared_ptr<Source>> Sources;
+  Executables Execs;
+};
+
+} // namespace cudasan
+
+#endif // CUDASAN_HOST_DIRECT_DIRECTNODES_H
