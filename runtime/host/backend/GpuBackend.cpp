@@ -2,6 +2,7 @@
 
 #include "runtime/host/backend/GpuContext.h"
 #include "runtime/host/backend/GpuTasks.h"
+#include "runtime/host/support/LoadedLibraries.h"
 
 #include <cstdlib>
 
@@ -54,13 +55,22 @@ public:
     return nullptr;
   }
 
+  // Only a failing call shows that a handle is a CUfunction, and the driver
+  // takes a microsecond to log each failure.
   void *resolveKernel(void *Handle) override {
+    constexpr size_t Remembered = 251;
+    static thread_local std::pair<void *, uint64_t> Functions[Remembered];
+    auto &Known = Functions[reinterpret_cast<uintptr_t>(Handle) % Remembered];
+    if (!Handle || (Known.first == Handle && Known.second == countUnloads()))
+      return Handle;
+    const uint64_t Unloads = countUnloads();
     CUfunction Function = nullptr;
-    return Handle &&
-                   driver().cuKernelGetFunction(
-                       &Function, static_cast<CUkernel>(Handle)) == CUDA_SUCCESS
-               ? Function
-               : Handle;
+    const CUresult Result =
+        driver().cuKernelGetFunction(&Function, static_cast<CUkernel>(Handle));
+    if (Result == CUDA_ERROR_INVALID_HANDLE ||
+        Result == CUDA_ERROR_INVALID_VALUE)
+      Known = {Handle, Unloads};
+    return Result == CUDA_SUCCESS ? Function : Handle;
   }
 
   void aliasContext(void *Green, void *Primary) override {

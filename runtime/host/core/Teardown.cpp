@@ -18,6 +18,7 @@ cudaError_t Teardown::endDevice(const std::shared_ptr<Device> &Ended,
   Parts.StreamOrdered.drain(/*Waits=*/false);
   Sync.noteUnknownOrder();
   Parts.Registry.dropDevice(Ended->id().Handle);
+  noteModuleUnload();
   Parts.Registry.flushShadow();
   return Real();
 }

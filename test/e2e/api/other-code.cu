@@ -28,6 +28,7 @@ SCENARIO(remadeBehindPointer) {
   *Table = (int *)Large;
   fillThrough<<<1, 128>>>(Table);
   EXPECT(sum((int *)Large, 128) == 128);
+  CUDA(cudaFree(*Table));
   CUDA(cudaFree(Table));
 }
 

@@ -11,7 +11,7 @@
 // LATE: CudaSanitizer: warning: CUDA was in use before the first checked object
 // ADOPTED: 0 bytes after the 128-byte region
 // ADOPTED-NEXT: allocated by a call that came before cudasan
-// WHOLE: PASSED{{.*}} 1 of 1 launches checked
+// WHOLE: PASSED{{.*}} 1 of 1 launch checked
 // SEEN: 0 bytes after the 128-byte region
 // SEEN-NEXT: allocated by cudaMalloc here:
 
