@@ -121,6 +121,9 @@ void cudasan::observeResult(cudaError_t Result, const char *Call,
     return;
   Report R =
       diagnoseCall(ErrorKind::ApiError, {Call, captureStack()}, 0, nullptr);
+  // The option is about the runtime API, whose name the stack has supplied.
+  if (!Runtime && R.Call.rfind("cuda", 0) != 0)
+    return;
   R.Explanation =
       std::string("it returned ") +
       (Runtime ? Runtime->GetErrorName(Result) : nameDriverError(Result));
