@@ -94,6 +94,7 @@ dlopen:
 
 // GCC's AddressSanitizer refuses to start behind a preloaded library. A test
 // may replace the ASAN_OPTIONS that tell it to go on.
+// NOLINTNEXTLINE(readability-identifier-naming): the name is the sanitizer's.
 [[gnu::visibility("default")]] const char *__asan_default_options() {
   return "verify_asan_link_order=0";
 }

@@ -252,15 +252,16 @@ void Launcher::forgetStream(cudaStream_t Stream) {
     D->pollers().settle();
 }
 
-GraphListing Launcher::defineGraph(cudaGraphExec_t Exec, cudaGraph_t Graph) {
+GraphListing Launcher::listKernels(cudaGraph_t Graph) {
   GraphListing Listing;
   Parts.Registry.backend().listKernels(Graph, Listing);
-  Parts.Observers.notify(&Observer::onGraphDefine, Exec, Listing);
   return Listing;
 }
 
 void Launcher::instantiateGraph(cudaGraphExec_t Exec, cudaGraph_t Graph) {
-  Parts.DirectInGraphs.instantiate(Exec, Graph, defineGraph(Exec, Graph));
+  const GraphListing Listing = listKernels(Graph);
+  Parts.DirectInGraphs.instantiate(Exec, Graph, Listing);
+  Parts.Observers.notify(&Observer::onGraphDefine, Exec, Listing);
 }
 
 cudaError_t Launcher::updateGraph(cudaGraphExec_t Exec, cudaGraph_t Graph,
@@ -268,6 +269,6 @@ cudaError_t Launcher::updateGraph(cudaGraphExec_t Exec, cudaGraph_t Graph,
   Parts.DirectInGraphs.restore(Exec);
   const cudaError_t Result = Real();
   if (Result == cudaSuccess)
-    defineGraph(Exec, Graph);
+    Parts.Observers.notify(&Observer::onGraphUpdate, Exec, listKernels(Graph));
   return Result;
 }

@@ -43,7 +43,7 @@ private:
   std::optional<abi::ShadowEntry>
   findFixedBounds(const Device &On, const std::vector<Allocation> &Among,
                   uint64_t Pointer, const abi::ShadowEntry *Captured = nullptr);
-  GraphListing defineGraph(cudaGraphExec_t Exec, cudaGraph_t Graph);
+  GraphListing listKernels(cudaGraph_t Graph);
   void leaveCapture(cudaStream_t Stream);
   uint32_t logLaunch(const LaunchEvent &L);
   cudaError_t launchChecked(LaunchEvent &L, const std::optional<StreamInfo> &S,

@@ -35,7 +35,9 @@ public:
   // CUDA has accepted it.
   virtual void onCopy(const Transfer &, const CopyCall &) {}
 
-  // Launches. These come for kernels without checks too.
+  // Launches. These come for kernels without checks too. They also come when a
+  // kernel is put in a graph, with no LaunchEvent::Queue, and not when that
+  // graph runs.
 
   // The last chance to post a change that the kernel must see.
   virtual void beforeLaunch(const LaunchEvent &) {}
@@ -47,8 +49,13 @@ public:
   // A capture is about to begin while there is none, and the last has ended.
   virtual void onCaptureBegin() {}
   virtual void onCaptureEnd() {}
-  // The executable graph has been instantiated or updated.
+  // The executable graph has been instantiated. Its handle may be that of one
+  // which was destroyed.
   virtual void onGraphDefine(cudaGraphExec_t, const GraphListing &) {}
+  // It has been updated to the listed graph. Its nodes keep their first
+  // handles, and stay disabled if they were.
+  virtual void onGraphUpdate(cudaGraphExec_t, const GraphListing &) {}
+  // Replays skip a node while it is disabled.
   virtual void onGraphNodeEnable(cudaGraphExec_t, cudaGraphNode_t,
                                  bool /*IsEnabled*/) {}
   // The last chance to post a change that the graph's kernels must see.

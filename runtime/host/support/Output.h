@@ -21,6 +21,7 @@ std::string workingDirectory();
 // have left since.
 std::string resolveAtStart(const std::string &Path);
 
+// Both print a line with cudasan's prefix to the log, whatever the verbosity.
 void note(const std::string &Message);
 void warn(const std::string &Message);
 

@@ -15,6 +15,35 @@ void GraphKernels::define(cudaGraphExec_t Exec, const GraphListing &Listing) {
     Unplaced.erase(Kernel);
 }
 
+// CUDA pairs the nodes by their places in the graphs, which a listing lacks. So
+// a node keeps its kernel if the new graph has that, and else takes one of
+// those that are left.
+void GraphKernels::update(cudaGraphExec_t Exec, const GraphListing &Listing) {
+  const std::lock_guard Lock(Mutex);
+  std::multimap<void *, cudaGraphNode_t> Left;
+  for (const auto &[Node, Kernel] : Listing.Kernels) {
+    Unplaced.erase(Kernel);
+    if (Records.count(Kernel))
+      Left.emplace(Kernel, Node);
+  }
+  Executable &Graph = Executables[Exec];
+  std::map<cudaGraphNode_t, void *> Paired;
+  std::vector<cudaGraphNode_t> Changed;
+  for (const auto &[Node, Kernel] : Graph.Kernels)
+    if (Left.extract(Kernel))
+      Paired[Node] = Kernel;
+    else if (Records.count(Kernel))
+      Changed.push_back(Node);
+  for (const auto &[Kernel, Node] : Left) {
+    Paired[Changed.empty() ? Node : Changed.back()] = Kernel;
+    if (!Changed.empty())
+      Changed.pop_back();
+  }
+  Graph.Kernels = std::move(Paired);
+  Graph.HasHiddenNodes = Listing.HasHiddenNodes;
+  Graph.Counts.reset();
+}
+
 void GraphKernels::setKernel(cudaGraphExec_t Exec, cudaGraphNode_t Node,
                              void *Kernel) {
   const std::lock_guard Lock(Mutex);

@@ -17,8 +17,8 @@ public:
   // The kernel has been put in some graph.
   void addKernel(void *Kernel, const KernelRecord &Record);
 
-  // After Exec is instantiated or updated.
   void define(cudaGraphExec_t Exec, const GraphListing &Listing);
+  void update(cudaGraphExec_t Exec, const GraphListing &Listing);
   void setKernel(cudaGraphExec_t Exec, cudaGraphNode_t Node, void *Kernel);
   void setEnabled(cudaGraphExec_t Exec, cudaGraphNode_t Node, bool IsEnabled);
 

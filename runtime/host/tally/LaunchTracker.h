@@ -31,6 +31,10 @@ public:
                      const GraphListing &Listing) override {
     Graphs.define(Exec, Listing);
   }
+  void onGraphUpdate(cudaGraphExec_t Exec,
+                     const GraphListing &Listing) override {
+    Graphs.update(Exec, Listing);
+  }
   void onGraphNodeEnable(cudaGraphExec_t Exec, cudaGraphNode_t Node,
                          bool IsEnabled) override {
     Graphs.setEnabled(Exec, Node, IsEnabled);

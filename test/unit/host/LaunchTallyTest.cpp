@@ -40,6 +40,26 @@ TEST(GraphKernels, AKernelInNoListingCountsOnlyWhereNodesAreHidden) {
   EXPECT_EQ(Graphs.kernelsOf(Conditional), KernelCounts({{&Body, 1}}));
 }
 
+TEST(GraphKernels, ANodeStaysDisabledThroughAnUpdate) {
+  GraphKernels Graphs;
+  char Kept = 0, Old = 0, New = 0, Handles[5] = {};
+  const KernelRecord Records[3] = {};
+  Graphs.addKernel(&Kept, Records[0]);
+  Graphs.addKernel(&Old, Records[1]);
+  Graphs.addKernel(&New, Records[2]);
+  const auto Node = [&](int I) {
+    return reinterpret_cast<cudaGraphNode_t>(&Handles[I]);
+  };
+  auto *const Exec = reinterpret_cast<cudaGraphExec_t>(&Handles[4]);
+  Graphs.define(Exec, {{{Node(0), &Kept}, {Node(1), &Old}}});
+  Graphs.setEnabled(Exec, Node(0), false);
+  Graphs.update(Exec, {{{Node(2), &New}, {Node(3), &Kept}}});
+  EXPECT_EQ(Graphs.kernelsOf(Exec), KernelCounts({{&Records[2], 1}}));
+  Graphs.setEnabled(Exec, Node(0), true);
+  Graphs.setEnabled(Exec, Node(1), false);
+  EXPECT_EQ(Graphs.kernelsOf(Exec), KernelCounts({{&Records[0], 1}}));
+}
+
 TEST(PendingLaunches, AFaultIsBlamedOnItsOwnContextAndOnUncheckedKernelsFirst) {
   const KernelRecord Kernels[] = {{"done", Coverage::Checked, false, false},
                                   {"plain", Coverage::Unchecked, false, false},

@@ -56,7 +56,7 @@ DRIVER_HOOK(releasePrimary, int Ordinal) {
   const auto Real = [&] { return C.Real(Ordinal); };
   if (isForkedChild())
     return Real();
-  const auto [Handle, References] = addReferences(Ordinal, -1);
+  auto [Handle, References] = addReferences(Ordinal, -1);
   return References == 0 && SeesWholeProcess && !mustPassThrough()
              ? sanitizer().Exit.destroyContext(Handle, Real)
              : Real();

@@ -48,8 +48,12 @@ def install(cuda: Any) -> None:
     if threading.active_count() > 1:
         # Threads that are already running get the hook as they allocate.
         set_allocator = cuda.set_allocator
-        cuda.set_allocator = lambda allocator=None: set_allocator(allocator and hooked(allocator))
-        cuda.set_allocator(cuda.get_allocator())
+
+        def set_hooked_allocator(allocator: Any = None) -> None:
+            set_allocator(allocator and hooked(allocator))
+
+        cuda.set_allocator = set_hooked_allocator
+        set_hooked_allocator(cuda.get_allocator())
 
 
 class ImportWatcher:
