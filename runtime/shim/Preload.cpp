@@ -102,10 +102,10 @@ dlopen:
 // For code that links the driver, and so never opens it.
 // NOLINTNEXTLINE(readability-identifier-naming): the name is CUDA's.
 [[gnu::visibility("default")]] int cuInit(unsigned Flags) {
-  constexpr int NotInitialized = 3;
+  constexpr int NoDevice = 100;
   void *Driver = nextOpen()("libcuda.so.1", RTLD_NOW);
   if (!Driver)
-    return NotInitialized;
+    return NoDevice;
   attachRuntime();
   return reinterpret_cast<decltype(&cuInit)>(dlsym(Driver, "cuInit"))(Flags);
 }

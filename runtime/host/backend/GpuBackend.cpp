@@ -15,6 +15,8 @@ static const Driver &driver() {
 
 void *cudasan::gpuDriverLibrary() { return driver().Library; }
 
+const char *cudasan::missingDriverFunction() { return driver().Missing; }
+
 namespace {
 class GpuBackend final : public Backend {
 public:

@@ -12,6 +12,8 @@ std::unique_ptr<Backend> createGpuBackend();
 
 // Loads the driver. Null if the machine has none.
 void *gpuDriverLibrary();
+// Set if there is a libcuda.so.1, but one that the runtime cannot use.
+const char *missingDriverFunction();
 
 } // namespace cudasan
 

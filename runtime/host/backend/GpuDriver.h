@@ -46,11 +46,16 @@ struct Driver {
   mutable ContextAliases Aliases;
   void *Library = dlopen("libcuda.so.1", RTLD_NOW);
 
-  void *find(const char *Name) const {
+  // The first function that the library lacks.
+  const char *Missing = nullptr;
+
+  // An old driver, or a test's mock of one, counts as none.
+  void *find(const char *Name) {
     void *Address = Library ? dlsym(Library, Name) : nullptr;
-    if (Library && !Address)
-      fatal(std::string("the NVIDIA driver has no ") + Name +
-            "; install one that supports CUDA 13");
+    if (Library && !Address) {
+      Missing = Name;
+      Library = nullptr;
+    }
     return Address;
   }
 

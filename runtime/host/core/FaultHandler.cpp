@@ -10,6 +10,15 @@
 
 using namespace cudasan;
 
+// A sparse array has holes between its mappings.
+static bool isInOneReservation(AllocationRegistry &Registry,
+                               const abi::FaultRecord &Record) {
+  const std::optional<Allocation> From = Registry.find(Record.Origin);
+  return From && From->UserPool != UserPoolState::Followed &&
+         From->Reservation.Begin <= Record.Address &&
+         Record.Address < From->Reservation.End;
+}
+
 // Other code may have freed the allocation, and made another in its place. If
 // so, this brings the shadow up to date, and the thread can check again.
 bool FaultHandler::wasShadowStale(const abi::FaultRecord &Record) {
@@ -87,9 +96,11 @@ void FaultHandler::readMailbox(Device &D) {
     return Mailbox.answer(MailboxState::Idle);
   }
   if (Record.Kind == abi::Fault::Crossing)
-    return Mailbox.answer(isLegalCrossing(Record, findArguments(D, Record))
-                              ? MailboxState::Suppressed
-                              : MailboxState::Idle);
+    return Mailbox.answer(
+        isInOneReservation(Parts.Registry, Record) ||
+                isLegalCrossing(Record, findArguments(D, Record))
+            ? MailboxState::Suppressed
+            : MailboxState::Idle);
   if (State == MailboxState::Failed && wasShadowStale(Record))
     return Mailbox.answer(MailboxState::Idle);
 

@@ -4,13 +4,15 @@
 
 using namespace cudasan;
 
-void MappingTracker::reserve(AddressRange Range) {
+void MappingTracker::reserve(AddressRange Range, bool IsPlaced) {
+  Parts.Pools.reserve(Range);
   const std::lock_guard Lock(Mutex);
-  Reservations[Range.Begin] = Range.End;
+  Reservations[Range.Begin] = {Range.End, IsPlaced};
 }
 
 // The addresses may next be the host's.
 void MappingTracker::unreserve(AddressRange Range) {
+  Parts.Pools.unreserve(Range);
   {
     const std::lock_guard Lock(Mutex);
     Reservations.erase(Range.Begin);
@@ -59,24 +61,18 @@ void MappingTracker::map(AddressRange Range, uint64_t Handle,
   }
   // After a late start, an unknown reservation may have unknown mappings.
   const auto After = Reservations.upper_bound(A.Begin);
-  if (After != Reservations.begin() && A.Begin < std::prev(After)->second)
-    A.Reservation = {std::prev(After)->first, std::prev(After)->second};
+  if (After != Reservations.begin() && A.Begin < std::prev(After)->second.End) {
+    const auto &[Begin, Around] = *std::prev(After);
+    A.Reservation = {Begin, Around.End};
+    A.IsPlaced = Around.IsPlaced;
+  }
   Lock.unlock();
   if (IsAlias)
     share(Handle);
   if (!A.Reservation.End)
     return;
 
-  {
-    // A pool may have the whole reservation.
-    const AllocationRegistry::Locked All = Parts.Registry.lock();
-    for (auto Each = All->all().lower_bound(A.Reservation.Begin);
-         Each != All->all().end() && Each->first < A.Reservation.End; ++Each)
-      if (!Each->second.isFreed()) {
-        A.UserPool = Each->second.UserPool;
-        break;
-      }
-  }
+  A.UserPool = Parts.Pools.stateAt(A.Begin);
   Parts.Registry.add(A);
   Parts.Observers.notify(&Observer::onAllocate, A);
 }

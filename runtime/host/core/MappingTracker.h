@@ -12,7 +12,8 @@ class MappingTracker {
 public:
   explicit MappingTracker(Components &Parts) : Parts(Parts) {}
 
-  void reserve(AddressRange Range);
+  // IsPlaced is as in Allocation.
+  void reserve(AddressRange Range, bool IsPlaced);
   void unreserve(AddressRange Range);
 
   // Handle stands for new physical memory on the device with that ordinal.
@@ -27,6 +28,10 @@ public:
   void unmap(AddressRange Range, const CallRecord &Call);
 
 private:
+  struct Reservation {
+    uint64_t End;
+    bool IsPlaced;
+  };
   struct Physical {
     int Ordinal;
     // Where it was first mapped, or 0.
@@ -35,8 +40,8 @@ private:
 
   Components &Parts;
   std::mutex Mutex;
-  // The end of each, by its start.
-  std::map<uint64_t, uint64_t> Reservations;
+  // By start.
+  std::map<uint64_t, Reservation> Reservations;
   // By handle, the memory that only one mapping can have written.
   std::map<uint64_t, Physical> Private;
   // By start, the device of each mapping that nothing can have written yet.

@@ -2,6 +2,7 @@
 // gets the table that leads each call to its hook.
 
 #include "runtime/host/backend/ChooseBackend.h"
+#include "runtime/host/backend/GpuBackend.h"
 #include "runtime/host/intercept/api/ArrayDump.h"
 #include "runtime/host/intercept/api/WrittenRanges.h"
 #include "runtime/host/intercept/cudart/ApiErrors.h"
@@ -52,6 +53,9 @@ static void seeLess(const std::string &Why) {
 
 static void watchDriver(bool MayBeLate) {
   void *Library = driverLibrary();
+  if (const char *Missing = Library ? nullptr : missingDriverFunction())
+    seeLess(std::string("the NVIDIA driver has no ") + Missing +
+            ", which those for CUDA 13 have");
   if (!Library)
     return;
   MayBeLate = MayBeLate && !usesCpuDevice();
@@ -77,6 +81,8 @@ static void start(bool MayBeLate) {
   static std::once_flag Started;
   std::call_once(Started, [MayBeLate] {
     sanitizer();
+    // ThreadSanitizer cannot see that a static's first use is synchronized.
+    captureStack();
     nvtx::offerToListen();
     watchDriver(MayBeLate);
   });

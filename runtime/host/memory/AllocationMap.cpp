@@ -173,7 +173,9 @@ std::vector<Allocation> AllocationMap::startingIn(AddressRange Range) const {
 
 static bool areJoined(const Allocation &A, const Allocation &Next) {
   return A.Kind == MemoryKind::Mapped && Next.Kind == MemoryKind::Mapped &&
-         !A.isFreed() && !Next.isFreed() && A.end() == Next.Begin;
+         !A.isFreed() && !Next.isFreed() && A.end() == Next.Begin &&
+         (A.Reservation.Begin == Next.Reservation.Begin || A.IsPlaced ||
+          Next.IsPlaced);
 }
 
 // Gives the run of live mappings around Address its bounds.

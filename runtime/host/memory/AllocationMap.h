@@ -87,6 +87,8 @@ struct Allocation {
   // For a mapping: the live mappings that touch it, taken as one, and the
   // addresses that were reserved with it.
   AddressRange Run = {}, Reservation = {};
+  // The program chose the reservation's address, perhaps to extend another one.
+  bool IsPlaced = false;
   // A store width that every mapping in the run is known to have.
   abi::StoreWidth RunStoreWidth = abi::StoreWidth::Byte;
 

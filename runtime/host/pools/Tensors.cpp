@@ -17,8 +17,7 @@ void UserPools::followTensors(const Framework &By, const Allocation &A) {
   if (A.Number <= By.Since ||
       (!SeesWholeProcess &&
        (A.Kind == MemoryKind::Foreign || A.Kind == MemoryKind::Mapped)))
-    return Registry.lock()->setUserPoolState(A.extent(),
-                                             UserPoolState::Abandoned);
+    return setState(A.extent(), UserPoolState::Abandoned);
   startFollowing(A);
   Regions.addHeap(
       {A.extent().Begin, A.extent().End, RegionRole::Heap, By.Name});

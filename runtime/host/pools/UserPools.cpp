@@ -12,9 +12,45 @@ void UserPools::warnOnce(const std::string &Message) {
     warn(Message);
 }
 
+void UserPools::reserve(AddressRange Range) {
+  const std::lock_guard Lock(Mutex);
+  Allocation &A = Reservations[Range.Begin] = {};
+  A.Begin = Range.Begin;
+  A.Size = A.Footprint = Range.End - Range.Begin;
+  A.Kind = MemoryKind::Mapped;
+}
+
+void UserPools::unreserve(AddressRange Range) {
+  const std::lock_guard Lock(Mutex);
+  Reservations.erase(Range.Begin);
+  Regions.forget(Range.Begin, Range.End);
+}
+
+UserPoolState UserPools::stateAt(uint64_t Address) {
+  const std::lock_guard Lock(Mutex);
+  const std::optional<Allocation> A = findHome(Address);
+  return A ? A->UserPool : UserPoolState::None;
+}
+
+std::optional<Allocation> UserPools::findHome(uint64_t Address) {
+  std::optional<Allocation> A = Registry.find(Address);
+  if (const auto After = Reservations.upper_bound(Address);
+      (!A || A->isFreed()) && After != Reservations.begin() &&
+      Address < std::prev(After)->second.end())
+    return std::prev(After)->second;
+  return A;
+}
+
+void UserPools::setState(AddressRange Extent, UserPoolState State) {
+  Registry.lock()->setUserPoolState(Extent, State);
+  if (const auto Found = Reservations.find(Extent.Begin);
+      Found != Reservations.end())
+    Found->second.UserPool = State;
+}
+
 // A freed allocation's regions stay for a while, but count for nothing.
 bool UserPools::isFollowed(uint64_t Address) {
-  const std::optional<Allocation> A = Registry.find(Address);
+  const std::optional<Allocation> A = findHome(Address);
   return A && A->UserPool == UserPoolState::Followed;
 }
 
@@ -22,13 +58,7 @@ void UserPools::forgetFreedAllocations() {
   for (auto Next = Followed.begin(); Next != Followed.end();) {
     const PoolRegion *A = Regions.findInnermost(*Next, RegionRole::Allocation);
     const bool IsCurrent = A && A->Begin == *Next;
-    const std::vector<Allocation> Parts =
-        IsCurrent ? Registry.lock()->startingIn({A->Begin, A->End})
-                  : std::vector<Allocation>();
-    const bool IsLive =
-        std::any_of(Parts.begin(), Parts.end(), [](const Allocation &Each) {
-          return Each.UserPool == UserPoolState::Followed;
-        });
+    const bool IsLive = IsCurrent && isFollowed(*Next);
     if (IsCurrent && !IsLive)
       Regions.forget(A->Begin, A->End);
     Next = IsLive ? std::next(Next) : Followed.erase(Next);
@@ -49,7 +79,7 @@ void UserPools::startFollowing(const Allocation &A) {
   Regions.add(std::move(Whole));
   EmptyRegions.erase(EmptyRegions.lower_bound(Begin),
                      EmptyRegions.lower_bound(End));
-  Registry.lock()->setUserPoolState(A.extent(), UserPoolState::Followed);
+  setState(A.extent(), UserPoolState::Followed);
   Followed.insert(Begin);
   IsActive = true;
 }
@@ -57,7 +87,7 @@ void UserPools::startFollowing(const Allocation &A) {
 // Returns the allocation that holds the range, if its regions are followed.
 std::optional<Allocation> UserPools::followRange(uint64_t Begin,
                                                  uint64_t Size) {
-  std::optional<Allocation> A = Registry.find(Begin);
+  std::optional<Allocation> A = findHome(Begin);
   if (!A || A->isFreed() || A->Kind == MemoryKind::Registered) {
     if (Registry.backend().locate(Begin) == Residence::Device)
       warnOnce("a pool's memory has no known bounds, so its regions go "
@@ -77,8 +107,8 @@ std::optional<Allocation> UserPools::followRange(uint64_t Begin,
 
 void UserPools::abandon(uint64_t Address, const char *Reason) {
   warnOnce(std::string(Reason) + ", so that pool's regions go unchecked");
-  if (const std::optional<Allocation> A = Registry.find(Address))
-    Registry.lock()->setUserPoolState(A->extent(), UserPoolState::Abandoned);
+  if (const std::optional<Allocation> A = findHome(Address))
+    setState(A->extent(), UserPoolState::Abandoned);
 }
 
 uint64_t UserPools::addHeap(PoolRegion Heap) {

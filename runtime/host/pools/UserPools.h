@@ -47,6 +47,12 @@ public:
   void resize(Span Range);
   void release(uint64_t Begin, const char *Call);
 
+  // A pool in virtual memory lasts as long as its reservation, whatever is
+  // mapped there meanwhile.
+  void reserve(AddressRange Range);
+  void unreserve(AddressRange Range);
+  UserPoolState stateAt(uint64_t Address);
+
   Framework addFramework(const char *Name);
   bool hasFramework() const { return HasFramework; }
   // A tensor of Range.Size bytes now has a block of BlockSize. Both ignore
@@ -114,6 +120,9 @@ private:
   };
 
   // The private functions need Mutex.
+  // The allocation or the reservation that a pool at Address would be in.
+  std::optional<Allocation> findHome(uint64_t Address);
+  void setState(AddressRange Extent, UserPoolState State);
   bool isFollowed(uint64_t Address);
   std::optional<Allocation> followRange(uint64_t Begin, uint64_t Size);
   void startFollowing(const Allocation &A);
@@ -145,6 +154,8 @@ private:
   // been freed.
   std::set<uint64_t> Followed;
   size_t FollowedAtLastSweep = 0;
+  // By start, what stands for each reservation where nothing is mapped.
+  std::map<uint64_t, Allocation> Reservations;
   // The starts of the regions of size zero, which may share an address with a
   // real region.
   std::multiset<uint64_t> EmptyRegions;

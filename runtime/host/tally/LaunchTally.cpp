@@ -43,7 +43,7 @@ void LaunchTally::count(const KernelCounts &Launched) {
   uint64_t All = 0, NewlyChecked = 0;
   const std::lock_guard Lock(Mutex);
   for (const auto &[Kernel, Times] : Launched) {
-    Totals &Own = Unsaved[Kernel];
+    Totals &Own = ByKernel[Kernel];
     All += Times;
     Own.All += Times;
     if (Kernel->Covered == Coverage::Checked && Filter.IsListening) {
@@ -60,15 +60,27 @@ void LaunchTally::count(const KernelCounts &Launched) {
   }
   Checked += NewlyChecked;
   saved::launches(All, NewlyChecked);
+  // A process may never run its exit handlers, like Python's workers.
+  constexpr uint64_t Growth = 3;
+  if (saved::isEnabled())
+    for (const auto &[Kernel, Times] : Launched)
+      if (Totals &Own = ByKernel[Kernel]; Own.All >= Growth * Own.Saved)
+        save(*Kernel, Own);
+}
+
+void LaunchTally::save(const KernelRecord &Kernel, Totals &Own) {
+  if (Own.All)
+    saved::kernel(launchName(demangle(Kernel.Symbol)), Kernel.Library, Own.All,
+                  Own.Checked);
+  Own = {0, 0, Own.Saved + Own.All};
 }
 
 void LaunchTally::saveTotals() {
   if (!saved::isEnabled())
     return;
   const std::lock_guard Lock(Mutex);
-  for (const auto &[Kernel, Own] : std::exchange(Unsaved, {}))
-    saved::kernel(launchName(demangle(Kernel->Symbol)), Kernel->Library,
-                  Own.All, Own.Checked);
+  for (auto &[Kernel, Own] : ByKernel)
+    save(*Kernel, Own);
 }
 
 uint64_t LaunchTally::checkedCount() {

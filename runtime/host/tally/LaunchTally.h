@@ -61,9 +61,12 @@ public:
 
 private:
   struct Totals {
+    // Since they were last saved.
     uint64_t All = 0, Checked = 0;
+    uint64_t Saved = 0;
   };
 
+  static void save(const KernelRecord &Kernel, Totals &Own);
   Coverage coverageOf(const KernelInfo *Info) const;
 
   const ReportFilter &Filter;
@@ -72,7 +75,7 @@ private:
   std::set<std::string> FallbackKernels;
   std::deque<KernelRecord> Records;
   std::unordered_map<const KernelInfo *, const KernelRecord *> Latest;
-  std::unordered_map<const KernelRecord *, Totals> Unsaved;
+  std::unordered_map<const KernelRecord *, Totals> ByKernel;
   std::set<const KernelRecord *> RanUnchecked;
   uint64_t Checked = 0, Filtered = 0;
 };

@@ -4,6 +4,8 @@
 // RUN: %t 2>&1 | %passed
 // RUN: not %t overflow 2>&1 | FileCheck %s --check-prefix=OVERFLOW
 // RUN: not %t adjacent 2>&1 | FileCheck %s --check-prefix=OVERFLOW
+// RUN: not %t neighbour 2>&1 | FileCheck %s --check-prefix=OVERFLOW
+// RUN: not %t sparse 2>&1 | FileCheck %s --check-prefix=SPARSE
 // RUN: not %t shrunk 2>&1 | FileCheck %s --check-prefix=OVERFLOW
 // RUN: not %t unmapped 2>&1 | FileCheck %s --check-prefix=UNMAPPED
 // RUN: not %t copyAcross 2>&1 | FileCheck %s --check-prefix=COPY
@@ -11,6 +13,7 @@
 // RUN: not %t mappedTwice 2>&1 | FileCheck %s --check-prefix=OVERFLOW
 // RUN: not %t mappedAgain 2>&1 | FileCheck %s --check-prefix=UNWRITTEN
 // RUN: not %t pool 2>&1 | FileCheck %s --check-prefix=POOL
+// RUN: not %t poolRemapped 2>&1 | FileCheck %s --check-prefix=REMAPPED
 // RUN: not %t poolBlockFreed 2>&1 | FileCheck %s --check-prefix=POOL-FREED
 
 #include "Inputs/Mappings.h"
@@ -57,6 +60,22 @@ SCENARIO(adjacent) {
   mapFresh(Array + granule());
   fillUpTo(Array, granule() + 64);
   fillUpTo(Array, 2 * granule() + 4 * Bug);
+}
+
+// CUDA tends to put reservations side by side.
+SCENARIO(neighbour) {
+  const CUdeviceptr First = reserve(1), Second = reserve(1);
+  mapFresh(First);
+  mapFresh(Second);
+  fillUpTo(First < Second ? First : Second, granule() + 4 * Bug);
+}
+
+// SPARSE: ERROR: CudaSanitizer: global-buffer-overflow
+SCENARIO(sparse) {
+  const CUdeviceptr Array = reserve(3);
+  mapFresh(Array);
+  mapFresh(Array + 2 * granule());
+  fillUpTo(Array, 3 * granule() - Bug * granule());
 }
 
 // The pointer is still good, but its array has become shorter.
@@ -146,4 +165,19 @@ SCENARIO(poolBlockFreed) {
   cudasan_pool_allocate(ints(Block), 128, "later");
   cudasan_pool_free(ints(Bug ? Block : Pool));
   fillUpTo(Block, 128);
+}
+
+// Blocks are announced before their memory is mapped, and outlast it.
+// REMAPPED: 0 bytes after the 128-byte region 'kept'
+SCENARIO(poolRemapped) {
+  const CUdeviceptr Pool = reserve(1);
+  cudasan_pool_allocate(ints(Pool), 128, "kept");
+  mapFresh(Pool);
+  fillUpTo(Pool, 128);
+  CUDA(cudaDeviceSynchronize());
+  DRIVER(cuMemUnmap(Pool, granule()));
+  mapFresh(Pool);
+  cudasan_pool_allocate(ints(Pool + 4096), 128, "later");
+  fillUpTo(Pool, 128 + 4 * Bug);
+  cudasan_pool_free(ints(Pool));
 }

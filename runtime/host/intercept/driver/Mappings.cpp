@@ -9,8 +9,9 @@ using namespace cudasan::hook;
 DRIVER_HOOK(reserve, uint64_t *Begin, size_t Size, size_t Alignment,
             uint64_t Hint, uint64_t Flags) {
   hookFrameworks();
-  return then(C.Real(Begin, Size, Alignment, Hint, Flags),
-              [=] { sanitizer().Mappings.reserve({*Begin, *Begin + Size}); });
+  return then(C.Real(Begin, Size, Alignment, Hint, Flags), [=] {
+    sanitizer().Mappings.reserve({*Begin, *Begin + Size}, *Begin == Hint);
+  });
 }
 WRAP(cuMemAddressReserve, reserve)
 
