@@ -89,8 +89,9 @@ static Expected<std::unique_ptr<Module>> optimize(const Module &M,
 
   const std::string Optimization = flagOf(Level);
   SmallVector<StringRef> Command{Cfg.ClangPath, "-cc1", Optimization};
+  // Clang knows no family targets. Each function's own attribute names it.
   Command.append({"-triple", M.getTargetTriple().str(), "-target-cpu",
-                  Machine.getTargetCPU(), "-ffp-contract=fast"});
+                  Machine.getTargetCPU().rtrim('f'), "-ffp-contract=fast"});
   for (const StringRef Feature : split(Machine.getTargetFeatureString(), ','))
     if (Feature.starts_with("+ptx"))
       Command.append({"-target-feature", Feature});
