@@ -7,10 +7,14 @@
 // RUN: not %t %t.so 33 2>&1 | FileCheck %s --check-prefixes=LATE,ADOPTED
 // RUN: %cudasan-tool run -- %t %t.so 32 2>&1 | FileCheck %s --check-prefix=WHOLE --implicit-check-not=CudaSanitizer
 // RUN: not %cudasan-tool run -- %t %t.so 33 2>&1 | FileCheck %s --check-prefix=SEEN
+// RUN: %t %t.so 0 2>&1 | FileCheck %s --check-prefixes=LATE,DOUBTED
+// RUN: env CUDASAN_OPTIONS=assume_all_syncs_seen=1 not %t %t.so 0 2>&1 | FileCheck %s --check-prefixes=LATE,ASSUMED
 
 // LATE: CudaSanitizer: warning: CUDA was in use before the first checked object
 // ADOPTED: 0 bytes after the 128-byte region
 // ADOPTED-NEXT: allocated by a call that came before cudasan
+// DOUBTED: warning: stream order goes unchecked
+// ASSUMED: ERROR: CudaSanitizer: stream-order-violation
 // WHOLE: PASSED{{.*}} 1 of 1 launch checked
 // SEEN: 0 bytes after the 128-byte region
 // SEEN-NEXT: allocated by cudaMalloc here:
@@ -18,7 +22,15 @@
 #ifdef LIBRARY
 static __global__ void fill(int *Out) { Out[threadIdx.x] = 1; }
 
-extern "C" void launch(int *Out, int Threads) { fill<<<1, Threads>>>(Out); }
+// With no threads given, it uses memory of its own out of order.
+extern "C" void launch(int *Out, int Threads) {
+  cudaStream_t Other = nullptr;
+  if (!Threads) {
+    cudaStreamCreateWithFlags(&Other, cudaStreamNonBlocking);
+    cudaMallocAsync(&Out, sizeof(int), nullptr);
+  }
+  fill<<<1, Threads ? Threads : 1, 0, Other>>>(Out);
+}
 #else
 #include <cstdlib>
 #include <dlfcn.h>

@@ -4,10 +4,7 @@
 // RUN: %compile %t.o -o %t
 // RUN: %t 2>&1 | %passed
 // RUN: %host-cxx %t.o %cudart -o %t.host-linked
-// RUN: %if gpu-device %{ %t.host-linked beforeAllocation 2>&1 | FileCheck %s --check-prefix=UNSEEN %} \
-// RUN:   %else %{ not %t.host-linked beforeAllocation 2>&1 | FileCheck %s --check-prefix=BEFORE-ALLOCATION %}
-// RUN: env CUDASAN_OPTIONS=assume_all_syncs_seen=1 not %t.host-linked beforeAllocation 2>&1 \
-// RUN:   | FileCheck %s --check-prefix=BEFORE-ALLOCATION
+// RUN: not %t.host-linked beforeAllocation 2>&1 | FileCheck %s --check-prefix=BEFORE-ALLOCATION
 // RUN: not %t beforeAllocation 2>&1 | FileCheck %s --check-prefix=BEFORE-ALLOCATION
 // RUN: not %t hostWaits 2>&1 | FileCheck %s --check-prefix=HOST-WAITS
 // RUN: not %t throughLegacyStream 2>&1 | FileCheck %s --check-prefix=THROUGH-LEGACY-STREAM
@@ -28,9 +25,6 @@
 // RUN: not %t peerCopyOrders 2>&1 | FileCheck %s --check-prefix=BEFORE-ALLOCATION
 // RUN: not %t kernelPolls 2>&1 | FileCheck %s --check-prefix=BEFORE-ALLOCATION
 // RUN: not %t hostPolls 2>&1 | FileCheck %s --check-prefix=BEFORE-ALLOCATION
-
-// UNSEEN: warning: stream order goes unchecked: {{.*}}did not link the program
-// UNSEEN-NEXT: passed
 
 #include "Scenario.h"
 
