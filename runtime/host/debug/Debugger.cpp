@@ -64,6 +64,12 @@ void Debugger::breakInKernel(Device &Failed) {
 void Debugger::dumpCore(Device &Failed) {
   Failed.mailbox().answer(abi::MailboxState::Stop);
   Failed.context().waitUntilIdle();
+  // Nothing promises that the dump is whole once the wait has failed, and our
+  // exit would cut it short.
+  for (auto Seen = OldCoreTime; coreTime() != Seen;) {
+    Seen = coreTime();
+    std::this_thread::sleep_for(std::chrono::seconds(2));
+  }
   if (coreTime() != OldCoreTime)
     note("the GPU core dump is in " + CorePath.string());
   else
