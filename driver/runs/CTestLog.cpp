@@ -6,6 +6,7 @@
 #include "driver/support/Files.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FileSystem.h"
 
 using namespace llvm;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+using namespace cudasan::cpu;
 using namespace cudasan::cpu::api;
 
 std::vector<Node *> Graph::resolve(const cudaGraphNode_t *Handles,

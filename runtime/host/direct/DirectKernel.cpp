@@ -1,6 +1,7 @@
 #include "runtime/host/direct/DirectKernel.h"
 
 #include "runtime/host/support/Output.h"
+#include "runtime/host/support/StackTrace.h"
 
 #include <algorithm>
 

@@ -3,6 +3,8 @@
 #include "runtime/host/support/Output.h"
 #include "runtime/host/support/Visibility.h"
 
+#include <algorithm>
+
 using namespace cudasan;
 
 // A graph that runs once would not repay the work.
