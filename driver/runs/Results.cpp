@@ -121,7 +121,8 @@ std::vector<std::pair<StringRef, uint64_t>> Results::coverage() const {
   return Counts;
 }
 
-// A process keeps its totals current, but saves its kernels only as it ends.
+// A process keeps its totals current, but its kernels' counts are complete only
+// once it has run its exit handlers.
 std::string Results::describeUnlisted() const {
   const uint64_t Listed = ByKernel.total().All;
   if (ByKernel.empty() || Listed >= Launches)

@@ -83,8 +83,7 @@ uint32_t Launcher::logLaunch(const LaunchEvent &L) {
   void *const *Arguments = L.Request.Arguments;
   const auto Symbol =
       std::string_view(Info.Symbol).substr(0, abi::MaxTextLength);
-  const uint32_t Digest =
-      Info.SymbolDigest + digestArguments(Info.ParameterSizes, Arguments);
+  const uint32_t Digest = digestLaunch(Info, Arguments);
   const AllocationRegistry::Locked All = Parts.Registry.lock();
   All.launchLog(L.On->id().Serial)
       .add(Symbol, L.Request.Shape, Digest, L.Where, currentRange(),

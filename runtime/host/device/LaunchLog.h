@@ -27,6 +27,11 @@ struct LaunchShape {
 uint32_t digestArguments(const std::vector<size_t> &ParameterSizes,
                          void *const *Arguments);
 
+// The digest by which the kernel's fault records name the launch.
+inline uint32_t digestLaunch(const KernelInfo &Info, void *const *Arguments) {
+  return Info.SymbolDigest + digestArguments(Info.ParameterSizes, Arguments);
+}
+
 // Visits the words of an argument that may be addresses, in a struct too.
 template <class Visitor>
 void forEachPossiblePointer(const void *Argument, size_t Size, Visitor Visit) {

@@ -95,9 +95,7 @@ bool DirectNodes::substitute(cudaGraphExec_t Exec, cudaGraphNode_t Handle,
   // The graph has nodes that enter the kernel's view.
   const std::string Obstacle =
       N.Info->Features.find<direct::DirectKernel>()->launch(
-          Facts, Arguments.size(),
-          N.Info->SymbolDigest +
-              digestArguments(N.Info->ParameterSizes, Arguments.data()),
+          Facts, Arguments.size(), digestLaunch(*N.Info, Arguments.data()),
           {FindAndNote, [] {}}, SetNode);
   if (Obstacle.empty())
     Premises.merge(Own);

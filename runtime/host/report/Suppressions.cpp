@@ -1,5 +1,7 @@
 #include "runtime/host/report/Suppressions.h"
 
+#include "runtime/host/support/Text.h"
+
 #include <algorithm>
 #include <fnmatch.h>
 #include <sstream>
@@ -86,7 +88,7 @@ cudasan::parseSuppressions(std::istream &In, std::vector<Suppression> &Rules) {
   std::istringstream Lines(Text);
   unsigned Number = 0;
   for (std::string Line; std::getline(Lines, Line);) {
-    if (++Number == 1 && Line.rfind(ByteOrderMark, 0) == 0)
+    if (++Number == 1 && startsWith(Line, ByteOrderMark))
       Line.erase(0, ByteOrderMark.size());
     Suppression Rule = {std::nullopt, "", trimmed(Line), Number};
     if (Rule.Text.find('\r') != std::string::npos)

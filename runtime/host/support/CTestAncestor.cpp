@@ -1,5 +1,7 @@
 #include "runtime/host/support/CTestAncestor.h"
 
+#include "runtime/host/support/Text.h"
+
 #include <filesystem>
 #include <fstream>
 #include <unistd.h>
@@ -15,7 +17,7 @@ static std::string statusField(pid_t Process, const std::string &Name) {
   const std::string Label = Name + ":\t";
   std::ifstream Status(procPath(Process, "status"));
   for (std::string Line; std::getline(Status, Line);)
-    if (Line.rfind(Label, 0) == 0)
+    if (startsWith(Line, Label))
       return Line.substr(Label.size());
   return "";
 }
@@ -30,7 +32,7 @@ static std::string openLogOf(pid_t CTest) {
     const fs::path Target = fs::read_symlink(*File, Closed);
     const std::string Name = Target.filename();
     // In a dashboard, the name has a tag after an underscore.
-    if (Name.rfind("LastTest.", 0) == 0 || Name.rfind("LastTest_", 0) == 0)
+    if (startsWith(Name, "LastTest.") || startsWith(Name, "LastTest_"))
       return Target;
   }
   return "";
@@ -39,7 +41,7 @@ static std::string openLogOf(pid_t CTest) {
 std::optional<CTestAncestor> cudasan::findCTestAncestor() {
   for (pid_t Child = getpid(), Parent = getppid(); Parent > 0;) {
     // Some distributions call it ctest3.
-    if (statusField(Parent, "Name").rfind("ctest", 0) == 0)
+    if (startsWith(statusField(Parent, "Name"), "ctest"))
       if (std::string Log = openLogOf(Parent); !Log.empty())
         return CTestAncestor{Child, std::move(Log)};
     Child = Parent;

@@ -1,5 +1,7 @@
 #include "runtime/host/support/PythonFrames.h"
 
+#include "runtime/host/support/Text.h"
+
 #include <atomic>
 #include <codecvt>
 #include <cstring>
@@ -61,7 +63,7 @@ static std::optional<Interpreter> findInterpreter() {
   if (Version.find("free-threading") != std::string_view::npos)
     return std::nullopt;
   for (const Layout &Each : Layouts)
-    if (Version.rfind(Each.Version, 0) == 0)
+    if (startsWith(Version, Each.Version))
       return Interpreter{Each};
   return std::nullopt;
 }
@@ -126,7 +128,7 @@ StackFrame python::describeFrame(const RawFrame &Frame) {
   F.Function = toUtf8(*Python, fieldAt(Frame.Code, Python->Offsets.Name));
   F.File = toUtf8(*Python, fieldAt(Frame.Code, Python->Offsets.File));
   F.Line = std::max(Python->LineAt(Frame.Code, Frame.Offset), 0);
-  F.IsUserCode = F.File.rfind("<frozen", 0) != 0 &&
+  F.IsUserCode = !startsWith(F.File, "<frozen") &&
                  F.File.find("/lib/python3") == std::string::npos &&
                  F.File.find("-packages/") == std::string::npos;
   return F;

@@ -2,6 +2,7 @@
 
 #include "runtime/host/support/Output.h"
 #include "runtime/host/support/PythonFrames.h"
+#include "runtime/host/support/Text.h"
 
 #include <algorithm>
 #include <mutex>
@@ -87,8 +88,8 @@ static Binary findCaller(const std::vector<uintptr_t> &Addresses) {
       findBinary(reinterpret_cast<uintptr_t>(&findCaller)).Base;
   for (const uintptr_t Address : Addresses)
     if (Binary In = findBinary(Address); In.Base != Runtime &&
-                                         In.Name.rfind("libcudasan_", 0) != 0 &&
-                                         In.Name.rfind("libcudart", 0) != 0)
+                                         !startsWith(In.Name, "libcudasan_") &&
+                                         !startsWith(In.Name, "libcudart"))
       return In;
   return {};
 }

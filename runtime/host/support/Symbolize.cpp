@@ -3,6 +3,7 @@
 #include "runtime/host/support/Output.h"
 #include "runtime/host/support/PythonFrames.h"
 #include "runtime/host/support/StackTrace.h"
+#include "runtime/host/support/Text.h"
 
 #include <algorithm>
 #include <backtrace.h>
@@ -52,8 +53,8 @@ static bool isPlumbing(const StackFrame &F) {
                      {"__cudasan_", "__wrap_", "__device_stub__"}) ||
          containsAny(F.File,
                      {"/cuda_runtime.h", "/cudasan/cudasan.h", "/nvtx3/"}) ||
-         F.Function.rfind("nvtxMem", 0) == 0 ||
-         F.Function.rfind("cudasan_pool_", 0) == 0;
+         startsWith(F.Function, "nvtxMem") ||
+         startsWith(F.Function, "cudasan_pool_");
 }
 
 static bool isLibraryHeader(const std::string &File) {
@@ -107,10 +108,6 @@ static void addFramesAt(uintptr_t Address, Stack &Frames) {
           << Address - reinterpret_cast<uintptr_t>(Binary.dli_fbase) << ')';
     Outermost.File = Place.str();
   }
-}
-
-static bool startsWith(const std::string &Text, const char *Prefix) {
-  return Text.rfind(Prefix, 0) == 0;
 }
 
 // The frames below Python's, if the trace has those.

@@ -1,4 +1,4 @@
-// The phrases that reports and dumps share.
+// Helpers for text, and the phrases that reports and dumps share.
 
 #ifndef CUDASAN_HOST_SUPPORT_TEXT_H
 #define CUDASAN_HOST_SUPPORT_TEXT_H
@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <sstream>
+#include <string_view>
 
 namespace cudasan {
 
@@ -55,6 +56,10 @@ inline std::string shortPath(const std::string &File,
       !Directory.empty() && File.compare(0, Prefix.size(), Prefix) == 0;
   return File.empty() ? "<unknown>"
                       : printable(File.substr(IsBelow ? Prefix.size() : 0));
+}
+
+inline bool startsWith(std::string_view Text, std::string_view Prefix) {
+  return Text.substr(0, Prefix.size()) == Prefix;
 }
 
 } // namespace cudasan

@@ -4,6 +4,7 @@
 #include "runtime/host/diagnosis/Diagnosis.h"
 #include "runtime/host/process/Process.h"
 #include "runtime/host/support/Output.h"
+#include "runtime/host/support/Text.h"
 
 #include <dlfcn.h>
 #include <string_view>
@@ -122,7 +123,7 @@ void cudasan::observeResult(cudaError_t Result, const char *Call,
   Report R =
       diagnoseCall(ErrorKind::ApiError, {Call, captureStack()}, 0, nullptr);
   // The option is about the runtime API, whose name the stack has supplied.
-  if (!Runtime && R.Call.rfind("cuda", 0) != 0)
+  if (!Runtime && !startsWith(R.Call, "cuda"))
     return;
   R.Explanation =
       std::string("it returned ") +

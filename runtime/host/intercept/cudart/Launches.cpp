@@ -54,10 +54,6 @@ HOOK(cudaLaunchKernelExC, const cudaLaunchConfig_t *Config, const void *F,
       launchKernel(makeRequest(C.Runtime, F, Config->gridDim, Config->blockDim,
                                Args, Config->stream),
                    Real);
-  // These attributes record an event from within the launch.
-  for (unsigned I = 0; Config->attrs && I < Config->numAttrs; ++I)
-    if (Config->attrs[I].id == cudaLaunchAttributeProgrammaticEvent ||
-        Config->attrs[I].id == cudaLaunchAttributeLaunchCompletionEvent)
-      sanitizer().Sync.noteUnknownOrder();
+  noteLaunchEvents(*Config);
   return Result;
 }

@@ -15,6 +15,16 @@ LaunchShape shapeOf(dim3 Grid, dim3 Block);
 // the driver's hooks understand.
 cudaError_t launchKernel(const LaunchRequest &L, RealCall Real);
 
+// Two attributes record an event from within the launch. Config is either
+// API's, since they number the attributes alike.
+template <class Config> void noteLaunchEvents(const Config &How) {
+  for (unsigned I = 0; How.attrs && I < How.numAttrs; ++I)
+    if (const int Id = How.attrs[I].id;
+        Id == cudaLaunchAttributeProgrammaticEvent ||
+        Id == cudaLaunchAttributeLaunchCompletionEvent)
+      sanitizer().Sync.noteUnknownOrder();
+}
+
 } // namespace cudasan::hook
 
 #endif // CUDASAN_HOST_INTERCEPT_CUDART_LAUNCHES_H

@@ -69,11 +69,7 @@ DRIVER_HOOK(launchWithAttributes, const CUlaunchConfig *How, void *F,
       How->hStream,
       How->numAttrs ? std::nullopt : std::optional<size_t>(How->sharedMemBytes),
       Real);
-  // These attributes record an event from within the launch.
-  for (unsigned I = 0; How->attrs && I < How->numAttrs; ++I)
-    if (How->attrs[I].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||
-        How->attrs[I].id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT)
-      sanitizer().Sync.noteUnknownOrder();
+  noteLaunchEvents(*How);
   return Result;
 }
 WRAP(cuLaunchKernelEx, launchWithAttributes)
