@@ -14,8 +14,7 @@ bool HostBuffers::checkSide(const Span &Side, abi::AccessType Type,
       A && A->Kind != MemoryKind::Registered)
     return true;
   for (uint64_t Row = 0; Row < Side.Rows * Side.Layers; ++Row) {
-    const uint64_t Begin = Side.address() + Row / Side.Rows * Side.LayerPitch +
-                           Row % Side.Rows * Side.RowPitch;
+    const uint64_t Begin = Side.addressOfRow(Row);
     const uint64_t Bad = asan::findPoisoned(Begin, Side.Width);
     if (!Bad)
       continue;

@@ -64,7 +64,6 @@ const KernelInfo &Device::prepare(void *Kernel, KernelObserver &Observers) {
   const auto [Info, IsNew] = Kernels.findOrDescribe(Kernel, Unloads);
   if (IsNew)
     bindModule(Info, Observers);
-  Observers.onKernelUse(*this, Info);
   loadCopies();
   Limits.prepareFor(Info);
   return Info;

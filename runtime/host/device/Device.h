@@ -26,8 +26,6 @@ public:
   // The module of a new kernel with checks has received the state. A feature
   // may attach its own state to the kernel.
   virtual void afterModuleBind(Device &, KernelInfo &) {}
-  // The program is launching or preloading the kernel, new or not.
-  virtual void onKernelUse(Device &, const KernelInfo &) {}
 };
 
 class Device {

@@ -35,9 +35,6 @@ public:
   void afterModuleBind(Device &D, KernelInfo &Info) override {
     notify(&Observer::afterModuleBind, D, Info);
   }
-  void onKernelUse(Device &D, const KernelInfo &Info) override {
-    notify(&Observer::onKernelUse, D, Info);
-  }
   void onReport(const Report &R) override { notify(&Observer::onReport, R); }
   void onTerminate(const Report *Cause, Device *Failed) override {
     notify(&Observer::onTerminate, Cause, Failed);

@@ -105,6 +105,10 @@ struct Allocation {
   bool isQuarantined() const {
     return isFreed() && !IsFreePending && !IsReleased;
   }
+  bool isReachedByHost() const {
+    return Kind == MemoryKind::Pinned || Kind == MemoryKind::Managed ||
+           Kind == MemoryKind::Registered;
+  }
   // The kind that tells which call frees the memory. It is Device for
   // everything that cudaFree takes.
   MemoryKind freedAs() const;

@@ -32,6 +32,10 @@ struct Span {
   }
 
   uint64_t address() const { return reinterpret_cast<uint64_t>(Begin); }
+  // Row counts through all layers.
+  uint64_t addressOfRow(uint64_t Row) const {
+    return address() + Row / Rows * LayerPitch + Row % Rows * RowPitch;
+  }
   abi::MarkTask::Side side() const { return {address(), RowPitch, LayerPitch}; }
 };
 

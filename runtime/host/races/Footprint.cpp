@@ -55,8 +55,7 @@ void Footprint::add(const Span &Side, Site New) {
   const uint32_t Number = addSite(std::move(New));
   const uint64_t Rows = std::min(Side.Rows * Side.Layers, MostRows);
   for (uint64_t Row = 0; Row < Rows; ++Row) {
-    const uint64_t Begin = Side.address() + Row / Side.Rows * Side.LayerPitch +
-                           Row % Side.Rows * Side.RowPitch;
+    const uint64_t Begin = Side.addressOfRow(Row);
     add(Number, Begin, Begin + Side.Width);
   }
 }

@@ -42,18 +42,13 @@ void StreamRaces::afterModuleBind(Device &D, KernelInfo &Info) {
   Info.Features.attach(std::move(Kernel));
 }
 
-static bool isReachedByHost(const Allocation &A) {
-  return A.Kind == MemoryKind::Pinned || A.Kind == MemoryKind::Managed ||
-         A.Kind == MemoryKind::Registered;
-}
-
 void StreamRaces::onAllocate(const Allocation &A) {
-  if (IsEnabled && isReachedByHost(A))
+  if (IsEnabled && A.isReachedByHost())
     Host.add({A.Begin, A.end()});
 }
 
 void StreamRaces::onFree(const Allocation &A, const CallRecord &) {
-  if (IsEnabled && isReachedByHost(A))
+  if (IsEnabled && A.isReachedByHost())
     Host.remove(A.Begin);
 }
 
@@ -358,6 +353,7 @@ bool StreamRaces::tryLaunch(const LaunchEvent &L, FunctionRef<void()> Prepare) {
   Lock.lock();
   Trace->finishAt(std::move(Done));
   TracedLaunches -= !IsLaunched;
+  SampledLaunches -= !IsLaunched && Trace->isSample();
   return IsLaunched;
 }
 

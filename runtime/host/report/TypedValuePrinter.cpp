@@ -18,6 +18,7 @@ static std::vector<Member> readMembers(const nlohmann::json &List) {
 }
 
 static ValueType readType(const nlohmann::json &T) {
+  // A report may come after static objects have been destroyed.
   const std::map<std::string, ValueType::Family> Families = {
       {"bytes", ValueType::Bytes},       {"signed", ValueType::Signed},
       {"unsigned", ValueType::Unsigned}, {"bool", ValueType::Bool},

@@ -24,8 +24,7 @@ static void forEachTarget(AllocationMap &All, uint64_t Pointer, Visitor Visit) {
 void UninitTracker::expose(AllocationMap &All, uint64_t Address) {
   forEachTarget(All, Address, [&](const Allocation &A) {
     // The host can put any address there, with no call.
-    if (A.Kind == MemoryKind::Managed || A.Kind == MemoryKind::Pinned ||
-        A.Kind == MemoryKind::Registered)
+    if (A.isReachedByHost())
       noteUnseenWriter(
           "a kernel without the check that reaches the host's memory");
     All.raiseStoreWidth(A, abi::StoreWidth::Unseen);
@@ -84,13 +83,12 @@ void UninitTracker::findCopiedPointers(const Transfer &T) {
          At < Rows.Width && (Scanned < FirstBytes || !Found.empty());
          At += FirstBytes) {
       const uint64_t Size = std::min(Rows.Width - At, FirstBytes);
-      forEachPossiblePointer(static_cast<const char *>(Rows.Begin) +
-                                 Row / Rows.Rows * Rows.LayerPitch +
-                                 Row % Rows.Rows * Rows.RowPitch + At,
-                             Size, [&Found](uint64_t Word) {
-                               if (shiftedPointers().mayBeInAllocation(Word))
-                                 Found.push_back(Word);
-                             });
+      forEachPossiblePointer(
+          reinterpret_cast<const void *>(Rows.addressOfRow(Row) + At), Size,
+          [&Found](uint64_t Word) {
+            if (shiftedPointers().mayBeInAllocation(Word))
+              Found.push_back(Word);
+          });
       Scanned += Size;
     }
   if (Found.empty())

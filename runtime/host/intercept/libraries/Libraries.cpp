@@ -4,6 +4,7 @@
 
 #include "runtime/host/intercept/libraries/Libraries.h"
 
+#include "runtime/abi/Version.h"
 #include "runtime/host/calls/Call.h"
 #include "runtime/host/process/Process.h"
 #include "runtime/host/support/Interpose.h"
@@ -16,8 +17,6 @@ using namespace cudasan;
 
 #define STUB_COUNT 2048
 #define STUB_SIZE 16
-#define TEXT_OF(Number) #Number
-#define NUMBER_TEXT(Macro) TEXT_OF(Macro)
 
 namespace {
 struct WrappedFunction {
@@ -91,18 +90,18 @@ extern const char __cudasan_library_stubs[];
 // clang-format off
 asm(R"(
   .pushsection .text
-  .balign )" NUMBER_TEXT(STUB_SIZE) R"(
+  .balign )" CUDASAN_QUOTE(STUB_SIZE) R"(
   .globl __cudasan_library_stubs
   .hidden __cudasan_library_stubs
   .type __cudasan_library_stubs, @function
 __cudasan_library_stubs:
   .cfi_startproc
   .set .Lnumber, 0
-  .rept )" NUMBER_TEXT(STUB_COUNT) R"(
+  .rept )" CUDASAN_QUOTE(STUB_COUNT) R"(
   endbr64
   mov $.Lnumber, %r11d
   jmp .Lcall_library
-  .balign )" NUMBER_TEXT(STUB_SIZE) R"(
+  .balign )" CUDASAN_QUOTE(STUB_SIZE) R"(
   .set .Lnumber, .Lnumber + 1
   .endr
 .Lcall_library:
