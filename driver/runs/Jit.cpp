@@ -7,6 +7,7 @@
 #include "runtime/common/Jit.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 
 #include <cstdlib>
 
@@ -77,6 +78,9 @@ void prepareJit(bool IsWanted, const InstallLayout &Install,
     Set(jit::StreamsVariable, "1");
   for (const char *Variable : TritonAssemblers)
     Set(Variable, Install.Ptxas);
+  // PyTorch's jiterator makes its own directory, but no parents. If this fails,
+  // each framework says so.
+  std::ignore = sys::fs::create_directories(Directory);
   for (const auto &[Variable, Name] : FrameworkCaches)
     Set(Variable, Directory + "/" + Name);
   for (const char *Variable : RemoteCaches)

@@ -3,6 +3,7 @@
 #ifndef CUDASAN_COMMON_FOLDNAME_H
 #define CUDASAN_COMMON_FOLDNAME_H
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,9 +38,15 @@ inline std::string foldLists(std::string_view Name, size_t Depth) {
 // Folds the deepest lists first, and only as many as it takes.
 inline std::string foldName(std::string_view Name) {
   constexpr size_t LongestWhole = 120, Deepest = 3;
-  std::string Folded(Name);
+  std::string Untagged(Name);
+  // Numba puts its settings in such tags.
+  for (size_t Tag = 0; Name.size() > LongestWhole &&
+                       (Tag = Untagged.find("[abi:")) != std::string::npos;)
+    Untagged.erase(Tag, std::min(Untagged.find(']', Tag), Untagged.size()) + 1 -
+                            Tag);
+  std::string Folded = Untagged;
   for (size_t Depth = Deepest + 1; Depth-- && Folded.size() > LongestWhole;)
-    Folded = foldLists(Name, Depth);
+    Folded = foldLists(Untagged, Depth);
   return Folded;
 }
 

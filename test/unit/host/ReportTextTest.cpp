@@ -109,6 +109,8 @@ TEST(ReportText, FoldsTheDeepestTemplateArgumentsFirst) {
             "A<...>::operator<<(...)");
   EXPECT_EQ(Shown("f<&A::operator->, " + Long + ">()"), "f<...>()");
   EXPECT_EQ(Shown("f<" + Long), "f<" + Long);
+  EXPECT_EQ(Shown("f[abi:v1][abi:" + Long + "](int)"), "f(int)");
+  EXPECT_EQ(Shown("f[abi:cxx11](int)"), "f[abi:cxx11](int)");
 }
 
 static Report unwrittenRead() {

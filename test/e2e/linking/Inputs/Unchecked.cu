@@ -4,7 +4,15 @@
 #include <cuda_runtime.h>
 
 #if defined(NVCC_ONLY) && defined(__clang__)
-#error This makes cudasan-nvcc fall back.
+#error This makes cudasan-nvcc give the file to nvcc.
+#elif defined(NVCC_ONLY)
+// The lifter takes no operand of this form, so the file goes unchecked.
+extern "C" {
+__device__ int Table[2];
+}
+extern "C" __global__ void unliftable(int *Out) {
+  asm("ld.global.u32 %0, Table[1];" : "=r"(*Out));
+}
 #endif
 
 __global__ void byChevrons(int *Out) { Out[threadIdx.x] = 1; }
