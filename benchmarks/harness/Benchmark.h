@@ -3,7 +3,9 @@
 // With no argument, a program times its kernel, checks the result, and prints
 // "name: value" lines for benchmarks/run. With a planted bug, the same kernel
 // runs once, for a tool to catch: --plant-overflow makes its output one element
-// short, and --plant-uninit leaves the end of an input unwritten.
+// short, and --plant-uninit leaves the end of an input unwritten. With --graph
+// each launch is a graph's replay, and with --stream-ordered the arrays come
+// from cudaMallocAsync.
 
 #ifndef CUDASAN_BENCHMARKS_HARNESS_BENCHMARK_H
 #define CUDASAN_BENCHMARKS_HARNESS_BENCHMARK_H
@@ -23,7 +25,22 @@ namespace bench {
 
 class Benchmark {
 public:
-  Benchmark(int Argc, char **Argv) : Planted(parseArguments(Argc, Argv)) {}
+  Benchmark(int Argc, char **Argv) {
+    for (const std::string &Word :
+         std::vector<std::string>(Argv + 1, Argv + Argc))
+      if (Word == "--plant-overflow")
+        Planted = Plant::Overflow;
+      else if (Word == "--plant-uninit")
+        Planted = Plant::Uninit;
+      else if (Word == "--graph")
+        UsesGraph = true;
+      else if (Word == "--stream-ordered")
+        AllocatesInStream = true;
+      else
+        fail(std::string("usage: ") + Argv[0] +
+             " [--plant-overflow | --plant-uninit] [--graph] "
+             "[--stream-ordered]");
+  }
 
   /// The size to allocate for an output whose \p Size elements are all written.
   unsigned outputSize(unsigned Size) const {
@@ -42,22 +59,15 @@ public:
     if (Planted == Plant::None)
       measure(Launch, Verify, Stream);
     else
-      launchOnce(Launch, Stream);
+      launchOnce(asAsked(Launch, Stream), Stream);
     CHECK_CUDA(cudaStreamDestroy(Stream));
   }
 
 private:
   enum class Plant { None, Overflow, Uninit };
 
-  static Plant parseArguments(int Argc, char **Argv) {
-    if (Argc == 1)
-      return Plant::None;
-    if (Argc == 2 && std::string(Argv[1]) == "--plant-overflow")
-      return Plant::Overflow;
-    if (Argc == 2 && std::string(Argv[1]) == "--plant-uninit")
-      return Plant::Uninit;
-    fail(std::string("usage: ") + Argv[0] +
-         " [--plant-overflow | --plant-uninit]");
+  Launcher asAsked(const Launcher &Launch, cudaStream_t Stream) const {
+    return UsesGraph ? replayerOf(Launch, Stream) : Launch;
   }
 
   static void launchOnce(const Launcher &Launch, cudaStream_t Stream) {
@@ -66,10 +76,9 @@ private:
     CHECK_CUDA(cudaStreamSynchronize(Stream));
   }
 
-  static void measure(const Launcher &Launch,
-                      const std::function<void()> &Verify,
-                      cudaStream_t Stream) {
-    std::vector<float> Times = sampleTimes(Launch, Stream);
+  void measure(const Launcher &Launch, const std::function<void()> &Verify,
+               cudaStream_t Stream) const {
+    std::vector<float> Times = sampleTimes(asAsked(Launch, Stream), Stream);
     Verify();
     std::printf("milliseconds:");
     for (float Time : Times)
@@ -79,7 +88,8 @@ private:
     std::printf("registers: %d\n", countRegisters(Launch, Stream));
   }
 
-  Plant Planted;
+  Plant Planted = Plant::None;
+  bool UsesGraph = false;
 };
 
 } // namespace bench

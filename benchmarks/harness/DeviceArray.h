@@ -1,4 +1,4 @@
-// An array that owns exactly one cudaMalloc allocation.
+// An array that owns exactly one allocation.
 
 #ifndef CUDASAN_BENCHMARKS_HARNESS_DEVICEARRAY_H
 #define CUDASAN_BENCHMARKS_HARNESS_DEVICEARRAY_H
@@ -23,6 +23,7 @@ __global__ void generateElements(T *Data, unsigned Size, Generator ValueAt) {
 
 /// The bytes that the program itself has asked for.
 inline size_t AllocatedBytes = 0;
+inline bool AllocatesInStream = false;
 
 /// Asks for an array as cudaMalloc leaves it.
 struct Unfilled {};
@@ -30,7 +31,9 @@ struct Unfilled {};
 template <typename T> class DeviceArray {
 public:
   DeviceArray(unsigned Size, Unfilled) : Size(Size) {
-    CHECK_CUDA(cudaMalloc(&Data, Size * sizeof(T)));
+    CHECK_CUDA(AllocatesInStream
+                   ? cudaMallocAsync(&Data, Size * sizeof(T), nullptr)
+                   : cudaMalloc(&Data, Size * sizeof(T)));
     AllocatedBytes += Size * sizeof(T);
   }
   /// Every byte starts as \p FillByte. The default makes a float NaN, so an

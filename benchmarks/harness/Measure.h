@@ -14,6 +14,21 @@ namespace bench {
 /// Queues the kernels under test on a stream, and does not wait for them.
 using Launcher = std::function<void(cudaStream_t)>;
 
+inline cudaGraph_t capture(const Launcher &Launch, cudaStream_t Stream) {
+  cudaGraph_t Graph = nullptr;
+  CHECK_CUDA(cudaStreamBeginCapture(Stream, cudaStreamCaptureModeRelaxed));
+  Launch(Stream);
+  CHECK_CUDA(cudaStreamEndCapture(Stream, &Graph));
+  return Graph;
+}
+
+/// The graph lasts until the program ends.
+inline Launcher replayerOf(const Launcher &Launch, cudaStream_t Stream) {
+  cudaGraphExec_t Exec = nullptr;
+  CHECK_CUDA(cudaGraphInstantiate(&Exec, capture(Launch, Stream)));
+  return [Exec](cudaStream_t In) { CHECK_CUDA(cudaGraphLaunch(Exec, In)); };
+}
+
 /// Returns the milliseconds of each of \p Count launches. All are queued before
 /// any is awaited, so the GPU does not idle while the host prepares the next.
 inline std::vector<float> timeLaunches(const Launcher &Launch,

@@ -43,11 +43,7 @@ inline int registersOf(cudaGraphNode_t KernelNode) {
 
 /// Returns the most registers per thread of any kernel that \p Launch queues.
 inline int countRegisters(const Launcher &Launch, cudaStream_t Stream) {
-  cudaGraph_t Graph = nullptr;
-  CHECK_CUDA(cudaStreamBeginCapture(Stream, cudaStreamCaptureModeRelaxed));
-  Launch(Stream);
-  CHECK_CUDA(cudaStreamEndCapture(Stream, &Graph));
-
+  cudaGraph_t Graph = capture(Launch, Stream);
   size_t NodeCount = 0;
   CHECK_CUDA(cudaGraphGetNodes(Graph, nullptr, &NodeCount));
   std::vector<cudaGraphNode_t> Nodes(NodeCount);

@@ -88,7 +88,8 @@ def _run(folder: Folder, tool: Tool, kernel: str, arguments: Sequence[str],
     environment = {**os.environ, "LD_LIBRARY_PATH": os.pathsep.join(search_path)}
     if tool.options:
         environment["CUDASAN_OPTIONS"] = f"{os.environ.get('CUDASAN_OPTIONS', '')}:{tool.options}"
-    command = [*tool.launcher, str(folder.program(tool.variant, kernel)), *arguments]
+    command = [*tool.launcher, str(folder.program(tool.variant, kernel)), *tool.arguments,
+               *arguments]
     try:
         return process.run(command, timeout, environment)
     except subprocess.TimeoutExpired:

@@ -55,6 +55,8 @@ class Tool:
     is_peer: bool = False
     # Added to CUDASAN_OPTIONS.
     options: str = ""
+    # Given to the program.
+    arguments: tuple[str, ...] = ()
     # Empty if the chart leaves it out.
     chart_label: str = ""
 
@@ -106,6 +108,9 @@ TOOLS = (
     Tool("cuda-bounds", Variant.CUDA_BOUNDS, reports=_BOUNDS_REPORTS, chart_label="cuda-bounds"),
     Tool("cuda-address", Variant.CUDA_ADDRESS,
          reports=_BOUNDS_REPORTS | _UNINIT_REPORTS, chart_label="cuda-address"),
+    Tool("graph", Variant.CUDA_ADDRESS, reports=_BOUNDS_REPORTS, arguments=("--graph",)),
+    Tool("stream-ordered", Variant.CUDA_ADDRESS,
+         reports=_BOUNDS_REPORTS, arguments=("--stream-ordered",)),
     Tool("not-direct", Variant.CUDA_ADDRESS,
          reports=_BOUNDS_REPORTS | _UNINIT_REPORTS, options="direct_launch=0"),
     RACE_FINDER,
