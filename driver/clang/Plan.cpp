@@ -116,12 +116,11 @@ static void addPtxasOptions(Words &Out, const Request &R, const Toolkit &Cuda) {
     addPluginOption(Out, "ptxas-arg", "-c");
 }
 
-/// Only the host runtime launches a kernel's direct-launch copy, and it must
-/// find the copy in the kernel's own module. Custom tools and the thread checks
-/// cost far more than a direct launch saves.
+/// Only the host runtime launches a kernel's direct-launch copy. Custom tools
+/// and the thread checks cost far more than a direct launch saves.
 static bool makesDirectCopies(const Request &R) {
   return R.DirectLaunch.value_or(R.MakesHostCode && !R.UsesCpuDevice) &&
-         !R.Rdc && R.Tool.empty() && R.Races == CheckMode::Off && !R.ChecksSync;
+         R.Tool.empty() && R.Races == CheckMode::Off && !R.ChecksSync;
 }
 
 void forEachCheckOption(

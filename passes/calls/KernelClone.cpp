@@ -1,6 +1,7 @@
 #include "passes/calls/KernelClone.h"
 
 #include "passes/access/Access.h"
+#include "passes/support/Config.h"
 #include "passes/support/Debug.h"
 #include "passes/support/Tags.h"
 #include "passes/support/Target.h"
@@ -14,7 +15,11 @@ using namespace cudasan;
 
 constexpr uint64_t GivenAlignment = 16;
 
-bool cudasan::hasRoomForParameter(const Function &Kernel, uint64_t Size) {
+bool cudasan::canCloneKernel(const Function &Kernel, uint64_t Size,
+                             const Config &Cfg) {
+  // The host finds the copy by name, which a device link may not keep apart.
+  if (Cfg.HasRelocatableCode && Kernel.hasLocalLinkage())
+    return false;
   constexpr uint64_t ParameterSpace = 4096;
   uint64_t Bytes = Size + GivenAlignment;
   for (const Argument &Parameter : Kernel.args())
@@ -23,14 +28,18 @@ bool cudasan::hasRoomForParameter(const Function &Kernel, uint64_t Size) {
 }
 
 Function &cudasan::cloneKernel(Function &Kernel, KernelCopyKind Kind,
-                               uint64_t Size, ValueToValueMapTy &Copies) {
+                               uint64_t Size, const Config &Cfg,
+                               ValueToValueMapTy &Copies) {
   const bool IsDirect = Kind == KernelCopyKind::Direct;
   LLVMContext &Context = Kernel.getContext();
   SmallVector<Type *> Parameters(Kernel.getFunctionType()->params());
   Parameters.push_back(PointerType::getUnqual(Context));
   Function *Copy = Function::Create(
       FunctionType::get(Kernel.getReturnType(), Parameters, false),
-      GlobalValue::ExternalLinkage,
+      // Under a device link, several objects may have the kernel.
+      Cfg.HasRelocatableCode && Kernel.isWeakForLinker()
+          ? GlobalValue::WeakODRLinkage
+          : GlobalValue::ExternalLinkage,
       Kernel.getName() + (IsDirect ? abi::DirectSuffix : abi::TracedSuffix),
       Kernel.getParent());
   for (auto [Old, New] : zip(Kernel.args(), Copy->args())) {
@@ -61,8 +70,9 @@ bool cudasan::isDirectCopy(const Function &F) {
 StringRef cudasan::sourceSymbolOf(const Function &F) {
   if (!isKernelCopy(F))
     return F.getName();
-  return F.getName().drop_back(
-      strlen(isDirectCopy(F) ? abi::DirectSuffix : abi::TracedSuffix));
+  return F.getName()
+      .rsplit(isDirectCopy(F) ? abi::DirectSuffix : abi::TracedSuffix)
+      .first;
 }
 
 Value *cudasan::emitGivenWord(IRBuilderBase &B, size_t Offset) {

@@ -9,12 +9,16 @@
 
 namespace cudasan {
 
+struct Config;
+
 enum class KernelCopyKind : bool { Direct, Traced };
 
-bool hasRoomForParameter(const llvm::Function &Kernel, uint64_t Size);
 // The last parameter has Size bytes.
+bool canCloneKernel(const llvm::Function &Kernel, uint64_t Size,
+                    const Config &Cfg);
 llvm::Function &cloneKernel(llvm::Function &Kernel, KernelCopyKind Kind,
-                            uint64_t Size, llvm::ValueToValueMapTy &Copies);
+                            uint64_t Size, const Config &Cfg,
+                            llvm::ValueToValueMapTy &Copies);
 
 bool isDirectCopy(const llvm::Function &F);
 bool isKernelCopy(const llvm::Function &F);

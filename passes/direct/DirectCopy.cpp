@@ -10,6 +10,7 @@
 #include "runtime/abi/Device.h"
 
 #include "llvm/IR/InstIterator.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 using namespace cudasan;
@@ -27,9 +28,12 @@ static Type *boundsArrayType(LLVMContext &Context, size_t Count) {
 }
 
 bool direct::mayHaveCopy(const Function &F, const Config &Cfg) {
+  // Such a launch counts its grid in clusters, and a proof needs the blocks.
+  if (F.hasFnAttribute("nvvm.blocksareclusters"))
+    return false;
   return Cfg.MakesDirectCopies && Cfg.ChecksBounds && Cfg.OptimizeChecks &&
          isKernel(F) && !F.isDeclaration() && !F.hasOptNone() &&
-         hasRoomForParameter(F, sizeof(abi::DirectArguments)) &&
+         canCloneKernel(F, sizeof(abi::DirectArguments), Cfg) &&
          !hasFullDebugInfo(*F.getParent());
 }
 
@@ -50,7 +54,7 @@ std::unique_ptr<DirectCopy> DirectCopy::create(Function &Kernel,
   }
   ValueToValueMapTy Copies;
   Function &Copy = cloneKernel(Kernel, KernelCopyKind::Direct,
-                               sizeof(abi::DirectArguments), Copies);
+                               sizeof(abi::DirectArguments), Cfg, Copies);
   ++NumCopies;
   CUDASAN_DEBUG(Cfg, "direct", "copied " << Kernel.getName());
   return std::unique_ptr<DirectCopy>(
@@ -87,15 +91,18 @@ void DirectCopy::definePlan() const {
   Copy.addParamAttr(Copy.arg_size() - 1,
                     Attribute::getWithByValType(
                         Context, boundsArrayType(Context, Given.size())));
-  const abi::PlanHeader Header = {
-      uint16_t(Made.Nodes.size() / sizeof(abi::PlanNode)),
-      uint16_t(Made.Steps.size() / sizeof(abi::PlanStep)),
-      uint16_t(Given.size()), any_of(instructions(Copy), mayCheckBounds)};
-  std::string Bytes(reinterpret_cast<const char *>(&Header), sizeof Header);
-  Bytes += Made.Nodes;
-  Bytes += Made.Steps;
+  abi::PlanHeader Header = {uint16_t(Made.Nodes.size() / sizeof(abi::PlanNode)),
+                            uint16_t(Made.Steps.size() / sizeof(abi::PlanStep)),
+                            uint16_t(Given.size()),
+                            any_of(instructions(Copy), mayCheckBounds), 0};
+  std::string Bytes = (Made.Nodes + Made.Steps).str();
   Bytes.append(reinterpret_cast<const char *>(Given.data()),
                Given.size_in_bytes());
+  if (Copy.isWeakForLinker()) {
+    Header.Digest = xxh3_64bits(Bytes) << 2 | Header.HasChecks << 1 | 1;
+    Copy.setName(Copy.getName() + Twine(Header.Digest));
+  }
+  Bytes.insert(0, reinterpret_cast<const char *>(&Header), sizeof Header);
   defineForHost(*Copy.getParent(), abi::DirectPlanPrefix + sourceSymbolOf(Copy),
                 ConstantDataArray::getRaw(Bytes,
                                           Bytes.size() / sizeof(uint64_t),

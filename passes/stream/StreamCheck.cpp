@@ -162,12 +162,12 @@ void StreamInstrumenter::analyze(Module &M, const CallBoundaries &Boundaries) {
       continue;
     uint32_t Traits = OfModule | stream::flagTraitsOf(F, Boundaries);
     constexpr unsigned FirstWithDependentLaunches = 90;
-    if (architectureOf(F) >= FirstWithDependentLaunches)
+    // A block of a cluster may learn from another that the wait is over.
+    if (architectureOf(F) >= FirstWithDependentLaunches &&
+        !F.hasFnAttribute("nvvm.cluster_dim"))
       Traits |= abi::CanStartEarly;
-    // The host finds the copy by name, which a device link may not keep apart.
-    const bool HasOwnName = !Cfg.HasRelocatableCode || !F.hasLocalLinkage();
-    if (!(Traits & abi::MayAcquire) && HasOwnName &&
-        hasRoomForParameter(F, sizeof(abi::TraceRequest)) &&
+    if (!(Traits & abi::MayAcquire) &&
+        canCloneKernel(F, sizeof(abi::TraceRequest), Cfg) &&
         tagTracedInstructions(F)) {
       Traits |= abi::HasTracedCopy;
       Kernels[&F] = nullptr;
@@ -201,10 +201,7 @@ void StreamInstrumenter::finish(Module &M, ModuleContext &Context) {
   for (const auto &[Kernel, PassedOn] : Kernels) {
     ValueToValueMapTy Copies;
     Function &Copy = cloneKernel(*Kernel, KernelCopyKind::Traced,
-                                 sizeof(abi::TraceRequest), Copies);
-    // Under a device link, several objects may have the kernel.
-    if (Cfg.HasRelocatableCode)
-      Copy.setLinkage(Kernel->getLinkage());
+                                 sizeof(abi::TraceRequest), Cfg, Copies);
     ++NumTracedCopies;
     AllocaInst *Request = emitRequest(Copy);
     if (PassedOn)

@@ -132,10 +132,13 @@ struct PlanHeader {
   uint16_t BoundsCount;
   // Zero if the plan claims every access, so that the copy looks up no bounds.
   uint16_t HasChecks;
+  // Unless it is zero, the copy's name has this number after DirectSuffix. A
+  // device link may take a plan from one object and its copy from another.
+  uint64_t Digest;
 };
 
 static_assert(sizeof(PlanNode) == 16 && sizeof(PlanStep) == 16 &&
-              sizeof(PlanHeader) == 8);
+              sizeof(PlanHeader) == 16);
 
 } // namespace cudasan::abi
 

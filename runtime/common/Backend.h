@@ -129,9 +129,9 @@ public:
   virtual std::pair<cudaGraph_t, cudaGraphNode_t> lastCaptured(cudaStream_t) {
     return {};
   }
-  // Empty if the launch is cooperative or has clusters. The arguments last
-  // until the node is changed.
-  virtual std::optional<KernelNode> describePlainNode(cudaGraphNode_t) {
+  // Empty if kernels may update the node, since putting it back would undo
+  // that. The arguments last until the node is changed.
+  virtual std::optional<KernelNode> describeReplaceableNode(cudaGraphNode_t) {
     return std::nullopt;
   }
   virtual bool setNode(cudaGraphExec_t, cudaGraphNode_t, const KernelNode &) {

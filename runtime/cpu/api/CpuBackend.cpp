@@ -407,14 +407,11 @@ public:
   }
 
   std::optional<cudasan::KernelNode>
-  describePlainNode(cudaGraphNode_t Handle) override {
+  describeReplaceableNode(cudaGraphNode_t Handle) override {
     std::optional<cudasan::KernelNode> Found;
     callQuietly([&] {
-      const Launch &L = Node::at(Handle).as<Launch>();
-      const cudaKernelNodeParams &P = L.Parameters;
-      if (!L.IsCooperative)
-        Found = {P.func, P.gridDim, P.blockDim, P.sharedMemBytes,
-                 P.kernelParams};
+      const cudaKernelNodeParams &P = Node::at(Handle).as<Launch>().Parameters;
+      Found = {P.func, P.gridDim, P.blockDim, P.sharedMemBytes, P.kernelParams};
     });
     return Found;
   }

@@ -87,13 +87,9 @@ public:
 
   void listKernels(cudaGraph_t Graph, GraphListing &Into) override {
     const Driver &D = driver();
-    size_t Count = 0;
-    bool IsListed = D.cuGraphGetNodes(Graph, nullptr, &Count) == CUDA_SUCCESS;
-    std::vector<CUgraphNode> Nodes(IsListed ? Count : 0);
-    if (!Nodes.empty())
-      IsListed = D.cuGraphGetNodes(Graph, Nodes.data(), &Count) == CUDA_SUCCESS;
-    Into.HasHiddenNodes |= !IsListed;
-    for (CUgraphNode Node : Nodes) {
+    const std::optional<std::vector<CUgraphNode>> Nodes = listHandles(D, Graph);
+    Into.HasHiddenNodes |= !Nodes;
+    for (CUgraphNode Node : Nodes.value_or(std::vector<CUgraphNode>())) {
       CUgraphNodeType Type = CU_GRAPH_NODE_TYPE_EMPTY;
       CUDA_KERNEL_NODE_PARAMS Launch = {};
       CUgraph Child = nullptr;
@@ -126,17 +122,15 @@ public:
     return {Graph, Count == 1 ? Tails[0] : nullptr};
   }
 
-  std::optional<KernelNode> describePlainNode(cudaGraphNode_t Node) override {
+  std::optional<KernelNode>
+  describeReplaceableNode(cudaGraphNode_t Node) override {
     const Driver &D = driver();
     CUDA_KERNEL_NODE_PARAMS P = {};
-    CUkernelNodeAttrValue Cooperation = {}, Clusters = {};
+    CUkernelNodeAttrValue Updates = {};
+    D.cuGraphKernelNodeGetAttribute(
+        Node, CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, &Updates);
     if (D.cuGraphKernelNodeGetParams(Node, &P) != CUDA_SUCCESS ||
-        D.cuGraphKernelNodeGetAttribute(Node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
-                                        &Cooperation) != CUDA_SUCCESS ||
-        D.cuGraphKernelNodeGetAttribute(Node,
-                                        CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
-                                        &Clusters) != CUDA_SUCCESS ||
-        !P.kernelParams || Cooperation.cooperative || Clusters.clusterDim.x)
+        !P.kernelParams || Updates.deviceUpdatableKernelNode.deviceUpdatable)
       return std::nullopt;
     return KernelNode{
         resolveKernel(P.func ? static_cast<void *>(P.func) : P.kern),

@@ -1,32 +1,38 @@
 #include "runtime/host/backend/GpuKernelCopy.h"
 
 #include <algorithm>
+#include <climits>
 
 using namespace cudasan;
 
 GpuKernelCopy::GpuKernelCopy(const Driver &D, CUcontext Context,
                              CUfunction Original, std::string Symbol)
     : D(D), Context(Context), Original(Original), Symbol(std::move(Symbol)),
-      MostThreads(originalValue(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)) {}
+      MostThreads(valueOf(Original, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)) {
+  for (std::atomic<int> &Value : Mirrored)
+    Value = INT_MAX;
+}
 
 // If CUDA will not say, the result is a value that rules out a launch.
-int GpuKernelCopy::originalValue(CUfunction_attribute Attribute) const {
+int GpuKernelCopy::valueOf(CUfunction Kernel,
+                           CUfunction_attribute Attribute) const {
   int Value = 0;
-  return D.cuFuncGetAttribute(&Value, Attribute, Original) == CUDA_SUCCESS
+  return D.cuFuncGetAttribute(&Value, Attribute, Kernel) == CUDA_SUCCESS
              ? Value
-             : Unknown;
+             : INT_MIN;
 }
 
 // Gives the copy the original's attribute, which the program may change at any
-// time by calls that we do not see.
-bool GpuKernelCopy::mirror(CUfunction_attribute Attribute,
-                           std::atomic<int> &Last) const {
-  const int Value = originalValue(Attribute);
-  if (Value == Last)
+// time by calls that we do not see. CUDA refuses to set one that the source
+// has fixed, even to the same value.
+bool GpuKernelCopy::mirror(CUfunction_attribute Attribute) {
+  const int Value = valueOf(Original, Attribute);
+  if (Value == Mirrored[Attribute])
     return true;
-  if (D.cuFuncSetAttribute(Copy, Attribute, Value) != CUDA_SUCCESS)
+  if (Value != valueOf(Copy, Attribute) &&
+      D.cuFuncSetAttribute(Copy, Attribute, Value) != CUDA_SUCCESS)
     return false;
-  Last = Value;
+  Mirrored[Attribute] = Value;
   return true;
 }
 
@@ -43,12 +49,16 @@ void *GpuKernelCopy::prepare(dim3 Block, size_t Shared) {
   if (!Copy ||
       uint64_t(Block.x) * Block.y * Block.z >
           uint64_t(std::max(MostThreads, 0)) ||
-      Shared > UINT32_MAX ||
-      originalValue(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH) != 0)
+      Shared > UINT32_MAX)
     return nullptr;
-  if (!mirror(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, Carveout) ||
-      (Shared &&
-       !mirror(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, MostShared)))
+  if (!mirror(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) ||
+      (Shared && !mirror(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)) ||
+      !mirror(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) ||
+      !mirror(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH))
+    return nullptr;
+  if (Mirrored[CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH] &&
+      !(mirror(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT) &&
+        mirror(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)))
     return nullptr;
   return Copy;
 }

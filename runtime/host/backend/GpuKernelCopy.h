@@ -7,7 +7,6 @@
 #include "runtime/host/backend/GpuDriver.h"
 
 #include <atomic>
-#include <climits>
 
 namespace cudasan {
 
@@ -22,10 +21,8 @@ public:
               cudaStream_t Stream, LaunchAttributes Attributes) override;
 
 private:
-  static constexpr int Unset = -1, Unknown = INT_MIN;
-
-  int originalValue(CUfunction_attribute Attribute) const;
-  bool mirror(CUfunction_attribute Attribute, std::atomic<int> &Last) const;
+  int valueOf(CUfunction Kernel, CUfunction_attribute Attribute) const;
+  bool mirror(CUfunction_attribute Attribute);
 
   const Driver &D;
   CUcontext Context;
@@ -34,8 +31,8 @@ private:
   // Null until load() has succeeded.
   std::atomic<CUfunction> Copy = nullptr;
   const int MostThreads;
-  // The values that the copy's attributes were last given.
-  std::atomic<int> Carveout = Unset, MostShared = Unset;
+  // The values that the copy's attributes are known to have.
+  std::atomic<int> Mirrored[CU_FUNC_ATTRIBUTE_MAX];
 };
 
 } // namespace cudasan

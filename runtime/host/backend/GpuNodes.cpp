@@ -26,12 +26,7 @@ static bool describeKernelNode(const Driver &D, Backend &Cuda, GraphNode &N) {
   N.What = GraphNode::Kernel;
   N.Launch.Kernel =
       Cuda.resolveKernel(P.func ? static_cast<void *>(P.func) : P.kern);
-  // Putting such a node back would undo what a kernel has done to it.
-  CUkernelNodeAttrValue Updates = {};
-  D.cuGraphKernelNodeGetAttribute(
-      N.Handle, CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, &Updates);
-  if (!Updates.deviceUpdatableKernelNode.deviceUpdatable)
-    N.Launch = Cuda.describePlainNode(N.Handle).value_or(N.Launch);
+  N.Launch = Cuda.describeReplaceableNode(N.Handle).value_or(N.Launch);
   return true;
 }
 
@@ -99,16 +94,24 @@ static bool describeWork(const Driver &D, Backend &Cuda, GraphNode &N) {
   }
 }
 
-std::vector<GraphNode> cudasan::listGpuNodes(const Driver &D, Backend &Cuda,
-                                             cudaGraph_t Graph) {
+std::optional<std::vector<CUgraphNode>> cudasan::listHandles(const Driver &D,
+                                                             CUgraph Graph) {
   size_t Count = 0;
   if (D.cuGraphGetNodes(Graph, nullptr, &Count) != CUDA_SUCCESS)
-    return Cuda.Backend::listNodes(Graph);
+    return std::nullopt;
   std::vector<CUgraphNode> Handles(Count);
   if (Count && D.cuGraphGetNodes(Graph, Handles.data(), &Count) != CUDA_SUCCESS)
+    return std::nullopt;
+  return Handles;
+}
+
+std::vector<GraphNode> cudasan::listGpuNodes(const Driver &D, Backend &Cuda,
+                                             cudaGraph_t Graph) {
+  const std::optional<std::vector<CUgraphNode>> Handles = listHandles(D, Graph);
+  if (!Handles)
     return Cuda.Backend::listNodes(Graph);
   std::vector<GraphNode> Nodes;
-  for (CUgraphNode Handle : Handles) {
+  for (CUgraphNode Handle : *Handles) {
     GraphNode &N = Nodes.emplace_back(GraphNode{Handle});
     if (!describeEdges(D, N))
       return Cuda.Backend::listNodes(Graph);

@@ -8,6 +8,10 @@
 
 namespace cudasan {
 
+// Empty if CUDA refuses.
+std::optional<std::vector<CUgraphNode>> listHandles(const Driver &D,
+                                                    CUgraph Graph);
+
 std::vector<GraphNode> listGpuNodes(const Driver &D, Backend &Cuda,
                                     cudaGraph_t Graph);
 

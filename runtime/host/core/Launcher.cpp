@@ -55,14 +55,15 @@ void Launcher::selectLaunch(const KernelInfo &Info, cudaStream_t Stream) {
 }
 
 // A direct copy does not look at the shadow, so it would miss what a stream
-// does to the memory after the launch call.
+// does to the memory after the launch call. StreamOrder finds a free that may
+// overtake the launch, but not one in a graph.
 std::optional<abi::ShadowEntry>
 Launcher::findFixedBounds(const Device &On,
                           const std::vector<Allocation> &Among,
                           uint64_t Pointer, const abi::ShadowEntry *Captured) {
   for (const Allocation &A : Among) {
     if (Pointer - A.Begin >= A.Footprint || Pointer > A.end() ||
-        A.Owner != On.id().Serial || A.isFreed() || A.History ||
+        A.Owner != On.id().Serial || A.isFreed() || A.Graph ||
         A.PendingOverlaps || A.Kind == MemoryKind::Registered)
       continue;
     if (A.UserPool == UserPoolState::Followed)

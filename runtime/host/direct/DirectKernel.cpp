@@ -128,7 +128,7 @@ std::string DirectKernel::launch(const LaunchFacts &Launch,
   std::copy_n(Launch.Arguments, ArgumentCount, Arguments.begin());
   if (Obligations.HasChecks)
     Memory.PrepareLookUps();
-  return Start(*Copy, Arguments.data()) ? "" : "it has clusters, or fails";
+  return Start(*Copy, Arguments.data()) ? "" : "CUDA refuses its copy";
 }
 
 void direct::explainRefusal(const KernelInfo &Info, std::string_view Why) {

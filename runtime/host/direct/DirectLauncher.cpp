@@ -11,8 +11,12 @@ void DirectLauncher::afterModuleBind(Device &D, KernelInfo &Info) {
       !D.context().read(Info.PlanVariable.Address, Bytes.data(), Bytes.size()))
     return;
   std::optional<direct::Plan> Obligations = direct::Plan::parse(Bytes);
-  if (std::unique_ptr<KernelCopy> Copy =
-          Obligations ? D.findCopy(Info, abi::DirectSuffix) : nullptr)
+  if (!Obligations)
+    return;
+  const std::string Suffix =
+      abi::DirectSuffix +
+      (Obligations->Digest ? std::to_string(Obligations->Digest) : "");
+  if (std::unique_ptr<KernelCopy> Copy = D.findCopy(Info, Suffix.c_str()))
     Info.Features.attach(std::make_unique<direct::DirectKernel>(
         std::move(*Obligations), std::move(Copy)));
 }
@@ -28,13 +32,13 @@ bool DirectLauncher::tryLaunch(const LaunchEvent &L, uint32_t Digest,
   auto *Direct = Info.Features.find<direct::DirectKernel>();
   if (!Direct)
     return Refuse("it has no copy to launch");
-  if (R.Attributes.Count || !R.Arguments)
-    return Refuse("it is cooperative, or has launch attributes");
+  if (!R.Arguments)
+    return Refuse("its arguments are unknown");
   if (!L.Queue)
     return Refuse("it is captured, or fails");
   const auto Start = [&R](KernelCopy &Copy, void **Arguments) {
     return Copy.launch(R.grid(), R.block(), Arguments, R.DynamicSharedSize,
-                       R.Stream, {});
+                       R.Stream, R.Attributes);
   };
   const std::string Obstacle = Direct->launch(
       {R.Shape.GridSize, R.Shape.BlockSize, R.DynamicSharedSize, R.Arguments},

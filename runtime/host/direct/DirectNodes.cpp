@@ -19,8 +19,7 @@ bool DirectNodes::Premise::operator<(const Premise &Other) const {
 
 void DirectNodes::noteCaptured(const LaunchEvent &L, CapturedBounds Bounds) {
   // An unseen call could destroy the graph.
-  if (!SeesWholeProcess || L.Request.Attributes.Count ||
-      !L.Info->Features.find<direct::DirectKernel>())
+  if (!SeesWholeProcess || !L.Info->Features.find<direct::DirectKernel>())
     return;
   const auto [Graph, Handle] = Cuda.lastCaptured(L.Request.Stream);
   if (!Handle)
@@ -39,9 +38,9 @@ void DirectNodes::instantiate(cudaGraphExec_t Exec, cudaGraph_t Graph,
   Executable New = {Graphs.keep(Graph), {}, {}};
   for (const auto &[Handle, Captured] : From->second) {
     // The program may have changed the node since its capture.
-    const std::optional<KernelNode> Now = Listing.Kernels.count(Handle)
-                                              ? Cuda.describePlainNode(Handle)
-                                              : std::nullopt;
+    const std::optional<KernelNode> Now =
+        Listing.Kernels.count(Handle) ? Cuda.describeReplaceableNode(Handle)
+                                      : std::nullopt;
     if (!Now || Now->Kernel != Captured.Info->Handle)
       continue;
     New.Nodes.emplace(Handle,

@@ -138,6 +138,9 @@ void StreamOrder::onLifetimeEnd(const Allocation &A, const CallRecord &Call,
       Use->Explanation = NotBeforeFree;
       reportIfProven(*Use);
     }
+  for (const auto &[Launch, At] : std::exchange(A.History->Unwatched, {}))
+    if (!Precedes(At))
+      WatchedPlaces.erase(Launch.second);
   // The free itself may be unordered with the allocation. That is no bug for
   // cudaFree, where it is common and CUDA copes.
   if (HasSuspect || !S || Precedes(A.History->Allocated) || !isTrusted())
@@ -175,14 +178,17 @@ std::vector<Allocation> StreamOrder::startWatches(const LaunchEvent &L,
     std::unique_lock Lock(Mutex);
     const std::shared_ptr<StreamOrderedUse> Use = addUse(A, S, Launch);
     Use->LaunchDigest = Digest;
-    // A watch slows its launch, and a missing wait shows the first time, so
-    // each pair of places is watched once. The order of a graph's work is
-    // unknown, so there only a certain misuse is watched.
+    // The order of a graph's work is unknown, so there only a certain misuse is
+    // watched.
     const bool IsSuspect = Use->Misused.has_value();
-    if ((!IsSuspect && (S.Capture || A.Graph)) ||
-        !WatchedPlaces.emplace(Launch.Where, A.Allocated.Where, IsSuspect)
-             .second)
+    if (!IsSuspect && (S.Capture || A.Graph))
       continue;
+    if (const WatchedPlace Place = {Launch.Where, A.Allocated.Where, IsSuspect};
+        !WatchedPlaces.insert(Place).second) {
+      if (!IsSuspect)
+        A.History->Unwatched[{S.Id, Place}] = Use->At;
+      continue;
+    }
     if (!IsSuspect)
       A.History->Uses[S.Id] = Use;
     const uint32_t Number = LastWatch = LastWatch % (abi::WatchCount - 1) + 1;

@@ -4,7 +4,9 @@
 // The host sees the order, but not whether a kernel touches what it was given.
 // So it watches the memory for the length of the launch, and the first thread
 // to touch it posts a record. The record becomes a report if the launch is out
-// of order, or if a later free turns out to be.
+// of order, or if a later free turns out to be. A watch slows its launch, and a
+// missing wait usually shows the first time, so a place is watched again only
+// after a free has overtaken a launch from there.
 
 #ifndef CUDASAN_HOST_STREAMS_STREAMORDER_H
 #define CUDASAN_HOST_STREAMS_STREAMORDER_H
@@ -15,6 +17,9 @@
 #include <functional>
 
 namespace cudasan {
+
+// The launch's place, the allocation's, and whether the use is out of order.
+using WatchedPlace = std::tuple<StackTrace, StackTrace, bool>;
 
 // A launch or a copy that was given the memory.
 struct StreamOrderedUse {
@@ -41,6 +46,8 @@ struct StreamOrderHistory {
   StreamPoint LastWatched;
   // The latest use in each stream.
   std::map<uint64_t, std::shared_ptr<StreamOrderedUse>> Uses;
+  // The latest launch in each stream, from each place, that had no watch.
+  std::map<std::pair<uint64_t, WatchedPlace>, StreamPoint> Unwatched;
 };
 
 class StreamOrder final : public Observer {
@@ -89,7 +96,7 @@ private:
   // Never held across a call to CUDA.
   std::mutex Mutex;
   StreamClocks Clocks;
-  std::set<std::tuple<StackTrace, StackTrace, bool>> WatchedPlaces;
+  std::set<WatchedPlace> WatchedPlaces;
   std::shared_ptr<StreamOrderedUse> Watches[abi::WatchCount];
   uint32_t LastWatch = 0;
   bool HasWarned = false;

@@ -138,8 +138,9 @@ void UninitTracker::onAllocate(const Allocation &A) {
   if (!Owner)
     return;
   MarkStore &Store = *MarkStore::of(*Owner);
+  // The poison of stream-ordered memory goes through the program's own stream.
   if (A.History)
-    return Store.flush();
+    return mayPostponeTable(A, Store) ? void() : Store.flush();
   if (A.Marks->IsOnDevice && mayQueueFills()) {
     const std::lock_guard Lock(QueueMutex);
     HasQueuedFills = true;

@@ -1,6 +1,6 @@
 // Stream-ordered memory may be used only where something orders the use after
 // the allocation and before the free. The verdict does not depend on timing.
-// RUN: %compile -O2 -c %s -o %t.o
+// RUN: %compile -O2 -fcudasan-direct-launch -c %s -o %t.o
 // RUN: %compile %t.o -o %t
 // RUN: %t 2>&1 | %passed
 // RUN: %host-cxx %t.o %cudart -o %t.host-linked
@@ -11,6 +11,7 @@
 // RUN: not %t givenButUnused 2>&1 | FileCheck %s --check-prefix=GIVEN-BUT-UNUSED
 // RUN: not %t freedElsewhere 2>&1 | FileCheck %s --check-prefix=FREED-ELSEWHERE
 // RUN: not %t freedAtHome 2>&1 | FileCheck %s --check-prefix=FREED-AT-HOME
+// RUN: not %t orderedOnlyAtFirst 2>&1 | FileCheck %s --check-prefix=FREED-AT-HOME
 // RUN: not %t launchedAfterFreeCall 2>&1 | FileCheck %s --check-prefix=LAUNCHED-AFTER-FREE-CALL
 // RUN: not %t freedByHost 2>&1 | FileCheck %s --check-prefix=FREED-BY-HOST
 // RUN: not %t setBytes 2>&1 | FileCheck %s --check-prefix=SET-BYTES
@@ -110,6 +111,16 @@ SCENARIO(freedAtHome) {
   if (!Bug)
     order(S.Other, S.Home);
   CUDA(cudaFreeAsync(S.Out, S.Home));
+}
+
+SCENARIO(orderedOnlyAtFirst) {
+  for (volatile int Round = 0; Round < 4; Round = Round + 1) {
+    TwoStreams S;
+    order(S.Home, S.Other);
+    fill<<<1, 32, 0, S.Other>>>(S.Out);
+    CUDA(cudaStreamSynchronize(Bug && Round > 0 ? S.Home : S.Other));
+    CUDA(cudaFreeAsync(S.Out, S.Home));
+  }
 }
 
 SCENARIO(launchedAfterFreeCall) {

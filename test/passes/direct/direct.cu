@@ -2,7 +2,6 @@
 // cannot.
 // RUN: %kernel-ir -O2 -fno-sanitize=cuda-uninit -fcudasan-direct-launch %s | FileCheck %s
 // RUN: %kernel-ir -O0 -fcudasan-direct-launch %s | FileCheck %s --check-prefix=NONE
-// RUN: %kernel-ir -O2 -fcudasan-direct-launch -fgpu-rdc %s | FileCheck %s --check-prefix=NONE
 // RUN: %kernel-ir -O2 -fcudasan-direct-launch -fsanitize=cuda-thread %s | FileCheck %s --check-prefix=NONE
 // RUN: %kernel-ir -O2 %s | FileCheck %s --check-prefix=NONE
 
