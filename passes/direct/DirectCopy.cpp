@@ -91,20 +91,28 @@ void DirectCopy::definePlan() const {
   Copy.addParamAttr(Copy.arg_size() - 1,
                     Attribute::getWithByValType(
                         Context, boundsArrayType(Context, Given.size())));
-  abi::PlanHeader Header = {uint16_t(Made.Nodes.size() / sizeof(abi::PlanNode)),
-                            uint16_t(Made.Steps.size() / sizeof(abi::PlanStep)),
-                            uint16_t(Given.size()),
-                            any_of(instructions(Copy), mayCheckBounds), 0};
-  std::string Bytes = (Made.Nodes + Made.Steps).str();
+  const abi::PlanHeader Header = {
+      uint16_t(Made.Nodes.size() / sizeof(abi::PlanNode)),
+      uint16_t(Made.Steps.size() / sizeof(abi::PlanStep)),
+      uint16_t(Given.size()), any_of(instructions(Copy), mayCheckBounds)};
+  std::string Bytes(reinterpret_cast<const char *>(&Header), sizeof Header);
+  Bytes += Made.Nodes;
+  Bytes += Made.Steps;
   Bytes.append(reinterpret_cast<const char *>(Given.data()),
                Given.size_in_bytes());
-  if (Copy.isWeakForLinker()) {
-    Header.Digest = xxh3_64bits(Bytes) << 2 | Header.HasChecks << 1 | 1;
-    Copy.setName(Copy.getName() + Twine(Header.Digest));
-  }
-  Bytes.insert(0, reinterpret_cast<const char *>(&Header), sizeof Header);
+  const uint64_t Digest = Copy.isWeakForLinker() ? xxh3_64bits(Bytes) | 1 : 0;
+  if (Digest)
+    Copy.setName(Copy.getName() + Twine(Digest));
+
+  IRBuilder<> B(Context);
+  Constant *Words = ConstantDataArray::getRaw(
+      Bytes, Bytes.size() / sizeof(uint64_t), B.getInt64Ty());
+  auto *Plan = new GlobalVariable(
+      *Copy.getParent(), Words->getType(), /*isConstant=*/true,
+      GlobalValue::PrivateLinkage, Words, "cudasan.plan", nullptr,
+      GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL);
   defineForHost(*Copy.getParent(), abi::DirectPlanPrefix + sourceSymbolOf(Copy),
-                ConstantDataArray::getRaw(Bytes,
-                                          Bytes.size() / sizeof(uint64_t),
-                                          Type::getInt64Ty(Context)));
+                ConstantStruct::getAnon(
+                    {ConstantExpr::getAddrSpaceCast(Plan, B.getPtrTy()),
+                     B.getInt64(Bytes.size()), B.getInt64(Digest)}));
 }

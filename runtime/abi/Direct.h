@@ -15,7 +15,7 @@
 namespace cudasan::abi {
 
 constexpr char DirectSuffix[] = "_cudasan_direct";
-// With the kernel's symbol, it names a PlanHeader and the three arrays.
+// With the kernel's symbol, it names a PlanReference.
 constexpr char DirectPlanPrefix[] = CUDASAN_SYMBOL_NAME(plan_);
 
 constexpr uint32_t MaxGivenBounds = 32;
@@ -132,13 +132,19 @@ struct PlanHeader {
   uint16_t BoundsCount;
   // Zero if the plan claims every access, so that the copy looks up no bounds.
   uint16_t HasChecks;
-  // Unless it is zero, the copy's name has this number after DirectSuffix. A
-  // device link may take a plan from one object and its copy from another.
+};
+
+// Under a device link, several objects may have plans for one kernel. The link
+// keeps any of their references, which must be of one size.
+struct PlanReference {
+  // Of a PlanHeader and the three arrays.
+  uint64_t Address, Size;
+  // Unless it is zero, the copy's name has this number after DirectSuffix.
   uint64_t Digest;
 };
 
 static_assert(sizeof(PlanNode) == 16 && sizeof(PlanStep) == 16 &&
-              sizeof(PlanHeader) == 16);
+              sizeof(PlanHeader) == 8);
 
 } // namespace cudasan::abi
 

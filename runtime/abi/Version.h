@@ -4,7 +4,7 @@
 #ifndef CUDASAN_ABI_VERSION_H
 #define CUDASAN_ABI_VERSION_H
 
-// Recorded: 7 d6233bbb3c8b2e9f
+// Recorded: 7 14530d8c4925cea5
 #define CUDASAN_ABI_VERSION 7
 
 #define CUDASAN_PASTE_EXPANDED(A, B, C) A##B##C

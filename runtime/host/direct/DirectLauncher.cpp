@@ -5,17 +5,20 @@
 using namespace cudasan;
 
 void DirectLauncher::afterModuleBind(Device &D, KernelInfo &Info) {
-  std::string Bytes(Info.PlanVariable.Size, 0);
+  abi::PlanReference Plan = {};
   // A debugger's user expects the kernel under its own name.
-  if (Bytes.empty() || !options().DirectLaunch || mayStopThreads() ||
-      !D.context().read(Info.PlanVariable.Address, Bytes.data(), Bytes.size()))
+  if (!Info.PlanVariable.Address || !options().DirectLaunch ||
+      mayStopThreads() ||
+      !D.context().read(Info.PlanVariable.Address, &Plan, sizeof Plan))
+    return;
+  std::string Bytes(Plan.Size, 0);
+  if (!D.context().read(Plan.Address, Bytes.data(), Bytes.size()))
     return;
   std::optional<direct::Plan> Obligations = direct::Plan::parse(Bytes);
   if (!Obligations)
     return;
   const std::string Suffix =
-      abi::DirectSuffix +
-      (Obligations->Digest ? std::to_string(Obligations->Digest) : "");
+      abi::DirectSuffix + (Plan.Digest ? std::to_string(Plan.Digest) : "");
   if (std::unique_ptr<KernelCopy> Copy = D.findCopy(Info, Suffix.c_str()))
     Info.Features.attach(std::make_unique<direct::DirectKernel>(
         std::move(*Obligations), std::move(Copy)));

@@ -30,7 +30,6 @@ std::optional<Plan> Plan::parse(std::string_view Bytes) {
       take(Bytes, P.Steps, Header[0].StepCount) &&
       take(Bytes, P.GivenBounds, Header[0].BoundsCount)) {
     P.HasChecks = Header[0].HasChecks;
-    P.Digest = Header[0].Digest;
     return P;
   }
   return std::nullopt;

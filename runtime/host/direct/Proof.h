@@ -16,7 +16,6 @@ struct Plan {
   std::vector<abi::ParameterField> GivenBounds;
   // See abi::PlanHeader.
   bool HasChecks = true;
-  uint64_t Digest = 0;
 
   static std::optional<Plan> parse(std::string_view Bytes);
 };

@@ -236,7 +236,7 @@ TEST_F(ProverTest, OnlyAWholePlanIsParsed) {
   const auto Append = [&Bytes](const auto *Items, size_t Size) {
     Bytes.append(reinterpret_cast<const char *>(Items), Size * sizeof *Items);
   };
-  const PlanHeader Header = {uint16_t(Built.Nodes.size()), 1, 1, true, 0};
+  const PlanHeader Header = {uint16_t(Built.Nodes.size()), 1, 1, true};
   const ParameterField Field = {1, 8};
   Append(&Header, 1);
   Append(Built.Nodes.data(), Built.Nodes.size());
