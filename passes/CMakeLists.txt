@@ -3,7 +3,7 @@
 add_compile_options(-fno-exceptions)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 # Most folders then fit in one batch.
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 13)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 14)
 
 # It leaves LLVM's symbols to the program that links it or loads it.
 add_library(cudasan-passes STATIC

@@ -2,6 +2,7 @@
 
 #include "passes/Prepare.h"
 #include "passes/access/AccessMarkers.h"
+#include "passes/access/AccessNotes.h"
 #include "passes/access/PointerDifferences.h"
 #include "passes/bounds/BoundsCheck.h"
 #include "passes/calls/DeviceHeap.h"
@@ -24,6 +25,7 @@
 #include "runtime/abi/Device.h"
 #include "runtime/abi/Dumps.h"
 
+#include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -72,6 +74,18 @@ static void addChecks(FunctionContext &Context, const Checks &All) {
     Context.Direct->definePlan();
 }
 
+static void markDelegatedAccesses(Module &M) {
+  bool UsesTensorMaps = false, UsesTextures = false;
+  for (const Function &F : M)
+    for (const Instruction &I : instructions(F))
+      for (const DelegatedAccess &A : delegatedAccessesOf(I))
+        (A.isTensorCopy() ? UsesTensorMaps : UsesTextures) = true;
+  if (UsesTensorMaps)
+    defineModuleMark(M, abi::UsesTensorMapsName);
+  if (UsesTextures)
+    defineModuleMark(M, abi::UsesTexturesName);
+}
+
 // Tells the host runtime what the module does.
 static void defineModuleMarks(Module &M) {
   for (const Function &F : M)
@@ -80,6 +94,7 @@ static void defineModuleMarks(Module &M) {
   markUnboundedStack(M);
   markPollingKernels(M);
   markHeapUse(M);
+  markDelegatedAccesses(M);
   if (const Function *Dump = M.getFunction(abi::DumpName);
       Dump && !Dump->use_empty())
     defineModuleMark(M, abi::UsesDumpsName);

@@ -115,13 +115,19 @@ static SmallVector<Access, 2> ordinaryAccessesOf(Instruction &I) {
   return {};
 }
 
-SmallVector<Access, 2> cudasan::accessesOf(Instruction &I) {
+SmallVector<Access, 2> cudasan::boundedAccessesOf(Instruction &I) {
   if (isExemptFromChecks(I))
     return {};
   SmallVector<Access, 2> Accesses = ordinaryAccessesOf(I);
   for_each(Accesses, followRedirection);
   if (auto *Call = dyn_cast<CallBase>(&I))
     append_range(Accesses, notedAccesses(*Call));
+  return Accesses;
+}
+
+SmallVector<Access, 2> cudasan::accessesOf(Instruction &I) {
+  SmallVector<Access, 2> Accesses = boundedAccessesOf(I);
+  erase_if(Accesses, [](const Access &A) { return A.isOnlyBounded(); });
   return Accesses;
 }
 

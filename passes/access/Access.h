@@ -19,6 +19,20 @@ constexpr llvm::Align WidestOnChip = llvm::Align::Constant<16>();
 // The widest access that one instruction of F can make through Pointer.
 llvm::Align widestAccess(const llvm::Value &Pointer, const llvm::Function &F);
 
+enum class AccessRole : uint8_t {
+  Ordinary,
+  // The shared side of a tensor copy. Only the map knows its size, so until
+  // cuda-bounds has asked, Size is the least that a tile can have.
+  Tile,
+  // Only bounds are checked for the next two, and accessesOf leaves them out.
+  //
+  // Of a tensor map, by an instruction that builds one.
+  MapUpdate,
+  // The last bytes of a matrix that wgmma reads. The offset is made from
+  // address bits, but cannot lead to another object.
+  MatrixEnd,
+};
+
 struct Access {
   llvm::Instruction *Inst;
   llvm::Value *Pointer;
@@ -36,13 +50,17 @@ struct Access {
   // The access is to another block's shared memory, and Pointer is the same
   // place in this block's.
   bool IsMapped = false;
+  AccessRole Role = AccessRole::Ordinary;
 
+  bool isOnlyBounded() const { return Role >= AccessRole::MapUpdate; }
   std::optional<uint64_t> constantSize() const;
 };
 
 // The accesses that I makes, reads first. Those of inline PTX and of most NVVM
 // intrinsics appear only after exposeHiddenAccesses.
 llvm::SmallVector<Access, 2> accessesOf(llvm::Instruction &I);
+// The same, with those of which only bounds are checked.
+llvm::SmallVector<Access, 2> boundedAccessesOf(llvm::Instruction &I);
 
 // Use these two for the accesses that the checks themselves make.
 void exemptFromChecks(llvm::Instruction &I);

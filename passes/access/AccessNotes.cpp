@@ -20,8 +20,32 @@ enum AccessField : uint8_t {
   IsActiveField,
   IsSkippableField,
   IsMappedField,
+  RoleField,
   FieldCount
 };
+
+// The operands of one tag::DelegatedAccess. Its coordinates and offsets follow.
+enum DelegatedField : uint8_t {
+  DelegatedKindField,
+  DelegatedTypeField,
+  ThroughField,
+  DelegatedIsActiveField,
+  HasTileField,
+  RankField,
+  DelegatedFieldCount
+};
+
+static OperandBundleDef bundleOf(const DelegatedAccess &A, IRBuilderBase &B) {
+  std::vector<Value *> Fields = {B.getInt8(A.Kind),
+                                 B.getInt8(uint8_t(A.Type)),
+                                 A.Through,
+                                 A.IsActive,
+                                 B.getInt1(A.HasTile),
+                                 B.getInt8(A.Coordinates.size())};
+  append_range(Fields, A.Coordinates);
+  append_range(Fields, A.Offsets);
+  return OperandBundleDef(tag::DelegatedAccess, std::move(Fields));
+}
 
 static void replaceBundles(CallBase &Call, ArrayRef<OperandBundleDef> Bundles) {
   CallBase *Copy = CallBase::Create(&Call, Bundles, Call.getIterator());
@@ -32,15 +56,16 @@ static void replaceBundles(CallBase &Call, ArrayRef<OperandBundleDef> Bundles) {
 }
 
 void cudasan::attachNotes(CallInst &Call, ArrayRef<Access> Accesses,
-                          bool IsComplete, ArrayRef<Value *> Outputs) {
+                          ArrayRef<DelegatedAccess> Delegated, bool IsComplete,
+                          ArrayRef<Value *> Outputs) {
   IRBuilder<> B(Call.getContext());
   std::vector<Value *> Fields, Known;
   for (const Access &A : Accesses)
     if (A.IsActive != B.getFalse())
-      append_values(Fields, A.Pointer, A.Size, B.getInt64(A.Alignment.value()),
-                    B.getInt8(uint8_t(A.Type)),
-                    A.IsActive ? A.IsActive : B.getTrue(),
-                    B.getInt1(A.IsSkippable), B.getFalse());
+      append_values(
+          Fields, A.Pointer, A.Size, B.getInt64(A.Alignment.value()),
+          B.getInt8(uint8_t(A.Type)), A.IsActive ? A.IsActive : B.getTrue(),
+          B.getInt1(A.IsSkippable), B.getFalse(), B.getInt8(uint8_t(A.Role)));
   for (Value *Output : Outputs)
     Known.push_back(Output ? Output : PoisonValue::get(B.getInt1Ty()));
 
@@ -48,6 +73,9 @@ void cudasan::attachNotes(CallInst &Call, ArrayRef<Access> Accesses,
   Call.getOperandBundlesAsDefs(Bundles);
   if (!Fields.empty())
     Bundles.emplace_back(tag::Accesses, std::move(Fields));
+  for (const DelegatedAccess &A : Delegated)
+    if (A.IsActive != B.getFalse())
+      Bundles.push_back(bundleOf(A, B));
   if (!IsComplete)
     Bundles.emplace_back(tag::UnknownAccess, std::vector<Value *>());
   if (!all_of(Known, IsaPred<PoisonValue>))
@@ -77,10 +105,35 @@ SmallVector<Access, 2> cudasan::notedAccesses(CallBase &Call) {
       A.IsActive = Fields[IsActiveField];
     A.IsSkippable = Number(IsSkippableField);
     A.IsMapped = Number(IsMappedField);
+    A.Role = AccessRole(Number(RoleField));
     A.IsAlignmentExact = true;
     Accesses.push_back(A);
   }
   return Accesses;
+}
+
+SmallVector<DelegatedAccess, 0>
+cudasan::delegatedAccessesOf(const Instruction &I) {
+  SmallVector<DelegatedAccess, 0> All;
+  const auto *Call = dyn_cast<CallBase>(&I);
+  for (unsigned N = 0; Call && N < Call->getNumOperandBundles(); ++N) {
+    const OperandBundleUse Bundle = Call->getOperandBundleAt(N);
+    if (Bundle.getTagName() != tag::DelegatedAccess)
+      continue;
+    const ArrayRef<Use> Fields = Bundle.Inputs;
+    const auto Number = [Fields](DelegatedField Field) {
+      return cast<ConstantInt>(Fields[Field])->getZExtValue();
+    };
+    DelegatedAccess A = {
+        DelegatedAccess::AccessKind(Number(DelegatedKindField)),
+        abi::AccessType(Number(DelegatedTypeField)), Fields[ThroughField],
+        Fields[DelegatedIsActiveField], Number(HasTileField) != 0};
+    const ArrayRef<Use> Rest = Fields.drop_front(DelegatedFieldCount);
+    append_range(A.Coordinates, Rest.take_front(Number(RankField)));
+    append_range(A.Offsets, Rest.drop_front(Number(RankField)));
+    All.push_back(std::move(A));
+  }
+  return All;
 }
 
 bool cudasan::hasUnknownAccess(const CallBase &Call) {
@@ -115,6 +168,14 @@ void cudasan::redirectNotedAccess(CallBase &Call, unsigned Index,
                   ConstantInt::getBool(Call.getContext(), IsMapped));
 }
 
+void cudasan::resizeNotedTile(CallBase &Call, unsigned Number, Value *Size) {
+  const unsigned First = noteOf(Call, tag::Accesses).front().getOperandNo();
+  for (const auto &[Index, A] : enumerate(notedAccesses(Call)))
+    if (A.Role == AccessRole::Tile && Number-- == 0)
+      return Call.setOperand(First + Index * FieldCount + AccessSizeField,
+                             Size);
+}
+
 void cudasan::redirectMappedAccess(Use &Pointer, Value *Own) {
   IRBuilder<> B(cast<Instruction>(Pointer.getUser()));
   SelectInst *Note = B.Insert(SelectInst::Create(
@@ -144,8 +205,9 @@ static void eraseNotesOf(CallBase &Call,
   SmallVector<OperandBundleDef> Bundles;
   Call.getOperandBundlesAsDefs(Bundles);
   erase_if(Bundles, [&](const OperandBundleDef &Bundle) {
-    if (!is_contained<StringRef>(
-            {tag::Accesses, tag::UnknownAccess, tag::Outputs}, Bundle.getTag()))
+    if (!is_contained<StringRef>({tag::Accesses, tag::DelegatedAccess,
+                                  tag::UnknownAccess, tag::Outputs},
+                                 Bundle.getTag()))
       return false;
     append_range(Released, Bundle.inputs());
     return true;

@@ -7,6 +7,7 @@
 #define CUDASAN_PASSES_ACCESS_ACCESSNOTES_H
 
 #include "passes/access/Access.h"
+#include "passes/access/DelegatedAccess.h"
 
 #include "llvm/IR/Instructions.h"
 
@@ -15,9 +16,12 @@ namespace cudasan {
 // Replaces Call with a copy that has notes, if there is anything to note. For
 // each result of Call, Outputs has an integer equal to that result, or null.
 void attachNotes(llvm::CallInst &Call, llvm::ArrayRef<Access> Accesses,
-                 bool IsComplete, llvm::ArrayRef<llvm::Value *> Outputs);
+                 llvm::ArrayRef<DelegatedAccess> Delegated, bool IsComplete,
+                 llvm::ArrayRef<llvm::Value *> Outputs);
 
 llvm::SmallVector<Access, 2> notedAccesses(llvm::CallBase &Call);
+llvm::SmallVector<DelegatedAccess, 0>
+delegatedAccessesOf(const llvm::Instruction &I);
 
 // Whether Call may make accesses other than the noted ones.
 bool hasUnknownAccess(const llvm::CallBase &Call);
@@ -29,6 +33,8 @@ bool isNotedValue(const llvm::Use &U);
 // Makes the check of noted access number Index use Pointer.
 void redirectNotedAccess(llvm::CallBase &Call, unsigned Index,
                          llvm::Value *Pointer, bool IsMapped);
+// Number counts only the accesses that are tiles.
+void resizeNotedTile(llvm::CallBase &Call, unsigned Number, llvm::Value *Size);
 
 // Pointer is the operand of an ordinary access to another block's shared
 // memory. Makes the access's check use Own, the same place in this block's.

@@ -5,6 +5,8 @@
 #include "passes/bounds/MemberArrays.h"
 #include "passes/bounds/Remarks.h"
 #include "passes/bounds/Scopes.h"
+#include "passes/bounds/TensorCopies.h"
+#include "passes/bounds/Textures.h"
 #include "passes/bounds/WideIndices.h"
 #include "passes/calls/BoundsRefresh.h"
 #include "passes/support/Config.h"
@@ -92,6 +94,8 @@ void BoundsInstrumenter::plan(FunctionContext &Context) {
     simplifyLoops(F);
   FAM.clear(F, F.getName());
   insertBoundsRefreshes(F, *Freeing);
+  if (Cfg.ChecksBounds)
+    checkTensorCopies(Context);
 
   Roots.emplace(F, Context.Boundary, Context.Calls, Context.Descriptors,
                 Context.Direct);
@@ -119,6 +123,8 @@ void BoundsInstrumenter::emit(FunctionContext &Context) {
   const CheckEmitter Emitter{Cfg, Context.Calls, Context.Descriptors, *Roots,
                              Context.Frame};
   Emitter.emit(Plan);
+  if (Cfg.ChecksBounds)
+    checkTextures(Context);
   const DominatorTree DT(Context.F);
   Roots->placeLookUps(DT, LoopInfo(DT), [&Context](IRBuilderBase &B) {
     return Context.Frame.emitSearchContext(B);

@@ -10,4 +10,6 @@ cudasan_add_passes(bounds
   Recovery.cpp
   Remarks.cpp
   Scopes.cpp
+  TensorCopies.cpp
+  Textures.cpp
   WideIndices.cpp)

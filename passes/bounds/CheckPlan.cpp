@@ -224,7 +224,7 @@ void Planner::add(Instruction &I, CheckedRange R,
   R.Sites.front().IsAtomic = R.Sites.front().Type == abi::AccessType::Write &&
                              ptx::syncEffectsOf(I).IsAtomic &&
                              !isa<StoreInst>(I);
-  R.IsRebased = R.Pointer && Roots.isRebased(R.Pointer);
+  R.IsRebased = R.Pointer && !R.StaysInObject && Roots.isRebased(R.Pointer);
   if (!R.Object)
     R.Limits = Roots.boundsOf(R.Pointer);
   List.push_back({&I, std::move(R)});
@@ -244,6 +244,7 @@ static CheckedRange rangeOf(const Access &A, unsigned Index) {
   R.IsActive = A.IsActive;
   R.IsSkippable = A.IsSkippable;
   R.AccessIndex = Index;
+  R.StaysInObject = A.Role == AccessRole::MatrixEnd;
   R.Pointer = A.Pointer;
   R.Where = Address::of(A.Pointer, A.Inst->getDataLayout());
   R.Object = StaticObject::of(R.Where.Base);
@@ -274,7 +275,7 @@ SmallVector<Candidate, 0> Planner::collect(BasicBlock &Block) {
     if (const std::optional<AccessMarker> Marker = AccessMarker::of(I);
         Marker && !hasRebasingOffset(I))
       add(I, rangeOf(*Marker), List);
-    for (const auto &[Index, A] : enumerate(accessesOf(I))) {
+    for (const auto &[Index, A] : enumerate(boundedAccessesOf(I))) {
       if (A.constantSize() == 0)
         continue;
       if (isCheckable(A) && !mayChangeBlock(A))

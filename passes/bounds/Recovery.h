@@ -10,7 +10,7 @@ namespace cudasan {
 
 // What the check of one of an instruction's accesses found.
 struct Permission {
-  // The access's index in accessesOf(the instruction).
+  // The access's index in boundedAccessesOf(the instruction).
   unsigned AccessIndex;
   llvm::Value *IsGranted;
 };

@@ -12,7 +12,7 @@ using namespace llvm;
 using namespace cudasan;
 
 static std::optional<StringRef> whyUnchecked(Instruction &I) {
-  for (const Access &A : accessesOf(I)) {
+  for (const Access &A : boundedAccessesOf(I)) {
     if (!isCheckable(A))
       return "an address space with no bounds";
     Value *Base = Address::of(A.Pointer, I.getDataLayout()).Base;

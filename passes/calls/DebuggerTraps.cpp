@@ -45,7 +45,8 @@ void cudasan::addDebuggerTraps(Module &M, const Config &Cfg) {
        {abi::CheckName, abi::CheckAndRecoverName, abi::FreeName,
         abi::FreeAndRecoverName, abi::UseName, abi::UseAndRecoverName,
         abi::NoteReadName, abi::NoteWriteName, abi::ReachBarrierName,
-        abi::MeetLanesName, abi::EnterRecursionName})
+        abi::MeetLanesName, abi::EnterRecursionName, abi::CheckTensorName,
+        abi::CheckTextureName, abi::CheckTextureAndRecoverName})
     if (Function *Reporting = M.getFunction(Name))
       for (User *U : Reporting->users()) {
         auto *Call = cast<CallInst>(U);

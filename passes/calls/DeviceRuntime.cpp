@@ -139,8 +139,10 @@ void cudasan::linkDeviceRuntime(Module &M, const Config &Cfg) {
   placeModuleState(M);
   inlineCallsTo(M.getFunction(abi::FindBoundsName));
   inlineCallsTo(M.getFunction(abi::RefineBoundsName));
-  if (Function *Enter = M.getFunction(abi::EnterRecursionName))
-    inlineCallsTo(Enter);
+  for (const char *Name : {abi::EnterRecursionName, abi::CheckTensorName,
+                           abi::MayBeDeadTextureName})
+    if (Function *FastPath = M.getFunction(Name))
+      inlineCallsTo(FastPath);
   if (Cfg.checksThreads())
     inlineCallsTo(M.getFunction(abi::IsSampledName));
 }

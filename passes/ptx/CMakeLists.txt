@@ -5,6 +5,7 @@ cudasan_add_passes(ptx
   Formulas.cpp
   HiddenAccesses.cpp
   InlineAsm.cpp
+  MatrixDescriptors.cpp
   SyncEffects.cpp)
 
 # The parsers need nothing of LLVM, whose names would clash with their own.

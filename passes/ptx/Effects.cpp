@@ -1,5 +1,8 @@
 #include "passes/ptx/Effects.h"
 
+#include "passes/ptx/MatrixDescriptors.h"
+#include "runtime/abi/TensorMaps.h"
+
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -13,6 +16,8 @@ constexpr unsigned WarpSize = 32;
 constexpr unsigned BarrierBytes = 8;
 constexpr unsigned MatrixRowBytes = 16;
 constexpr unsigned BulkAlignment = 16;
+constexpr unsigned TileAlignment = 128;
+constexpr unsigned TensorMapBytes = 128;
 
 unsigned ptx::bitsOfType(StringRef Word) {
   const unsigned Lanes = Word.consume_back("x2") ? 2 : 1;
@@ -71,6 +76,16 @@ struct Description {
     touch(Index, Type, B.getInt64(Size), Size);
   }
 
+  // Null if the instruction's map or handle is unknown.
+  DelegatedAccess *delegate(DelegatedAccess::AccessKind Kind, AccessType Type) {
+    if (!Op.Through || !Op.Through->getType()->isIntegerTy(64)) {
+      giveUp();
+      return nullptr;
+    }
+    Result.Delegated.push_back({Kind, Type, Op.Through, B.getTrue()});
+    return &Result.Delegated.back();
+  }
+
   // An asynchronous operation may name an mbarrier after its own addresses.
   void touchBarrierIfAny(size_t Index) {
     if (Index < Op.Addresses.size())
@@ -109,6 +124,53 @@ static void describeBulkCopy(Description &D) {
   D.touch(1, AccessType::Read, D.number(0), BulkAlignment);
   D.touch(0, AccessType::Write, D.number(0), BulkAlignment);
   D.touchBarrierIfAny(2);
+}
+
+// A load names its tile, map and mbarrier, a store or reduction its map and
+// tile, and a prefetch only its map.
+static void describeTensorCopy(Description &D) {
+  const MemoryOperation &Op = D.Op;
+  const bool TakesOtherRows = any_of(Op.Words, [](StringRef Word) {
+    return Word.ends_with("gather4") || Word.ends_with("scatter4") ||
+           Word == "w" || Word.starts_with("im2col::w");
+  });
+  if (TakesOtherRows || Op.Coordinates.empty() ||
+      Op.Coordinates.size() > abi::MaxTensorRank ||
+      Op.Offsets.size() > abi::MaxTensorRank - 2 ||
+      is_contained(Op.Coordinates, nullptr) ||
+      is_contained(Op.Offsets, nullptr))
+    return D.giveUp();
+  const bool Stores = Op.Addresses.size() == 2;
+  DelegatedAccess *Copy = D.delegate(
+      D.has("im2col") || D.has("im2col_no_offs") ? DelegatedAccess::Im2colCopy
+                                                 : DelegatedAccess::TiledCopy,
+      Stores ? AccessType::Write : AccessType::Read);
+  if (!Copy)
+    return;
+  Copy->Coordinates = Op.Coordinates;
+  Copy->Offsets = Op.Offsets;
+  if (Op.Addresses.size() == 1)
+    return;
+  D.touch(Stores, Stores ? AccessType::Read : AccessType::Write,
+          D.B.getInt64(abi::LeastTileBytes), TileAlignment);
+  Copy->HasTile = !D.Result.Accesses.empty();
+  if (Copy->HasTile)
+    D.Result.Accesses.back().Role = AccessRole::Tile;
+  D.touchBarrierIfAny(2);
+}
+
+// tensormap.replace changes a map, and tensormap.cp_fenceproxy copies one.
+static void describeMapUpdate(Description &D) {
+  for (size_t Index = D.Op.Addresses.size(); Index--;)
+    D.touch(Index, Index ? AccessType::Read : AccessType::Write,
+            D.B.getInt64(TensorMapBytes), 1);
+  for (Access &A : D.Result.Accesses)
+    A.Role = AccessRole::MapUpdate;
+}
+
+template <DelegatedAccess::AccessKind Kind, AccessType Type = AccessType::Read>
+static void describeHandleUse(Description &D) {
+  D.delegate(Kind, Type);
 }
 
 // Rewrites `Condition ? N : 0` as N under a predicate, because only a fixed
@@ -197,6 +259,30 @@ static void describeTile(Description &D) {
           divideCeil(Bits, 8), B.CreateIsNotNeg(Stride));
 }
 
+// The operands are [a-desc,] b-desc, scale-d and, for floats, two signs. Halves
+// then have a transposition for each descriptor.
+static void describeMatrixProduct(Description &D) {
+  const ArrayRef<Value *> Operands = D.Op.Numbers;
+  const std::optional<MatrixShape> Shape = shapeOf(D.Op.Words);
+  const bool HasHalves = bitsOfType(D.Op.Words.back()) == 16;
+  const bool HasIntegers = D.has("s32");
+  const size_t Fixed = HasIntegers ? 1 : 3, Each = HasHalves ? 2 : 1;
+  if (!Shape || D.has("sp") || Operands.size() <= Fixed)
+    return;
+  const size_t Count = (Operands.size() - Fixed) / Each;
+  for (size_t I = 0; I < Count; ++I) {
+    auto *Transposes = dyn_cast_or_null<ConstantInt>(
+        HasHalves ? Operands.take_back(Count)[I] : D.B.getFalse());
+    if (!Transposes || !Operands[I] || !Operands[I]->getType()->isIntegerTy(64))
+      continue;
+    if (const std::optional<Access> End =
+            emitEndOf({Operands[I], I + 1 == Count ? Shape->N : Shape->M,
+                       !Transposes->isZero()},
+                      D.B))
+      D.Result.Accesses.push_back(*End);
+  }
+}
+
 namespace {
 struct EffectRule {
   StringRef Name;
@@ -214,8 +300,8 @@ constexpr EffectRule Rules[] = {
     {"st", "", describeTransfer<AccessType::Write>},
     {"atom", "", describeTransfer<AccessType::Write>},
     {"red", "", describeTransfer<AccessType::Write>},
+    {"cp", "tensor", describeTensorCopy},
     {"cp", "prefetch", describeNothing},
-    {"cp", "tensor", describeUnknown},
     {"cp", "bulk", describeBulkCopy},
     {"cp", "mbarrier", describeBarrier},
     {"cp", "", describeThreadCopy},
@@ -223,6 +309,17 @@ constexpr EffectRule Rules[] = {
     {"ldmatrix", "", describeMatrixRows<AccessType::Read>},
     {"stmatrix", "", describeMatrixRows<AccessType::Write>},
     {"wmma", "", describeTile},
+    {"wgmma", "", describeMatrixProduct},
+    {"tensormap", "", describeMapUpdate},
+    {"tex", "", describeHandleUse<DelegatedAccess::Texture>},
+    {"tld4", "", describeHandleUse<DelegatedAccess::Texture>},
+    {"txq", "", describeHandleUse<DelegatedAccess::Texture>},
+    {"suld", "", describeHandleUse<DelegatedAccess::Surface>},
+    {"suq", "", describeHandleUse<DelegatedAccess::Surface>},
+    {"sust", "",
+     describeHandleUse<DelegatedAccess::Surface, AccessType::Write>},
+    {"sured", "",
+     describeHandleUse<DelegatedAccess::Surface, AccessType::Write>},
     {"prefetch", "", describeNothing},
     {"prefetchu", "", describeNothing},
     {"applypriority", "", describeNothing},
@@ -241,6 +338,24 @@ Effects ptx::effectsOf(const MemoryOperation &Op, IRBuilderBase &B) {
   return std::move(D.Result);
 }
 
+bool ptx::takesHandle(StringRef Name) {
+  return is_contained({"tex", "tld4", "txq", "suld", "suq", "sust", "sured"},
+                      Name);
+}
+
+// The map is the last pointer, and the coordinates and offsets follow it. The
+// name ends in the rank.
+static void arrangeTensorOperands(MemoryOperation &Op, IRBuilderBase &B) {
+  Op.Through = B.CreatePtrToInt(Op.Addresses.pop_back_val(), B.getInt64Ty());
+  const bool Loads = is_contained(Op.Words, "g2s");
+  Op.Addresses.insert(Op.Addresses.begin() + Loads, nullptr);
+  const unsigned Rank = Op.Words.back().front() - '0';
+  const ArrayRef<Value *> Numbers = Op.Numbers;
+  append_range(Op.Coordinates, Numbers.take_front(Rank));
+  if (is_contained(Op.Words, "im2col") && Op.Addresses.size() != 2)
+    append_range(Op.Offsets, Numbers.slice(Rank, Rank - 2));
+}
+
 // Puts an intrinsic's operands where its instruction has them.
 static void arrangeOperands(IntrinsicInst &Call, MemoryOperation &Op,
                             IRBuilderBase &B) {
@@ -251,6 +366,10 @@ static void arrangeOperands(IntrinsicInst &Call, MemoryOperation &Op,
     Op.Numbers.clear();
     if (is_contained(Op.Words, "stride"))
       Op.Numbers.push_back(Call.getArgOperand(Call.arg_size() - 1));
+  } else if (takesHandle(Op.Words.front())) {
+    Op.Through = Call.getArgOperand(0);
+  } else if (Op.Words.front() == "cp" && is_contained(Op.Words, "tensor")) {
+    arrangeTensorOperands(Op, B);
   } else if (Op.Words.front() == "cp") {
     // The mbarrier of a bulk copy comes before its source.
     if (Op.Addresses.size() == 3)

@@ -5,20 +5,27 @@
 #define CUDASAN_PASSES_PTX_EFFECTS_H
 
 #include "passes/access/Access.h"
+#include "passes/access/DelegatedAccess.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 namespace cudasan::ptx {
 
-// An instruction with addresses. An operand that is not known is null.
+// An instruction that reaches memory. An operand that is not known is null.
 struct MemoryOperation {
   // The name, then the modifiers.
   llvm::SmallVector<llvm::StringRef, 8> Words;
   // Pointers in the state space that the instruction gives them.
   llvm::SmallVector<llvm::Value *, 3> Addresses;
-  // The scalar operands that follow the first address.
+  // The scalar operands that follow the first address, or all those of wgmma.
   llvm::SmallVector<llvm::Value *, 3> Numbers;
+  // Of an address such as [map, {x, y}], whose place in Addresses is null: the
+  // map or handle as an integer, and the vector.
+  llvm::Value *Through = nullptr;
+  llvm::SmallVector<llvm::Value *, 5> Coordinates = {};
+  // The vector that follows the addresses.
+  llvm::SmallVector<llvm::Value *, 3> Offsets = {};
 };
 
 struct Effects {
@@ -26,11 +33,15 @@ struct Effects {
   llvm::SmallVector<Access, 2> Accesses;
   // False if the instruction may make other accesses too.
   bool IsComplete = true;
+  llvm::SmallVector<DelegatedAccess, 0> Delegated = {};
 };
 
 // Emits what it takes to compute sizes and predicates.
 Effects effectsOf(const MemoryOperation &Op, llvm::IRBuilderBase &B);
 Effects effectsOf(llvm::IntrinsicInst &Call, llvm::IRBuilderBase &B);
+
+// Whether Name is that of an instruction on a texture or a surface.
+bool takesHandle(llvm::StringRef Name);
 
 // Whether other threads may be waiting for this thread to run the instruction.
 bool isAwaited(llvm::ArrayRef<llvm::StringRef> Words);

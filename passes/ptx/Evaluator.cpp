@@ -30,6 +30,11 @@ constexpr std::pair<StringRef, Intrinsic::ID> SpecialRegisters[] = {
 
 static bool isAddress(const Operand &O) { return O.Kind == Operand::Address; }
 
+static bool isMatrixProduct(const Statement &S) {
+  return S.Name == "wgmma" && is_contained(S.Modifiers, "mma_async") &&
+         !S.Operands.empty();
+}
+
 // A load may leave out the elements that go to a sink.
 static bool hasSunkElement(const Operand &O) {
   return O.Kind == Operand::Vector && any_of(O.Elements, [](const Operand &E) {
@@ -62,6 +67,8 @@ private:
   Value *readAddress(const Operand &O, unsigned Space);
   void write(const Operand &O, Value *V, Value *Guard);
   Value *both(Value *X, Value *Y);
+  void readVector(const Operand &O, SmallVectorImpl<Value *> &Into);
+  MemoryOperation readOperands(const Statement &S, ArrayRef<StringRef> Words);
   void access(const Statement &S, ArrayRef<StringRef> Words, Value *Guard);
   void compute(const Statement &S, ArrayRef<StringRef> Words, Value *Guard);
   void execute(const Statement &S);
@@ -164,27 +171,56 @@ Value *Evaluator::both(Value *X, Value *Y) {
   return X && Y ? B.CreateLogicalAnd(X, Y) : nullptr;
 }
 
-void Evaluator::access(const Statement &S, ArrayRef<StringRef> Words,
-                       Value *Guard) {
+void Evaluator::readVector(const Operand &O, SmallVectorImpl<Value *> &Into) {
+  for (const Operand &Element :
+       O.Kind == Operand::Vector ? ArrayRef(O.Elements) : ArrayRef(O))
+    Into.push_back(read(Element));
+}
+
+MemoryOperation Evaluator::readOperands(const Statement &S,
+                                        ArrayRef<StringRef> Words) {
   const SmallVector<unsigned, 2> Spaces = spacesOf(Words);
   MemoryOperation Op{to_vector<8>(Words), {}, {}};
-  for (const Operand &O : S.Operands)
-    if (isAddress(O)) {
-      // A trailing mbarrier lies in the space of the destination.
-      const size_t Index = Op.Addresses.size();
-      Op.Addresses.push_back(readAddress(
-          O, Spaces.empty() ? 0 : Spaces[Index < Spaces.size() ? Index : 0]));
-    } else if (!Op.Addresses.empty() && O.Kind != Operand::Vector) {
-      Op.Numbers.push_back(read(O));
+  for (const Operand &O : S.Operands) {
+    if (!isAddress(O)) {
+      if (O.Kind == Operand::Vector && !Op.Addresses.empty())
+        readVector(O, Op.Offsets);
+      else if (O.Kind != Operand::Vector &&
+               (!Op.Addresses.empty() || isMatrixProduct(S)))
+        Op.Numbers.push_back(read(O));
+      continue;
     }
-  Effects Found = effectsOf(Op, B);
+    // A trailing mbarrier lies in the space of the destination.
+    const size_t Index = Op.Addresses.size();
+    Op.Addresses.push_back(readAddress(
+        O, Spaces.empty() ? 0 : Spaces[Index < Spaces.size() ? Index : 0]));
+    // Only a register holds a handle, or a map's generic address.
+    if ((O.Elements.size() > 1 || takesHandle(S.Name)) && !O.Elements.empty() &&
+        find(O.Elements.front())) {
+      Op.Through = read(O.Elements.front());
+      readVector(O.Elements.back(), Op.Coordinates);
+    }
+  }
+  return Op;
+}
+
+void Evaluator::access(const Statement &S, ArrayRef<StringRef> Words,
+                       Value *Guard) {
+  Effects Found = effectsOf(readOperands(S, Words), B);
   Value *Runs = both(IsReached, Guard);
   if (!Found.Accesses.empty() && (!Runs || any_of(S.Operands, hasSunkElement)))
+    // wgmma writes no memory, so it may stay unchecked without being unknown.
+    Found = {{}, isMatrixProduct(S)};
+  if (!Found.Delegated.empty() && !Runs)
     Found = {{}, false};
   Result.IsComplete &= Found.IsComplete;
   for (Access &A : Found.Accesses) {
     A.IsActive = A.IsActive ? both(Runs, A.IsActive) : Runs;
     Result.Accesses.push_back(A);
+  }
+  for (DelegatedAccess &A : Found.Delegated) {
+    A.IsActive = Runs;
+    Result.Delegated.push_back(A);
   }
   if (!isAddress(S.Operands.front()))
     write(S.Operands.front(), nullptr, Guard);
@@ -218,7 +254,7 @@ void Evaluator::execute(const Statement &S) {
         Guard && S.Guard ? both(IsReached, B.CreateNot(Guard)) : nullptr;
     if (!S.Operands.empty())
       BranchTargets.insert(S.Operands.front().Name);
-  } else if (any_of(S.Operands, isAddress)) {
+  } else if (any_of(S.Operands, isAddress) || isMatrixProduct(S)) {
     access(S, Words, Guard);
   } else if (!S.Operands.empty()) {
     compute(S, Words, Guard);

@@ -28,12 +28,18 @@ static bool mayHideAddress(const CallInst &Call) {
   // PTX writes every address operand in brackets.
   if (const auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand()))
     return any_of(
-        ArrayRef<StringRef>{"[", "cvta", "mapa"},
+        ArrayRef<StringRef>{"[", "cvta", "mapa", "wgmma.mma_async"},
         [Asm](StringRef Text) { return Asm->getAsmString().contains(Text); });
   const Function *Callee = Call.getCalledFunction();
-  return Callee && Callee->isTargetIntrinsic() && !Call.doesNotAccessMemory() &&
-         any_of(Call.args(),
-                [](const Use &U) { return U->getType()->isPointerTy(); });
+  if (!Callee || !Callee->isTargetIntrinsic())
+    return false;
+  if (StringRef Name = Callee->getName();
+      Name.consume_front("llvm.nvvm.") &&
+      ptx::takesHandle(Name.split('.').first))
+    return true;
+  return !Call.doesNotAccessMemory() && any_of(Call.args(), [](const Use &U) {
+    return U->getType()->isPointerTy();
+  });
 }
 
 static ptx::Evaluation evaluateCall(CallInst &Call,
@@ -54,13 +60,19 @@ cudasan::previewHiddenAccesses(CallInst &Call,
                                SmallVectorImpl<WeakTrackingVH> &Emitted) {
   if (!mayHideAddress(Call))
     return {};
-  return evaluateCall(Call, Emitted).Accesses;
+  SmallVector<Access, 2> Accesses = evaluateCall(Call, Emitted).Accesses;
+  // The rest are not in their final form.
+  if (any_of(Accesses,
+             [](const Access &A) { return A.Role != AccessRole::Ordinary; }))
+    return {};
+  return Accesses;
 }
 
 static void describe(CallInst &Call) {
   SmallVector<WeakTrackingVH> Emitted;
   const ptx::Evaluation Found = evaluateCall(Call, Emitted);
-  attachNotes(Call, Found.Accesses, Found.IsComplete, Found.Outputs);
+  attachNotes(Call, Found.Accesses, Found.Delegated, Found.IsComplete,
+              Found.Outputs);
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(Emitted);
 }
 

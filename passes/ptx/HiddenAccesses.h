@@ -14,8 +14,8 @@ namespace cudasan {
 // checks are in. It may inline functions and erase them.
 void exposeHiddenAccesses(llvm::Module &M);
 
-// The accesses that exposeHiddenAccesses will find in Call. The caller must
-// delete the instructions that are added to Emitted.
+// The accesses that exposeHiddenAccesses will find in Call, if all are
+// ordinary. The caller must delete the instructions that are added to Emitted.
 llvm::SmallVector<Access, 2>
 previewHiddenAccesses(llvm::CallInst &Call,
                       llvm::SmallVectorImpl<llvm::WeakTrackingVH> &Emitted);

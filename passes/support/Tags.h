@@ -92,6 +92,9 @@ constexpr char RegisterRead[] = "cudasan.register_read";
 
 // The accesses that the call makes. Reader: accessesOf.
 constexpr char Accesses[] = "cudasan.accesses";
+// One for each access through a tensor map or a handle. Reader:
+// delegatedAccessesOf.
+constexpr char DelegatedAccess[] = "cudasan.delegated";
 // The call may make other accesses too. Readers: bounds/Remarks, uninit/.
 constexpr char UnknownAccess[] = "cudasan.unknown";
 // An integer equal to each result. Reader: ptx/AddressTracer.

@@ -1,6 +1,7 @@
 #include "passes/uninit/StoreWidthAnalysis.h"
 
 #include "passes/access/AccessNotes.h"
+#include "passes/access/Roots.h"
 #include "passes/access/StaticObject.h"
 #include "passes/calls/CallBoundary.h"
 #include "passes/support/Config.h"
@@ -10,8 +11,10 @@
 #include "passes/uninit/Poison.h"
 #include "runtime/abi/Device.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
 using namespace cudasan;
@@ -65,6 +68,33 @@ static bool mayStoreAddress(const Instruction &I) {
           (Scalar->isIntegerTy() && Scalar->getIntegerBitWidth() >= 64));
 }
 
+static abi::MapsForStores placeOfMap(const DelegatedAccess &A) {
+  using namespace PatternMatch;
+  if (!A.isTensorCopy() || A.Type != abi::AccessType::Write)
+    return abi::MapsForStores::None;
+  Value *Pointer = nullptr;
+  const auto Address = m_PtrToInt(m_Value(Pointer));
+  const auto *Parameter =
+      match(A.Through, m_CombineOr(Address, m_Add(Address, m_ConstantInt())))
+          ? dyn_cast<Argument>(rootOf(Pointer))
+          : nullptr;
+  return Parameter && Parameter->hasByValAttr() &&
+                 isKernel(*Parameter->getParent())
+             ? abi::MapsForStores::InParameters
+             : abi::MapsForStores::Anywhere;
+}
+
+// The check of an address in inline PTX uses a generic pointer, whatever space
+// the instruction names.
+static bool isToShared(const Access &A) {
+  const Value *Pointer = A.Pointer;
+  if (isa<CallBase>(A.Inst) && !isa<MemIntrinsic>(A.Inst))
+    Pointer = getUnderlyingObject(Pointer, /*MaxLookup=*/0);
+  return std::max(A.Pointer->getType()->getPointerAddressSpace(),
+                  Pointer->getType()->getPointerAddressSpace()) >
+         NVPTXAS::ADDRESS_SPACE_GLOBAL;
+}
+
 static void collectShared(Constant &C,
                           SmallSetVector<GlobalVariable *, 2> &Shared) {
   if (auto *GV = dyn_cast<GlobalVariable>(&C);
@@ -87,8 +117,12 @@ void StoreWidthAnalysis::scan(Instruction &I, Effects &Own) {
     if (mayWriteUnseen(*Call))
       Own.Elsewhere = StoreWidth::Unseen;
   }
-  for (const Access &A : accessesOf(I)) {
-    if (A.Type != abi::AccessType::Write)
+  for (const DelegatedAccess &A : delegatedAccessesOf(I))
+    Own.Maps = std::max(Own.Maps, placeOfMap(A));
+  for (const Access &A : boundedAccessesOf(I)) {
+    // A tensor map holds an address, and no data that could match the poison.
+    Own.StoresPointers |= A.Role == AccessRole::MapUpdate;
+    if (A.Type != abi::AccessType::Write || A.isOnlyBounded())
       continue;
     const StoreWidth G = storeWidthOfWrite(I, AccessedValue::of(I));
     const PointsTo T = PointsTo::of(A.Pointer, Cfg);
@@ -96,8 +130,7 @@ void StoreWidthAnalysis::scan(Instruction &I, Effects &Own) {
       raise(ByObject[objectKey(Object)], G);
     for (Argument *Parameter : T.Parameters)
       raise(ByParameter[Parameter], G);
-    const bool IsShared = A.Pointer->getType()->getPointerAddressSpace() >
-                          NVPTXAS::ADDRESS_SPACE_GLOBAL;
+    const bool IsShared = isToShared(A);
     if (T.IsUnknown)
       raise(IsShared ? OfUnknownStores : Own.Elsewhere, G);
     Own.StoresPointers |= T.OnChip.empty() && !IsShared && mayStoreAddress(I);
@@ -111,6 +144,7 @@ void StoreWidthAnalysis::addCallees(Function &F) {
     const Effects Callee = ByFunction.lookup(All.Callees[Next]);
     raise(All.Elsewhere, Callee.Elsewhere);
     All.StoresPointers |= Callee.StoresPointers;
+    All.Maps = std::max(All.Maps, Callee.Maps);
     All.Shared.insert_range(Callee.Shared);
     All.Callees.insert_range(Callee.Callees);
   }
@@ -196,8 +230,9 @@ StoreWidthAnalysis::sharedVariablesOf(Function &Kernel) const {
 
 void StoreWidthAnalysis::summarize(Function &Kernel) const {
   const Effects &All = ByFunction.at(&Kernel);
-  static_assert(sizeof(abi::KernelStores) == 2);
-  SmallVector<uint8_t> Bytes = {uint8_t(All.Elsewhere), All.StoresPointers};
+  static_assert(sizeof(abi::KernelStores) == 3);
+  SmallVector<uint8_t> Bytes = {uint8_t(All.Elsewhere), All.StoresPointers,
+                                uint8_t(All.Maps)};
   for (Argument &Parameter : Kernel.args())
     Bytes.push_back(
         uint8_t(ByParameter.lookup_or(&Parameter, StoreWidth::Byte)));

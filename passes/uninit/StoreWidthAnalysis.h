@@ -31,6 +31,7 @@ private:
   struct Effects {
     abi::StoreWidth Elsewhere = abi::StoreWidth::Byte;
     bool StoresPointers = false;
+    abi::MapsForStores Maps = abi::MapsForStores::None;
     llvm::SmallSetVector<llvm::GlobalVariable *, 2> Shared;
     llvm::SmallSetVector<llvm::Function *, 2> Callees;
   };

@@ -143,6 +143,10 @@ struct ContentsState {
   ContentsScratch *Scratch;
 };
 
+// Where the tensor maps are through which a kernel writes global memory. Such a
+// write leaves no marks.
+enum class MapsForStores : uint8_t { None, InParameters, Anywhere };
+
 // The pass defines this for each kernel, under KernelStoresPrefix and the
 // kernel's symbol. A StoreWidth for each parameter follows it: that of the
 // stores through any pointer in the parameter.
@@ -151,6 +155,7 @@ struct KernelStores {
   StoreWidth Elsewhere;
   // Whether it may leave an address in memory, for another kernel to follow.
   bool StoresPointers;
+  MapsForStores Maps = MapsForStores::None;
 };
 
 // Work that the host adds to a stream, on rows of Width bytes.

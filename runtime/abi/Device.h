@@ -9,6 +9,8 @@
 #include "runtime/abi/Heap.h"
 #include "runtime/abi/Regions.h"
 #include "runtime/abi/Streams.h"
+#include "runtime/abi/TensorMaps.h"
+#include "runtime/abi/Textures.h"
 #include "runtime/abi/Threads.h"
 #include "runtime/abi/Version.h"
 
@@ -43,6 +45,8 @@ enum class Fault : uint32_t {
   Crossing,
   // Size is the stack that the recursion has taken.
   StackOverflow,
+  // Address is the object's key.
+  DeadTexture,
 };
 
 // No device maps its first page.
@@ -106,6 +110,10 @@ struct FaultRecord {
   // Of Own, only Mask and Kind are set.
   Party Own;
   Party Other;
+  // If this is set, the access is a row of a copy at these coordinates.
+  uint32_t IsTensorCopy;
+  int32_t Coordinates[MaxTensorRank];
+  uint32_t MapWords[TensorMapWords];
   // The frames of the access, then those of a heap block's malloc and free,
   // then those of an uninitialized read or the other party. If the read's
   // record was overwritten, it has no frames and Size is zero.
@@ -163,6 +171,7 @@ struct Scratch {
   // about crossings.
   uint64_t SuppressedFaults[SuppressedSlots];
   Watch Watches[WatchCount];
+  DeadTextures Textures;
   HeapTable Heap;
   // The stack that a thread's recursion may take, or zero if that is unknown.
   uint64_t RecursionLimit;
@@ -184,6 +193,8 @@ struct ModuleState {
   void *ToolState;
   // The host may answer Stop, so even a check that recovers waits.
   uint32_t MayStop;
+  // The TensorModes whose maps the device runtime can read.
+  uint32_t TensorModes;
 };
 
 constexpr char ModuleStateName[] = CUDASAN_SYMBOL_NAME(state);
@@ -193,6 +204,10 @@ constexpr char UnboundedStackName[] = CUDASAN_SYMBOL_NAME(unbounded_stack);
 constexpr char RecursesName[] = CUDASAN_SYMBOL_NAME(recurses);
 // Defined by a module that calls MallocName or AlignedMallocName.
 constexpr char UsesHeapName[] = CUDASAN_SYMBOL_NAME(uses_heap);
+// Defined by a module that copies through a tensor map.
+constexpr char UsesTensorMapsName[] = CUDASAN_SYMBOL_NAME(uses_tensor_maps);
+// Defined by a module that uses a texture or a surface.
+constexpr char UsesTexturesName[] = CUDASAN_SYMBOL_NAME(uses_textures);
 // Defined for each kernel that the pass has seen. A device link can put another
 // compiler's kernels in the same module.
 constexpr char CheckedPrefix[] = CUDASAN_SYMBOL_NAME(checked_);

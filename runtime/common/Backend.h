@@ -11,6 +11,7 @@
 
 #include "runtime/common/BackendContext.h"
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -89,6 +90,21 @@ struct GraphNode {
   cudaExtent Size = {};
 };
 
+// The arguments of cuTensorMapEncodeTiled or cuTensorMapEncodeIm2col. The
+// second takes its channels from Box, and only it has the last three.
+struct TensorMapRequest {
+  abi::TensorMode Mode;
+  // A CUtensorMapDataType.
+  unsigned Type;
+  unsigned Rank;
+  uint64_t Address;
+  uint64_t Sizes[abi::MaxTensorRank], Strides[abi::MaxTensorRank - 1];
+  uint32_t Box[abi::MaxTensorRank], Steps[abi::MaxTensorRank];
+  int LowerCorner[abi::MaxTensorRank - 2], UpperCorner[abi::MaxTensorRank - 2];
+  uint32_t Pixels;
+};
+using TensorMapBits = std::array<uint32_t, abi::TensorMapWords>;
+
 enum class Residence : uint8_t { Pageable, Pinned, Managed, Device };
 
 class Backend {
@@ -148,6 +164,11 @@ public:
   virtual Residence locate(uint64_t Address) = 0;
   // Empty if the array is not made of plain channels.
   virtual std::optional<size_t> elementSize(cudaArray_const_t /*Array*/) {
+    return std::nullopt;
+  }
+  // For the current context. Empty if CUDA refuses.
+  virtual std::optional<TensorMapBits>
+  encodeTensorMap(const TensorMapRequest &) {
     return std::nullopt;
   }
 };

@@ -29,6 +29,8 @@ struct KernelSymbols {
   bool UsesHeap = false;
   bool ChecksThreads = false;
   bool UsesDumps = false;
+  bool UsesTensorMaps = false;
+  bool UsesTextures = false;
   // The kernel may wait for a flag that later work sets. Any kernel without
   // checks is assumed to.
   bool MayPoll = false;
@@ -61,6 +63,8 @@ void findKernelVariables(KernelSymbols &Info, Finder Find) {
   Info.UsesHeap = Find(abi::UsesHeapName).Address != 0;
   Info.ChecksThreads = Find(abi::ChecksThreadsName).Address != 0;
   Info.UsesDumps = Find(abi::UsesDumpsName).Address != 0;
+  Info.UsesTensorMaps = Find(abi::UsesTensorMapsName).Address != 0;
+  Info.UsesTextures = Find(abi::UsesTexturesName).Address != 0;
   Info.MayPoll =
       !Info.hasChecks() || Find(abi::PollsPrefix + Info.Symbol).Address != 0;
   Info.StoresVariable = Find(abi::KernelStoresPrefix + Info.Symbol);

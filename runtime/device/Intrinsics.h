@@ -57,6 +57,14 @@ inline bool isOnChipOrLocal(int64_t Address) {
   return __nvvm_isspacep_shared(Pointer) || __nvvm_isspacep_local(Pointer);
 }
 
+inline bool isParameter(uint64_t Address) {
+  uint32_t Is = 0;
+  asm("{ .reg .pred p; isspacep.param p, %1; selp.u32 %0, 1, 0, p; }"
+      : "=r"(Is)
+      : "l"(Address));
+  return Is;
+}
+
 // Reads one byte, or faults if the device cannot reach it.
 inline uint32_t touch(uint64_t Address) {
   uint32_t Byte = 0;

@@ -53,6 +53,7 @@ CUDASAN_COLD inline void recordHeapBlock(volatile Request &Q) {
 CUDASAN_COLD inline void recordAccess(volatile Request &Q) {
   MappedRecord &R = mailbox().Record;
   R.Kind = Q.Kind;
+  R.IsTensorCopy = false;
   if (Q.Site) {
     R.Type = Q.Site->Type;
     R.Alignment = Q.Site->Alignment;

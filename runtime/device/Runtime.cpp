@@ -6,6 +6,7 @@
 
 #include "runtime/device/Dump.h"
 #include "runtime/device/Regions.h"
+#include "runtime/device/Tensors.h"
 #include "runtime/device/Tracing.h"
 #include "runtime/device/Values.h"
 
@@ -17,7 +18,7 @@ static const ShadowEntry *const NoRegion = &NoEntry;
 
 extern "C" {
 ModuleState CUDASAN_SYMBOL(state) = {
-    {&NoRegion, 0, 0}, nullptr, nullptr, {}, {}, {}, nullptr, 0};
+    {&NoRegion, 0, 0}, nullptr, nullptr, {}, {}, {}, nullptr, 0, 0};
 }
 
 CUDASAN_COLD static BoundsPair findFreshEntry(int64_t Address) {
@@ -171,6 +172,16 @@ CUDASAN_COLD static void reportStackOverflow(const Frame *Own,
   }
 }
 
+// Describes the access in Q if the object is dead.
+CUDASAN_INLINE static bool isDeadTexture(volatile Request &Q, uint64_t Key,
+                                         const AccessSite *Site,
+                                         uint64_t Context) {
+  describe(Q, Key, 0, Site, 0, 0, 0, Context);
+  Q.Where = Site->Where.get();
+  Q.Kind = Fault::DeadTexture;
+  return scratch().Textures.Keys[DeadTextures::slotOf(Key)] == Key;
+}
+
 extern "C" {
 
 CUDASAN_INLINE BoundsPair __cudasan_find_bounds(uint64_t Root) {
@@ -214,6 +225,68 @@ CUDASAN_COLD uint32_t __cudasan_check_and_recover(
     if (reportAndRecover(Q) == Outcome::Skipped)
       return 0;
   return 1;
+}
+
+CUDASAN_COLD uint32_t __cudasan_judge_tensor(
+    uint64_t Map, uint32_t Mode, uint32_t Rank, int32_t C0, int32_t C1,
+    int32_t C2, int32_t C3, int32_t C4, uint64_t Offsets, ApprovedMap *Approved,
+    const AccessSite *Sites, uint64_t Context) {
+  struct DeviceChecks : DeviceMemory {
+    CUDASAN_INLINE static ShadowEntry boundsOf(int64_t Root, uint64_t Context) {
+      const BoundsPair Found =
+          __cudasan_refine_bounds(Root, __cudasan_find_bounds(Root), Context);
+      return {Found[0], Found[1]};
+    }
+    CUDASAN_INLINE static bool isLegal(volatile Request &Q) {
+      return ::isLegal(Q);
+    }
+  };
+  volatile TensorRequest Q;
+  Q.Context = Context;
+  Q.Copy.Mode = TensorMode(Mode);
+  Q.Copy.Rank = Rank;
+  const int32_t Coordinates[] = {C0, C1, C2, C3, C4};
+  for (unsigned D = 0; D < MaxTensorRank; ++D)
+    Q.Copy.Coordinates[D] = Coordinates[D];
+  for (unsigned D = 0; D < MaxTensorRank - 2; ++D)
+    Q.Copy.Offsets[D] = Offsets >> 16 * D;
+  return TensorCheck<DeviceChecks>::run(Q, Map, *Approved, Sites);
+}
+
+CUDASAN_INLINE uint32_t __cudasan_check_tensor(
+    uint32_t IsActive, uint64_t Map, uint32_t Mode, uint32_t Rank, int32_t C0,
+    int32_t C1, int32_t C2, int32_t C3, int32_t C4, uint64_t Offsets,
+    ApprovedMap *Approved, const AccessSite *Sites, uint64_t Context) {
+  if (!IsActive)
+    return 0;
+  if (__builtin_expect(isApproved(Map, *Approved), true))
+    return Approved->TileBytes;
+  return __cudasan_judge_tensor(Map, Mode, Rank, C0, C1, C2, C3, C4, Offsets,
+                                Approved, Sites, Context);
+}
+
+CUDASAN_INLINE uint32_t __cudasan_may_be_dead_texture(uint64_t Key) {
+  return state().DeviceScratch &&
+         asGlobal(state().DeviceScratch)
+                 ->Textures.Keys[DeadTextures::slotOf(Key)] == Key;
+}
+
+CUDASAN_COLD void __cudasan_check_texture(uint64_t Key, const AccessSite *Site,
+                                          uint64_t Context) {
+  volatile Request Q;
+  if (isDeadTexture(Q, Key, Site, Context))
+    while (!report(Q)) {
+    }
+}
+
+CUDASAN_COLD uint32_t __cudasan_check_texture_and_recover(
+    uint64_t Key, const AccessSite *Site, uint64_t Context) {
+  volatile Request Q;
+  if (!isDeadTexture(Q, Key, Site, Context))
+    return 1;
+  while (reportAndRecover(Q) == Outcome::AskAgain) {
+  }
+  return 0;
 }
 
 CUDASAN_INLINE void __cudasan_enter_recursion(Frame *Own,

@@ -42,6 +42,8 @@ add_library(cudasan-host STATIC
   calls/HostShadow.cpp
   calls/Nccl.cpp
   calls/Rand.cpp
+  calls/TensorMapProbes.cpp
+  calls/TextureTracker.cpp
   core/Components.cpp
   core/CopyChecker.cpp
   core/FaultHandler.cpp
@@ -135,7 +137,8 @@ add_library(cudasan-host STATIC
   uninit/UninitTracker.cpp
   uninit/UnmarkedWriters.cpp
   uninit/UnusedMemory.cpp
-  uninit/UnwrittenBytes.cpp)
+  uninit/UnwrittenBytes.cpp
+  uninit/UnwrittenOperands.cpp)
 # <cxxabi.h> brings in another namespace abi.
 set_source_files_properties(support/Symbolize.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(cudasan-host PRIVATE
@@ -178,6 +181,8 @@ add_library(cudasan-runtime SHARED
   intercept/driver/NodeLists.cpp
   intercept/driver/Nodes.cpp
   intercept/driver/Order.cpp
+  intercept/driver/TensorMaps.cpp
+  intercept/driver/Textures.cpp
   intercept/driver/Transfers.cpp
   intercept/driver/Wrappers.cpp
   intercept/frameworks/CuPy.cpp

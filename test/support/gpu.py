@@ -12,6 +12,15 @@ from concurrent.futures import ProcessPoolExecutor
 
 SKIPPED = 77
 CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS = 88
+CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75
+
+
+def loads(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True
 
 
 def probe() -> set[str]:
@@ -24,7 +33,13 @@ def probe() -> set[str]:
         ctypes.byref(pageable), CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 0
     ):
         return {"no-gpu"}
-    return {"gpu", "pageable-access"} if pageable.value else {"gpu"}
+    major = ctypes.c_int()
+    driver.cuDeviceGetAttribute(
+        ctypes.byref(major), CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0
+    )
+    holds = {"gpu": True, "pageable-access": pageable.value != 0, "not-hopper": major.value != 9,
+             "nccl": loads("libnccl.so.2")}
+    return {name for name in holds if holds[name]}
 
 
 def features() -> set[str]:

@@ -1,11 +1,13 @@
 #include "runtime/host/backend/GpuBackend.h"
 
+#include "runtime/host/backend/ArrayFormat.h"
 #include "runtime/host/backend/GpuContext.h"
 #include "runtime/host/backend/GpuNodes.h"
 #include "runtime/host/backend/GpuTasks.h"
 #include "runtime/host/support/LoadedLibraries.h"
 
 #include <cstdlib>
+#include <cstring>
 
 using namespace cudasan;
 
@@ -235,21 +237,29 @@ public:
             &Shape, reinterpret_cast<CUarray>(
                         const_cast<cudaArray_t>(Array))) != CUDA_SUCCESS)
       return std::nullopt;
-    switch (Shape.Format) {
-    case CU_AD_FORMAT_UNSIGNED_INT8:
-    case CU_AD_FORMAT_SIGNED_INT8:
-      return Shape.NumChannels;
-    case CU_AD_FORMAT_UNSIGNED_INT16:
-    case CU_AD_FORMAT_SIGNED_INT16:
-    case CU_AD_FORMAT_HALF:
-      return Shape.NumChannels * 2;
-    case CU_AD_FORMAT_UNSIGNED_INT32:
-    case CU_AD_FORMAT_SIGNED_INT32:
-    case CU_AD_FORMAT_FLOAT:
-      return Shape.NumChannels * 4;
-    default:
+    return texelSize(Shape.Format, Shape.NumChannels);
+  }
+
+  std::optional<TensorMapBits>
+  encodeTensorMap(const TensorMapRequest &R) override {
+    const Driver &D = driver();
+    if (!D.cuTensorMapEncodeTiled || !D.cuTensorMapEncodeIm2col)
       return std::nullopt;
-    }
+    CUtensorMap Map;
+    const auto Type = CUtensorMapDataType(R.Type);
+    auto *const Address = reinterpret_cast<void *>(R.Address);
+    if ((R.Mode == abi::TensorMode::Tiled
+             ? D.cuTensorMapEncodeTiled(&Map, Type, R.Rank, Address, R.Sizes,
+                                        R.Strides, R.Box, R.Steps, {}, {}, {},
+                                        {})
+             : D.cuTensorMapEncodeIm2col(
+                   &Map, Type, R.Rank, Address, R.Sizes, R.Strides,
+                   R.LowerCorner, R.UpperCorner, R.Box[0], R.Pixels, R.Steps,
+                   {}, {}, {}, {})) != CUDA_SUCCESS)
+      return std::nullopt;
+    TensorMapBits Bits;
+    std::memcpy(Bits.data(), &Map, sizeof Bits);
+    return Bits;
   }
 
 private:

@@ -126,6 +126,14 @@ struct Driver {
   DRIVER_CALL(cuThreadExchangeStreamCaptureMode)
   DRIVER_CALL(cuUserObjectCreate)
 #undef DRIVER_CALL
+
+// These may be null.
+#define OPTIONAL_CALL(Name)                                                    \
+  decltype(&::Name) Name =                                                     \
+      decltype(&::Name)(Library ? dlsym(Library, #Name) : nullptr);
+  OPTIONAL_CALL(cuTensorMapEncodeIm2col)
+  OPTIONAL_CALL(cuTensorMapEncodeTiled)
+#undef OPTIONAL_CALL
 };
 
 // Decides what a call's failure means in one context.

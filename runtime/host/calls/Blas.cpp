@@ -26,6 +26,8 @@ static void twoVectors(Call &C) {
   // A rotation may be the identity.
   if (C.has("param") || C.has("c"))
     B.touchLoosely();
+  if (!C.has("alpha") && !C.has("result") && !C.has("c"))
+    B.onlyMove();
   B.vector("x", X, B["n"]);
   B.vector("y", Y, B["n"]);
 }
@@ -110,6 +112,8 @@ static void symm(Call &C) {
   const BlasOperands::Shape Size = {B["m"], B["n"]};
   if (C.has("diag"))
     B.touchLoosely();
+  if (C.has("diag") && C.has("C"))
+    B.overwriteResult();
   B.triangle("A", In, B.isLeft("side") ? Size.Rows : Size.Columns);
   B.matrix("B", C.has("C") ? In : Out, Size);
   if (C.has("C"))
@@ -121,6 +125,7 @@ static void geam(Call &C) {
   BlasOperands B(C);
   const BlasOperands::Shape Size = {B["m"], B["n"]};
   B.ignoreAlpha();
+  B.overwriteResult();
   if (!B.isZero("alpha").value_or(true))
     B.matrix("A", In, B.before("transa", Size));
   if (!B.isZero("beta").value_or(true))
@@ -131,6 +136,7 @@ static void geam(Call &C) {
 static void dgmm(Call &C) {
   BlasOperands B(C);
   const BlasOperands::Shape Size = {B["m"], B["n"]};
+  B.overwriteResult();
   B.matrix("A", In, Size);
   // With no increment, it scales by one number.
   if (B["incx"] != 0)
@@ -258,8 +264,7 @@ static void addFunctions(const BlasFamily &Family, const BlasTypes &Types,
 }
 
 Library calls::cublas() {
-  Library All = {{"libcublas.so.12", "libcublas.so.13"},
-                 /*InvalidValue=*/7,
+  Library All = {/*InvalidValue=*/7,
                  {"cublasGetPointerMode_v2", "cublasGetStream_v2"},
                  {}};
   for (const BlasFamily &Family : BlasFamilies)

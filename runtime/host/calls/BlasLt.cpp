@@ -38,7 +38,8 @@ static T readAttribute(const Call &C, const char *Query, void *Descriptor,
              : 0;
 }
 
-static void addLayout(Call &C, std::string_view Name, abi::AccessType Type) {
+static void addLayout(Call &C, std::string_view Name, abi::AccessType Type,
+                      bool IsUsed) {
   void *const Layout = C.pointer(C.find(Name, "desc"));
   if (!Layout)
     return;
@@ -69,6 +70,7 @@ static void addLayout(Call &C, std::string_view Name, abi::AccessType Type) {
                  Offset < 0 ? 1 : uint64_t(Count),
                  uint64_t(Offset)};
   New.IsDense = true;
+  New.IsUsed = IsUsed;
   New.Reasons[0] = {"ld", Leading};
   if (Count > 1) {
     New.Reasons[1] = {"batch offset", Offset};
@@ -90,20 +92,20 @@ static std::optional<bool> isScaleZero(const Call &C, std::string_view Name) {
 }
 
 static void matmul(Call &C) {
-  if (!isScaleZero(C, "alpha").value_or(false)) {
+  if (const std::optional<bool> IsZero = isScaleZero(C, "alpha");
+      IsZero != true) {
     C.Stream = C.pointer<CUstream_st>("stream");
-    addLayout(C, "A", abi::AccessType::Read);
-    addLayout(C, "B", abi::AccessType::Read);
+    addLayout(C, "A", abi::AccessType::Read, /*IsUsed=*/IsZero.has_value());
+    addLayout(C, "B", abi::AccessType::Read, /*IsUsed=*/IsZero.has_value());
   }
   // With a beta of zero, C may be anything.
   if (!isScaleZero(C, "beta").value_or(true))
-    addLayout(C, "C", abi::AccessType::Read);
-  addLayout(C, "D", abi::AccessType::Write);
+    addLayout(C, "C", abi::AccessType::Read, /*IsUsed=*/true);
+  addLayout(C, "D", abi::AccessType::Write, /*IsUsed=*/false);
 }
 
 Library calls::cublasLt() {
-  return {{"libcublasLt.so.12", "libcublasLt.so.13"},
-          /*InvalidValue=*/7,
+  return {/*InvalidValue=*/7,
           {LayoutQuery, ProductQuery},
           {{"cublasLtMatmul",
             "lightHandle computeDesc alpha A Adesc B Bdesc beta C Cdesc D "

@@ -25,6 +25,9 @@ BlasOperands::BlasOperands(Call &C) : C(C) {
   IsAlphaZero = C.has("alpha") && isZero("alpha").value_or(false);
   // With nothing to add, a result that is scaled by one is left alone.
   MayBeDense = Depth > 0 && !IsAlphaZero && !C.has("result");
+  // A scalar on the device may be zero.
+  UsesInputs = Depth > 0 && (!C.has("alpha") || isZero("alpha") == false);
+  UsesResult = UsesInputs && (!C.has("beta") || isZero("beta") == false);
 }
 
 // The value of an enumeration that has Count of them.
@@ -93,6 +96,7 @@ void BlasOperands::add(Operand New) {
                                   : C.Row.WrittenSize;
   New.Address = C.word(New.Name);
   New.IsDense &= MayBeDense;
+  New.IsUsed = IsRead ? UsesInputs : UsesResult;
   C.add(New);
 }
 

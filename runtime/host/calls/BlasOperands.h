@@ -37,7 +37,14 @@ public:
   void band();
 
   // The rest of the operands are read whatever alpha is.
-  void ignoreAlpha() { IsAlphaZero = false; }
+  void ignoreAlpha() {
+    IsAlphaZero = false;
+    UsesInputs = true;
+  }
+  // The call computes with none of its operands, or not with its result's old
+  // value.
+  void onlyMove() { UsesInputs = UsesResult = false; }
+  void overwriteResult() { UsesResult = false; }
   // The call may leave out elements, or wait for its stream.
   void touchLoosely() { MayBeDense = false; }
 
@@ -51,6 +58,7 @@ private:
 
   Call &C;
   bool HasHostScalars = false, IsAlphaZero = false, MayBeDense = true;
+  bool UsesInputs = false, UsesResult = false;
 };
 
 } // namespace cudasan::calls

@@ -15,6 +15,7 @@ struct FftPlan {
   // A cufftType. Zero while the plan is not made, or is not followed.
   int Type = 0;
   Operand Input = {}, Output = {};
+  cudaStream_t Stream = nullptr;
 };
 
 struct FftPlans {
@@ -41,6 +42,12 @@ constexpr FftType FftTypes[] = {{0x2a, 4, 8},  {0x2c, 8, 4},  {0x29, 8, 8},
 static FftPlans &fftPlans() {
   static auto *const All = new FftPlans;
   return *All;
+}
+
+// Hold the lock.
+static FftPlan *findPlan(const Call &C) {
+  const auto Found = fftPlans().ByHandle.find({&C.In, C.integer("plan")});
+  return Found == fftPlans().ByHandle.end() ? nullptr : &Found->second;
 }
 
 // An array that is transformed in place pads its reals. The complex side then
@@ -118,11 +125,18 @@ static void createHandle(Call &C) {
 
 // A handle from before the library was wrapped may have callbacks.
 static void makePlan(Call &C) {
-  const FftPlan New = describePlan(C);
+  FftPlan New = describePlan(C);
   const std::lock_guard Lock(fftPlans().Mutex);
-  if (const auto Found = fftPlans().ByHandle.find({&C.In, C.integer("plan")});
-      Found != fftPlans().ByHandle.end())
-    Found->second = New;
+  if (FftPlan *Plan = findPlan(C)) {
+    New.Stream = Plan->Stream;
+    *Plan = New;
+  }
+}
+
+static void setPlanStream(Call &C) {
+  const std::lock_guard Lock(fftPlans().Mutex);
+  if (FftPlan *Plan = findPlan(C))
+    Plan->Stream = C.pointer<CUstream_st>("stream");
 }
 
 // This comes before the call, after which another thread may get the handle.
@@ -133,25 +147,25 @@ static void forgetPlan(Call &C) {
 
 template <size_t TypeNumber> static void execute(Call &C) {
   const std::lock_guard Lock(fftPlans().Mutex);
-  const auto Found = fftPlans().ByHandle.find({&C.In, C.integer("plan")});
-  if (Found == fftPlans().ByHandle.end() ||
-      Found->second.Type != FftTypes[TypeNumber].Value)
+  const FftPlan *Plan = findPlan(C);
+  if (!Plan || Plan->Type != FftTypes[TypeNumber].Value)
     return;
+  C.Stream = Plan->Stream;
   const auto Add = [&C](Operand Side, const char *Name, abi::AccessType Type) {
     Side.Name = Name;
     Side.Address = C.word(Name);
     Side.Type = Type;
+    Side.IsUsed = Type == abi::AccessType::Read;
     C.add(Side);
   };
-  Add(Found->second.Input, "idata", abi::AccessType::Read);
-  Add(Found->second.Output, "odata", abi::AccessType::Write);
+  Add(Plan->Input, "idata", abi::AccessType::Read);
+  Add(Plan->Output, "odata", abi::AccessType::Write);
 }
 
 Library calls::cufft() {
   const char *MakeMany = "plan rank n inembed istride idist onembed ostride "
                          "odist type batch workSize";
   Library All = {
-      {"libcufft.so.11", "libcufft.so.12"},
       /*InvalidValue=*/4,
       {},
       {{"cufftCreate", "handle", nullptr, createHandle},
@@ -165,6 +179,7 @@ Library calls::cufft() {
        {"cufftMakePlan2d", "plan nx ny type workSize", nullptr, makePlan},
        {"cufftMakePlan3d", "plan nx ny nz type workSize", nullptr, makePlan},
        {"cufftMakePlanMany", MakeMany, nullptr, makePlan},
+       {"cufftSetStream", "plan stream", nullptr, setPlanStream},
        {"cufftDestroy", "plan", forgetPlan},
        // A callback may access any elements, and each GPU has only some.
        {"cufftXtSetCallback", "plan callback_routine cbType caller_info",

@@ -38,8 +38,6 @@ struct Function {
 };
 
 struct Library {
-  // The SONAME of each version that is known.
-  std::vector<const char *> Versions;
   // What a call that is skipped returns.
   int InvalidValue;
   // The library's functions that the rows call, with Call::ask.

@@ -46,7 +46,7 @@ template <Share Sent, Share Received> static void exchange(Call &C) {
 Library calls::nccl() {
   using S = Share;
   // clang-format off
-  return {{"libnccl.so.2"}, /*InvalidValue=*/4, {"ncclCommCount", "ncclCommUserRank"}, {
+  return {/*InvalidValue=*/4, {"ncclCommCount", "ncclCommUserRank"}, {
     {"ncclAllReduce", "sendbuff recvbuff count datatype op comm stream", exchange<S::One, S::One>},
     {"ncclReduce", "sendbuff recvbuff count datatype op root comm stream", exchange<S::One, S::OneAtRoot>},
     {"ncclBroadcast", "sendbuff recvbuff count datatype root comm stream", exchange<S::OneAtRoot, S::One>},

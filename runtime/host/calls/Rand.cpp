@@ -14,8 +14,7 @@ template <uint64_t ElementSize> static void generate(Call &C) {
 Library calls::curand() {
   const char *ByNum = "generator outputPtr num";
   const char *ByN = "generator outputPtr n";
-  return {{"libcurand.so.10"},
-          /*InvalidValue=*/104,
+  return {/*InvalidValue=*/104,
           {},
           {{"curandGenerate", ByNum, generate<4>},
            {"curandGenerateLongLong", ByNum, generate<8>},

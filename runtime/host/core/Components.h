@@ -5,6 +5,8 @@
 #define CUDASAN_HOST_CORE_COMPONENTS_H
 
 #include "runtime/host/calls/HostBuffers.h"
+#include "runtime/host/calls/TensorMapProbes.h"
+#include "runtime/host/calls/TextureTracker.h"
 #include "runtime/host/debug/Debugger.h"
 #include "runtime/host/debug/Dumps.h"
 #include "runtime/host/debug/UserTool.h"
@@ -21,6 +23,7 @@
 #include "runtime/host/thread/ThreadChecks.h"
 #include "runtime/host/uninit/TensorPoison.h"
 #include "runtime/host/uninit/UnusedMemory.h"
+#include "runtime/host/uninit/UnwrittenOperands.h"
 
 namespace cudasan {
 
@@ -47,9 +50,14 @@ struct Components {
                       return Pools.findRegion(Address);
                     }};
   HostBuffers Host{Registry, Reports};
+  TensorMapProbes TensorMaps{Registry.backend()};
+  TextureTracker Textures{Registry};
   UninitTracker Uninit{Registry};
   TensorPoison Poison{Registry, Uninit};
   UnusedMemory Unused{Registry, Uninit};
+  UnwrittenOperands Operands{
+      Registry, Uninit, Reports,
+      [this](uint64_t Address) { return Pools.findRegion(Address); }};
   LaunchTracker Launches{Reports.filter()};
   ThreadChecks Threads;
   RunSummary Summary{Registry, Launches.tally()};

@@ -1,5 +1,6 @@
 #include "runtime/host/diagnosis/Diagnosis.h"
 
+#include "runtime/common/TensorMap.h"
 #include "runtime/host/support/NvtxRanges.h"
 #include "runtime/host/support/Text.h"
 
@@ -288,6 +289,31 @@ static void explainStackOverflow(const abi::FaultRecord &Record, Report &R) {
                   " KiB; if it ends, a higher cudaLimitStackSize makes room";
 }
 
+static void explainDeadTexture(const abi::FaultRecord &Record, Report &R) {
+  R.Kind = ErrorKind::UseAfterFree;
+  R.Address = Record.Address >> abi::TextureKindBits;
+  R.Texture = {Record.Address ==
+               abi::textureKey(R.Address, abi::TextureKind::Surface)};
+}
+
+static std::string describeTensorCopy(const abi::FaultRecord &Record) {
+  const TensorMap Map(Record.MapWords);
+  std::vector<std::string> Box, At, Sizes, Strides;
+  for (unsigned D = 0; D < std::min(Map.rank(), abi::MaxTensorRank); ++D) {
+    Box.push_back(std::to_string(Map.box(D)));
+    At.push_back(std::to_string(Record.Coordinates[D]));
+    Sizes.push_back(std::to_string(Map.size(D)));
+    Strides.push_back(std::to_string(Map.stride(D)));
+  }
+  return "that is a row of a tensor copy of " +
+         (Map.mode() == abi::TensorMode::Tiled
+              ? join(Box, "x") + " elements"
+              : counted(Map.pixels(), "pixel")) +
+         " from (" + join(At, ",") + ")\nits map declares " + join(Sizes, "x") +
+         " elements at " + hex(Map.address()) + ", with strides of (" +
+         join(Strides, ",") + ") bytes";
+}
+
 Report cudasan::describeAccess(const abi::FaultRecord &Record) {
   const RecordReader Texts(Record);
   Report R;
@@ -324,10 +350,14 @@ Report cudasan::diagnoseFault(const abi::FaultRecord &Record,
     explainMeeting(Record, Texts, R);
   else if (Record.Kind == Fault::StackOverflow)
     explainStackOverflow(Record, R);
+  else if (Record.Kind == Fault::DeadTexture)
+    explainDeadTexture(Record, R);
   else if (Record.Object == ObjectKind::None)
     explainByAllocations(Record, Allocations, R);
   else
     explainByObject(Record, Texts, R);
+  if (Record.IsTensorCopy && R.Explanation.empty())
+    R.Explanation = describeTensorCopy(Record);
   return R;
 }
 

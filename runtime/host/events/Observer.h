@@ -37,6 +37,8 @@ public:
   // A function of cuBLAS or its like is about to run, and its operands are
   // valid.
   virtual void beforeLibraryCall(const LibraryCall &) {}
+  // The function has returned.
+  virtual void afterLibraryCall() {}
 
   // Launches. These come for kernels without checks too. They also come when a
   // kernel is put in a graph, with no LaunchEvent::Queue, and not when that

@@ -28,6 +28,8 @@ struct Operand {
   uint64_t Batch = 1, BatchStride = 0;
   // Every element is touched, in the order of the call's stream.
   bool IsDense = false;
+  // The function is certain to compute with what some elements hold.
+  bool IsUsed = false;
   std::array<Given, 4> Reasons = {};
 
   // Each runs from the first element to the last.

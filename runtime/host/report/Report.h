@@ -114,6 +114,13 @@ struct StreamRace {
   std::vector<TimelineStep> Timeline;
 };
 
+// A texture or surface object that is dead.
+struct DeadTexture {
+  bool IsSurface = false;
+  // Freed is of its memory or array.
+  std::optional<HostCall> Created = {}, Destroyed = {}, Freed = {};
+};
+
 struct Report {
   ErrorKind Kind = ErrorKind::WildAccess;
   uint64_t Address = 0;
@@ -133,6 +140,8 @@ struct Report {
   // Access and Where are then those of its later party.
   std::optional<StreamRace> Race;
   std::optional<Region> Nearest;
+  // Address is then its handle, and the access has no size.
+  std::optional<DeadTexture> Texture;
   // The element in the source's terms, as a sentence.
   std::string Index;
   uint64_t ElementSize = 0;

@@ -133,6 +133,11 @@ public:
     writeExplanation();
     if (R.Nearest)
       writeRegion(*R.Nearest);
+    if (R.Texture) {
+      writeCall("its memory was freed", R.Texture->Freed);
+      writeCall("destroyed", R.Texture->Destroyed);
+      writeCall("created", R.Texture->Created);
+    }
     if (R.Race)
       writeOrder(*R.Race);
     if (R.By)
@@ -295,6 +300,10 @@ private:
     } else if (R.Kind == ErrorKind::BarrierDivergence ||
                R.Kind == ErrorKind::InvalidWarpMask) {
       Out << thread() << " is in " << nameWait(R.WarpMask) << '\n';
+    } else if (R.Texture && R.Access) {
+      Out << nameAccess(*R.Access) << " through the "
+          << (R.Texture->IsSurface ? "surface" : "texture") << " object "
+          << address() << " by " << thread() << '\n';
     } else if (!isPlaceKnown()) {
       Out << "READ by " << thread() << '\n';
     } else if (!R.Access) {

@@ -25,6 +25,12 @@ static Json describeHistory(const Report &R) {
     Add("allocated", R.Nearest->Allocated->Where);
   if (R.Nearest && R.Nearest->Freed)
     Add("freed", R.Nearest->Freed->Where);
+  if (R.Texture && R.Texture->Created)
+    Add("created", R.Texture->Created->Where);
+  if (R.Texture && R.Texture->Destroyed)
+    Add("destroyed", R.Texture->Destroyed->Where);
+  if (R.Texture && R.Texture->Freed)
+    Add("freed", R.Texture->Freed->Where);
   if (R.By && !R.By->Places.empty())
     Add("launched", R.By->Places.front());
   if (R.Race) {

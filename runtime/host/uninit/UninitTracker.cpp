@@ -276,6 +276,7 @@ void UninitTracker::beforeLaunch(const LaunchEvent &L) {
     const AllocationRegistry::Locked All = Registry.lock();
     L.forEachPointer([&](uint64_t Pointer) { escape(*All, Pointer); });
   }
+  exposeTensors(L);
   raiseLeastStoreWidth(Info->Stores->Elsewhere, Info->Symbol);
   raiseArguments(*Info, L.Request.Arguments);
   review();

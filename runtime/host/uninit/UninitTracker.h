@@ -74,6 +74,8 @@ public:
     findCopiedPointers(T);
     follow(T, Call.Stream, Call.Waits);
   }
+  void beforeLibraryCall(const LibraryCall &Call) override;
+  void afterLibraryCall() override;
   void beforeLaunch(const LaunchEvent &L) override;
   void afterLaunch(const LaunchEvent &L, cudaError_t Result) override;
   void beforeGraphLaunch(const GraphLaunchEvent &) override;
@@ -90,6 +92,7 @@ private:
                      uint64_t End);
   void findCopiedPointers(const Transfer &T);
   void exposeReachable(const LaunchEvent &L);
+  void exposeTensors(const LaunchEvent &L);
   // All is locked.
   void escape(AllocationMap &All, uint64_t Address);
   void expose(AllocationMap &All, uint64_t Address);

@@ -1,11 +1,24 @@
 // How UninitTracker allows for a kernel that leaves no marks. Such a kernel can
 // write what its arguments point into, and whatever has had its address put in
 // memory: by a copy from the host, or by a kernel that stores pointers.
+// More is known of a tensor copy, and of the kernels of a library's function.
 
 #include "runtime/host/memory/ShiftedPointers.h"
 #include "runtime/host/uninit/UninitTracker.h"
 
+#include <algorithm>
+
 using namespace cudasan;
+
+// The operands of the library's function that this thread is in, if they say
+// what it writes. They stay valid until afterLibraryCall.
+static thread_local std::optional<LibraryCall> DescribedCall;
+
+static bool isInOperand(const LibraryCall &Call, uint64_t Pointer) {
+  return std::any_of(Call.begin(), Call.end(), [Pointer](const Operand &Each) {
+    return Pointer - Each.Address < Each.bytes();
+  });
+}
 
 // The pointer may be the end of one allocation, and the start of the next.
 template <class Visitor>
@@ -54,11 +67,45 @@ void UninitTracker::exposeReachable(const LaunchEvent &L) {
       (!L.Request.Arguments && !L.Info->ParameterSizes.empty()))
     return noteUnseenWriter("a kernel whose arguments are unknown");
   const AllocationRegistry::Locked All = Registry.lock();
+  // Its other arguments are workspaces, and results that the row leaves out.
+  if (DescribedCall)
+    return L.forEachPointer([&](uint64_t Pointer) {
+      if (!isInOperand(*DescribedCall, Pointer))
+        expose(*All, Pointer);
+    });
   HasUnmarkedKernel = true;
   for (const uint64_t Begin : std::exchange(Escaped, {}))
     expose(*All, Begin);
   L.forEachPointer([&](uint64_t Pointer) { expose(*All, Pointer); });
 }
+
+void UninitTracker::exposeTensors(const LaunchEvent &L) {
+  const abi::MapsForStores Maps = L.Info->Stores->Maps;
+  if (Maps == abi::MapsForStores::None)
+    return;
+  if (Maps == abi::MapsForStores::Anywhere || !L.Request.Arguments)
+    return exposeReachable(L);
+  const AllocationRegistry::Locked All = Registry.lock();
+  for (size_t I = 0; I < L.Info->ParameterSizes.size(); ++I)
+    if (L.Info->ParameterSizes[I] >= sizeof(TensorMapBits))
+      forEachPossiblePointer(L.Request.Arguments[I], L.Info->ParameterSizes[I],
+                             [&](uint64_t Pointer) {
+                               All->raiseStoreWidth(Pointer,
+                                                    abi::StoreWidth::Unseen);
+                             });
+}
+
+void UninitTracker::beforeLibraryCall(const LibraryCall &Call) {
+  if (!IsEnabled || LeastStoreWidth == abi::StoreWidth::Unseen)
+    return;
+  for (const Operand &Each : Call)
+    if (Each.Type == abi::AccessType::Write) {
+      Registry.lock()->raiseStoreWidth(Each.Address, abi::StoreWidth::Unseen);
+      DescribedCall = Call;
+    }
+}
+
+void UninitTracker::afterLibraryCall() { DescribedCall.reset(); }
 
 void UninitTracker::findCopiedPointers(const Transfer &T) {
   // Reading all of a large copy would double its time. A table of pointers has

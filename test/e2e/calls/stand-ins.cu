@@ -13,6 +13,8 @@
 // RUN: not %{run} %t freed 2>&1 | FileCheck %s --check-prefix=FREED
 // RUN: not %{run} %t unscaled 2>&1 | FileCheck %s --check-prefix=UNSCALED
 // RUN: not %{run} %t pooled 2>&1 | FileCheck %s --check-prefix=POOLED
+// RUN: not %{run} %t unwritten 2>&1 | FileCheck %s --check-prefix=UNWRITTEN
+// RUN: not %{run} %t accumulated 2>&1 | FileCheck %s --check-prefix=ACCUMULATED
 // RUN: not %{run} %t otherStream 2>&1 | FileCheck %s --check-prefix=STREAM
 // RUN: not %{run} %t halfSpectrum 2>&1 | FileCheck %s --check-prefix=HALF
 // RUN: not %{run} %t embedded 2>&1 | FileCheck %s --check-prefix=EMBEDDED
@@ -89,6 +91,34 @@ SCENARIO(pooled) {
 }
 
 __global__ void setFirst(int *Data) { *Data = 1; }
+
+static int *fresh(int Count) {
+  int *Data;
+  CUDA(cudaMalloc(&Data, Count * sizeof(int)));
+  return Data;
+}
+
+SCENARIO(unwritten) {
+  Handle H;
+  int *X = fresh(16);
+  // One element is enough, even if it is still to be written at the call. What
+  // lies between the elements does not count.
+  setFirst<<<1, 1>>>(X + 14 - Bug);
+  // UNWRITTEN: ERROR: CudaSanitizer: uninitialized-read
+  // UNWRITTEN-NEXT: READ of size 60 at {{.*}} by cublasSaxpy{{$}}
+  // UNWRITTEN: x is read, and none of its elements has been written
+  cublasSaxpy_v2(&H, 8, &One, X, 2, zeros(8), 1);
+  cublasSaxpy_v2(&H, 8, &Zero, fresh(8), 1, fresh(8), 1);
+}
+
+SCENARIO(accumulated) {
+  Handle H;
+  int *A = zeros(16);
+  // ACCUMULATED: C is read, and none of its elements has been written
+  cublasSgemmStridedBatched(&H, 0, 0, 4, 4, 4, &One, A, 4, 0, A, 4, 0,
+                            Bug ? &One : &Zero, fresh(32), 4, 16, 2);
+  cublasSgeam(&H, 0, 0, 4, 4, &One, A, 4, &One, A, 4, fresh(16), 4);
+}
 
 SCENARIO(otherStream) {
   cudaStream_t Stream;

@@ -1,16 +1,18 @@
 // -Rpass-missed=cudasan lists and counts the accesses that have no check.
-// RUN: %kernel-remarks -O0 -fgpu-rdc -Rpass-missed=cudasan %s 2>&1 \
+// DEFINE: %{remarks} = %kernel-remarks -Xclang -target-cpu -Xclang sm_100a
+// RUN: %{remarks} -O0 -fgpu-rdc -Rpass-missed=cudasan %s 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not=remark:
-// RUN: %kernel-remarks -O2 -fgpu-rdc -Rpass-missed=cudasan %s 2>&1 \
+// RUN: %{remarks} -O2 -fgpu-rdc -Rpass-missed=cudasan %s 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not=remark:
-// RUN: %kernel-remarks -O2 -fgpu-rdc %s 2>&1 | count 0
+// RUN: %{remarks} -O2 -fgpu-rdc %s 2>&1 | count 0
 
 extern __device__ int Unsized[];
 extern __device__ int Sized[8];
 
 __device__ void
-storeTensor(__attribute__((address_space(3))) void *, void *, int, long,
-            bool) asm("llvm.nvvm.cp.async.bulk.tensor.s2g.tile.1d");
+storeTensor(__attribute__((address_space(3))) void *, void *, int, int, int,
+            int, int, long,
+            bool) asm("llvm.nvvm.cp.async.bulk.tensor.s2g.tile.scatter4.2d");
 
 __global__ void hidden(int *P, int I) {
   asm volatile(".reg .pred p; setp.ne.u32 p, %0, 0;" ::"r"(I));
@@ -18,8 +20,8 @@ __global__ void hidden(int *P, int I) {
   asm volatile("@p st.u32 [%0], 1;" ::"l"(P) : "memory");
   // CHECK: remarks.cu:[[@LINE+1]]:{{[0-9]+}}: remark: access not checked: an extern array of unknown size
   Unsized[I] = 1;
-  // CHECK: remarks.cu:[[@LINE+1]]:{{[0-9]+}}: remark: access not checked: llvm.nvvm.cp.async.bulk.tensor.s2g.tile.1d
-  storeTensor(nullptr, P, I, 0, false);
+  // CHECK: remarks.cu:[[@LINE+1]]:{{[0-9]+}}: remark: access not checked: llvm.nvvm.cp.async.bulk.tensor.s2g.tile.scatter4.2d
+  storeTensor(nullptr, P, I, 0, 1, 2, 3, 0, false);
 }
 // CHECK: remark: hidden(int*, int): 3 not checked
 

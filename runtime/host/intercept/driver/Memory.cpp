@@ -109,13 +109,3 @@ DRIVER_HOOK(exportFromPool, void *Handle, void *P) {
   return C.Real(Handle, P);
 }
 WRAP(cuMemPoolExportPointer, exportFromPool)
-
-DRIVER_HOOK(encodeTiledMap, void *Map, int Type, unsigned Rank, void *P,
-            const void *Sizes, const void *Strides, const void *Box,
-            const void *Steps, int Interleave, int Swizzle, int Promotion,
-            int Fill) {
-  sanitizer().Uninit.noteEscape(addressOf(P));
-  return C.Real(Map, Type, Rank, P, Sizes, Strides, Box, Steps, Interleave,
-                Swizzle, Promotion, Fill);
-}
-WRAP(cuTensorMapEncodeTiled, encodeTiledMap)

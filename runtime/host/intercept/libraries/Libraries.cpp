@@ -81,6 +81,8 @@ extern const char __cudasan_library_stubs[];
   const int Status = callWithWords(F.Real, Words, Registers.Floats,
                                    std::make_index_sequence<Words.size()>());
   --Depth;
+  if (IsSeen && F.Row->Describe)
+    sanitizer().Observers.notify(&Observer::afterLibraryCall);
   if (IsSeen && Status == 0 && F.Row->Follow)
     F.Row->Follow(C);
   return Status;
@@ -146,6 +148,23 @@ static bool wrapLibrary(void *Handle, const calls::Library &Table) {
   return interpose(Handle, Redirections, Spread::ByLoader);
 }
 
+// Most processes load none of these, so a table is built at its first use.
+template <calls::Library (*Build)()> static const calls::Library &tableOf() {
+  static const auto *const Table = new calls::Library(Build());
+  return *Table;
+}
+
+// The SONAME of each version that is known.
+constexpr std::pair<const char *, const calls::Library &(*)()>
+    KnownLibraries[] = {{"libcublas.so.12", tableOf<calls::cublas>},
+                        {"libcublas.so.13", tableOf<calls::cublas>},
+                        {"libcublasLt.so.12", tableOf<calls::cublasLt>},
+                        {"libcublasLt.so.13", tableOf<calls::cublasLt>},
+                        {"libcufft.so.11", tableOf<calls::cufft>},
+                        {"libcufft.so.12", tableOf<calls::cufft>},
+                        {"libcurand.so.10", tableOf<calls::curand>},
+                        {"libnccl.so.2", tableOf<calls::nccl>}};
+
 // It takes no lock around the loader's, since a library's constructor may call
 // it.
 void hook::wrapLibraries() {
@@ -153,22 +172,18 @@ void hook::wrapLibraries() {
   if (const uint64_t Loads = countLoads();
       SeenLoads.exchange(Loads) == Loads || isForkedChild())
     return;
-  static const auto *const Tables =
-      new std::vector{calls::cublas(), calls::cublasLt(), calls::cufft(),
-                      calls::curand(), calls::nccl()};
   static std::mutex Mutex;
   static auto *const Claimed = new std::set<void *>;
-  for (const calls::Library &Table : *Tables)
-    for (const char *Version : Table.Versions) {
-      // The library then stays loaded, as its stubs need.
-      void *Handle = dlopen(Version, RTLD_LAZY | RTLD_NOLOAD);
-      if (const std::lock_guard Lock(Mutex);
-          !Handle || !Claimed->insert(Handle).second)
-        continue;
-      if (!wrapLibrary(Handle, Table))
-        warn(std::string("cannot wrap ") + Version +
-             ", so the operands of its calls go unchecked");
-    }
+  for (const auto &[Version, Table] : KnownLibraries) {
+    // The library then stays loaded, as its stubs need.
+    void *Handle = dlopen(Version, RTLD_LAZY | RTLD_NOLOAD);
+    if (const std::lock_guard Lock(Mutex);
+        !Handle || !Claimed->insert(Handle).second)
+      continue;
+    if (!wrapLibrary(Handle, Table()))
+      warn(std::string("cannot wrap ") + Version +
+           ", so the operands of its calls go unchecked");
+  }
   // The program must not find our failed look-ups.
   dlerror();
 }

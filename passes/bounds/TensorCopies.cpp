@@ -1,0 +1,91 @@
+#include "passes/bounds/TensorCopies.h"
+
+#include "passes/access/AccessNotes.h"
+#include "passes/support/Debug.h"
+#include "passes/support/SourceLines.h"
+#include "passes/support/Target.h"
+#include "runtime/abi/TensorMaps.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+using namespace cudasan;
+
+CUDASAN_STATISTIC(NumTensorCopies, "bounds", "Tensor copies checked");
+
+// The runtime keeps it in memory, so that it costs a hot loop no registers.
+static Value *addApprovedMap(Function &F) {
+  IRBuilder<> B(&*F.getEntryBlock().begin());
+  AllocaInst *Slot =
+      B.CreateAlloca(ArrayType::get(B.getInt8Ty(), sizeof(abi::ApprovedMap)),
+                     nullptr, "cudasan.approved");
+  Slot->setAlignment(Align::Of<abi::ApprovedMap>());
+  B.SetInsertPoint(afterAllocas(F));
+  static_assert(offsetof(abi::ApprovedMap, Address) == 0);
+  exemptFromChecks(*B.CreateStore(B.getInt64(0), Slot));
+  return Slot;
+}
+
+static Constant *sitesOf(const DelegatedAccess &Copy, Instruction &I,
+                         DescriptorTable &Descriptors) {
+  constexpr uint32_t MapBytes = abi::TensorMapWords * sizeof(uint32_t);
+  const DILocation *Where = bestLocation(I);
+  return Descriptors.sites(
+      {{Where, 0, MapBytes, Align(MapBytes), abi::AccessType::Read},
+       {Where, 0, 0, Align(1), Copy.Type}},
+      *I.getFunction());
+}
+
+static CallInst *emitTensorCheck(IRBuilderBase &B, const DelegatedAccess &Copy,
+                                 Value *Approved, Constant *Sites) {
+  const abi::TensorMode Mode = Copy.Kind == DelegatedAccess::TiledCopy
+                                   ? abi::TensorMode::Tiled
+                                   : abi::TensorMode::Im2col;
+  SmallVector<Value *, 16> Arguments = {
+      B.CreateZExt(Copy.IsActive, B.getInt32Ty()), Copy.Through,
+      B.getInt32(uint32_t(Mode)), B.getInt32(Copy.Coordinates.size())};
+  for (Value *Coordinate : Copy.Coordinates)
+    Arguments.push_back(B.CreateZExtOrTrunc(Coordinate, B.getInt32Ty()));
+  Arguments.append(abi::MaxTensorRank - Copy.Coordinates.size(), B.getInt32(0));
+  Value *Offsets = B.getInt64(0);
+  for (Value *Offset : reverse(Copy.Offsets))
+    Offsets =
+        B.CreateOr(B.CreateShl(Offsets, 16),
+                   B.CreateZExt(B.CreateZExtOrTrunc(Offset, B.getInt16Ty()),
+                                B.getInt64Ty()));
+  // The last is for the context.
+  Arguments.append({Offsets, Approved, Sites, B.getInt64(0)});
+  const auto Types =
+      map_to_vector(Arguments, [](Value *V) { return V->getType(); });
+  return B.CreateCall(B.GetInsertBlock()->getModule()->getOrInsertFunction(
+                          abi::CheckTensorName,
+                          FunctionType::get(B.getInt32Ty(), Types, false)),
+                      Arguments);
+}
+
+void cudasan::checkTensorCopies(FunctionContext &Context) {
+  DenseMap<Value *, Value *> ApprovedByMap;
+  for (Instruction &I : instructions(Context.F)) {
+    unsigned Tiles = 0;
+    for (const DelegatedAccess &Copy : delegatedAccessesOf(I)) {
+      if (!Copy.isTensorCopy() ||
+          Context.Ignored.ignoresBounds(bestLocation(I)))
+        continue;
+      ++NumTensorCopies;
+      // Each copy has a conversion of its own.
+      auto *Cast = dyn_cast<PtrToIntInst>(Copy.Through);
+      Value *&Approved =
+          ApprovedByMap[Cast ? Cast->getPointerOperand() : Copy.Through];
+      if (!Approved)
+        Approved = addApprovedMap(Context.F);
+      IRBuilder<> B(&I);
+      CallInst *Check = emitTensorCheck(B, Copy, Approved,
+                                        sitesOf(Copy, I, Context.Descriptors));
+      Context.Awaited.push_back({Check, /*OnlySearches=*/false});
+      if (Copy.HasTile)
+        resizeNotedTile(cast<CallBase>(I), Tiles++,
+                        B.CreateZExt(Check, B.getInt64Ty()));
+    }
+  }
+}

@@ -1,0 +1,131 @@
+// Checks the global side of a copy through a tensor map.
+//
+// Nearly every map declares no more than its object holds. The slow path finds
+// that out at a thread's first copy, and the fast path then only has to see
+// that the map is still the same. Through any other map, each copy is checked
+// by the slow path.
+
+#ifndef CUDASAN_DEVICE_TENSORS_H
+#define CUDASAN_DEVICE_TENSORS_H
+
+#include "runtime/common/TensorMap.h"
+#include "runtime/device/Report.h"
+
+namespace cudasan::device {
+
+struct TensorRequest : Request {
+  abi::TensorCopy Copy;
+  uint32_t Words[abi::TensorMapWords];
+};
+
+// Any change to a single word changes the result.
+template <class Word>
+CUDASAN_INLINE inline uint64_t fingerprint(const Word *Words) {
+  uint64_t Sum = 0;
+#pragma unroll
+  for (uint32_t I = 0, Weight = 0x9E3779B1; I < abi::TensorMapWords;
+       ++I, Weight *= 0x85EBCA6B)
+    Sum += uint64_t(Words[I]) * Weight;
+  return Sum;
+}
+
+// The map is read only once the slow path has seen that it can be.
+CUDASAN_INLINE inline bool isApproved(uint64_t Map,
+                                      const abi::ApprovedMap &Approved) {
+  return Map && Approved.Address == Map &&
+         Approved.Fingerprint ==
+             fingerprint(static_cast<const uint32_t *>(__builtin_assume_aligned(
+                 reinterpret_cast<const void *>(Map), 16)));
+}
+
+CUDASAN_INLINE inline void recordTensorCopy(volatile Request &Plain) {
+  auto &Q = static_cast<volatile TensorRequest &>(Plain);
+  record(Q);
+  MappedRecord &R = mailbox().Record;
+#pragma nounroll
+  for (unsigned I = 0; I < abi::TensorMapWords; ++I)
+    R.MapWords[I] = Q.Words[I];
+#pragma nounroll
+  for (unsigned D = 0; D < Q.Copy.Rank; ++D)
+    R.Coordinates[D] = Q.Copy.Coordinates[D];
+  R.IsTensorCopy = true;
+}
+
+// Checks has the bounds check's own steps, as DeviceChecks in Runtime.cpp does.
+// Each function here finds the context in Q.
+template <class Checks> class TensorCheck {
+public:
+  // Returns the size of the tile.
+  CUDASAN_INLINE static uint32_t run(volatile TensorRequest &Q,
+                                     uint64_t Address,
+                                     abi::ApprovedMap &Approved,
+                                     const abi::AccessSite *Sites) {
+    if (!(state().TensorModes & uint32_t(Q.Copy.Mode)))
+      return abi::LeastTileBytes;
+    readMap(Q, Address, Sites);
+    const TensorMap Map(Q.Words);
+    if (!Map.describes(Q.Copy))
+      return abi::LeastTileBytes;
+    Q.Site = Sites + 1;
+    if (isPlainlyLegal(Q, Map.declaredSpan()))
+      Approved = {Address, fingerprint(Q.Words), uint32_t(Map.tileBytes())};
+    else if (Map.mode() != abi::TensorMode::Tiled ||
+             !isPlainlyLegal(Q, Map.boxSpan(Q.Copy)))
+      checkRows(Q);
+    return Map.tileBytes();
+  }
+
+private:
+  CUDASAN_COLD static void readMap(volatile TensorRequest &Q, uint64_t Address,
+                                   const abi::AccessSite *Site) {
+    if (!isParameter(Address) && !isOnChipOrLocal(Address)) {
+      describe(Q, Address, 0, Site, Address & abi::OriginAddressMask, 0, 0,
+               Q.Context);
+      while (!Checks::isLegal(Q) && !report(Q)) {
+      }
+    }
+#pragma nounroll
+    for (unsigned I = 0; I < abi::TensorMapWords; ++I)
+      Q.Words[I] = reinterpret_cast<const volatile uint32_t *>(Address)[I];
+  }
+
+  // Whether the fast path would pass these bytes, for a pointer that started at
+  // the tensor's address.
+  CUDASAN_INLINE static bool isPlainlyLegal(volatile TensorRequest &Q,
+                                            TensorMap::Bytes Span) {
+    return !Span.Size ||
+           Checks::boundsOf(TensorMap(Q.Words).address(), Q.Context)
+               .holds(Span.Begin, Span.Size);
+  }
+
+  // A stride may be the distance between two objects. So where one step leaves
+  // the tensor's object, a row may be in any other.
+  CUDASAN_COLD static uint64_t originOfRow(volatile TensorRequest &Q,
+                                           uint64_t Row) {
+    const TensorMap Map(Q.Words);
+    const abi::ShadowEntry Own = Checks::findEntry(Map.address());
+    const bool IsScattered = Own.isLive() &&
+                             Map.hasStrideOver(Own.End - Map.address()) &&
+                             Checks::findEntry(Row).holds(Row, 1);
+    return (IsScattered ? Row : Map.address()) & abi::OriginAddressMask;
+  }
+
+  CUDASAN_COLD static void checkRow(volatile TensorRequest &Q,
+                                    TensorMap::Bytes Row) {
+    if (isPlainlyLegal(Q, Row))
+      return;
+    describe(Q, Row.Begin, Row.Size, Q.Site, originOfRow(Q, Row.Begin), 0, 0,
+             Q.Context);
+    while (!Checks::isLegal(Q) && !report<recordTensorCopy>(Q)) {
+    }
+  }
+
+  CUDASAN_COLD static void checkRows(volatile TensorRequest &Q) {
+    TensorMap(Q.Words).forEachRow(
+        Q.Copy, [&Q](TensorMap::Bytes Row) { checkRow(Q, Row); });
+  }
+};
+
+} // namespace cudasan::device
+
+#endif // CUDASAN_DEVICE_TENSORS_H
