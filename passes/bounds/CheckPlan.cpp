@@ -5,6 +5,7 @@
 #include "passes/access/AccessNotes.h"
 #include "passes/access/PointerDifferences.h"
 #include "passes/direct/ProofObligations.h"
+#include "passes/ptx/MatrixDescriptors.h"
 #include "passes/ptx/SyncEffects.h"
 #include "passes/support/Config.h"
 #include "passes/support/Debug.h"
@@ -224,7 +225,7 @@ void Planner::add(Instruction &I, CheckedRange R,
   R.Sites.front().IsAtomic = R.Sites.front().Type == abi::AccessType::Write &&
                              ptx::syncEffectsOf(I).IsAtomic &&
                              !isa<StoreInst>(I);
-  R.IsRebased = R.Pointer && !R.StaysInObject && Roots.isRebased(R.Pointer);
+  R.IsRebased = R.Pointer && !R.IsMatrixEnd && Roots.isRebased(R.Pointer);
   if (!R.Object)
     R.Limits = Roots.boundsOf(R.Pointer);
   List.push_back({&I, std::move(R)});
@@ -244,7 +245,7 @@ static CheckedRange rangeOf(const Access &A, unsigned Index) {
   R.IsActive = A.IsActive;
   R.IsSkippable = A.IsSkippable;
   R.AccessIndex = Index;
-  R.StaysInObject = A.Role == AccessRole::MatrixEnd;
+  R.IsMatrixEnd = A.Role == AccessRole::MatrixEnd;
   R.Pointer = A.Pointer;
   R.Where = Address::of(A.Pointer, A.Inst->getDataLayout());
   R.Object = StaticObject::of(R.Where.Base);
@@ -276,7 +277,7 @@ SmallVector<Candidate, 0> Planner::collect(BasicBlock &Block) {
         Marker && !hasRebasingOffset(I))
       add(I, rangeOf(*Marker), List);
     for (const auto &[Index, A] : enumerate(boundedAccessesOf(I))) {
-      if (A.constantSize() == 0)
+      if (A.constantSize() == 0 || ptx::isFollowedInBatch(A))
         continue;
       if (isCheckable(A) && !mayChangeBlock(A))
         add(I, rangeOf(A, Index), List);
@@ -408,6 +409,10 @@ void Planner::arrange(BasicBlock &Block,
       const size_t Group = place(Candidates.front(), Schedule);
       Schedule.pinBelow(*I, *Plan.Groups[Group].Before);
     }
+    // ptxas serializes the products after a fence if a branch comes between
+    // them. So their checks get a place before it.
+    if (ptx::isMatrixFence(*I))
+      Plan.Groups.push_back({I, {}});
     if (endsStretch(*I))
       StartStretch();
   }
@@ -420,6 +425,7 @@ CheckPlan cudasan::planChecks(const FunctionContext &Context, Provenance &Roots,
     SmallVector<Candidate, 0> Candidates = P.collect(*Block);
     P.arrange(*Block, Candidates);
   }
+  erase_if(P.Plan.Groups, [](const CheckGroup &G) { return G.Ranges.empty(); });
   for (CheckGroup &Group : P.Plan.Groups)
     for_each(Group.Ranges, limitAlignments);
   NumGroups += P.Plan.Groups.size();

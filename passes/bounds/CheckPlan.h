@@ -39,8 +39,8 @@ struct CheckedRange {
   // Unset if there is an Object.
   Bounds Limits;
   bool IsRebased = false;
-  // The offset is made from address bits, but is no distance between objects.
-  bool StaysInObject = false;
+  // See AccessRole::MatrixEnd.
+  bool IsMatrixEnd = false;
 
   // If set, and true at run time, the range is legal in the whole loop.
   llvm::Value *LoopGuard = nullptr;

@@ -7,6 +7,7 @@
 #include "passes/ptx/MatrixDescriptors.h"
 
 #include "passes/access/AccessNotes.h"
+#include "passes/access/Roots.h"
 #include "passes/ptx/InlineAsm.h"
 
 #include "llvm/IR/Operator.h"
@@ -150,4 +151,24 @@ std::optional<Access> ptx::emitEndOf(const SharedMatrix &Matrix,
                 B.getInt64(ChunkBytes), Align(1), abi::AccessType::Read};
   End.Role = AccessRole::MatrixEnd;
   return End;
+}
+
+bool ptx::isMatrixFence(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call)
+    return false;
+  const auto *Asm = dyn_cast<InlineAsm>(Call->getCalledOperand());
+  return (Asm ? Asm->getAsmString() : Call->getCalledOperand()->getName())
+      .contains("wgmma.fence");
+}
+
+bool ptx::isFollowedInBatch(const Access &A) {
+  if (A.Role != AccessRole::MatrixEnd)
+    return false;
+  for (Instruction *I = A.Inst->getNextNode(); I && !isMatrixFence(*I);
+       I = I->getNextNode())
+    for (const Access &Later : boundedAccessesOf(*I))
+      if (Later.Role == A.Role && rootOf(Later.Pointer) == rootOf(A.Pointer))
+        return true;
+  return false;
 }

@@ -24,6 +24,14 @@ struct SharedMatrix {
 std::optional<Access> emitEndOf(const SharedMatrix &Matrix,
                                 llvm::IRBuilderBase &B);
 
+// Whether I is the wgmma.fence that starts a batch of products.
+bool isMatrixFence(const llvm::Instruction &I);
+
+// Whether A is a matrix's end, and a later product of its batch reads the same
+// variable. A batch works its way up through its tiles, so only the last
+// product is worth a test.
+bool isFollowedInBatch(const Access &A);
+
 } // namespace cudasan::ptx
 
 #endif // CUDASAN_PASSES_PTX_MATRIXDESCRIPTORS_H

@@ -3,8 +3,9 @@
 // elements. With one element fewer, each call is reported and skipped.
 // REQUIRES: gpu-device, math-libraries
 // DEFINE: %{rows} = %source/runtime/host/calls
-// RUN: %compile -fsanitize-recover=cuda-address -I%source %s -x c++ -isystem %cuda-path/include \
-// RUN:   %{rows}/Blas.cpp %{rows}/BlasOperands.cpp %{rows}/Call.cpp \
+// RUN: %host-cxx -std=c++17 -fPIC -r -I%source -isystem %cuda-path/include \
+// RUN:   %{rows}/Blas.cpp %{rows}/BlasOperands.cpp %{rows}/Call.cpp -o %t.rows.o
+// RUN: %compile -fsanitize-recover=cuda-address -I%source %s -x none %t.rows.o \
 // RUN:   -lcublas -lcublasLt -lcufft -lcurand -o %t
 // RUN: %t 2>&1 | %passed
 // RUN: not %t blas 2>&1 | FileCheck %s

@@ -15,7 +15,7 @@
 // RUN: not %t changedMap 2>&1 | FileCheck %s --check-prefix=CHANGED-MAP
 // RUN: not %t unwrittenTile 2>&1 | FileCheck %s --check-prefix=UNWRITTEN-TILE
 // RUN: not %t strictness 2>&1 | FileCheck %s --check-prefix=STRICTNESS
-// RUN: %cudasan-nvcc -fcudasan-compiler=nvcc -I%S/../Inputs -arch=sm_90a %s -o %t.ptx
+// RUN: %cudasan-nvcc -fcudasan-compiler=nvcc -I%S/../Inputs -gencode arch=compute_90a,code=sm_90a %s -o %t.ptx
 // RUN: %t.ptx 2>&1 | %passed
 // RUN: not %t.ptx lastTile 2>&1 | FileCheck %s --check-prefix=LIFTED
 // RUN: not %t.ptx changedMap 2>&1 | FileCheck %s --check-prefix=LIFTED
@@ -190,7 +190,7 @@ SCENARIO(mapArray) {
 // One place copies through a map before and after it is changed.
 __global__ void loadEach(CUtensorMap *Map, int *Second, int Count, int *Sum) {
   __shared__ __align__(128) int Tile[TileSize];
-#pragma nounroll
+#pragma unroll 1
   for (int Round = 0; Round < Count; ++Round) {
     *Sum += sumOfBox(Map, 0, Tile);
     asm volatile(

@@ -21,10 +21,10 @@ using cudasan::abi::TensorMode;
 
 constexpr int MostWords = 8192, TensorWords = 1 << 20;
 
-#define LOAD(Form, Coordinates, Offsets)                                       \
+#define LOAD(Form, Coordinates, Filter)                                        \
   asm volatile("cp.async.bulk.tensor." Form                                    \
                ".shared::cluster.global.mbarrier::complete_tx::bytes"          \
-               " [%0], [%1, {" Coordinates "}], [%2]" Offsets                  \
+               " [%0], [%1, {" Coordinates "}], [%2]" Filter                   \
                ";" ::"r"(sharedAddress(Tile)),                                 \
                "l"(&Map), "r"(sharedAddress(&Barrier)), "r"(At[0]),            \
                "r"(At[1]), "r"(At[2]), "r"(At[3]), "r"(At[4]),                 \

@@ -109,11 +109,13 @@ __device__ void storeTexel(long, int, int) asm("llvm.nvvm.sust.b.1d.i32.clamp");
 // CHECK: call i32 @__cudasan_may_be_dead_texture(i64 [[KEY]])
 __global__ void paint(long Surface) { storeTexel(Surface, 0, 1); }
 
-// No call may return while the accumulators are in flight.
+// Only the last product on a variable is tested, and before the fence.
 // CHECK-LABEL: define {{.*}} @multiply(
 // CHECK-COUNT-2: call void @__cudasan_check(
 // CHECK-NEXT: call void @llvm.trap()
 // CHECK-NOT: call void @__cudasan_check(
+// CHECK: wgmma.fence
+// CHECK-NOT: br i1
 // CHECK: ret void
 __global__ void multiply(int Stage, long Given) {
   const long Own = (ADDRESS(Tile + Stage) >> 4 & 0x3fff) | 64L << 32 | 1L << 62;
@@ -123,7 +125,9 @@ __global__ void multiply(int Stage, long Given) {
                " {%0, %1, %2, %3}, %4, %5, 0, 1, 1, 0, 1;"                     \
                : "=f"(D0), "=f"(D1), "=f"(D2), "=f"(D3)                        \
                : "l"(A), "l"(B))
-  MULTIPLY(Own, Own);
+  asm volatile("wgmma.fence.sync.aligned;");
+  MULTIPLY(Own - 2, Own - 4);
+  MULTIPLY(Own, Own + 2);
   // These may describe any variable.
   MULTIPLY(Given, Stage ? Own : Given);
 }
