@@ -198,8 +198,10 @@ PreservedAnalyses LinkRuntimePass::run(Module &M, ModuleAnalysisManager &) {
 PreservedAnalyses SeparateKernelsPass::run(Module &M, ModuleAnalysisManager &) {
   if (!isDeviceModule(M))
     return PreservedAnalyses::all();
-  if (Cfg.SharesCallees)
+  if (Cfg.SharesCallees) {
     separateSharedVariables(M);
+    padBeforeDynamicShared(M);
+  }
   separateCappedCallees(M);
   return PreservedAnalyses::none();
 }

@@ -8,6 +8,7 @@
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 using namespace cudasan;
@@ -28,6 +29,11 @@ static FunctionSet functionsReaching(GlobalVariable &Variable) {
         Used.insert(I ? I->getFunction() : U);
     }
   return Reaching;
+}
+
+static SmallVector<Function *> kernelsAmong(const FunctionSet &Functions) {
+  return SmallVector<Function *>(
+      make_filter_range(Functions, [](Function *F) { return isKernel(*F); }));
 }
 
 // Whether the variable is reached through a function pointer or by name in
@@ -93,8 +99,7 @@ void cudasan::separateSharedVariables(Module &M) {
     if (GV.getAddressSpace() != NVPTXAS::ADDRESS_SPACE_SHARED)
       continue;
     const FunctionSet Reaching = functionsReaching(GV);
-    const auto Kernels = to_vector(
-        make_filter_range(Reaching, [](Function *F) { return isKernel(*F); }));
+    const SmallVector<Function *> Kernels = kernelsAmong(Reaching);
     if (Kernels.size() < 2 || hasHiddenUse(GV, Reaching))
       continue;
     Leading.insert_range(Reaching);
@@ -103,6 +108,70 @@ void cudasan::separateSharedVariables(Module &M) {
   }
   for (const auto &[Kernel, Variables] : ByKernel)
     giveCopies(*Kernel, Variables, Leading);
+}
+
+// ptxas chooses the order of separate variables, and so their total size. It
+// has no such choice within one.
+static void mergeAndPad(MutableArrayRef<GlobalVariable *> Variables, Align To) {
+  Module &M = *Variables.front()->getParent();
+  const DataLayout &DL = M.getDataLayout();
+  stable_sort(Variables, [&DL](GlobalVariable *X, GlobalVariable *Y) {
+    return X->getPointerAlignment(DL) > Y->getPointerAlignment(DL);
+  });
+  SmallVector<uint64_t> Offsets;
+  uint64_t End = 0;
+  for (GlobalVariable *GV : Variables) {
+    Offsets.push_back(alignTo(End, GV->getPointerAlignment(DL)));
+    End = Offsets.back() + DL.getTypeAllocSize(GV->getValueType());
+  }
+  IRBuilder<> B(M.getContext());
+  Type *Bytes = ArrayType::get(B.getInt8Ty(), alignTo(End, To));
+  auto *Merged = new GlobalVariable(
+      M, Bytes, false, GlobalValue::InternalLinkage, UndefValue::get(Bytes),
+      "__cudasan_padded_" + Variables.front()->getName(), nullptr,
+      GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_SHARED);
+  Merged->setAlignment(
+      std::max(To, Variables.front()->getPointerAlignment(DL)));
+  removeFromUsedLists(M,
+                      [&](Constant *C) { return is_contained(Variables, C); });
+  for (const auto [GV, Offset] : zip(Variables, Offsets)) {
+    GV->replaceAllUsesWith(B.CreateInBoundsPtrAdd(Merged, B.getInt64(Offset)));
+    GV->eraseFromParent();
+  }
+}
+
+void cudasan::padBeforeDynamicShared(Module &M) {
+  // A plain build takes the strictest alignment in the module, but with -g it
+  // ignores them too.
+  Align Strictest;
+  for (const GlobalVariable &GV : M.globals())
+    if (GV.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED &&
+        GV.isDeclaration() && !GV.use_empty())
+      Strictest = std::max(Strictest, GV.getAlign().valueOrOne());
+  if (Strictest <= WidestOnChip || hasFullDebugInfo(M))
+    return;
+  struct Layout {
+    SmallVector<GlobalVariable *, 2> Static;
+    bool HasDynamic = false, IsFixed = false;
+  };
+  MapVector<Function *, Layout> ByKernel;
+  for (GlobalVariable &GV : M.globals()) {
+    if (GV.getAddressSpace() != NVPTXAS::ADDRESS_SPACE_SHARED)
+      continue;
+    const FunctionSet Reaching = functionsReaching(GV);
+    const SmallVector<Function *> Kernels = kernelsAmong(Reaching);
+    for (Function *Kernel : Kernels) {
+      Layout &Own = ByKernel[Kernel];
+      Own.HasDynamic |= GV.isDeclaration();
+      if (GV.isDeclaration())
+        continue;
+      Own.Static.push_back(&GV);
+      Own.IsFixed |= Kernels.size() > 1 || hasHiddenUse(GV, Reaching);
+    }
+  }
+  for (Layout &Own : ByKernel.values())
+    if (Own.HasDynamic && !Own.Static.empty() && !Own.IsFixed)
+      mergeAndPad(Own.Static, Strictest);
 }
 
 void cudasan::alignSharedVariables(Module &M) {

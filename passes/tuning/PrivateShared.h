@@ -14,6 +14,11 @@ namespace cudasan {
 // it. The originals are left for dead code elimination.
 void separateSharedVariables(llvm::Module &M);
 
+// Call this after separateSharedVariables. When kernels share their callees,
+// ptxas also ignores the alignment of dynamic shared memory, which a tensor
+// copy needs. So this pads each kernel's variables as a plain build does.
+void padBeforeDynamicShared(llvm::Module &M);
+
 // A copy that no other file can call.
 llvm::Function *clonePrivately(llvm::Function &F);
 
