@@ -6,6 +6,9 @@
 //
 // Addresses wrap, as they do in the hardware. This file uses no device
 // operation, so that the host can run it too.
+//
+// No loop here returns a struct early. LLVM carries such a result through the
+// loop as an undefined value, and ptxas 13.0 has then dropped its definition.
 
 #ifndef CUDASAN_COMMON_TENSORMAP_H
 #define CUDASAN_COMMON_TENSORMAP_H
@@ -65,28 +68,29 @@ public:
   // The tile in shared memory has the whole box, clipped or not.
   uint64_t tileBytes() const { return rowCount() * count(0) * elementSize(); }
 
-  // From the first declared element to the last. The size saturates.
-  Bytes declaredSpan() const {
+  // From the first declared element to the last. It saturates.
+  uint64_t declaredSize() const {
     uint64_t Size = elementSize();
-    for (unsigned D = 0; D < rank(); ++D)
-      if (uint64_t More = 0;
-          __builtin_mul_overflow(size(D) - 1, stride(D), &More) ||
-          __builtin_add_overflow(Size, More, &Size))
-        return {address(), UINT64_MAX};
-    return {address(), Size};
+    bool Overflows = false;
+    for (unsigned D = 0; D < rank(); ++D) {
+      uint64_t More = 0;
+      Overflows |= __builtin_mul_overflow(size(D) - 1, stride(D), &More);
+      Overflows |= __builtin_add_overflow(Size, More, &Size);
+    }
+    return Overflows ? UINT64_MAX : Size;
   }
 
   // Holds all of a tiled copy's rows, and is empty if there are none.
   Bytes boxSpan(Copy &C) const {
     Bytes Span = {address(), elementSize()};
+    bool IsEmpty = false;
     for (unsigned D = 0; D < rank(); ++D) {
       const Bytes Inside = clip(C.Coordinates[D], box(D), D);
-      if (!Inside.Size)
-        return {};
+      IsEmpty |= !Inside.Size;
       Span.Begin += Inside.Begin * stride(D);
       Span.Size += (Inside.Size - 1) * stride(D);
     }
-    return Span;
+    return {Span.Begin, IsEmpty ? 0 : Span.Size};
   }
 
   // Whether some dimension has its second slice more than Distance bytes after
@@ -128,7 +132,9 @@ private:
 
   bool isTiled() const { return mode() == abi::TensorMode::Tiled; }
   bool isSpatial(unsigned D) const { return !isTiled() && D + 1 < rank(); }
-  uint32_t count(unsigned D) const { return (box(D) + step(D) - 1) / step(D); }
+  uint32_t count(unsigned D) const {
+    return step(D) == 1 ? box(D) : (box(D) + step(D) - 1) / step(D);
+  }
 
   uint64_t rowCount() const {
     if (!isTiled())
@@ -154,7 +160,7 @@ private:
     for (unsigned D = 1; D < rank(); ++D) {
       const uint64_t Index = At[D] + (isSpatial(D) ? C.Offsets[D - 1] : 0);
       if (Index >= size(D))
-        return {};
+        Row.Size = 0;
       Row.Begin += Index * stride(D);
     }
     return Row;

@@ -246,6 +246,7 @@ CUDASAN_COLD uint32_t __cudasan_judge_tensor(
   Q.Copy.Mode = TensorMode(Mode);
   Q.Copy.Rank = Rank;
   const int32_t Coordinates[] = {C0, C1, C2, C3, C4};
+#pragma unroll
   for (unsigned D = 0; D < MaxTensorRank; ++D)
     Q.Copy.Coordinates[D] = Coordinates[D];
   for (unsigned D = 0; D < MaxTensorRank - 2; ++D)

@@ -62,31 +62,45 @@ public:
                                      const abi::AccessSite *Sites) {
     if (!(state().TensorModes & uint32_t(Q.Copy.Mode)))
       return abi::LeastTileBytes;
-    readMap(Q, Address, Sites);
+    Q.Site = Sites;
+    readMap(Q, Address);
     const TensorMap Map(Q.Words);
     if (!Map.describes(Q.Copy))
       return abi::LeastTileBytes;
     Q.Site = Sites + 1;
-    if (isPlainlyLegal(Q, Map.declaredSpan()))
-      Approved = {Address, fingerprint(Q.Words), uint32_t(Map.tileBytes())};
+    const auto TileBytes = uint32_t(Map.tileBytes());
+    if (isPlainlyLegal(Q, {Map.address(), Map.declaredSize()}))
+      Approved = {Address, fingerprint(Q.Words), TileBytes};
     else if (Map.mode() != abi::TensorMode::Tiled ||
              !isPlainlyLegal(Q, Map.boxSpan(Q.Copy)))
       checkRows(Q);
-    return Map.tileBytes();
+    return TileBytes;
   }
 
 private:
-  CUDASAN_COLD static void readMap(volatile TensorRequest &Q, uint64_t Address,
-                                   const abi::AccessSite *Site) {
+  CUDASAN_INLINE static void describeFrom(volatile TensorRequest &Q,
+                                          uint64_t Root,
+                                          TensorMap::Bytes What) {
+    const abi::ShadowEntry Own = Checks::boundsOf(Root, Q.Context);
+    describe(Q, What.Begin, What.Size, Q.Site, Root & abi::OriginAddressMask,
+             Own.Begin, Own.End, Q.Context);
+  }
+
+  CUDASAN_COLD static void readMap(volatile TensorRequest &Q,
+                                   uint64_t Address) {
     if (!isParameter(Address) && !isOnChipOrLocal(Address)) {
-      describe(Q, Address, 0, Site, Address & abi::OriginAddressMask, 0, 0,
-               Q.Context);
+      describeFrom(Q, Address, {Address, sizeof Q.Words});
       while (!Checks::isLegal(Q) && !report(Q)) {
       }
     }
-#pragma nounroll
+    // Another block may have written the map, so the loads skip the cache. They
+    // are slow, and so all start before any is awaited.
+    using Quad = uint32_t __attribute__((vector_size(16)));
+    const auto *From = reinterpret_cast<const volatile Quad *>(Address);
+    const Quad Quads[] = {From[0], From[1], From[2], From[3]};
+#pragma unroll
     for (unsigned I = 0; I < abi::TensorMapWords; ++I)
-      Q.Words[I] = reinterpret_cast<const volatile uint32_t *>(Address)[I];
+      Q.Words[I] = Quads[I / 4][I % 4];
   }
 
   // Whether the fast path would pass these bytes, for a pointer that started at
@@ -100,22 +114,21 @@ private:
 
   // A stride may be the distance between two objects. So where one step leaves
   // the tensor's object, a row may be in any other.
-  CUDASAN_COLD static uint64_t originOfRow(volatile TensorRequest &Q,
-                                           uint64_t Row) {
+  CUDASAN_COLD static uint64_t rootOfRow(volatile TensorRequest &Q,
+                                         uint64_t Row) {
     const TensorMap Map(Q.Words);
     const abi::ShadowEntry Own = Checks::findEntry(Map.address());
     const bool IsScattered = Own.isLive() &&
                              Map.hasStrideOver(Own.End - Map.address()) &&
                              Checks::findEntry(Row).holds(Row, 1);
-    return (IsScattered ? Row : Map.address()) & abi::OriginAddressMask;
+    return IsScattered ? Row : Map.address();
   }
 
   CUDASAN_COLD static void checkRow(volatile TensorRequest &Q,
                                     TensorMap::Bytes Row) {
     if (isPlainlyLegal(Q, Row))
       return;
-    describe(Q, Row.Begin, Row.Size, Q.Site, originOfRow(Q, Row.Begin), 0, 0,
-             Q.Context);
+    describeFrom(Q, rootOfRow(Q, Row.Begin), Row);
     while (!Checks::isLegal(Q) && !report<recordTensorCopy>(Q)) {
     }
   }

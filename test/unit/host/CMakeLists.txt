@@ -26,6 +26,8 @@ cudasan_unit_test(cudasan-host-tests
     StackTraceTest.cpp
     StreamClocksTest.cpp
     SuppressionsTest.cpp
+    TensorMapTest.cpp
+    TextureTrackerTest.cpp
     TypedValuePrinterTest.cpp
   LIBRARIES cudasan-host)
 set_source_files_properties(LibraryHeadersTest.cpp PROPERTIES

@@ -117,6 +117,34 @@ TEST_F(Tracking, AKernelThatOtherCodeLaunchesFindsNewMarks) {
   EXPECT_FALSE(Gpu.Memory.HasUnfinishedWrites);
 }
 
+TEST_F(Tracking, ALibraryLeavesItsInputsAsStrictlyJudgedAsTheyWere) {
+  allocate(0);
+  allocate(1);
+  const Operand Both[] = {{"x", at(0), abi::AccessType::Read, 4, 8},
+                          {"y", at(1), abi::AccessType::Write, 4, 8}};
+  Info.StateAddress = 0;
+  Info.Symbol = "axpy";
+  S.Uninit.beforeLibraryCall({"axpy", Stream, Both, Both + 2});
+  launchWith(at(0), StoreWidth::Byte);
+  S.Uninit.afterLibraryCall();
+  EXPECT_EQ(marksOf(0).StoreWidth, StoreWidth::Byte);
+  EXPECT_EQ(marksOf(1).StoreWidth, StoreWidth::Unseen);
+  launchWith(at(0), StoreWidth::Byte);
+  EXPECT_EQ(marksOf(0).StoreWidth, StoreWidth::Unseen);
+}
+
+TEST_F(Tracking, AStoreThroughAMapWeakensOnlyItsTensor) {
+  allocate(0);
+  allocate(1);
+  uint64_t Map[16] = {at(0)}, Pointer = at(1);
+  void *Arguments[] = {Map, &Pointer};
+  Info.ParameterSizes = {sizeof Map, sizeof Pointer};
+  Info.Stores->Maps = abi::MapsForStores::InParameters;
+  beginLaunch(&Info, Arguments);
+  EXPECT_EQ(marksOf(0).StoreWidth, StoreWidth::Unseen);
+  EXPECT_EQ(marksOf(1).StoreWidth, StoreWidth::Byte);
+}
+
 TEST_F(Tracking, SmallMarksAreZeroedTogether) {
   allocate(0);
   const unsigned Fills = Gpu.Fills;

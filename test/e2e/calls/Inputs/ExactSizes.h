@@ -6,6 +6,7 @@
 
 #include "Scenario.h"
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <vector>
@@ -34,6 +35,9 @@ public:
     EXPECT(Calls > 0 && Failures == 0);
   }
 
+  // For a result that is no operand.
+  char *spare() const { return Buffers[2 * MostOperands - 1]; }
+
   void check(const std::string &Name, const std::vector<Extent> &Operands,
              const Call &Run) {
     Pointers Exact;
@@ -58,7 +62,8 @@ private:
   // Each buffer's bytes make a different, modest number of any type.
   std::string fill(const std::vector<Extent> &Operands, const Pointers &At) {
     for (size_t I = 0; I < std::size(Buffers); ++I)
-      memset(Buffers[I], int(0x3f - I % MostOperands), Size);
+      std::fill_n(reinterpret_cast<uint16_t *>(Buffers[I]), Size / 2,
+                  0x3f3f - I);
     for (size_t I = 0; I < Operands.size(); ++I)
       for (size_t J = 0; Operands[I].HasPointers && J < Operands[I].Elements;
            ++J)
@@ -99,10 +104,6 @@ private:
   const int Skipped;
   char *Buffers[2 * MostOperands];
   int Calls = 0, Failures = 0;
-
-public:
-  // For a result that is no operand.
-  char *spare() const { return Buffers[2 * MostOperands - 1]; }
 };
 
 #endif // CUDASAN_TEST_E2E_CALLS_INPUTS_EXACTSIZES_H
