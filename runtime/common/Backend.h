@@ -166,6 +166,7 @@ public:
   virtual std::optional<size_t> elementSize(cudaArray_const_t /*Array*/) {
     return std::nullopt;
   }
+  virtual bool hasTensorMaps() { return false; }
   // For the current context. Empty if CUDA refuses.
   virtual std::optional<TensorMapBits>
   encodeTensorMap(const TensorMapRequest &) {

@@ -240,6 +240,8 @@ public:
     return texelSize(Shape.Format, Shape.NumChannels);
   }
 
+  bool hasTensorMaps() override { return true; }
+
   std::optional<TensorMapBits>
   encodeTensorMap(const TensorMapRequest &R) override {
     const Driver &D = driver();

@@ -57,7 +57,8 @@ struct ProbedTensorMaps final : DeviceAttachment {};
 
 void TensorMapProbes::beforeModuleBind(Device &D, const KernelInfo &Info,
                                        abi::ModuleState &State) {
-  if (!Info.UsesTensorMaps || D.features().find<ProbedTensorMaps>())
+  if (!Info.UsesTensorMaps || !Cuda.hasTensorMaps() ||
+      D.features().find<ProbedTensorMaps>())
     return;
   D.features().attach(std::make_unique<ProbedTensorMaps>());
   const auto Agrees = [this](const TensorMapRequest &Probe) {

@@ -119,7 +119,11 @@ static void checkBlas(ExactSizes &Sizes, const Function &Row,
   });
 }
 
+// A run in which no checked kernel ran would end with a warning.
+__global__ void idle() {}
+
 SCENARIO(blas) {
+  idle<<<1, 1>>>();
   ExactSizes Sizes(Bug, CUBLAS_STATUS_INVALID_VALUE);
   cublasHandle_t Handle;
   EXPECT(!cublasCreate(&Handle));
