@@ -12,13 +12,29 @@ namespace cudasan::device {
 // ptxas takes a name that starts with __cuda for one of its own.
 constexpr char MarkKernelName[] = "cudasan_run_task";
 
+// A thread takes this many bytes at a time, which one load can read.
+constexpr uint64_t ChunkSize = 16;
+
 // Enough for a row at any alignment.
-constexpr uint64_t wordsPerRow(const abi::MarkTask &Task) {
-  return (Task.Width + 6) / 4;
+constexpr uint64_t chunksPerRow(const abi::MarkTask &Task) {
+  return (Task.Width + 2 * ChunkSize - 2) / ChunkSize;
 }
 
-constexpr uint64_t wordCount(const abi::MarkTask &Task) {
-  return wordsPerRow(Task) * Task.Rows * Task.Layers;
+constexpr uint64_t chunkCount(const abi::MarkTask &Task) {
+  return chunksPerRow(Task) * Task.Rows * Task.Layers;
+}
+
+constexpr bool hasPoisonByte(uint32_t Word) {
+  const uint32_t Differences = Word ^ abi::Poison;
+  return (Differences - 0x01010101) & ~Differences & 0x80808080;
+}
+
+// A bit for each word of the chunk that has a byte of the poison.
+inline uint32_t matchingWords(uint64_t Chunk) {
+  using Words = uint32_t __attribute__((vector_size(ChunkSize), may_alias));
+  const Words All = *reinterpret_cast<const volatile Words *>(Chunk);
+  return hasPoisonByte(All[0]) | hasPoisonByte(All[1]) << 1 |
+         hasPoisonByte(All[2]) << 2 | hasPoisonByte(All[3]) << 3;
 }
 
 // The part of one aligned word that a task covers.
@@ -41,7 +57,7 @@ inline void followCopy(const abi::ContentsState &State, TaskWord W,
   const uint32_t Differences =
       *reinterpret_cast<const volatile uint32_t *>(W.Begin & -uint64_t(4)) ^
       abi::Poison;
-  if (!((Differences - 0x01010101) & ~Differences & 0x80808080))
+  if (!hasPoisonByte(Differences ^ abi::Poison))
     return;
   const Marks Target = findMarks(State, W.Begin);
   if (!Target.Word)
@@ -87,10 +103,22 @@ inline void markUnwritten(const abi::ContentsState &State, TaskWord W) {
   }
 }
 
+// From is as for followCopy.
+inline void runOnWord(const abi::MarkTask &Task, TaskWord W, uint64_t From) {
+  using Action = abi::MarkTask::Action;
+  if (Task.What == Action::Poison)
+    *reinterpret_cast<uint32_t *>(W.Begin & -uint64_t(4)) = abi::Poison;
+  else if (Task.What == Action::MarkWritten)
+    markWritten(Task.State, W);
+  else if (Task.What == Action::MarkUnwritten)
+    markUnwritten(Task.State, W);
+  else
+    followCopy(Task.State, W, From);
+}
+
 inline void runTask(const abi::MarkTask &Task, uint64_t ThreadIndex,
                     uint64_t ThreadCount) {
-  using Action = abi::MarkTask::Action;
-  const uint64_t PerRow = wordsPerRow(Task), Count = wordCount(Task);
+  const uint64_t PerRow = chunksPerRow(Task), Count = chunkCount(Task);
   for (uint64_t I = ThreadIndex; I < Count; I += ThreadCount) {
     // Most tasks have one row, and division is slow.
     const uint64_t Row = I < PerRow ? 0 : I / PerRow;
@@ -100,20 +128,19 @@ inline void runTask(const abi::MarkTask &Task, uint64_t ThreadIndex,
              (Row - Layer * Task.Rows) * S.RowPitch;
     };
     const uint64_t Begin = RowOf(Task.To), End = Begin + Task.Width;
-    const uint64_t Word = (Begin & -uint64_t(4)) + (I - Row * PerRow) * 4;
-    if (Word >= End)
-      continue;
-    const TaskWord W = {Word < Begin ? Begin : Word,
-                        Word + 4 < End ? Word + 4 : End};
-    if (Task.What == Action::Poison)
-      *reinterpret_cast<uint32_t *>(Word) = abi::Poison;
-    else if (Task.What == Action::MarkWritten)
-      markWritten(Task.State, W);
-    else if (Task.What == Action::MarkUnwritten)
-      markUnwritten(Task.State, W);
-    else
-      followCopy(Task.State, W,
-                 Task.From.Address ? RowOf(Task.From) + (W.Begin - Begin) : 0);
+    const uint64_t Chunk =
+        (Begin & -ChunkSize) + (I - Row * PerRow) * ChunkSize;
+    const bool MaySkip = Task.What == abi::MarkTask::Action::FollowCopy &&
+                         Begin <= Chunk && Chunk + ChunkSize <= End;
+    for (uint32_t Left = MaySkip ? matchingWords(Chunk) : 0xF; Left;
+         Left &= Left - 1) {
+      const uint64_t Word = Chunk + uint64_t(4) * __builtin_ctz(Left);
+      const TaskWord W = {Word < Begin ? Begin : Word,
+                          Word + 4 < End ? Word + 4 : End};
+      if (W.Begin < W.End)
+        runOnWord(Task, W,
+                  Task.From.Address ? RowOf(Task.From) + (W.Begin - Begin) : 0);
+    }
   }
 }
 

@@ -122,7 +122,7 @@ void GpuTasks::launch(CUfunction Kernel, unsigned Blocks, unsigned Threads,
 void GpuTasks::run(const abi::MarkTask &Task, CUstream Stream) {
   constexpr uint64_t BlockSize = 256, MostBlocks = 4096;
   launch(MarkKernel,
-         std::min(device::wordCount(Task) / BlockSize + 1, MostBlocks),
+         std::min(device::chunkCount(Task) / BlockSize + 1, MostBlocks),
          BlockSize, &Task, Stream, nullptr);
 }
 
