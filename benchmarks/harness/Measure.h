@@ -29,24 +29,25 @@ inline Launcher replayerOf(const Launcher &Launch, cudaStream_t Stream) {
   return [Exec](cudaStream_t In) { CHECK_CUDA(cudaGraphLaunch(Exec, In)); };
 }
 
+/// How many launches have been timed or have warmed up.
+inline unsigned FinishedLaunches = 0;
+
 /// Returns the milliseconds of each of \p Count launches. All are queued before
 /// any is awaited, so the GPU does not idle while the host prepares the next.
-inline std::vector<float> timeLaunches(const Launcher &Launch,
-                                       cudaStream_t Stream, int Warmups,
-                                       int Count) {
+/// They all come from one place, since a tool may do more for a place's first.
+[[gnu::noinline]] inline std::vector<float>
+timeLaunches(const Launcher &Launch, cudaStream_t Stream, int Count) {
   std::vector<cudaEvent_t> Events(Count + 1);
   for (cudaEvent_t &Event : Events)
     CHECK_CUDA(cudaEventCreate(&Event));
 
-  for (int I = 0; I < Warmups; ++I)
+  for (cudaEvent_t Event : Events) {
     Launch(Stream);
-  CHECK_CUDA(cudaEventRecord(Events[0], Stream));
-  for (int I = 0; I < Count; ++I) {
-    Launch(Stream);
-    CHECK_CUDA(cudaEventRecord(Events[I + 1], Stream));
+    CHECK_CUDA(cudaEventRecord(Event, Stream));
   }
   CHECK_CUDA(cudaGetLastError());
   CHECK_CUDA(cudaStreamSynchronize(Stream));
+  FinishedLaunches += Events.size();
 
   std::vector<float> Times(Count);
   for (int I = 0; I < Count; ++I)
@@ -57,19 +58,22 @@ inline std::vector<float> timeLaunches(const Launcher &Launch,
 }
 
 /// Times as many launches as fit a fixed budget, so that a tool hundreds of
-/// times slower keeps the same input and gets fewer repetitions.
+/// times slower keeps the same input and gets fewer repetitions. The first
+/// rounds load the module, find that number and warm up.
 inline std::vector<float> sampleTimes(const Launcher &Launch,
                                       cudaStream_t Stream) {
-  constexpr float WarmupMs = 30;
   constexpr float BudgetMs = 100;
   constexpr float MinLaunches = 2;
   constexpr float MaxLaunches = 100;
-  // The first launch also loads the module, and some tools patch it then.
-  float ProbeMs = timeLaunches(Launch, Stream, /*Warmups=*/1, /*Count=*/1)[0];
-  float Warmups = std::min(WarmupMs / ProbeMs, MaxLaunches);
-  float Count = std::clamp(BudgetMs / ProbeMs, MinLaunches, MaxLaunches);
-  return timeLaunches(Launch, Stream, static_cast<int>(Warmups),
-                      static_cast<int>(Count));
+  std::vector<float> Times;
+  int Count = 1;
+  // The optimizer must not make a place of each round.
+  for (volatile int Round = 0; Round < 3; Round = Round + 1) {
+    Times = timeLaunches(Launch, Stream, Count);
+    Count = static_cast<int>(
+        std::clamp(BudgetMs / Times.back(), MinLaunches, MaxLaunches));
+  }
+  return Times;
 }
 
 /// Counts the whole device: the context, a tool's own state, other processes.

@@ -48,17 +48,15 @@ int main(int Argc, char **Argv) {
   In.generate(ValueAt, Bench.inputGap());
 
   // The bins add up across launches, because clearing them is not kernel time.
-  unsigned Launches = 0;
   Bench.run(
       [&](cudaStream_t Stream) {
         histogram<<<GridSize, BlockSize, 0, Stream>>>(In.data(), Bins.data(),
                                                       N);
-        ++Launches;
       },
       [&] {
         std::vector<unsigned> Expected(BinCount);
         for (unsigned I = 0; I < PeriodicBytes::Period; ++I)
-          Expected[ValueAt(I)] += Periods * Launches;
+          Expected[ValueAt(I)] += Periods * FinishedLaunches;
         if (Bins.download(0, BinCount) != Expected)
           fail("wrong result: the bins differ from the host's count");
       });
