@@ -83,7 +83,7 @@ static bool mayCheckBounds(const Instruction &I) {
     return false;
   const StringRef Name = Call->getCalledOperand()->getName();
   return Name == abi::CheckName || Name == abi::CheckAndRecoverName ||
-         !Name.starts_with("__cudasan_");
+         Name == abi::CheckTensorName || !Name.starts_with("__cudasan_");
 }
 
 void DirectCopy::definePlan() const {

@@ -115,8 +115,9 @@ void cudasan::separateSharedVariables(Module &M) {
 static void mergeAndPad(MutableArrayRef<GlobalVariable *> Variables, Align To) {
   Module &M = *Variables.front()->getParent();
   const DataLayout &DL = M.getDataLayout();
-  stable_sort(Variables, [&DL](GlobalVariable *X, GlobalVariable *Y) {
-    return X->getPointerAlignment(DL) > Y->getPointerAlignment(DL);
+  sort(Variables, [&DL](GlobalVariable *X, GlobalVariable *Y) {
+    return std::pair(Y->getPointerAlignment(DL), X->getName()) <
+           std::pair(X->getPointerAlignment(DL), Y->getName());
   });
   SmallVector<uint64_t> Offsets;
   uint64_t End = 0;

@@ -3,6 +3,8 @@
 #include "runtime/common/TensorMap.h"
 #include "runtime/host/support/Output.h"
 
+#include <algorithm>
+
 using namespace cudasan;
 using abi::TensorMode;
 
@@ -16,6 +18,7 @@ std::vector<TensorMapRequest> cudasan::listTensorMapProbes(TensorMode Mode,
   constexpr uint64_t Far = uint64_t(1) << 36;
   const unsigned LeastRank = Mode == TensorMode::Tiled ? 1 : 3;
   std::vector<TensorMapRequest> Probes;
+  Probes.reserve(std::size(TensorElementSizes));
   for (unsigned Type = 0; Type < std::size(TensorElementSizes); ++Type)
     Probes.push_back({Mode, Type,
                       LeastRank + Type % (abi::MaxTensorRank + 1 - LeastRank),

@@ -113,6 +113,7 @@ static void checkBlas(ExactSizes &Sizes, const Function &Row,
     for (const auto &Each : Model.Touched)
       Given[Each.first] = int64_t(*Next++);
     std::vector<uint64_t> Words;
+    Words.reserve(Row.Parameters.size());
     for (const std::string_view Name : Row.Parameters)
       Words.push_back(Given[std::string(Name)]);
     return callWith(Address, Words, std::make_index_sequence<24>());

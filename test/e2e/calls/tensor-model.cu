@@ -37,6 +37,7 @@ __global__ void load(const __grid_constant__ CUtensorMap Map, TensorCopy C,
   __shared__ uint64_t Barrier;
   const int *At = C.Coordinates;
   expectBytes(&Barrier, Words * sizeof(int));
+  // NOLINTBEGIN(bugprone-branch-clone): the instructions differ.
   if (C.Mode == TensorMode::Im2col && C.Rank == 3)
     LOAD("3d.im2col", "%3, %4, %5", ", {%8}");
   else if (C.Mode == TensorMode::Im2col && C.Rank == 4)
@@ -53,6 +54,7 @@ __global__ void load(const __grid_constant__ CUtensorMap Map, TensorCopy C,
     LOAD("4d", "%3, %4, %5, %6", "");
   else
     LOAD("5d", "%3, %4, %5, %6, %7", "");
+  // NOLINTEND(bugprone-branch-clone)
   const bool HasArrived = awaitBytes(&Barrier);
   for (int I = 0; I < Words; ++I)
     Out[I] = HasArrived ? Tile[I] : -1;

@@ -10,7 +10,7 @@
 
 __global__ void mixed(int *Out) {
   extern __shared__ __attribute__((aligned(256))) int Tile[];
-  __shared__ char Flags[3];
+  __shared__ unsigned char Flags[3];
   __shared__ long Barriers[32];
   Tile[*Out] = Flags[Out[1]] = Barriers[Out[2]] = Out[3];
   __syncthreads();
