@@ -140,11 +140,11 @@ void cudasan::linkDeviceRuntime(Module &M, const Config &Cfg) {
   inlineCallsTo(M.getFunction(abi::FindBoundsName));
   inlineCallsTo(M.getFunction(abi::RefineBoundsName));
   for (const char *Name : {abi::EnterRecursionName, abi::CheckTensorName,
-                           abi::MayBeDeadTextureName})
+                           abi::MayBeDeadTextureName, abi::IsSampledName,
+                           abi::RecordsIterationName, abi::ReachBarrierName,
+                           abi::LeaveBarrierName})
     if (Function *FastPath = M.getFunction(Name))
       inlineCallsTo(FastPath);
-  if (Cfg.checksThreads())
-    inlineCallsTo(M.getFunction(abi::IsSampledName));
 }
 
 void cudasan::exportBusyEntries(Module &M) {

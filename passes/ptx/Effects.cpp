@@ -30,6 +30,13 @@ unsigned ptx::bitsOfType(StringRef Word) {
   return 0;
 }
 
+static unsigned elementBitsOf(ArrayRef<StringRef> Words) {
+  for (const StringRef Word : Words)
+    if (const unsigned Bits = bitsOfType(Word))
+      return Bits;
+  return 0;
+}
+
 namespace {
 // What a rule reads and fills in.
 struct Description {
@@ -46,13 +53,6 @@ struct Description {
           Word.consume_front(Prefix) && !Word.getAsInteger(10, N))
         return N;
     return 1;
-  }
-
-  unsigned elementBits() const {
-    for (const StringRef Word : Op.Words)
-      if (const unsigned Bits = bitsOfType(Word))
-        return Bits;
-    return 0;
   }
 
   Value *number(size_t Index) const {
@@ -103,7 +103,8 @@ static void describeNothing(Description &) {}
 static void describeUnknown(Description &D) { D.giveUp(); }
 
 template <AccessType Type> static void describeTransfer(Description &D) {
-  D.touchAligned(0, Type, uint64_t(D.elementBits()) * D.count("v") / 8);
+  D.touchAligned(0, Type,
+                 uint64_t(elementBitsOf(D.Op.Words)) * D.count("v") / 8);
   D.touchBarrierIfAny(1);
 }
 
@@ -235,19 +236,27 @@ static std::optional<MatrixShape> shapeOf(ArrayRef<StringRef> Words) {
   return std::nullopt;
 }
 
+std::optional<MatrixTile> ptx::tileOf(ArrayRef<StringRef> Words) {
+  const std::optional<MatrixShape> Shape = shapeOf(Words);
+  if (!Shape || !elementBitsOf(Words))
+    return std::nullopt;
+  MatrixTile Tile = {is_contained(Words, "b") ? Shape->K : Shape->M,
+                     is_contained(Words, "a") ? Shape->K : Shape->N,
+                     elementBitsOf(Words)};
+  if (is_contained(Words, "col"))
+    std::swap(Tile.Lines, Tile.Length);
+  return Tile;
+}
+
 // Every lane answers for the whole tile, from its first element to its last.
 // The hardware splits it into loads that need less alignment than PTX asks for,
 // and programs rely on that.
 static void describeTile(Description &D) {
   IRBuilderBase &B = D.B;
-  const std::optional<MatrixShape> Shape = shapeOf(D.Op.Words);
-  const unsigned Bits = D.elementBits();
-  if (!Shape || Bits == 0)
+  const std::optional<MatrixTile> Tile = tileOf(D.Op.Words);
+  if (!Tile)
     return D.giveUp();
-  unsigned Lines = D.has("b") ? Shape->K : Shape->M;
-  unsigned Length = D.has("a") ? Shape->K : Shape->N;
-  if (D.has("col"))
-    std::swap(Lines, Length);
+  const auto [Lines, Length, Bits] = *Tile;
   Value *Stride = D.Op.Numbers.empty() ? B.getInt32(Length) : D.number(0);
   if (!Stride)
     return D.giveUp();

@@ -40,6 +40,12 @@ struct Effects {
 Effects effectsOf(const MemoryOperation &Op, llvm::IRBuilderBase &B);
 Effects effectsOf(llvm::IntrinsicInst &Call, llvm::IRBuilderBase &B);
 
+// The rows or columns that a wmma loads or stores, a stride apart.
+struct MatrixTile {
+  unsigned Lines, Length, Bits;
+};
+std::optional<MatrixTile> tileOf(llvm::ArrayRef<llvm::StringRef> Words);
+
 // Whether Name is that of an instruction on a texture or a surface.
 bool takesHandle(llvm::StringRef Name);
 

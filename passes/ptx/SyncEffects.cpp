@@ -6,6 +6,7 @@
 #include "passes/ptx/InlineAsm.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
@@ -62,16 +63,38 @@ static void describeBlockBarrier(SyncEffects &Op, const Step &S) {
 
 static void describeMbarrier(SyncEffects &Op, const Step &S) {
   Op.HidesAccesses = true;
-  if (S.has("wait"))
-    (S.has("parity") || S.has("cluster") ? Op.Acquires : Op.Departs) = true;
-  else if (S.has("arrive") || S.has("complete"))
-    (S.IsConditional || S.has("cluster") ? Op.Releases : Op.Arrives) = true;
+  if (S.has("wait")) {
+    Op.Departs = true;
+    Op.Parity = S.has("parity") ? S.input(1) : nullptr;
+  } else if (S.has("arrive") || S.has("complete")) {
+    Op.Arrives = true;
+    Op.IsWide |= S.has("cluster");
+  }
+}
+
+static void describeQueuedWork(SyncEffects &Op, const Step &S,
+                               abi::WorkQueue Queue) {
+  Op.HidesAccesses = true;
+  if (S.has("commit")) {
+    Op.CommitsWork = Queue;
+  } else if (S.has("wait")) {
+    const auto *Groups = dyn_cast_or_null<ConstantInt>(S.input(0));
+    Op.AwaitsWork = Queue;
+    Op.UnawaitedGroups = Groups ? int32_t(Groups->getZExtValue()) : 0;
+  } else if (!S.has("2")) {
+    // In a pair of blocks, the mbarrier may be only the other one's.
+    for (Value *Input : S.Inputs)
+      if (S.has("multicast") && Input && Input->getType()->isIntegerTy(16))
+        Op.Receivers = Input;
+    if (Op.Receivers || !S.has("multicast"))
+      Op.Offloads = Queue;
+  }
 }
 
 static void describeCopy(SyncEffects &Op, const Step &S) {
   const auto *Groups = dyn_cast_or_null<ConstantInt>(S.input(0));
   if (S.has("bulk")) {
-    Op.HidesAccesses = true;
+    describeQueuedWork(Op, S, abi::WorkQueue::BulkCopies);
   } else if (S.has("mbarrier")) {
     Op.AwaitsCopies = -1;
     describeMbarrier(Op, S);
@@ -84,6 +107,16 @@ static void describeCopy(SyncEffects &Op, const Step &S) {
   }
 }
 
+// "cta" may also be part of a state space.
+static bool hasWideScope(const Step &S) {
+  return !S.has("cta") || S.has("cluster") || S.has("gpu") || S.has("sys");
+}
+
+static void describeFence(SyncEffects &Op, bool IsWide) {
+  Op.IsFence = Op.Releases = Op.Acquires = true;
+  Op.IsWide |= IsWide;
+}
+
 static void describeAccess(SyncEffects &Op, const Step &S) {
   Op.IsVolatile |= S.has("volatile") || S.has("mmio");
   Op.IsAtomic |= (!S.is("ld") && !S.is("st")) || S.has("relaxed") ||
@@ -91,7 +124,10 @@ static void describeAccess(SyncEffects &Op, const Step &S) {
   Op.BypassesCache |= S.has("cv") || S.has("wt") || S.has("cg");
   Op.Swaps |= S.has("cas") || S.has("exch");
   Op.Counts |= S.has("add") && isPositiveConstant(S.input(1));
-  Op.Acquires |= S.has("acquire") || S.has("acq");
+  Op.HasReleaseOrder |= S.has("release") || S.has("rel");
+  Op.HasAcquireOrder |= S.has("acquire") || S.has("acq");
+  Op.Acquires |= Op.HasAcquireOrder;
+  Op.IsWide |= hasWideScope(S);
   Op.HidesAccesses |= S.has("async") || S.has("bulk");
 }
 
@@ -114,17 +150,20 @@ static void describeStep(SyncEffects &Op, const Step &S) {
   else if (is_contained({"ld", "st", "atom", "atomic", "red"}, S.Words.front()))
     describeAccess(Op, S);
   else if (S.is("membar") || (S.is("fence") && !S.has("proxy")))
-    Op.Releases = Op.Acquires = true;
+    describeFence(Op, hasWideScope(S));
   else if (S.is("ldmatrix") || S.is("stmatrix"))
     Op.IsCollective = true;
-  else if (S.is("wmma"))
-    Op.HidesAccesses = true;
+  else if (S.is("wmma") && !S.has("mma"))
+    Op.Tile = tileOf(S.Words);
+  else if (S.is("wgmma"))
+    describeQueuedWork(Op, S, abi::WorkQueue::MatrixProducts);
   else if (S.is("griddepcontrol"))
     Op.AwaitsPrecedingKernel |= S.has("wait");
   else if (S.is("exit"))
     Op.Exits = !S.IsConditional;
   else if (S.is("call"))
     Op.IsOpaque = true;
+  Op.HidesAccesses |= S.is("wmma");
 }
 
 static void describeIntrinsic(SyncEffects &Op, const IntrinsicInst &Call) {
@@ -136,6 +175,10 @@ static void describeIntrinsic(SyncEffects &Op, const IntrinsicInst &Call) {
   append_range(S.Inputs, Call.args());
   S.Mask = S.is("redux") ? S.Inputs.back() : S.input(0);
   describeStep(Op, S);
+  Op.ShowsSuccess = true;
+  // An intrinsic's operands say whether other blocks take part.
+  if (S.has("cluster") || S.has("g2s"))
+    Op.Offloads.reset();
 }
 
 static Step stepOf(const Statement &Parsed, const BoundAsm &Asm,
@@ -154,18 +197,19 @@ static Step stepOf(const Statement &Parsed, const BoundAsm &Asm,
   }
   if (!S.Inputs.empty())
     S.Mask = S.Inputs.back();
-  if (!S.Inputs.empty() && (S.is("atom") || (S.has("red") && !S.is("red"))))
+  if (!S.Inputs.empty() &&
+      (S.is("atom") || (S.has("red") && !S.is("red")) || S.has("parity")))
     S.Inputs.erase(S.Inputs.begin());
   S.IsConditional = Parsed.Guard.has_value();
   return S;
 }
 
-// Whether a nonzero result means that the mbarrier's wait is over. With no
-// result, whether reaching the statement's end means so.
-static bool showsSuccess(const CallInst &Call, const Snippet &Code,
-                         bool Branches) {
-  if (Call.getType()->isVoidTy() || !Call.getType()->isIntegerTy())
-    return Branches && Call.getType()->isVoidTy();
+// Whether a nonzero result means that the mbarrier's wait is over.
+static bool showsSuccess(const CallInst &Call, const Snippet &Code) {
+  if (!Call.getType()->isIntegerTy())
+    return false;
+  if (Call.getType()->isIntegerTy(1))
+    return Code.Statements.size() == 1;
   return any_of(Code.Statements, [](const Statement &S) {
     return S.Name == "selp" && S.Operands.size() == 4 &&
            S.Operands[1].Value == 1 && S.Operands[2].Value == 0;
@@ -184,15 +228,50 @@ static void describeAsm(SyncEffects &Op, const CallInst &Call) {
       S.IsConditional |= Branches;
       describeStep(Op, S);
     }
-  if (Op.Departs && !showsSuccess(Call, Code, Branches)) {
-    Op.Departs = false;
-    Op.Acquires = true;
-  }
+  Op.ShowsSuccess = showsSuccess(Call, Code);
+  Op.IsWaitLoop = Op.Departs && Branches && Call.getType()->isVoidTy() &&
+                  count_if(Code.Statements, [](const Statement &S) {
+                    return S.Kind == Statement::Instruction && S.Name != "bra";
+                  }) == 1;
+  // The fence may come on either side.
+  Op.HasAcquireOrder |= Op.IsFence;
   // A statement with a branch may be a whole spin loop, whose accesses come in
   // no known order.
   Op.Acquires |= Branches && Op.mayBeFlag();
   Op.HidesAccesses |= Op.Block || Op.Lanes || Op.IsOpaque ||
                       (Op.Copies && (Op.CommitsCopies || Op.AwaitsCopies));
+}
+
+// Clang gives atomicAdd and its like the strongest order, but CUDA gives none.
+static bool isCudaAtomic(const Instruction &I) {
+  const DILocation *Where = I.getDebugLoc();
+  const StringRef Name =
+      Where ? Where->getScope()->getSubprogram()->getName() : "";
+  return Name.starts_with("__") && Name.contains("Atomic");
+}
+
+static AtomicOrdering orderingOf(const Instruction &I) {
+  if (const auto *Load = dyn_cast<LoadInst>(&I))
+    return Load->getOrdering();
+  if (const auto *Store = dyn_cast<StoreInst>(&I))
+    return Store->getOrdering();
+  if (isCudaAtomic(I))
+    return AtomicOrdering::Monotonic;
+  if (const auto *Update = dyn_cast<AtomicRMWInst>(&I))
+    return Update->getOrdering();
+  return cast<AtomicCmpXchgInst>(I).getMergedOrdering();
+}
+
+static void describeInstruction(SyncEffects &Op, const Instruction &I) {
+  const std::optional<SyncScope::ID> Scope = getAtomicSyncScopeID(&I);
+  const bool IsWide =
+      !Scope || I.getContext().getSyncScopeName(*Scope) != StringRef("block");
+  if (isa<FenceInst>(I))
+    return describeFence(Op, IsWide);
+  Op.IsWide = IsWide;
+  Op.IsAtomic = I.isAtomic();
+  Op.HasReleaseOrder = Op.IsAtomic && isReleaseOrStronger(orderingOf(I));
+  Op.HasAcquireOrder = Op.IsAtomic && isAcquireOrStronger(orderingOf(I));
 }
 
 SyncEffects ptx::syncEffectsOf(const Instruction &I) {
@@ -202,10 +281,8 @@ SyncEffects ptx::syncEffectsOf(const Instruction &I) {
   else if (const auto *Call = dyn_cast<CallInst>(&I);
            Call && Call->isInlineAsm())
     describeAsm(Op, *Call);
-  else if (isa<FenceInst>(I))
-    Op.Releases = Op.Acquires = true;
   else
-    Op.IsAtomic = I.isAtomic();
+    describeInstruction(Op, I);
   Op.IsVolatile |= I.isVolatile();
 
   if (const auto *Update = dyn_cast<AtomicRMWInst>(&I)) {

@@ -93,6 +93,16 @@ constexpr uint64_t MaxUnrolledFillStores = 16;
 // Benchmarks: not known.
 constexpr uint32_t UnsampledBlockOdds = 7;
 
+// The same for an iteration that is not recorded.
+// Benchmarks: the gemms, nbody and those of long-running blocks.
+constexpr uint32_t SkippedIterationOdds = 64;
+
+// A function with more accesses than the first records only some copies of each
+// that is unrolled.
+// Needed by: the compile time of cudaTensorCoreGemm, of NVIDIA's samples.
+constexpr size_t MostRecordedAccesses = 1024;
+constexpr size_t RecordedCopiesAtEachEnd = 32;
+
 // Registers
 // ---------
 

@@ -1,6 +1,9 @@
 cudasan_add_passes(thread
   CheckedCopy.cpp
+  Clusters.cpp
   Hooks.cpp
+  Idioms.cpp
   Inputs.cpp
+  Recording.cpp
   SyncRoles.cpp
   ThreadCheck.cpp)

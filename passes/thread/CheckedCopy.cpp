@@ -4,14 +4,22 @@
 #include "passes/support/Config.h"
 #include "passes/support/Target.h"
 #include "passes/support/Thresholds.h"
+#include "passes/thread/Clusters.h"
 #include "passes/thread/Hooks.h"
 #include "passes/thread/SyncRoles.h"
 #include "runtime/abi/Threads.h"
 
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/xxhash.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
 using namespace cudasan;
@@ -72,6 +80,64 @@ static AllocaInst *createWords(Function &F, uint64_t Bytes) {
   return Words;
 }
 
+static bool mayDeadlock(Function &Kernel) {
+  using namespace PatternMatch;
+  return any_of(reachedFrom(Kernel), [](Function *F) {
+    return any_of(instructions(*F), [](const Instruction &I) {
+      const ptx::SyncEffects Op = ptx::syncEffectsOf(I);
+      return Op.Departs ||
+             (Op.Block && (Op.Block->Count || !match(Op.Block->Id, m_Zero())));
+    });
+  });
+}
+
+static Value *emitChecks(IRBuilderBase &B, Function &Kernel,
+                         const Config &Cfg) {
+  const unsigned Checks = (Cfg.ChecksRaces ? abi::ReportsRaces : 0) |
+                          (Cfg.RecoversRaces ? abi::RecoversFromRaces : 0) |
+                          (Cfg.ChecksSync ? abi::ReportsSync : 0) |
+                          (mayDeadlock(Kernel) ? abi::MayDeadlock : 0);
+  constexpr unsigned FirstWithClusters = 90;
+  if (architectureOf(Kernel) < FirstWithClusters)
+    return B.getInt32(Checks);
+  Value *Blocks =
+      B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_cluster_nctarank, {});
+  return B.CreateSelect(B.CreateICmpUGT(Blocks, B.getInt32(1)),
+                        B.getInt32(Checks | abi::HasClusters),
+                        B.getInt32(Checks));
+}
+
+// For each instruction in a loop, whether the runtime records this iteration.
+static DenseMap<Instruction *, Value *>
+emitLoopBudgets(Function &F, ArrayRef<Instruction *> Hooked,
+                const HookEmitter &Hooks) {
+  DominatorTree DT(F);
+  const LoopInfo LI(DT);
+  MapVector<Loop *, SmallVector<Instruction *>> ByLoop;
+  for (Instruction *I : Hooked)
+    if (Loop *L = LI.getLoopFor(I->getParent()); L && isSkippable(*I))
+      ByLoop[L].push_back(I);
+  DenseMap<Instruction *, Value *> Budgets;
+  SmallVector<AllocaInst *> Counters;
+  for (const auto &[L, Members] : ByLoop) {
+    IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().begin());
+    AllocaInst *Counter = Counters.emplace_back(B.CreateAlloca(B.getInt32Ty()));
+    B.SetInsertPoint(F.getEntryBlock().getTerminator());
+    B.CreateStore(B.getInt32(0), Counter);
+    B.SetInsertPoint(L->getHeader(), L->getHeader()->getFirstInsertionPt());
+    B.SetCurrentDebugLocation(Members.front()->getDebugLoc());
+    Value *Done = B.CreateLoad(B.getInt32Ty(), Counter);
+    Value *Weight = B.getInt32(Members.size());
+    B.CreateStore(B.CreateAdd(Done, Weight), Counter);
+    Value *IsRecorded = B.CreateIsNotNull(Hooks.call(
+        B, abi::RecordsIterationName, {Done, Weight}, B.getInt32Ty()));
+    for (Instruction *I : Members)
+      Budgets[I] = IsRecorded;
+  }
+  PromoteMemToReg(Counters, DT);
+  return Budgets;
+}
+
 // Returns whether the runtime has taken the block on.
 static Value *emitBegin(IRBuilderBase &B, const HookEmitter &Hooks) {
   Function &Kernel = *B.GetInsertBlock()->getParent();
@@ -86,15 +152,12 @@ static Value *emitBegin(IRBuilderBase &B, const HookEmitter &Hooks) {
              Hooks.Descriptors.object(Variable, true)})
       B.CreateStore(Field, B.CreateConstGEP1_32(B.getInt64Ty(), List, Next++));
   }
-  const Config &Cfg = Hooks.Cfg;
-  const unsigned Checks = (Cfg.ChecksRaces ? abi::ReportsRaces : 0) |
-                          (Cfg.RecoversRaces ? abi::RecoversFromRaces : 0) |
-                          (Cfg.ChecksSync ? abi::ReportsSync : 0);
-  return B.CreateIsNotNull(
-      Hooks.call(B, abi::BeginThreadName,
-                 {B.getInt32(Checks), Hooks.Frame.emitLaunchContext(B), List,
-                  B.getInt32(Variables.size())},
-                 B.getInt32Ty()));
+  return B.CreateIsNotNull(Hooks.call(
+      B, abi::BeginThreadName,
+      {emitChecks(B, Kernel, Hooks.Cfg),
+       B.getInt32(uint32_t(xxh3_64bits(Kernel.getName()))),
+       Hooks.Frame.emitLaunchContext(B), List, B.getInt32(Variables.size())},
+      B.getInt32Ty()));
 }
 
 void thread::addCheckedCopy(const FunctionContext &Context) {
@@ -135,7 +198,7 @@ void thread::addCheckedCopy(const FunctionContext &Context) {
                        .createBranchWeights(1, threshold::UnsampledBlockOdds);
   HookEmitter Emitter{isKernel(F) ? createWords(F, abi::ThreadStateBytes)
                                   : State,
-                      Frame, Context.Descriptors, Cfg};
+                      Frame, Context.Descriptors, Cfg, hasMappedAccesses(F)};
   if (isKernel(F)) {
     BasicBlock *Begin = BasicBlock::Create(F.getContext(), "", &F, Checked[0]);
     Value *IsSampled = B.CreateCall(
@@ -150,11 +213,12 @@ void thread::addCheckedCopy(const FunctionContext &Context) {
     B.CreateCondBr(B.CreateIsNotNull(State), Checked[0], Plain, Rarely);
   }
 
+  const auto Budgets = emitLoopBudgets(F, Hooked, Emitter);
   for (Instruction *I : Hooked) {
     B.SetInsertPoint(I);
     if (isa<ReturnInst>(I))
       Emitter.call(B, abi::EndThreadName);
     else
-      Emitter.emitAround(*I);
+      Emitter.emitAround(*I, Budgets.lookup(I));
   }
 }

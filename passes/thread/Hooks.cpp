@@ -1,38 +1,34 @@
 #include "passes/thread/Hooks.h"
 
-#include "passes/access/Roots.h"
-#include "passes/ptx/SyncEffects.h"
 #include "passes/support/Config.h"
 #include "passes/support/Debug.h"
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
-#include "passes/thread/SyncRoles.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 using namespace cudasan;
 using namespace cudasan::thread;
-using abi::AccessKind;
 
 CUDASAN_STATISTIC(NumHooked, "thread", "Instructions with thread hooks");
 
-// The largest value that is handed to the runtime before it is stored.
-constexpr uint64_t StoredBytes = 32;
-constexpr uint64_t WordBytes = 4;
-
 bool thread::needsHooks(const Instruction &I, const Config &Cfg) {
   const ptx::SyncEffects Op = ptx::syncEffectsOf(I);
-  if (Op.Block || Op.Lanes || Op.Exits)
+  if (Op.Block || Op.Lanes || Op.Exits || Op.Departs)
     return true;
   const SyncRole R = syncRoleOf(I);
-  return R.IsOpaque ||
-         (Cfg.ChecksRaces &&
-          (R.IsRecorded || R.Releases || R.Acquires || R.AcquiresIfGlobal ||
-           Op.Arrives || Op.Departs || Op.CommitsCopies || Op.AwaitsCopies));
+  return R.IsOpaque || (Cfg.ChecksRaces &&
+                        (R.IsRecorded || R.Releases || R.Acquires ||
+                         Op.IsFence || Op.Arrives || Op.CommitsCopies ||
+                         Op.AwaitsCopies || Op.CommitsWork || Op.AwaitsWork));
+}
+
+bool thread::isSkippable(const Instruction &I) {
+  const SyncRole R = syncRoleOf(I);
+  return (R.IsRecorded && !R.Observes) || ptx::syncEffectsOf(I).Block;
 }
 
 CallInst *HookEmitter::call(IRBuilderBase &B, StringRef Name,
@@ -50,49 +46,9 @@ CallInst *HookEmitter::call(IRBuilderBase &B, StringRef Name,
   return Call;
 }
 
-namespace {
-// The hooks of one instruction.
-class InstructionHooks {
-public:
-  InstructionHooks(HookEmitter &Hooks, Instruction &I)
-      : Hooks(Hooks), I(I), Op(ptx::syncEffectsOf(I)), R(syncRoleOf(I)),
-        Accesses(accessesOf(I)), Next(*I.getNextNode()) {}
-
-  void meet();
-  void recordAccesses();
-  void order();
-  void followCopies();
-
-private:
-  // Each of these three places the builder, for a call that runs only if
-  // Condition holds. A null Condition always holds.
-  IRBuilderBase &before(Value *Condition = nullptr) { return at(I, Condition); }
-  IRBuilderBase &after(Value *Condition = nullptr) {
-    return at(Next, Condition);
-  }
-  IRBuilderBase &at(Instruction &Where, Value *Condition);
-
-  Value *location() {
-    return Hooks.Descriptors.location(bestLocation(I), *I.getFunction());
-  }
-  Value *context() { return Hooks.Frame.emitSearchContext(B); }
-  Value *word(Value *V) { return B.CreateZExtOrTrunc(V, B.getInt32Ty()); }
-  Value *firstAddress();
-  SmallVector<Value *> storedValues(const Access &A) const;
-  Value *writtenBytes(const Access &A);
-  AccessKind kindOf(const Access &A) const;
-  void meetLanes(abi::WarpOperation Kind, Value *Mask);
-  void record(const Access &A);
-
-  HookEmitter &Hooks;
-  Instruction &I;
-  const ptx::SyncEffects Op;
-  const SyncRole R;
-  const SmallVector<Access, 2> Accesses;
-  Instruction &Next;
-  IRBuilder<> B{I.getContext()};
-};
-} // namespace
+Value *InstructionHooks::location() {
+  return Hooks.Descriptors.location(bestLocation(I), *I.getFunction());
+}
 
 IRBuilderBase &InstructionHooks::at(Instruction &Where, Value *Condition) {
   B.SetInsertPoint(Condition ? SplitBlockAndInsertIfThen(
@@ -138,143 +94,98 @@ void InstructionHooks::meet() {
   before();
   Value *Id = word(Op.Block->Id);
   Value *Count = Op.Block->Count ? word(Op.Block->Count) : B.getInt32(0);
-  // Inline PTX gets no place, because it has threads meet from different
-  // statements, aligned or not.
-  Value *Place =
-      isa<IntrinsicInst>(I) ? location() : Constant::getNullValue(B.getPtrTy());
+  const unsigned Use = (Op.Block->Waits ? abi::Waits : 0) |
+                       (Op.Block->IsAligned ? abi::IsAligned : 0);
+  // Inline PTX has threads meet from different statements, aligned or not.
+  Value *IsCompared = !isa<IntrinsicInst>(I) ? B.getFalse()
+                      : IsRecorded           ? IsRecorded
+                                             : B.getTrue();
   Hooks.call(B, abi::ReachBarrierName,
-             {Id, Count, B.getInt32(Op.Block->IsAligned), Place, context()});
+             {Id, Count,
+              B.CreateSelect(IsCompared, B.getInt32(Use | abi::IsCompared),
+                             B.getInt32(Use)),
+              location(), context()});
   if (Op.Block->Waits)
     Hooks.call(after(), abi::LeaveBarrierName, {Id, Count});
 }
 
-AccessKind InstructionHooks::kindOf(const Access &A) const {
-  if (Op.Copies && A.Type == abi::AccessType::Write)
-    return AccessKind::Async;
-  if (Op.IsAtomic)
-    return AccessKind::Atomic;
-  return Op.IsVolatile ? AccessKind::Volatile : AccessKind::Plain;
-}
-
-// The values that make up a store, if they are operands in the IR.
-SmallVector<Value *> InstructionHooks::storedValues(const Access &A) const {
-  SmallVector<Value *> Values;
-  if (auto *Store = dyn_cast<StoreInst>(&I))
-    Values = {Store->getValueOperand()};
-  else if (Op.BypassesCache && !Op.IsAtomic && Accesses.size() == 1)
-    append_range(Values, drop_begin(cast<CallInst>(I).args()));
-  uint64_t Size = 0;
-  for (const Value *Part : Values)
-    Size += I.getDataLayout().getTypeStoreSize(Part->getType());
-  // PTX stores a byte from a wider register.
-  if (Size > StoredBytes || (Values.size() > 1 && Size != A.constantSize()) ||
-      Size < A.constantSize())
-    Values.clear();
-  return Values;
-}
-
-// A pointer to the bytes that A is about to write, or null if they can only be
-// read back afterwards.
-Value *InstructionHooks::writtenBytes(const Access &A) {
-  if (auto *Copy = dyn_cast<MemTransferInst>(&I))
-    return Copy->getRawSource();
-  const SmallVector<Value *> Values = storedValues(A);
-  if (Values.empty())
-    return Op.Copies ? A.Pointer : nullptr;
-  if (!Hooks.Stored) {
-    IRBuilder<> AtEntry(&I.getFunction()->getEntryBlock().front());
-    Hooks.Stored =
-        AtEntry.CreateAlloca(ArrayType::get(B.getInt8Ty(), StoredBytes));
-    Hooks.Stored->setAlignment(Align(16));
-  }
-  before();
-  uint64_t Offset = 0;
-  for (Value *Part : Values) {
-    B.CreateAlignedStore(Part,
-                         Offset
-                             ? B.CreatePtrAdd(Hooks.Stored, B.getInt64(Offset))
-                             : Hooks.Stored,
-                         commonAlignment(Align(16), Offset));
-    Offset += I.getDataLayout().getTypeStoreSize(Part->getType());
-  }
-  return Hooks.Stored;
-}
-
-// Whether A can take the quick hook for a few words of shared memory. Reads of
-// a tile are most of what an optimized kernel's hooks see.
-static bool isFewSharedWords(const Access &A) {
-  const uint64_t Size = A.constantSize().value_or(0);
-  if (A.Inst->getFunction()->hasOptNone() || !Size || Size % WordBytes != 0 ||
-      Size > WidestOnChip.value() || A.Alignment < WordBytes)
-    return false;
-  const SmallVector<const Value *> Roots = rootsOf(A.Pointer);
-  return all_of(make_pointee_range(Roots), isInSharedSpace);
-}
-
-void InstructionHooks::record(const Access &A) {
-  const AccessKind Kind = kindOf(A);
-  const bool IsRead =
-      A.Type == abi::AccessType::Read || Kind == AccessKind::Atomic;
-  Value *Bytes = IsRead ? nullptr : writtenBytes(A);
-  Value *IsNeeded = A.IsActive;
-  if (IsRead && Hooks.Inputs)
-    if (Value *MayRace = Hooks.Inputs->emitMayBeWritten(before(), A.Pointer))
-      IsNeeded = IsNeeded ? B.CreateAnd(IsNeeded, MayRace) : MayRace;
-  if (IsRead || Bytes)
-    before(IsNeeded);
-  else
-    after(IsNeeded);
-  const Site Described = {bestLocation(I), 0,
-                          uint32_t(A.constantSize().value_or(0)), A.Alignment,
-                          A.Type};
-  Value *Descriptor = Hooks.Descriptors.sites(Described, *I.getFunction());
-  if (IsRead && Kind == AccessKind::Plain && isFewSharedWords(A)) {
-    Value *IsNoted = B.getTrue();
-    for (uint64_t Offset = 0; Offset < Described.Size; Offset += WordBytes)
-      IsNoted = B.CreateAnd(
-          B.CreateIsNotNull(Hooks.call(
-              B, abi::TryNoteReadName,
-              {B.CreateAdd(emitAddress(B, A.Pointer), B.getInt64(Offset)),
-               Descriptor},
-              B.getInt32Ty())),
-          IsNoted);
-    at(*B.GetInsertPoint(), B.CreateNot(IsNoted));
-  }
-  SmallVector<Value *> Arguments = {emitAddress(B, A.Pointer), word(A.Size),
-                                    B.getInt32(uint8_t(Kind)), Descriptor,
-                                    context()};
-  if (!IsRead)
-    Arguments.push_back(
-        B.CreateAddrSpaceCast(Bytes ? Bytes : A.Pointer, B.getPtrTy()));
-  Hooks.call(B, IsRead ? abi::NoteReadName : abi::NoteWriteName, Arguments);
-}
-
-void InstructionHooks::recordAccesses() {
-  if (!R.IsRecorded)
-    return;
-  if (Op.IsCollective) {
-    before();
-    meetLanes(abi::WarpOperation::Sync, nullptr);
-  }
-  for (const Access &A : Accesses)
-    if (isCheckable(A) && !A.IsMapped && !isPrivate(A) &&
-        // A release whose value must be read back is left out: another thread
-        // may have overwritten the value by then.
-        !(R.Releases && isa<CallInst>(I) && kindOf(A) != AccessKind::Atomic &&
-          storedValues(A).empty()))
-      record(A);
-  if (Op.IsCollective) {
-    after();
-    meetLanes(abi::WarpOperation::Sync, nullptr);
-  }
-}
-
-// The address of the instruction's only access. Zero if that is unknown, or in
-// another block.
+// Zero if it is unknown, or in another block.
 Value *InstructionHooks::firstAddress() {
   if (Accesses.size() != 1 || !isCheckable(Accesses[0]) || Accesses[0].IsMapped)
     return B.getInt64(0);
   return emitAddress(B, Accesses[0].Pointer);
+}
+
+Value *InstructionHooks::isActive() const {
+  return Accesses.size() == 1 ? Accesses[0].IsActive : nullptr;
+}
+
+void InstructionHooks::waitAtMbarrier() {
+  if (!Op.Departs)
+    return;
+  if (Op.IsWaitLoop && Op.Parity && Hooks.Cfg.ChecksSync) {
+    before(isActive());
+    Hooks.call(B, abi::AwaitPhaseName,
+               {firstAddress(), word(Op.Parity), location(), context()});
+  }
+  Value *Runs = isActive() ? isActive() : B.getTrue();
+  Value *Succeeds = Op.ShowsSuccess ? after().CreateIsNotNull(&I) : B.getTrue();
+  after(after().CreateAnd(Succeeds, Runs));
+  const bool KnowsParity = Op.Parity && (Op.ShowsSuccess || Op.IsWaitLoop);
+  Hooks.call(B, abi::DepartName,
+             {firstAddress(),
+              KnowsParity ? B.CreateAnd(word(Op.Parity), 1) : B.getInt32(-1)});
+  if (!R.Spins || !Op.ShowsSuccess || !Hooks.Cfg.ChecksSync)
+    return;
+  after(after().CreateNot(Succeeds));
+  Hooks.call(B, abi::SpinName, {location(), context()});
+}
+
+// The operand of a store, an exchange or a compare-and-swap that comes after
+// its address, if that is a constant. Locks are made of those.
+static ConstantInt *lockValueOf(Instruction &I, const ptx::SyncEffects &Op) {
+  if (auto *Store = dyn_cast<StoreInst>(&I))
+    return dyn_cast<ConstantInt>(Store->getValueOperand());
+  const auto *Call = dyn_cast<CallInst>(&I);
+  return Op.Swaps && !(Call && Call->isInlineAsm())
+             ? dyn_cast<ConstantInt>(I.getOperand(1))
+             : nullptr;
+}
+
+static bool isCompareAndSwap(const Instruction &I, const ptx::SyncEffects &Op) {
+  const auto *Call = dyn_cast<IntrinsicInst>(&I);
+  return isa<AtomicCmpXchgInst>(I) ||
+         (Op.Swaps && Call && Call->arg_size() == 3);
+}
+
+void InstructionHooks::release() {
+  before(R.IsLoose ? nullptr : isActive());
+  ConstantInt *Stored = isCompareAndSwap(I, Op) ? nullptr : lockValueOf(I, Op);
+  const unsigned Ordering =
+      (Op.IsWide || R.IsLoose ? abi::IsWide : 0) |
+      (Op.HasReleaseOrder || R.IsLoose ? abi::IsFenced : 0) |
+      (R.Polls && !Op.Swaps ? abi::IsPoll : 0) | (Stored ? abi::HasValue : 0);
+  Hooks.call(B, abi::ReleaseName,
+             {R.IsLoose ? B.getInt64(0) : firstAddress(), B.getInt32(Ordering),
+              Stored ? word(Stored) : B.getInt32(0)});
+}
+
+void InstructionHooks::acquire() {
+  after(R.IsLoose ? nullptr : isActive());
+  Value *Ordering = B.getInt32((Op.IsWide ? abi::IsWide : 0) |
+                               (Op.HasAcquireOrder ? abi::IsFenced : 0) |
+                               (R.Polls && !Op.Swaps ? abi::IsPoll : 0));
+  ConstantInt *Expected =
+      R.Polls && isCompareAndSwap(I, Op) ? lockValueOf(I, Op) : nullptr;
+  if (Expected) {
+    Value *Locks = isa<AtomicCmpXchgInst>(I) ? B.CreateExtractValue(&I, 1)
+                                             : B.CreateICmpEQ(&I, Expected);
+    Ordering =
+        B.CreateSelect(Locks, B.CreateOr(Ordering, abi::HasValue), Ordering);
+  }
+  Hooks.call(B, abi::AcquireName,
+             {R.IsLoose ? B.getInt64(0) : firstAddress(), Ordering,
+              Expected ? word(Expected) : B.getInt32(0)});
 }
 
 void InstructionHooks::order() {
@@ -287,23 +198,17 @@ void InstructionHooks::order() {
       Hooks.call(after(), abi::DepartInGridName);
     return;
   }
-  if (R.Releases || Op.Arrives) {
-    before();
-    Hooks.call(B, R.Releases ? abi::ReleaseName : abi::ArriveName,
-               firstAddress());
+  if (Op.IsFence)
+    Hooks.call(before(), abi::FenceName,
+               B.getInt32(Op.IsWide ? abi::IsWide : 0));
+  if (Op.Arrives) {
+    before(isActive());
+    Hooks.call(B, abi::ArriveName, firstAddress());
   }
-  if (R.Acquires) {
-    Hooks.call(after(), abi::AcquireName);
-  } else if (Op.Departs) {
-    after(I.getType()->isVoidTy() ? nullptr : after().CreateIsNotNull(&I));
-    Hooks.call(B, abi::DepartName, firstAddress());
-  } else if (R.AcquiresIfGlobal) {
-    after();
-    Value *IsShared =
-        B.CreateIntrinsic(Intrinsic::nvvm_isspacep_shared,
-                          B.CreateIntToPtr(firstAddress(), B.getPtrTy()));
-    Hooks.call(after(B.CreateNot(IsShared)), abi::AcquireName);
-  }
+  if (R.Releases)
+    release();
+  if (R.Acquires)
+    acquire();
 }
 
 void InstructionHooks::followCopies() {
@@ -311,13 +216,21 @@ void InstructionHooks::followCopies() {
     Hooks.call(before(), abi::CommitCopiesName);
   if (Op.AwaitsCopies)
     Hooks.call(before(), abi::AwaitCopiesName, B.getInt32(*Op.AwaitsCopies));
+  if (Op.CommitsWork)
+    Hooks.call(before(), abi::CommitWorkName,
+               B.getInt32(uint8_t(*Op.CommitsWork)));
+  if (Op.AwaitsWork)
+    Hooks.call(
+        after(), abi::AwaitWorkName,
+        {B.getInt32(uint8_t(*Op.AwaitsWork)), B.getInt32(Op.UnawaitedGroups)});
 }
 
-void HookEmitter::emitAround(Instruction &I) {
+void HookEmitter::emitAround(Instruction &I, Value *IsRecorded) {
   ++NumHooked;
   CUDASAN_DEBUG(Cfg, "thread", "hooked:" << I);
-  InstructionHooks S(*this, I);
+  InstructionHooks S(*this, I, IsRecorded);
   S.meet();
+  S.waitAtMbarrier();
   if (!Cfg.ChecksRaces)
     return;
   S.recordAccesses();

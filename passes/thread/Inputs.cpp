@@ -1,10 +1,10 @@
 #include "passes/thread/Inputs.h"
 
 #include "passes/access/Roots.h"
-#include "passes/ptx/SyncEffects.h"
 #include "passes/support/CallGraph.h"
 #include "passes/support/Target.h"
 #include "passes/thread/SyncRoles.h"
+#include "runtime/abi/Threads.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
@@ -15,10 +15,9 @@ using namespace cudasan::thread;
 
 KernelInputs::KernelInputs(Function &Kernel, Instruction &Start)
     : AtStart(&Start) {
-  // In global memory, the history takes an atomic for a read.
   for (Function *F : reachedFrom(Kernel))
     for (Instruction &I : instructions(*F))
-      if (syncRoleOf(I).IsRecorded && !ptx::syncEffectsOf(I).IsAtomic)
+      if (syncRoleOf(I).IsRecorded)
         for (const Access &A : accessesOf(I))
           if (A.Type == abi::AccessType::Write)
             addWrite(A.Pointer);

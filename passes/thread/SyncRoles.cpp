@@ -6,11 +6,15 @@
 #include "passes/support/CallGraph.h"
 #include "passes/support/Config.h"
 #include "passes/support/Debug.h"
+#include "passes/support/SourceLines.h"
 #include "passes/support/Tags.h"
 #include "passes/support/Target.h"
+#include "passes/support/Thresholds.h"
+#include "passes/thread/Idioms.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -31,10 +35,11 @@ SyncRole thread::syncRoleOf(const Instruction &I) {
 
 static void setRole(Instruction &I, SyncRole R) {
   const StringRef Bytes(reinterpret_cast<const char *>(&R), sizeof R);
-  if (Bytes.find_first_not_of('\0') != StringRef::npos)
-    I.setMetadata(
-        tag::SyncRole,
-        MDNode::get(I.getContext(), MDString::get(I.getContext(), Bytes)));
+  LLVMContext &Context = I.getContext();
+  I.setMetadata(tag::SyncRole,
+                Bytes.find_first_not_of('\0') == StringRef::npos
+                    ? nullptr
+                    : MDNode::get(Context, MDString::get(Context, Bytes)));
 }
 
 template <class Test> static bool anyIn(ArrayRef<Function *> All, Test Holds) {
@@ -141,7 +146,8 @@ static bool synchronizes(const Instruction &I) {
   const ptx::SyncEffects Op = ptx::syncEffectsOf(I);
   return Op.Block || Op.Lanes || Op.IsCollective || Op.mayBeFlag() ||
          Op.Releases || Op.Acquires || Op.Arrives || Op.Departs ||
-         Op.CommitsCopies || Op.AwaitsCopies || Op.Exits || Op.IsOpaque;
+         Op.CommitsCopies || Op.AwaitsCopies || Op.CommitsWork ||
+         Op.AwaitsWork || Op.Exits || Op.IsOpaque;
 }
 
 RoleAssigner::RoleAssigner(Module &M, const CallBoundaries &Boundaries,
@@ -158,7 +164,9 @@ RoleAssigner::RoleAssigner(Module &M, const CallBoundaries &Boundaries,
     const auto *Call = dyn_cast<CallInst>(&I);
     // Another file may have the fence.
     const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-    return (ptx::syncEffectsOf(I).Acquires && !isInGridBarrier(I)) ||
+    const ptx::SyncEffects Op = ptx::syncEffectsOf(I);
+    return ((Op.Acquires || Op.HasAcquireOrder || Op.HasReleaseOrder) &&
+            !isInGridBarrier(I)) ||
            (Callee && Callee->isDeclaration() && !Callee->isIntrinsic() &&
             !isProvidedByCuda(Callee->getName()));
   };
@@ -184,46 +192,83 @@ SyncRole RoleAssigner::roleOfCall(const CallInst &Call) const {
   const StringRef Name = Callee ? Callee->getName() : "";
   R.Releases = R.IsOpaque || Name == "free";
   R.Acquires = R.IsOpaque || Name.contains("malloc");
+  R.IsLoose = R.Releases || R.Acquires;
   return R;
+}
+
+// Whether I only reads what no other block can change. cuda::barrier's loop has
+// such a read, for a barrier that turns out not to be an mbarrier.
+static bool readsBeside(Instruction &I, const Value *Mbarrier) {
+  const SmallVector<Access, 2> Accesses = accessesOf(I);
+  if (Accesses.size() != 1 || Accesses[0].Type != abi::AccessType::Read)
+    return false;
+  const SmallVector<const Value *> Roots = rootsOf(Accesses[0].Pointer);
+  return all_of(make_pointee_range(Roots), isInSharedSpace) ||
+         (Mbarrier && rootOf(Accesses[0].Pointer) == rootOf(Mbarrier));
+}
+
+static bool isSpinLoop(const Loop *L, Instruction &Wait) {
+  const SmallVector<Access, 2> Awaited = accessesOf(Wait);
+  const Value *Mbarrier = Awaited.empty() ? nullptr : Awaited[0].Pointer;
+  const auto DoesMore = [Mbarrier](Instruction &I) {
+    const auto *Call = dyn_cast<CallInst>(&I);
+    return !ptx::syncEffectsOf(I).Departs && !readsBeside(I, Mbarrier) &&
+           (synchronizes(I) || !all_of(accessesOf(I), isPrivate) ||
+            (Call && !Call->isInlineAsm() && !isa<IntrinsicInst>(I)));
+  };
+  return L && none_of(L->blocks(), [&](BasicBlock *Block) {
+           return any_of(*Block, DoesMore);
+         });
 }
 
 SyncRole RoleAssigner::roleOfAccess(Instruction &I, const ptx::SyncEffects &Op,
                                     const LoopInfo &LI) {
   SyncRole R;
   R.IsOpaque = Op.IsOpaque;
-  R.Releases = Op.Releases || Op.IsOpaque;
-  R.Acquires = Op.Acquires || Op.IsOpaque;
+  R.Spins = Op.Departs && isSpinLoop(LI.getLoopFor(I.getParent()), I);
   const SmallVector<Access, 2> Accesses = accessesOf(I);
+  const bool IsAtOneFlag = Op.mayBeFlag() && Accesses.size() == 1;
+  // An arrival may be at another block's mbarrier.
+  R.Releases =
+      !IsAtOneFlag && (Op.mayBeFlag() || (Op.Releases && !Op.IsFence) ||
+                       (Op.Arrives && Op.IsWide));
+  R.Acquires = !IsAtOneFlag && (Op.mayBeFlag() || (Op.Acquires && !Op.IsFence));
+  R.Releases |= Op.IsOpaque;
+  R.Acquires |= Op.IsOpaque;
+  R.IsLoose = R.Releases || R.Acquires;
   if (!Accesses.empty() && all_of(Accesses, isPrivate))
     return R;
-  R.IsRecorded = !Accesses.empty() && !Op.HidesAccesses;
-  if (!Op.mayBeFlag())
+  R.IsRecorded = Op.Offloads ? !boundedAccessesOf(I).empty()
+                             : !Accesses.empty() && !R.IsLoose &&
+                                   (Op.Tile || !Op.HidesAccesses);
+  if (!IsAtOneFlag || R.IsLoose)
     return R;
-  if (Accesses.size() != 1)
-    return {false, true, true};
 
+  // With no fence in the kernel, a flag passes nothing on.
+  const bool IsFenced = Fenced.contains(I.getFunction()) || isInGridBarrier(I);
   const Access &A = Accesses.front();
   const bool Writes = A.Type == abi::AccessType::Write;
-  R.Releases |= Writes;
-  if (!I.use_empty()) {
-    const Uses Found = findUses(I);
-    const bool IsFenced = Fenced.contains(I.getFunction());
-    const bool IsTested = Found.Escapes || !Found.Branches.empty();
-    const bool Polls =
-        !Op.Counts && (Found.Escapes || mayPoll(I, A, Found, LI));
-    R.Acquires |= Polls || (Op.IsAtomic && !Writes) ||
-                  (IsFenced && (Op.IsAtomic || IsTested));
-    R.AcquiresIfGlobal = !Writes && (IsTested || !Op.BypassesCache);
-    // Waiting for a word to change is no race on that word.
-    R.IsRecorded &= !Polls && (Writes || !R.Acquires);
-  }
-  R.IsRecorded &= !Op.Swaps;
+  R.Releases = Writes && IsFenced;
+  if (I.use_empty() && !Op.Acquires)
+    return R;
+  const Uses Found = findUses(I);
+  const bool IsTested = Found.Escapes || !Found.Branches.empty();
+  const SmallVector<const Value *> Roots = rootsOf(A.Pointer);
+  const bool IsShared = all_of(make_pointee_range(Roots), isInSharedSpace);
+  R.Acquires = IsFenced && (Op.IsAtomic || Op.Acquires || IsTested ||
+                            (Op.IsVolatile && !IsShared));
+  R.Polls = (!Op.Counts && (Found.Escapes || mayPoll(I, A, Found, LI))) ||
+            (!Writes && (Op.IsAtomic || Op.Acquires || (IsFenced && IsTested)));
+  R.Observes =
+      R.Polls || (Op.IsAtomic ? IsFenced || !IsShared : IsTested && !IsShared);
   return R;
 }
 
 void RoleAssigner::assign(Function &F) {
   const DominatorTree DT(F);
   const LoopInfo LI(DT);
+  const InstructionSet Guards = findGuards(F);
+  const InstructionSet PlainFlags = findStoresAfterFences(F);
   for (Instruction &I : instructions(F)) {
     const auto *Call = dyn_cast<CallInst>(&I);
     if (Call && !Call->isInlineAsm() && !isa<IntrinsicInst>(Call)) {
@@ -231,32 +276,87 @@ void RoleAssigner::assign(Function &F) {
       R.IsRecorded = Call->hasByValArgument();
       setRole(I, R);
     } else if (Call || I.mayReadOrWriteMemory()) {
-      SyncRole R = roleOfAccess(I, ptx::syncEffectsOf(I), LI);
-      R.IsGridBarrier = (R.Releases || R.Acquires) && isInGridBarrier(I);
+      const ptx::SyncEffects Op = ptx::syncEffectsOf(I);
+      SyncRole R = roleOfAccess(I, Op, LI);
+      R.IsGuard = Guards.contains(&I);
+      R.Releases |= PlainFlags.contains(&I);
+      R.IsGridBarrier =
+          (R.Releases || R.Acquires || Op.IsFence) && isInGridBarrier(I);
       setRole(I, R);
     }
   }
 }
 
+static void stopRecording(Instruction &I) {
+  SyncRole R = syncRoleOf(I);
+  R.IsRecorded = R.Observes;
+  setRole(I, R);
+}
+
+// ptxas takes minutes over thousands of hooks. A function has that many when
+// its loops are unrolled, and then the first and last iterations stand for all.
+static void thinUnrolledAccesses(Function &F) {
+  DenseMap<hash_code, SmallVector<Instruction *>> Copies;
+  size_t Count = 0;
+  for (Instruction &I : instructions(F)) {
+    const SyncRole R = syncRoleOf(I);
+    if (!R.IsRecorded || R.Observes || !I.getDebugLoc() ||
+        I.getDebugLoc().getLine() == 0)
+      continue;
+    hash_code Place = hash_value(I.getOpcode());
+    for (const DILocation *At = I.getDebugLoc(); At; At = At->getInlinedAt())
+      Place = hash_combine(Place, At->getLine(), At->getColumn());
+    Copies[Place].push_back(&I);
+    ++Count;
+  }
+  if (Count <= threshold::MostRecordedAccesses)
+    return;
+  for (const auto &Same : make_second_range(Copies))
+    for (size_t At = threshold::RecordedCopiesAtEachEnd;
+         At + threshold::RecordedCopiesAtEachEnd < Same.size(); ++At)
+      stopRecording(*Same[At]);
+}
+
+static bool isAllLibrary(const Instruction &I, const Config &Cfg) {
+  const DILocation *At = I.getDebugLoc();
+  if (!At)
+    return false;
+  while (At && !isUserCode(*At->getFile(), Cfg))
+    At = At->getInlinedAt();
+  return !At;
+}
+
+// A library that works in place lets a tile be overwritten once its reader has
+// set a flag, with no fence. Its users cannot change that.
+static void exemptLookBackReads(Function &Kernel, const Config &Cfg) {
+  const DISubprogram *Source = Kernel.getSubprogram();
+  if (!Source || isUserCode(*Source->getFile(), Cfg))
+    return;
+  const SmallVector<Function *> All = reachedFrom(Kernel);
+  if (!anyIn(All, [&Cfg](const Instruction &I) {
+        return syncRoleOf(I).Polls && isAllLibrary(I, Cfg);
+      }))
+    return;
+  const auto MayReadGlobal = [](const Access &A) {
+    const SmallVector<const Value *> Roots = rootsOf(A.Pointer);
+    return A.Type == abi::AccessType::Read &&
+           !all_of(make_pointee_range(Roots), isInSharedSpace);
+  };
+  for (Function *F : All)
+    for (Instruction &I : instructions(*F))
+      if (syncRoleOf(I).IsRecorded && isAllLibrary(I, Cfg) &&
+          all_of(accessesOf(I), MayReadGlobal))
+        stopRecording(I);
+}
+
 void thread::assignRoles(Module &M, const CallBoundaries &Boundaries,
                          const Config &Cfg) {
   RoleAssigner Assigner(M, Boundaries, Cfg);
-  bool AnyAcquires = Cfg.HasRelocatableCode;
-  for (Function &F : M) {
-    if (!F.isDeclaration())
+  for (Function &F : M)
+    if (!F.isDeclaration()) {
       Assigner.assign(F);
-    AnyAcquires |= any_of(instructions(F), [](const Instruction &I) {
-      const SyncRole R = syncRoleOf(I);
-      return R.Acquires || R.AcquiresIfGlobal || ptx::syncEffectsOf(I).Departs;
-    });
-  }
-  // If nothing in the module acquires, a release would be wasted. That is
-  // common, since most atomics only count.
-  if (!AnyAcquires)
-    for (Function &F : M)
-      for (Instruction &I : instructions(F))
-        if (SyncRole R = syncRoleOf(I); std::exchange(R.Releases, false)) {
-          I.setMetadata(tag::SyncRole, nullptr);
-          setRole(I, R);
-        }
+      thinUnrolledAccesses(F);
+    }
+  for (Function &Kernel : make_filter_range(M, isKernel))
+    exemptLookBackReads(Kernel, Cfg);
 }

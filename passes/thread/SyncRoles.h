@@ -13,10 +13,14 @@ namespace cudasan::thread {
 struct SyncRole {
   // The instruction's accesses go into the history.
   bool IsRecorded = false;
+  // See abi::AccessKind and abi::AccessUse.
+  bool IsGuard = false, Observes = false, Polls = false;
   bool Releases = false;
   bool Acquires = false;
-  // As Acquires, unless the address turns out to be in shared memory.
-  bool AcquiresIfGlobal = false;
+  // The release or acquire is through no known flag, and has its own fence.
+  bool IsLoose = false;
+  // It waits at an mbarrier, in a loop that does nothing else.
+  bool Spins = false;
   // The release or acquire is part of a cooperative grid's barrier.
   bool IsGridBarrier = false;
   // The instruction calls code that may synchronize unseen.

@@ -38,6 +38,7 @@ enum class Fault : uint32_t {
   GlobalRace,
   BarrierDivergence,
   InvalidWarpMask,
+  Deadlock,
   // By the permissions of a region.
   Forbidden,
   // No fault yet: from an allocation's start, an access has reached another
@@ -72,7 +73,7 @@ struct Party {
   uint32_t Block;
   // Zero if it was known only at run time.
   uint32_t Size;
-  // Zero at a barrier.
+  // Zero at a barrier. In a race, it is a RaceCause.
   uint32_t Mask;
   AccessType Type;
   AccessKind Kind;

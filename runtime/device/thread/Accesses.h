@@ -19,7 +19,74 @@ struct NotedAccess {
   AccessKind Kind;
   const abi::AccessSite *Site;
   uint64_t Context;
+  // abi::AccessUse, and the owner.
+  uint32_t Use = 0;
+  // These are for offloaded accesses.
+  uint32_t Engine = 0, Count = 0;
+
+  bool polls() const { return Use & abi::Polls; }
+  uint32_t owner() const { return Use >> abi::OwnerShift; }
 };
+
+// Shared memory that other blocks may use also has a place in the history of
+// global memory, at addresses that no allocation is likely to have.
+inline uint64_t placeInCluster(int64_t Address, uint32_t Owner) {
+  constexpr uint32_t OffsetBits = 18;
+  constexpr uint64_t Base = uint64_t(1) << 45;
+  return Base | uint64_t(Owner) << OffsetBits |
+         uint32_t(Address) % (1U << OffsetBits);
+}
+
+inline bool isAtomic(AccessKind Kind) {
+  return Kind == AccessKind::Atomic || Kind == AccessKind::BlockAtomic;
+}
+
+// Such an access goes past the caches, and may be to a flag.
+inline bool isStrong(AccessKind Kind) {
+  return isAtomic(Kind) || Kind == AccessKind::Volatile ||
+         Kind == AccessKind::Hinted;
+}
+
+// Whether two accesses of these kinds may go unordered. A volatile or hinted
+// one is what old code has for an atomic load or store.
+inline bool isIdiom(const OwnState &T, const NotedAccess &A, Record Other,
+                    bool IsShared) {
+  const auto Earlier = AccessKind(Other.Kind), Later = A.Kind;
+  if (isAtomic(Earlier) && isAtomic(Later))
+    return Other.Serial == T.InShared.Serial ||
+           (Earlier == AccessKind::Atomic && Later == AccessKind::Atomic);
+  // A thread that has seen a flag's value comes after the write of that value.
+  if (isStrong(Earlier) && (A.polls() || isObserved(T, A.Address)))
+    return true;
+  if (state().Threads.IsStrict)
+    return false;
+  const auto AreInEitherOrder = [=](auto First, auto Second) {
+    return (First(Earlier) && Second(Later)) ||
+           (First(Later) && Second(Earlier));
+  };
+  const auto IsGuard = [](AccessKind K) { return K == AccessKind::Guard; };
+  const auto IsVolatile = [](AccessKind K) {
+    return K == AccessKind::Volatile;
+  };
+  // Lanes that count on running in step use volatile shared memory too.
+  return AreInEitherOrder(isAtomic, isStrong) ||
+         AreInEitherOrder(isAtomic, IsGuard) ||
+         (AreInEitherOrder(IsVolatile, isStrong) &&
+          (!IsShared || T.Block->HasPolled));
+}
+
+// Whether the accesses race, if their kinds allow that. After reading a flag, a
+// thread needs a fence before it reads plainly; without one, the read may come
+// from a stale cache.
+__attribute__((noinline)) inline bool
+races(OwnState &T, const NotedAccess &A, abi::BoundsPair Other, bool Writes) {
+  const bool NeedsFence = state().Threads.IsStrict
+                              ? !isStrong(A.Kind) || T.Lock
+                              : !isStrong(A.Kind) && !Writes;
+  return !isIdiom(T, A, __builtin_bit_cast(Record, Other),
+                  isOnChipOrLocal(A.Address)) &&
+         isConcurrent(T, Other, NeedsFence);
+}
 
 // One cell of the history, and the record of an access to it.
 template <bool IsShared> class Cell {
@@ -29,7 +96,10 @@ public:
       : T(T), A(A) {
     // Arrays a power of two apart must not share cells.
     constexpr uint32_t Scatter = 648'064;
-    const uint64_t Place = Address + (IsShared ? T.SharedShift : 0);
+    const uint64_t Place = IsShared ? Address + T.SharedShift
+                           : isOnChipOrLocal(Address)
+                               ? placeInCluster(Address, A.owner())
+                               : Address;
     const uint64_t Key = Covers == Byte ? Place : Place / sizeof(uint32_t);
     const uint32_t Page = Key >> History::IndexBits;
     Index = (uint32_t(Key) + Page * Scatter) % History::Cells;
@@ -42,19 +112,36 @@ public:
     Own.Covers = Covers;
     Own.Kind = uint8_t(A.Kind);
     Own.Site = uint64_t(A.Site) / sizeof(uint32_t);
+    if (A.Kind == AccessKind::Offloaded) {
+      Own.Value = A.Engine;
+      setCount(Own, A.Count);
+    }
   }
 
   // Unless it MayCall, it gives up and returns false where it would have to
   // wait or to look closer. A read can be recorded twice.
   template <bool MayCall> CUDASAN_INLINE bool read() {
-    const Record First = load(history().FirstReads);
+    Record First = load(history().FirstReads);
     // Whatever races with a third warp's read races with one of the first two.
     if (IsShared && First.IsRepeated && isLikeOwn(First))
       return true;
+    // An atomic and a read that come at once take different records, and each
+    // then looks at the other. Block-scoped atomics must take turns.
+    const bool Claims =
+        !IsShared && isAtomic(Own) && !A.polls() && !mayConflict(First);
+    const bool Locks = Claims && is(Own, AccessKind::BlockAtomic) && lock();
+    if (Locks)
+      First = load(history().FirstReads);
+    // In global memory, an atomic is often neither the first nor the last.
+    const Record Last = IsShared ? First : load(history().LastReads);
     // A thread that reads again must not push out the only other reader.
-    storeWhole<!IsShared>(isOwn(First) ? history().FirstReads[Index]
-                                       : history().LastReads[Index],
-                          Own);
+    const bool IsFirst = isOwn(First) || (Claims && !mayConflict(First));
+    if (!A.polls())
+      storeWhole<!IsShared>(IsFirst ? history().FirstReads[Index]
+                                    : history().LastReads[Index],
+                            Own);
+    if (Locks)
+      unlockAfterRead();
     asm volatile("" ::: "memory");
     Record Write = load(history().Writes);
     while (Write.IsLocked) {
@@ -71,9 +158,18 @@ public:
       check(Write);
     }
 
+    if constexpr (!IsShared) {
+      const Record Since =
+          load(IsFirst ? history().LastReads : history().FirstReads);
+      if (mayConflict(Last) && mayConflictAsRead(Last))
+        check(Last);
+      if (!mayConflict(First) && mayConflict(Since) && mayConflictAsRead(Since))
+        check(Since);
+    }
     if (!mayConflict(First)) {
-      storeWhole<!IsShared>(history().FirstReads[Index], Own);
-    } else if (IsShared && isAtomic(First) != isAtomic(Own)) {
+      if (!A.polls())
+        storeWhole<!IsShared>(history().FirstReads[Index], Own);
+    } else if (mayConflictAsRead(First)) {
       if (!MayCall)
         return false;
       check(First);
@@ -93,8 +189,8 @@ public:
     // A reader waits while the cell is locked, so none can slip past these.
     Record FirstRead = loadWhole<true>(history().FirstReads[Index]);
     Record LastRead = loadWhole<true>(history().LastReads[Index]);
-    const bool Meets =
-        mayConflict(Last) && !isOwnCopy(Last) && isConcurrent(T, bitsOf(Last));
+    const bool Meets = mayConflict(Last) && !isOwnCopy(Last) &&
+                       races(T, A, bitsOf(Last), /*Writes=*/true);
     // Two updates to one value are no harmless repeat: one of them is lost.
     Own.IsRepeated =
         hasSameValue(Last) && !Last.IsUpdate &&
@@ -113,10 +209,14 @@ public:
     }
     if (Meets)
       reportRace(T, A.Address, A.Size, A.Kind, A.Site, A.Context, bitsOf(Last));
-    if (mayConflict(FirstRead))
-      check(FirstRead);
     if (mayConflict(LastRead))
-      check(LastRead);
+      check(LastRead, /*Writes=*/true);
+    if (!mayConflict(FirstRead))
+      return;
+    check(FirstRead, /*Writes=*/true);
+    // The write now stands for that read, which would keep out later ones.
+    if (Own.Covers != PartOfWord)
+      storeWhole<true>(history().FirstReads[Index], Record{});
   }
 
 private:
@@ -127,7 +227,9 @@ private:
     return __builtin_bit_cast(abi::BoundsPair, R);
   }
   static bool is(Record R, AccessKind Kind) { return R.Kind == uint8_t(Kind); }
-  static bool isAtomic(Record R) { return is(R, AccessKind::Atomic); }
+  static bool isAtomic(Record R) {
+    return device::isAtomic(AccessKind(R.Kind));
+  }
 
   Record load(CUDASAN_GLOBAL Record *Records) const {
     return loadWhole<!IsShared>(Records[Index]);
@@ -136,7 +238,8 @@ private:
   // Whether only the thread and the site tell it from this access.
   CUDASAN_INLINE bool isLikeOwn(Record R) const {
     return R.Tag == Own.Tag && R.Serial == Own.Serial && R.Epoch == Own.Epoch &&
-           R.Stamp == Own.Stamp && R.Covers == Own.Covers && R.Kind == Own.Kind;
+           R.Stamp == Own.Stamp && R.Covers == Own.Covers &&
+           R.Kind == Own.Kind && A.Kind != AccessKind::Offloaded;
   }
 
   CUDASAN_INLINE bool isOwn(Record R) const {
@@ -168,10 +271,17 @@ private:
       return false;
     if (R.Serial != Own.Serial)
       return !IsShared;
-    if (IsShared && is(R, AccessKind::Async))
+    if (IsShared && (is(R, AccessKind::Async) || is(R, AccessKind::Offloaded)))
       return true;
-    return R.Epoch == Own.Epoch &&
-           (R.Thread ^ Own.Thread) >= (IsShared ? 1 : WarpSize);
+    return R.Epoch == Own.Epoch && R.Thread != Own.Thread;
+  }
+
+  // The history has atomics among the reads. A poll may be a mere load.
+  CUDASAN_INLINE bool mayConflictAsRead(Record R) const {
+    if (isAtomic(R) && isAtomic(Own))
+      return !IsShared && (is(R, AccessKind::BlockAtomic) ||
+                           is(Own, AccessKind::BlockAtomic));
+    return !A.polls() && isAtomic(R) != isAtomic(Own);
   }
 
   bool isOwnCopy(Record R) const {
@@ -183,14 +293,24 @@ private:
   bool hasSameValue(Record R) const {
     const bool AreCopies = is(R, AccessKind::Async);
     return !state().Threads.ReportsSameValues && R.Covers == Own.Covers &&
+           !is(R, AccessKind::Offloaded) && !is(Own, AccessKind::Offloaded) &&
            AreCopies == is(Own, AccessKind::Async) &&
            (AreCopies || R.Value == Own.Value);
   }
 
+  CUDASAN_GLOBAL uint32_t &lockWord() const {
+    return *(CUDASAN_GLOBAL uint32_t *)&history().Writes[Index];
+  }
+
+  void unlockAfterRead() {
+    storeWhole<true>(history().LastReads[Index], Own);
+    __nvvm_membar_gl();
+    clearBits(lockWord(), 1U);
+  }
+
   // Returns false if a crowd is writing this value, and has said so already.
   bool lock() {
-    auto &Head = *(CUDASAN_GLOBAL uint32_t *)&history().Writes[Index];
-    while (setBits(Head, 1U) & 1) {
+    while (setBits(lockWord(), 1U) & 1) {
       const Record Last = loadWhole<true>(history().Writes[Index]);
       if (Last.IsRepeated && mayConflict(Last) && hasSameValue(Last))
         return false;
@@ -199,12 +319,8 @@ private:
     return true;
   }
 
-  CUDASAN_INLINE void check(Record R) {
-    // Old code has volatile where it means an atomic load or store.
-    if ((isAtomic(R) && is(Own, AccessKind::Volatile)) ||
-        (isAtomic(Own) && is(R, AccessKind::Volatile)))
-      return;
-    if (isConcurrent(T, bitsOf(R)))
+  CUDASAN_INLINE void check(Record R, bool Writes = false) {
+    if (races(T, A, bitsOf(R), Writes))
       reportRace(T, A.Address, A.Size, A.Kind, A.Site, A.Context, bitsOf(R));
   }
 
@@ -232,8 +348,10 @@ CUDASAN_INLINE inline void noteSpan(OwnState &T, const NotedAccess &A,
                                     Span Covers) {
   Cell<IsShared> Here(T, A, A.Address + Offset, Covers);
   if constexpr (Writes)
-    Here.write(A.Kind == AccessKind::Async ? T.CopyGroups
-                                           : hashValue(Bytes + Offset, Covers));
+    Here.write(A.Kind == AccessKind::Offloaded ? A.Engine
+               : A.Kind == AccessKind::Async
+                   ? T.CopyGroups
+                   : hashValue(Bytes + Offset, Covers));
   else
     Here.template read</*MayCall=*/true>();
 }
@@ -263,17 +381,38 @@ template <bool Writes>
 CUDASAN_INLINE inline void note(OwnState &T, const NotedAccess &A,
                                 const uint8_t *Bytes) {
   const auto *Pointer = reinterpret_cast<const void *>(A.Address);
-  if (__nvvm_isspacep_shared(Pointer)) {
+  const bool IsShared = __nvvm_isspacep_shared(Pointer);
+  T.HasUsedLock |= !A.polls();
+  const bool MayBeOfFlag = A.polls()
+                               ? !isAtomic(A.Kind)
+                               : !IsShared && A.Kind == AccessKind::Volatile;
+  if (!Writes && MayBeOfFlag && !state().Threads.IsStrict)
+    return;
+  if (IsShared && !(A.Use & abi::IsMapped)) {
     if constexpr (Writes) {
       if (A.Kind == AccessKind::Async && T.CopyGroups >= MaxCopyGroup)
         return;
       T.MayKnowWriter = true;
     }
     noteIn<true, Writes>(T, A, Bytes);
-  } else if (__nvvm_isspacep_global(Pointer) &&
-             A.Kind != AccessKind::Volatile) {
-    noteIn<false, Writes>(T, A, Bytes);
   }
+  if (IsShared ? A.owner() : __nvvm_isspacep_global(Pointer))
+    noteIn<false, Writes>(T, A, Bytes);
+}
+
+// One thread would take milliseconds to record a whole tile. It records the
+// first word and the ends of equal parts, where wgmma's reads are recorded too.
+template <bool Writes>
+CUDASAN_INLINE inline void noteOffloaded(OwnState &T, const NotedAccess &A) {
+  constexpr uint32_t MostParts = 64;
+  if (!isOnChipOrLocal(A.Address) || A.Address % 4 != 0)
+    return;
+  T.Block->UsesEngines = true;
+  const int32_t Step = greatest(A.Size / 4 / MostParts, 1U) * 4;
+#pragma nounroll
+  for (auto Offset = int32_t(A.Size & -4) - 4; Offset >= 0;
+       Offset = Offset && Offset < Step ? 0 : Offset - Step)
+    noteSpan<true, Writes>(T, A, nullptr, Offset, Word);
 }
 
 } // namespace cudasan::device

@@ -1,40 +1,14 @@
-// Chooses the blocks to check, and gives each its state while it runs.
+// Gives each checked block its state while it runs.
 
 #ifndef CUDASAN_DEVICE_THREAD_BLOCKS_H
 #define CUDASAN_DEVICE_THREAD_BLOCKS_H
 
-#include "runtime/device/thread/State.h"
+#include "runtime/device/thread/Knowledge.h"
+#include "runtime/device/thread/Sample.h"
 
 namespace cudasan::device {
 
-// Races between blocks are mostly between neighbours, so runs are sampled. The
-// first and the last are always among them, since edges have code of their own.
-constexpr uint32_t RunBlocks = 4;
-constexpr uint32_t PendingBits = 28;
 constexpr uint32_t LaunchBits = 20;
-
-inline uint64_t gridBlocks() {
-  return uint64_t(__nvvm_read_ptx_sreg_nctaid_x()) *
-         (uint32_t(__nvvm_read_ptx_sreg_nctaid_y()) *
-          uint32_t(__nvvm_read_ptx_sreg_nctaid_z()));
-}
-
-inline uint32_t blockIndex() {
-  return __nvvm_read_ptx_sreg_ctaid_x() +
-         uint32_t(__nvvm_read_ptx_sreg_nctaid_x()) *
-             (__nvvm_read_ptx_sreg_ctaid_y() +
-              uint32_t(__nvvm_read_ptx_sreg_nctaid_y()) *
-                  __nvvm_read_ptx_sreg_ctaid_z());
-}
-
-inline uint32_t blockThreads() {
-  return __nvvm_read_ptx_sreg_ntid_x() * __nvvm_read_ptx_sreg_ntid_y() *
-         __nvvm_read_ptx_sreg_ntid_z();
-}
-
-inline uint32_t blockWarps() {
-  return (blockThreads() + WarpSize - 1) / WarpSize;
-}
 
 inline uint32_t threadIndex() {
   return __nvvm_read_ptx_sreg_tid_x() +
@@ -43,28 +17,10 @@ inline uint32_t threadIndex() {
               __nvvm_read_ptx_sreg_ntid_y() * __nvvm_read_ptx_sreg_tid_z());
 }
 
-inline uint32_t gridId() { return __nvvm_read_ptx_sreg_gridid(); }
-
-CUDASAN_INLINE inline bool isSampled() {
-  if (!state().Threads.Scratch || gridBlocks() >> PendingBits)
-    return false;
-  const uint32_t Blocks = gridBlocks(), Run = blockIndex() / RunBlocks;
-  return Blocks <= abi::SmallLaunchBlocks || Run == (Blocks - 1) / RunBlocks ||
-         Run % state().Threads.SamplePeriod == 0;
-}
-
-inline uint32_t countSampled() {
-  const uint32_t Blocks = gridBlocks(), LastRun = (Blocks - 1) / RunBlocks;
-  if (Blocks <= abi::SmallLaunchBlocks)
-    return Blocks;
-  return ((LastRun - 1) / state().Threads.SamplePeriod + 1) * RunBlocks +
-         (Blocks - LastRun * RunBlocks);
-}
-
 // Returns a number for this launch. A graph's kernel has the same grid id at
 // each replay, so a slot counts the blocks that have yet to start. From the
 // top, it holds part of the grid id, the number, and that count.
-inline uint32_t joinLaunch() {
+inline uint32_t joinLaunch(uint32_t KernelHash) {
   constexpr uint32_t Probes = 8, TagShift = PendingBits + LaunchBits;
   constexpr uint64_t Pending = (1U << PendingBits) - 1;
   constexpr uint32_t LaunchMask = (1U << LaunchBits) - 1;
@@ -86,11 +42,20 @@ inline uint32_t joinLaunch() {
       }
     }
     const uint32_t Launch = addTo(S.LastLaunch, 1U) & LaunchMask;
+    const uint64_t Round = nextRound(KernelHash);
+    exchange(S.Rounds[Launch % ThreadScratch::KernelSlots], Round);
+    __nvvm_membar_gl();
     // With no slot, the block counts as a launch of its own.
-    if (!Free || swapIf(*Free, WasThere,
-                        Tag << TagShift | uint64_t(Launch) << PendingBits |
-                            (countSampled() - 1)) == WasThere)
+    if (!Free) {
+      exchange(S.HasRefused, 1U);
       return Launch;
+    }
+    if (swapIf(*Free, WasThere,
+               Tag << TagShift | uint64_t(Launch) << PendingBits |
+                   (countCandidates() - 1)) == WasThere) {
+      countRound(KernelHash, Round);
+      return Launch;
+    }
   }
 }
 
@@ -153,29 +118,35 @@ inline uint32_t sharedBytes() {
 }
 
 // For one thread of the block.
-CUDASAN_COLD inline bool openBlock() {
+CUDASAN_COLD inline bool openBlock(uint32_t KernelHash) {
   CUDASAN_GLOBAL ThreadScratch &S = threadScratch();
   if (blockIndex() == 0)
     addTo(S.Counts.LaunchedBlocks, gridBlocks());
-  const uint32_t Launch = joinLaunch();
+  const uint32_t Launch = joinLaunch(KernelHash);
+  __nvvm_membar_cta();
+  const uint64_t Round =
+      loadFresh(S.Rounds[Launch % ThreadScratch::KernelSlots]);
+  if (!isChosen(Round))
+    return false;
   CUDASAN_GLOBAL BlockState *Block = claimBlock();
   uint32_t FirstWarp = 0;
-  if (!Block)
-    return false;
-  if (!claimWarps(FirstWarp)) {
-    exchange(Block->Key, 0ULL);
+  if (!Block || !claimWarps(FirstWarp)) {
+    if (Block)
+      exchange(Block->Key, 0ULL);
+    if (checksAllBlocks(Round))
+      exchange(S.HasRefused, 1U);
+    __nvvm_membar_gl();
     return false;
   }
   const uint64_t Serial = addTo(S.Counts.CheckedBlocks, 1ULL);
-  const uint32_t Stamp = loadFresh(S.GridClock);
   Block->SharedShift = addTo(S.SharedBytesSoFar, sharedBytes() & ~127ULL);
   Block->Serial = Serial;
   Block->FirstWarp = FirstWarp;
   Block->Launch = Launch;
-  Block->FirstGridStamp = Block->GridStamp = Stamp;
-  storeWhole<true>(
-      S.Notes[Serial % ThreadScratch::NoteSlots],
-      BlockNote{uint32_t(Serial) & SerialMask, Launch, blockIndex(), Stamp});
+  Block->Round = uint32_t(Round);
+  Block->IsInWholeLaunch = checksAllBlocks(Round);
+  storeWhole<true>(noteOf(Serial).Name,
+                   BlockName{Serial, Launch, blockIndex()});
   // It also drops what this cache holds of the state's last use.
   __nvvm_membar_gl();
   return true;
@@ -197,8 +168,15 @@ inline void joinBlock(OwnState &T) {
   T.InShared.Tag = T.Block->Serial / (SerialMask + 1) * 0x9E3779B1U;
   T.InGlobal.Tag = T.Block->Launch * 0x9E3779B1U;
 
-  T.Warp->Known.Horizon = T.Warp->Known.Warps = 0;
-  T.Warp->LastRelease = T.Warp->Waiting = 0;
+  T.Start = startOf(T.Block->Serial);
+  budgetLoops(T);
+
+  // The warp's last owner may have been of this launch.
+#pragma nounroll
+  for (uint32_t I = ownLane(); I < MostWarps; I += __builtin_popcount(T.Lanes))
+    T.Warp->Has.Known.Others[I] = T.Warp->Has.Pending.Others[I] = 0;
+  T.Warp->NewsEpoch = T.Warp->Waiting = 0;
+  T.Warp->Places[ownLane()] = nullptr;
   storeWhole(T.Warp->Waits[ownLane()], Wait{});
   storeWhole(T.Warp->Copies[ownLane()], CopyWait{});
 }
@@ -206,9 +184,11 @@ inline void joinBlock(OwnState &T) {
 // For the last thread of the block.
 CUDASAN_COLD inline void closeBlock(CUDASAN_GLOBAL BlockState &Block) {
   const uint32_t FirstWarp = Block.FirstWarp;
-  const uint32_t Bytes = loadFresh(Block.Released.Horizon)
-                             ? sizeof(BlockState)
-                             : __builtin_offsetof(BlockState, Channels);
+  const uint32_t Bytes = loadFresh(Block.UsesTables)
+                             ? __builtin_offsetof(BlockState, Finished)
+                             : __builtin_offsetof(BlockState, Observed);
+  if (loadFresh(Block.IsAbridged))
+    addTo(threadScratch().Counts.AbridgedBlocks, 1ULL);
 #pragma nounroll
   for (uint32_t I = 1; I < Bytes / sizeof(uint64_t); ++I)
     ((CUDASAN_GLOBAL uint64_t *)&Block)[I] = 0;

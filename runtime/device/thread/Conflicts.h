@@ -41,13 +41,13 @@ CUDASAN_COLD inline void fail(volatile Conflict &C) {
   }
 }
 
-CUDASAN_COLD inline void reportRace(const OwnState &T, int64_t Address,
-                                    uint32_t Size, abi::AccessKind Kind,
+CUDASAN_COLD inline void reportRace(OwnState &T, int64_t Address, uint32_t Size,
+                                    abi::AccessKind Kind,
                                     const abi::AccessSite *Site,
                                     uint64_t Context, abi::BoundsPair Bits) {
   const auto Other = __builtin_bit_cast(Record, Bits);
-  BlockNote Note = {0, 0, blockIndex(), 0};
-  if (Other.Serial != T.InShared.Serial && !findNote(T, Other, Note))
+  BlockName Name = {0, 0, blockIndex()};
+  if (Other.Serial != T.InShared.Serial && !findName(T, Other, Name))
     return;
   // The sites of one launch lie close together.
   constexpr uint32_t Spare = 32 - SiteBits;
@@ -63,9 +63,12 @@ CUDASAN_COLD inline void reportRace(const OwnState &T, int64_t Address,
   C.Kind = IsShared ? abi::Fault::SharedRace : abi::Fault::GlobalRace;
   C.Where = Site->Where.get();
   C.Own.Kind = Kind;
+  C.Own.Mask = uint8_t(isConcurrent(T, Bits, /*NeedsFence=*/false)
+                           ? abi::RaceCause::Unknown
+                           : abi::RaceCause::NoAcquireFence);
   C.OtherPlace = OtherSite->Where.get();
   C.Other.Thread = Other.Thread;
-  C.Other.Block = Note.Index;
+  C.Other.Block = Name.Index;
   C.Other.Size = OtherSite->Size;
   C.Other.Type = OtherSite->Type;
   C.Other.Kind = abi::AccessKind(Other.Kind);

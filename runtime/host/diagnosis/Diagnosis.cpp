@@ -253,14 +253,24 @@ static void explainRace(const abi::FaultRecord &Record,
   R.Access = {Record.Type, Record.Size, Record.Alignment, Record.Own.Kind};
   R.Other.emplace(otherThreadOf(Record, Texts)).Access = {
       Record.Other.Type, Record.Other.Size, 1, Record.Other.Kind};
+  if (abi::RaceCause(Record.Own.Mask) == abi::RaceCause::NoAcquireFence)
+    R.Explanation = "a flag hands the memory over, but no fence of a wide "
+                    "enough scope comes "
+                    "between the flag's read and this access";
 }
 
 static void explainMeeting(const abi::FaultRecord &Record,
                            const RecordReader &Texts, Report &R) {
-  R.Kind = Record.Kind == Fault::BarrierDivergence
-               ? ErrorKind::BarrierDivergence
-               : ErrorKind::InvalidWarpMask;
+  R.Kind = Record.Kind == Fault::InvalidWarpMask ? ErrorKind::InvalidWarpMask
+                                                 : ErrorKind::BarrierDivergence;
   R.Access.reset();
+  if (Record.Kind == Fault::Deadlock) {
+    R.Explanation = "every thread of the block is waiting or has exited, and "
+                    "no barrier has completed for 2 seconds";
+    if (!Texts.Read.empty())
+      R.Other = otherThreadOf(Record, Texts);
+    return;
+  }
   if (Texts.Read.empty()) {
     R.WarpMask = Record.Own.Mask;
     R.Explanation = "the mask leaves out the caller, which is lane " +
@@ -346,7 +356,8 @@ Report cudasan::diagnoseFault(const abi::FaultRecord &Record,
   else if (Record.Kind == Fault::SharedRace || Record.Kind == Fault::GlobalRace)
     explainRace(Record, Texts, Allocations, R);
   else if (Record.Kind == Fault::BarrierDivergence ||
-           Record.Kind == Fault::InvalidWarpMask)
+           Record.Kind == Fault::InvalidWarpMask ||
+           Record.Kind == Fault::Deadlock)
     explainMeeting(Record, Texts, R);
   else if (Record.Kind == Fault::StackOverflow)
     explainStackOverflow(Record, R);

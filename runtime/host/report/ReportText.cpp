@@ -21,7 +21,14 @@ const char *cudasan::nameOf(ErrorKind Kind) {
 }
 
 static std::string nameAccess(const BadAccess &A) {
-  constexpr const char *Kinds[] = {"", "volatile ", "atomic ", "asynchronous "};
+  constexpr const char *Kinds[] = {"",
+                                   "volatile ",
+                                   "atomic ",
+                                   "asynchronous ",
+                                   "",
+                                   "",
+                                   "block-scoped atomic ",
+                                   "asynchronous "};
   return Kinds[size_t(A.Kind)] +
          std::string(A.Type == abi::AccessType::Read ? "READ" : "WRITE");
 }

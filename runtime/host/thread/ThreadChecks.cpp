@@ -23,7 +23,7 @@ void ThreadChecks::beforeModuleBind(Device &D, const KernelInfo &Info,
   State.Threads = {reinterpret_cast<abi::ThreadCounts *>(Address),
                    D.context().samplesBlocks() ? options().SampleBlocks.Value
                                                : 1,
-                   options().ReportSameValue};
+                   options().ReportSameValue, options().StrictRaces};
   D.features().attach(std::make_unique<ThreadScratch>());
 }
 
@@ -41,16 +41,19 @@ void ThreadChecks::onDeviceEnd(Device &D, DeviceEnd) {
   Launched += Counts.LaunchedBlocks;
   Checked += Counts.CheckedBlocks;
   Unfollowed += Counts.UnfollowedBlocks;
+  Abridged += Counts.AbridgedBlocks;
   if (Counts.LaunchedBlocks)
     saved::blocks(Counts.LaunchedBlocks, Counts.CheckedBlocks);
 }
 
 void ThreadChecks::onExit() {
-  if (Checked < Launched || (Launched && options().Verbosity))
+  if (Checked < Launched || Abridged || (Launched && options().Verbosity))
     note("checked " + std::to_string(Checked) + " of " +
-         std::to_string(Launched) +
-         " blocks for races and barrier misuse (sample_blocks=" +
-         std::to_string(options().SampleBlocks) + ")");
+         std::to_string(Launched) + " blocks for races and barrier misuse" +
+         (Abridged ? ", " + std::to_string(Abridged) +
+                         " of them with long loops in part"
+                   : "") +
+         " (sample_blocks=" + std::to_string(options().SampleBlocks) + ")");
   if (Unfollowed)
     warn("cannot follow the synchronization of " + std::to_string(Unfollowed) +
          " checked blocks, so races inside them go unseen");

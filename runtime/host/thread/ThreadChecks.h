@@ -17,7 +17,7 @@ public:
 
 private:
   // Counts of blocks, over all the devices that have ended.
-  std::atomic<uint64_t> Launched = 0, Checked = 0, Unfollowed = 0;
+  std::atomic<uint64_t> Launched = 0, Checked = 0, Unfollowed = 0, Abridged = 0;
 };
 
 } // namespace cudasan

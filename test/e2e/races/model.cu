@@ -6,16 +6,11 @@
 // RUN: %t 0 100 | FileCheck %s
 // CHECK: 100 programs agree with the model, 50 of them with a race
 
+#include "Child.h"
 #include "StreamProgram.h"
 
 #include <cstring>
 #include <string>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#define CUDA(Call)                                                             \
-  if (const cudaError_t Error = (Call))                                        \
-  fprintf(stderr, "line %d: %s\n", __LINE__, cudaGetErrorName(Error)), _exit(2)
 
 __device__ int Sink;
 
@@ -206,30 +201,6 @@ void Runner::run(const Step &S) {
   }
 }
 
-// Returns what the program printed.
-static std::string runInChild(const Program &P, int &Status) {
-  int Pipe[2];
-  if (pipe(Pipe) != 0)
-    abort();
-  const pid_t Child = fork();
-  if (Child == 0) {
-    dup2(Pipe[1], STDERR_FILENO);
-    Runner Own;
-    for (const Step &S : P.Steps)
-      Own.run(S);
-    CUDA(cudaDeviceSynchronize());
-    _exit(0);
-  }
-  close(Pipe[1]);
-  std::string Text;
-  char Piece[4096];
-  for (ssize_t Size; (Size = read(Pipe[0], Piece, sizeof Piece)) > 0;)
-    Text.append(Piece, Size);
-  close(Pipe[0]);
-  waitpid(Child, &Status, 0);
-  return Text;
-}
-
 // Whether the report has the race's kind, and an address at which it is.
 static bool namesRace(const std::string &Text, const Program &P) {
   const size_t Report = Text.find(P.Steps.back().What == Step::HostAccess
@@ -258,7 +229,12 @@ int main(int Argc, char **Argv) {
   for (int Seed = First; Seed < First + Count; ++Seed) {
     const Program P = generate(Seed, /*EndsInRace=*/Seed % 2);
     int Status = 0;
-    const std::string Text = runInChild(P, Status);
+    const std::string Text = runInChild(Status, [&P] {
+      Runner Own;
+      for (const Step &S : P.Steps)
+        Own.run(S);
+      CUDA(cudaDeviceSynchronize());
+    });
     Races += P.Racing.any();
     if (P.Racing.any() ? Status != 0 && namesRace(Text, P) : Status == 0)
       continue;

@@ -111,6 +111,7 @@ __global__ void finishLast(int *Partial, int *Tickets, int *Out, bool Bug) {
   __syncthreads();
   if (!IsLast)
     return;
+  __threadfence();
   atomicAdd(Out, Partial[threadIdx.x]);
   if (threadIdx.x == 0)
     *Tickets = 0;

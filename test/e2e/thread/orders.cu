@@ -1,6 +1,6 @@
 // Each way to order accesses in a block, and the nearest mistake.
 // RUN: %compile-threads %level %s -o %t
-// RUN: %t 2>&1 | %passed
+// RUN: env CUDASAN_OPTIONS=sample_blocks=1 %t 2>&1 | %passed
 // RUN: not %t reducingBarriers 2>&1 | FileCheck %s -DKERNEL=vote
 // RUN: not %t halfWarps 2>&1 | FileCheck %s -DKERNEL=swapInHalf
 // RUN: not %t warpBarrierForBlock 2>&1 | FileCheck %s -DKERNEL=swapAcross

@@ -4,9 +4,10 @@
 
 target triple = "nvptx64-nvidia-cuda"
 
-; The arguments are the barrier, the count of threads, and whether it is aligned.
+; The arguments are the barrier, the count of threads, and how the thread comes
+; to it: to wait (1), to be compared with the others (2), and aligned (4).
 ; CHECK-LABEL: define ptx_kernel void @whole_block(
-; CHECK: call void @__cudasan_reach_barrier(ptr [[STATE:%[^,]+]], i32 0, i32 0, i32 1,
+; CHECK: call void @__cudasan_reach_barrier(ptr [[STATE:%[^,]+]], i32 0, i32 0, i32 7,
 ; CHECK-NEXT: call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
 ; CHECK-NEXT: call void @__cudasan_leave_barrier(ptr [[STATE]], i32 0, i32 0)
 define ptx_kernel void @whole_block() {
@@ -16,7 +17,7 @@ define ptx_kernel void @whole_block() {
 
 ; A thread that only arrives does not wait, and so never leaves.
 ; CHECK-LABEL: define ptx_kernel void @arrive(
-; CHECK: call void @__cudasan_reach_barrier(ptr {{[^,]+}}, i32 3, i32 %count, i32 1, ptr null,
+; CHECK: call void @__cudasan_reach_barrier(ptr {{[^,]+}}, i32 3, i32 %count, i32 4,
 ; CHECK-NEXT: asm sideeffect "bar.arrive
 ; CHECK-NEXT: call void @__cudasan_end_thread(
 define ptx_kernel void @arrive(i32 %count) {

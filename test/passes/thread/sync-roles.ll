@@ -9,18 +9,21 @@
 target triple = "nvptx64-nvidia-cuda"
 
 ; CHECK-LABEL: define ptx_kernel void @publish(
-; CHECK: call void @__cudasan_release(
+; CHECK: call void @__cudasan_fence(ptr {{[^,]+}}, i32 0)
+; CHECK: call void @__cudasan_release(ptr {{[^,]+}}, i64 {{[^,]+}}, i32 9, i32 1)
 ; CHECK-NEXT: store volatile i32 1, ptr %flag
 define ptx_kernel void @publish(ptr %flag) {
+  fence syncscope("block") seq_cst
   store volatile i32 1, ptr %flag
   ret void
 }
 
-; Waiting for a word to change acquires, and is no race on that word.
+; Waiting for a word to change acquires. Its kind is a volatile (1) poll (16)
+; that observes (8).
 ; CHECK-LABEL: define ptx_kernel void @await(
-; CHECK-NOT: @__cudasan_note_read
+; CHECK: call void @__cudasan_note_read(ptr {{[^,]+}}, i64 {{[^,]+}}, i32 4, i32 25,
 ; CHECK: call void @__cudasan_acquire(
-; CHECK-NOT: @__cudasan_note_read
+; CHECK: call void @__cudasan_fence(ptr {{[^,]+}}, i32 1)
 ; CHECK: call void @__cudasan_end_thread(
 define ptx_kernel void @await(ptr %flag) {
   br label %spin
@@ -29,6 +32,7 @@ spin:
   %unset = icmp eq i32 %seen, 0
   br i1 %unset, label %spin, label %done
 done:
+  fence acquire
   ret void
 }
 
@@ -47,11 +51,24 @@ define ptx_kernel void @calls_out() {
 ;--- counter.ll
 target triple = "nvptx64-nvidia-cuda"
 
-; Nothing in this module acquires, so its atomic releases nothing. The history
-; has it as a read of kind Atomic.
-; CHECK: call void @__cudasan_note_read(ptr {{[^,]+}}, i64 {{[^,]+}}, i32 4, i32 2,
+; The kernel has no fence, so its atomic passes nothing on. The history has it as
+; a read that is atomic (2) and observes (8).
+; CHECK: call void @__cudasan_note_read(ptr {{[^,]+}}, i64 {{[^,]+}}, i32 4, i32 10,
 define ptx_kernel void @count(ptr %counter, ptr %out) {
   %ticket = atomicrmw add ptr %counter, i32 1 monotonic
   store i32 %ticket, ptr %out
+  ret void
+}
+
+; A plain read that leads to an atomic on its array is a guard (4).
+; CHECK-LABEL: define ptx_kernel void @guarded(
+; CHECK: call void @__cudasan_note_read(ptr {{[^,]+}}, i64 {{[^,]+}}, i32 4, i32 4,
+; CHECK: atomicrmw max
+; CHECK: call void @__cudasan_note_read(ptr {{[^,]+}}, i64 {{[^,]+}}, i32 4, i32 0,
+define ptx_kernel void @guarded(ptr %best, ptr %out) {
+  %before = load i32, ptr %best
+  atomicrmw max ptr %best, i32 %before monotonic
+  %after = load i32, ptr %best
+  store i32 %after, ptr %out
   ret void
 }
