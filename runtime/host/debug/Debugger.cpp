@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <elf.h>
 #include <filesystem>
 #include <fstream>
 #include <thread>
@@ -61,21 +62,32 @@ void Debugger::breakInKernel(Device &Failed) {
     std::this_thread::sleep_for(Poll);
 }
 
+// The driver writes the ELF header first, and the section headers last.
+static bool isWhole(const std::filesystem::path &Core) {
+  std::ifstream File(Core, std::ios::binary);
+  Elf64_Ehdr Header = {};
+  File.read(reinterpret_cast<char *>(&Header), sizeof Header);
+  return File.seekg(0, std::ios::end) &&
+         uint64_t(File.tellg()) >=
+             Header.e_shoff + uint64_t(Header.e_shnum) * Header.e_shentsize;
+}
+
 void Debugger::dumpCore(Device &Failed) {
   Failed.mailbox().answer(abi::MailboxState::Stop);
   Failed.context().waitUntilIdle();
-  // Nothing promises that the dump is whole once the wait has failed, and our
-  // exit would cut it short.
-  for (auto Seen = OldCoreTime; coreTime() != Seen;) {
-    Seen = coreTime();
-    std::this_thread::sleep_for(std::chrono::seconds(2));
+  if (coreTime() == OldCoreTime)
+    return warn("coredump: the driver did not write " + CorePath.string() +
+                "; if CUDA starts before checked code is loaded, set "
+                "CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1 and CUDA_COREDUMP_FILE");
+  // The wait can fail while the driver still writes, and our exit would cut the
+  // dump short. The driver skips zeros, so the file may rest for a long time.
+  constexpr std::chrono::minutes Patience(2);
+  while (!isWhole(CorePath)) {
+    if (std::filesystem::file_time_type::clock::now() > coreTime() + Patience)
+      return warn("coredump: the driver did not finish " + CorePath.string());
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }
-  if (coreTime() != OldCoreTime)
-    note("the GPU core dump is in " + CorePath.string());
-  else
-    warn("coredump: the driver did not write " + CorePath.string() +
-         "; if CUDA starts before checked code is loaded, set "
-         "CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1 and CUDA_COREDUMP_FILE");
+  note("the GPU core dump is in " + CorePath.string());
 }
 
 void Debugger::onTerminate(const Report *Cause, Device *Failed) {
