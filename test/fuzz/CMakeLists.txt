@@ -13,8 +13,10 @@ function(cudasan_fuzzer Name)
   set_target_properties(fuzz-${Name} PROPERTIES UNITY_BUILD_BATCH_SIZE 0
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   set(Sanitize -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
-  target_compile_options(fuzz-${Name} PRIVATE ${Sanitize} -gline-tables-only -UNDEBUG)
-  target_link_options(fuzz-${Name} PRIVATE ${Sanitize})
+  # Functions that the target never calls may need other sources.
+  target_compile_options(fuzz-${Name} PRIVATE ${Sanitize} -gline-tables-only -UNDEBUG
+    -ffunction-sections)
+  target_link_options(fuzz-${Name} PRIVATE ${Sanitize} LINKER:--gc-sections,-z,start-stop-gc)
   target_include_directories(fuzz-${Name} PRIVATE ${PROJECT_BINARY_DIR})
   target_link_libraries(fuzz-${Name} PRIVATE cudasan_llvm_headers LLVM)
 endfunction()
@@ -25,7 +27,8 @@ set_source_files_properties(${PROJECT_SOURCE_DIR}/passes/ptx/Parser.cpp
 
 cudasan_fuzzer(ptx test/fuzz/PtxFuzzer.cpp passes/ptx/Effects.cpp
   passes/ptx/Evaluator.cpp passes/ptx/Formulas.cpp passes/ptx/InlineAsm.cpp
-  passes/ptx/Parser.cpp passes/ptx/Reader.cpp)
+  passes/ptx/MatrixDescriptors.cpp passes/ptx/Parser.cpp passes/ptx/Reader.cpp
+  passes/access/AccessNotes.cpp)
 cudasan_fuzzer(module test/fuzz/ModuleFuzzer.cpp passes/ptx/DeclarationParser.cpp
   passes/ptx/ModuleParser.cpp passes/ptx/Parser.cpp passes/ptx/Reader.cpp)
 cudasan_fuzzer(nvcc test/fuzz/NvccFuzzer.cpp driver/support/Diagnostics.cpp
