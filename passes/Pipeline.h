@@ -16,9 +16,10 @@ void registerPasses(llvm::PassBuilder &PB, const Config &Cfg);
 // Optimizes M and adds the checks, as a compile with the plugin does. Machine
 // is M's target, or null to optimize without a cost model.
 //
-// The driver also gives LLVM three options, which a caller should set as its
+// The driver also gives LLVM four options, which a caller should set as its
 // process starts: -sink-common-insts=false and -hoist-common-insts=false keep
-// source lines, and cuda-race needs -disable-licm-promotion.
+// source lines, -disable-machine-sink saves registers, and cuda-race needs
+// -disable-licm-promotion.
 void sanitizeModule(llvm::Module &M, const Config &Cfg,
                     llvm::TargetMachine *Machine,
                     llvm::OptimizationLevel Level);

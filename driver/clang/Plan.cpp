@@ -213,6 +213,9 @@ static void addDeviceCodeGeneration(Words &Out, const Request &R) {
   // Accesses merged from two branches lose their source lines.
   add(Out, {"-Xarch_device", "-mllvm=-sink-common-insts=false"});
   add(Out, {"-Xarch_device", "-mllvm=-hoist-common-insts=false"});
+  // Code generation would sink arithmetic past the checks' branches, and keep
+  // all its operands in registers until then.
+  add(Out, {"-Xarch_device", "-mllvm=-disable-machine-sink"});
   // LICM would have every thread load a variable that only one thread updates.
   if (R.Races != CheckMode::Off)
     add(Out, {"-Xarch_device", "-mllvm=-disable-licm-promotion"});

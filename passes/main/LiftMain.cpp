@@ -85,12 +85,13 @@ int main(int Argc, char **Argv) {
   LLVMInitializeNVPTXTarget();
   LLVMInitializeNVPTXTargetMC();
   LLVMInitializeNVPTXAsmPrinter();
-  // For the first three, see sanitizeModule. The last would split vector loads
+  // For the first four, see sanitizeModule. The last would split vector loads
   // and lose their ".nc".
   SmallVector<const char *> Arguments(Argv, Argv + Argc);
   Arguments.insert(Arguments.begin() + 1,
                    {"-sink-common-insts=false", "-hoist-common-insts=false",
-                    "-disable-licm-promotion", "-disable-vector-combine"});
+                    "-disable-machine-sink", "-disable-licm-promotion",
+                    "-disable-vector-combine"});
   cl::ParseCommandLineOptions(Arguments.size(), Arguments.data(),
                               "Adds cudasan's checks to PTX\n");
 
