@@ -8,6 +8,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/ReplaceConstant.h"
 
@@ -148,12 +149,25 @@ static void joinRenamedVariables(Module &M) {
         Old->replaceAllUsesWith(&GV);
 }
 
+// Clang's atomicCAS has a fence of the system's scope, and nvcc's has none.
+static void relaxCompareAndSwap(Module &M) {
+  for (Function &F : M)
+    if (F.hasLocalLinkage() && F.getName().contains("AtomicCASP"))
+      for (Instruction &I : instructions(F))
+        if (auto *Swap = dyn_cast<AtomicCmpXchgInst>(&I)) {
+          Swap->setSuccessOrdering(AtomicOrdering::Monotonic);
+          Swap->setFailureOrdering(AtomicOrdering::Monotonic);
+          Swap->setSyncScopeID(M.getContext().getOrInsertSyncScopeID("device"));
+        }
+}
+
 void dialect::adaptDeviceSide(Module &M) {
   markExternalKernels(M);
   joinRenamedVariables(M);
   for (const IndexVariable &Index : IndexVariables)
     lowerIndexVariable(M, Index);
   defineVirtualTraps(M);
+  relaxCompareAndSwap(M);
   applyAnnotations(M);
   markManagedVariables(M);
 }

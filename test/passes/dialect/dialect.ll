@@ -12,11 +12,25 @@ target triple = "nvptx64-nvidia-cuda"
 @counter = addrspace(1) global i32 0, section "cudasan.managed"
 
 ; CHECK: call i32 @llvm.nvvm.read.ptx.sreg.tid.y()
-; CHECK: !{ptr addrspace(1) @counter, !"managed", i32 1}
 define i32 @row() {
   %y = load i32, ptr addrspace(1) getelementptr (i8, ptr addrspace(1) @threadIdx, i64 4)
   ret i32 %y
 }
+
+; atomicCAS orders nothing, but the program's own builtins keep their order.
+; CHECK: cmpxchg ptr %word, i32 0, i32 1 syncscope("device") monotonic monotonic
+define internal void @_ZL12__iAtomicCASPiii(ptr %word) {
+  cmpxchg ptr %word, i32 0, i32 1 seq_cst seq_cst
+  ret void
+}
+
+; CHECK: cmpxchg ptr %lock, i32 0, i32 1 seq_cst seq_cst
+define internal void @acquire(ptr %lock) {
+  cmpxchg ptr %lock, i32 0, i32 1 seq_cst seq_cst
+  ret void
+}
+
+; CHECK: !{ptr addrspace(1) @counter, !"managed", i32 1}
 
 ;--- host.ll
 target triple = "x86_64-unknown-linux-gnu"
