@@ -172,9 +172,10 @@ inline void joinBlock(OwnState &T) {
   budgetLoops(T);
 
   // The warp's last owner may have been of this launch.
+  CUDASAN_GLOBAL Knowledge &Has = T.Warp->Has;
 #pragma nounroll
   for (uint32_t I = ownLane(); I < MostWarps; I += __builtin_popcount(T.Lanes))
-    T.Warp->Has.Known.Others[I] = T.Warp->Has.Pending.Others[I] = 0;
+    Has.Known.Others[I] = Has.Pending.Others[I] = Has.Relayed[I] = 0;
   T.Warp->NewsEpoch = T.Warp->Waiting = 0;
   T.Warp->Places[ownLane()] = nullptr;
   storeWhole(T.Warp->Waits[ownLane()], Wait{});

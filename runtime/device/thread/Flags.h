@@ -78,6 +78,7 @@ __attribute__((noinline)) inline void fenceAccesses(OwnState &T, Reach To) {
 inline void fence(OwnState &T, Reach To) {
   CUDASAN_GLOBAL Knowledge &Has = T.Warp->Has;
   joinWarps(Has.Known.Warps, Has.Pending.Warps);
+  join(Has.Known.Others, Has.Relayed);
   if (To == Reach::Grid)
     join(Has.Known.Others, Has.Pending.Others);
   fenceAccesses(T, To);
@@ -178,7 +179,10 @@ inline void acquire(OwnState &T, int64_t Address, uint32_t Ordering,
   if (T.Block->UsesFlags) {
     CUDASAN_GLOBAL Knowledge &From = channel(T, keyOfAddress(Address));
     joinWarps(Into.Warps, From.Known.Warps);
-    joinBeyondWarps(T, Has, From);
+    join(Ordering & abi::IsFenced ? Has.Known.Others : Has.Relayed,
+         From.Known.Others);
+    if (T.Block->UsesEngines)
+      join(Has.Engines, From.Engines, EngineCount);
   }
   const bool IsInGrid = !isOnChipOrLocal(Address) && (Ordering & abi::IsWide);
   if (IsInGrid)
@@ -193,13 +197,23 @@ inline void acquire(OwnState &T, int64_t Address, uint32_t Ordering,
   catchUp(T);
 }
 
-inline uint32_t bitOfWord(int64_t Address) {
-  return uint32_t(Address) / 4 * 0x9E3779B1U >> 22;
+// An address's place in BlockState::Observed, a blocked Bloom filter.
+struct FilterBits {
+  uint32_t Word, Mask;
+};
+
+// A false match hides a race. One product would give them at fixed distances,
+// such as that between two allocations.
+inline FilterBits filterBitsOf(int64_t Address) {
+  uint32_t Hash = uint32_t(Address) / 4 * 0x9E3779B1U;
+  Hash = (Hash ^ Hash >> 15) * 0x85EBCA6BU;
+  return {Hash >> 27, 1U << (Hash >> 22) % 32 | 1U << (Hash >> 17) % 32 |
+                          1U << (Hash >> 12) % 32};
 }
 
 inline bool isObserved(const OwnState &T, int64_t Address) {
-  const uint32_t Bit = bitOfWord(Address);
-  return T.Block->Observed[Bit / 32] >> Bit % 32 & 1;
+  const auto [Word, Mask] = filterBitsOf(Address);
+  return (T.Block->Observed[Word] & Mask) == Mask;
 }
 
 inline void observe(OwnState &T, int64_t Address, bool Polls) {
@@ -207,9 +221,9 @@ inline void observe(OwnState &T, int64_t Address, bool Polls) {
     T.Block->HasPolled = true;
   if (isObserved(T, Address))
     return;
-  const uint32_t Bit = bitOfWord(Address);
+  const auto [Word, Mask] = filterBitsOf(Address);
   T.Block->UsesTables = true;
-  setBits(T.Block->Observed[Bit / 32], 1U << Bit % 32);
+  setBits(T.Block->Observed[Word], Mask);
   __nvvm_membar_cta();
 }
 

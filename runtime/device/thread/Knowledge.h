@@ -74,6 +74,7 @@ __attribute__((noinline)) inline void joinAll(const OwnState &T,
     return;
   joinWarps(To.Pending.Warps, From.Pending.Warps);
   join(To.Pending.Others, From.Pending.Others);
+  join(To.Known.Others, From.Relayed);
   joinWarps(To.Fenced, From.Fenced);
 }
 

@@ -32,8 +32,10 @@ inline bool isKnownInGrid(const OwnState &T, Record Other, uint64_t Serial,
   const uint32_t Warp = Other.Thread / WarpSize;
   const uint32_t Index = indexAmongOthers(Serial, Warp);
   const Time Then = timeOf(Other, startOf(Serial));
-  return (Then < T.Warp->Has.Known.Others[Index] ||
-          (!NeedsFence && Then < T.Warp->Has.Pending.Others[Index])) &&
+  CUDASAN_GLOBAL Knowledge &Has = T.Warp->Has;
+  return (Then < Has.Known.Others[Index] ||
+          (!NeedsFence &&
+           (Then < Has.Pending.Others[Index] || Then < Has.Relayed[Index]))) &&
          Then < loadFresh(noteOf(Serial).Published[Warp]);
 }
 

@@ -79,6 +79,9 @@ struct Knowledge {
   VectorClock Known;
   // Read from flags, and known after the next fence.
   VectorClock Pending;
+  // The same for what the block's own flags said of any block's warps. A fence
+  // of the block's scope is enough for that.
+  Time Relayed[MostWarps];
   // What a fence has made ready for other blocks, of the block's own warps.
   Time Fenced[MostWarps];
   Time Engines[EngineCount];

@@ -115,10 +115,6 @@ inline void Model::wait(Actor &A, const Step &S) {
   join(S.IsOrdered ? A.Known : A.Pending[IsFar], F.Released[IsFar]);
   if (Follows == Rules::Intended || (Follows == Rules::Generous && S.IsOrdered))
     fence(A, true);
-  for (int Other = 0; Follows != Rules::Ptx && !IsFar && Other < Actors;
-       ++Other)
-    if (Other / Warps != S.block())
-      A.Known[Other] = std::max(A.Known[Other], F.Released[0][Other]);
 }
 
 inline void Model::synchronize(const Step &S) {
