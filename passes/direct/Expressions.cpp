@@ -209,16 +209,30 @@ NodeId Expressions::ofCall(CallInst &Call) {
              {Op == NodeOp::BlockSize || Op == NodeOp::GridSize, {}});
 }
 
+// An optional argument may have been advanced before it is tested.
+NodeId Expressions::ofNullTest(Value *Pointer) {
+  const std::optional<Place> At = placeOf(Pointer);
+  const std::optional<abi::ParameterField> Field =
+      At ? fieldOf(*At->Root) : std::nullopt;
+  if (!Field)
+    return Unknown;
+  const NodeId IsNull = combine(NodeOp::Equal, pointer(*Field), constant(0));
+  return combine(NodeOp::And, IsNull,
+                 combine(NodeOp::Equal, totalOffset(*At), constant(0)));
+}
+
 NodeId Expressions::ofComparison(ICmpInst &Compare) {
   Value *X = Compare.getOperand(0), *Y = Compare.getOperand(1);
   NodeId Left = Unknown, Right = Unknown;
   if (!X->getType()->isPointerTy()) {
     Left = of(X);
     Right = of(Y);
-  } else if (const std::optional<abi::ParameterField> Field = fieldOf(*X);
-             Field && isa<ConstantPointerNull>(Y) && Compare.isEquality()) {
-    Left = pointer(*Field);
-    Right = constant(0);
+  } else if (isa<ConstantPointerNull>(Y->stripPointerCasts()) &&
+             Compare.isEquality()) {
+    const NodeId IsNull = ofNullTest(X);
+    return Compare.getPredicate() == CmpInst::ICMP_EQ
+               ? IsNull
+               : combine(NodeOp::Xor, IsNull, constant(-1, 1));
   }
   const CmpInst::Predicate Holds = Compare.getPredicate();
   if (ICmpInst::isGT(Holds) || ICmpInst::isLE(Holds))

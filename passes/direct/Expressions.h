@@ -81,6 +81,7 @@ private:
   abi::NodeId translate(llvm::Value &V);
   abi::NodeId ofBinary(llvm::BinaryOperator &I);
   abi::NodeId ofCall(llvm::CallInst &Call);
+  abi::NodeId ofNullTest(llvm::Value *Pointer);
   abi::NodeId ofComparison(llvm::ICmpInst &Compare);
   abi::NodeId ofSelect(llvm::Value *Condition, llvm::Value *IfTrue,
                        llvm::Value *IfFalse);

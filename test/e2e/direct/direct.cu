@@ -16,6 +16,7 @@
 // RUN: env CUDASAN_OPTIONS=verbosity=2 not %t brokenPromises 2>&1 | FileCheck %s --check-prefix=PROMISES
 // RUN: env CUDASAN_OPTIONS=verbosity=2 not %t alignment 2>&1 | FileCheck %s --check-prefix=ALIGNMENT
 // RUN: not %t optional 2>&1 | FileCheck %s --check-prefix=OPTIONAL
+// RUN: not %t advanced 2>&1 | FileCheck %s --check-prefix=ADVANCED
 // RUN: not %t sameShape 2>&1 | FileCheck %s --check-prefix=SAME-SHAPE
 // RUN: env CUDASAN_OPTIONS=verbosity=2 not %t freed 2>&1 | FileCheck %s --check-prefix=FREED
 // RUN: env CUDASAN_OPTIONS=verbosity=2 not %t gathered 2>&1 | FileCheck %s --check-prefix=GATHERED --implicit-check-not=direct{{[^./]}}
@@ -193,6 +194,21 @@ SCENARIO(optional) {
   int *Out = zeros(8);
   addBias<<<1, 8>>>(Out, nullptr, Bug);
   EXPECT(sum(Out, 8) == 8);
+}
+
+// The optional argument is tested after it has been advanced.
+__global__ void addRowBias(int *Out, const int *Bias, size_t RowSize) {
+  Bias += blockIdx.x * RowSize * size_t(Bias != nullptr);
+  // ADVANCED: SUMMARY: CudaSanitizer: global-buffer-overflow {{.*}}.cu:[[@LINE+1]]:
+  Out[blockIdx.x * 8 + threadIdx.x] = Bias ? Bias[threadIdx.x] : 1;
+}
+
+SCENARIO(advanced) {
+  int *Out = zeros(16);
+  addRowBias<<<2, 8>>>(Out, nullptr, 8);
+  EXPECT(sum(Out, 16) == 16);
+  addRowBias<<<2, 8>>>(Out, zeros(16), 8 + Bug);
+  EXPECT(sum(Out, 16) == 0);
 }
 
 // The copy checks a loaded index itself, and its report names the kernel.
