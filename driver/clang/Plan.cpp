@@ -245,6 +245,10 @@ static void addGpuCodeGeneration(Words &Out, const Request &R) {
     addPluginOption(Out, "shared-callees", "true");
   }
 
+  // The cold blocks repeat themselves, and a cubin with source lines also holds
+  // its PTX as text.
+  add(Out, {"-Xcuda-fatbinary", "--compress-all"});
+
   // A kernel held to 64 registers cannot be linked with a function that the
   // checks grew past that.
   if (R.Rdc && !anyContains(R.PtxasArguments, "maxrregcount")) {
