@@ -2,6 +2,7 @@
 
 import os
 import site
+from pathlib import Path
 
 import lit.formats
 
@@ -28,10 +29,21 @@ if toolkit := lit_config.params.get("toolkit"):
     config.environment["CUDA_PATH"] = toolkit = os.path.abspath(toolkit)
     config.cuda_programs, in_conda = f"{toolkit}/bin", f"{toolkit}/targets/x86_64-linux"
     config.cuda_path = in_conda if os.path.exists(f"{in_conda}/nvvm") else toolkit
-    if not os.path.exists(f"{config.cuda_path}/include/nvtx3/nvToolsExtMemCudaRt.h"):
-        config.available_features.add("no-nvtx-memory")
-if all(os.path.exists(f"{config.cuda_path}/include/{name}.h") for name in ("cublasLt", "curand")):
-    config.available_features.add("math-libraries")
+
+# A bundle runs where there is no toolkit, so its build leaves word of what the toolkit had.
+recorded = Path(config.test_exec_root, "toolkit-features")
+if lit_config.params.get("phase") != "run":
+    headers = {"nvtx-memory": ["nvtx3/nvToolsExtMemCudaRt.h"],
+               "math-libraries": ["cublasLt.h", "curand.h"]}
+    include = Path(config.cuda_path, "include")
+    has = [feature for feature, names in headers.items()
+           if all((include / name).exists() for name in names)]
+    if "cudaMemDiscardBatchAsync" in (include / "cuda_runtime_api.h").read_text():
+        has.append("batched-hints")
+    recorded.parent.mkdir(parents=True, exist_ok=True)
+    recorded.write_text(" ".join(has))
+config.available_features.update(recorded.read_text().split())
+
 config.cuda_libraries = f"{config.cuda_path}/lib64"
 if not os.path.exists(config.cuda_libraries):
     config.cuda_libraries = f"{config.cuda_path}/lib"

@@ -67,9 +67,10 @@ SCENARIO(versions) {
   DRIVER(cuGetProcAddress("cuCtxGetDevice", &Old, 12000, 0, &Status));
   DRIVER(cuGetProcAddress("cuCtxGetDevice", &New, 13000, 0, &Status));
   EXPECT(Old != New && Status == CU_GET_PROC_ADDRESS_SUCCESS);
+  using OfContext = CUresult (*)(CUdevice *, CUcontext);
   CUdevice First = -1, Second = -1;
   DRIVER(reinterpret_cast<decltype(&cuCtxGetDevice)>(Old)(&First));
-  DRIVER(reinterpret_cast<decltype(&cuCtxGetDevice_v2)>(New)(&Second, Primary));
+  DRIVER(reinterpret_cast<OfContext>(New)(&Second, Primary));
   EXPECT(First == 0 && Second == 0);
 
   cuGetProcAddress("cuMemAllocAsync", &Old, 11000, 0, &Status);
@@ -122,5 +123,5 @@ SCENARIO(missing) {
 SCENARIO(secondContext) {
   CUcontext Context = startDriver();
   if (Bug)
-    cuCtxCreate(&Context, nullptr, 0, 0);
+    createContext(&Context);
 }

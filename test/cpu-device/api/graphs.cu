@@ -54,7 +54,7 @@ SCENARIO(forkAndJoin) {
   cudaGraph_t Graph = endCapture(Main);
   size_t Nodes, Edges;
   CUDA(cudaGraphGetNodes(Graph, nullptr, &Nodes));
-  CUDA(cudaGraphGetEdges(Graph, nullptr, nullptr, nullptr, &Edges));
+  CUDA(cudaGraphGetEdges(Graph, nullptr, nullptr, NO_EDGE_DATA & Edges));
   EXPECT(Nodes == 4 && Edges == 4 && fetch(Number) == 0);
 
   cudaGraphExec_t Exec = instantiate(Graph);
@@ -139,7 +139,7 @@ SCENARIO(builtByHand) {
                                 sizeof(int), cudaMemcpyDeviceToHost));
   CUDA(cudaGraphAddHostNode(&Host, Graph, &Copy, 1, &Look));
   CUDA(cudaGraphAddMemsetNode(&Set, Graph, nullptr, 0, &Five));
-  CUDA(cudaGraphAddDependencies(Graph, &Set, &Child, nullptr, 1));
+  CUDA(cudaGraphAddDependencies(Graph, &Set, &Child, NO_EDGE_DATA 1));
   CUDA(cudaGraphClone(&Clone, Graph));
   CUDA(cudaGraphDestroy(Graph));
   EXPECT(launchFromZero(instantiate(Clone), Number) == 567 && Seen == 567);

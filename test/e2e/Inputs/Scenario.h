@@ -15,11 +15,14 @@
 #define EXPECT(Condition) expect(Condition, #Condition, __FILE__, __LINE__)
 #define CUDA(Call) expectSuccess(Call, #Call, __FILE__, __LINE__)
 
-// The argument for the edges' data, which CUDA 13 added to the calls on graphs.
+// CUDA 13 added the edges' data to the calls on graphs, and took the index of
+// the failed copy from batches.
 #if CUDART_VERSION >= 13000
 #define NO_EDGE_DATA nullptr,
+#define NO_INDEX
 #else
 #define NO_EDGE_DATA
+#define NO_INDEX nullptr,
 #endif
 
 #define SCENARIO(Name)                                                         \

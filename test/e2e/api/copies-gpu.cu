@@ -46,13 +46,13 @@ SCENARIO(fromArray) {
 SCENARIO(batch) {
   setUp();
   void *To[] = {Large, Small};
-  const void *From[] = {Host, Host};
+  void *From[] = {Host, Host};
   size_t Sizes[] = {256, 64U + Bug}, First = 0;
   cudaMemcpyAttributes How = {};
   How.srcAccessOrder = cudaMemcpySrcAccessOrderAny;
   cudaStream_t S = cudaStreamPerThread;
   // BATCH: SUMMARY: CudaSanitizer: api-out-of-bounds {{.*}}.cu:[[@LINE+1]] in
-  CUDA(cudaMemcpyBatchAsync(To, From, Sizes, 2, &How, &First, 1, S));
+  CUDA(cudaMemcpyBatchAsync(To, From, Sizes, 2, &How, &First, 1, NO_INDEX S));
 }
 
 SCENARIO(wideElements) {

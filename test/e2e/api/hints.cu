@@ -10,9 +10,9 @@
 // RUN: %if gpu-device %{ %t.gpu 2>&1 | %passed %}
 // RUN: %if gpu-device %{ not %t.gpu attribute 2>&1 | %{refused} -DCALL=cudaMemRangeGetAttribute %}
 // RUN: %if gpu-device %{ not %t.gpu attributes 2>&1 | %{refused} -DCALL=cudaMemRangeGetAttributes %}
-// RUN: %if gpu-device %{ not %t.gpu prefetchBatch 2>&1 | %{refused} -DCALL=cudaMemPrefetchBatchAsync %}
-// RUN: %if gpu-device %{ not %t.gpu discard 2>&1 | %{refused} -DCALL=cudaMemDiscardBatchAsync %}
-// RUN: %if gpu-device %{ not %t.gpu discardAndPrefetch 2>&1 | %{refused} -DCALL=cudaMemDiscardAndPrefetchBatchAsync %}
+// RUN: %if gpu-device && batched-hints %{ not %t.gpu prefetchBatch 2>&1 | %{refused} -DCALL=cudaMemPrefetchBatchAsync %}
+// RUN: %if gpu-device && batched-hints %{ not %t.gpu discard 2>&1 | %{refused} -DCALL=cudaMemDiscardBatchAsync %}
+// RUN: %if gpu-device && batched-hints %{ not %t.gpu discardAndPrefetch 2>&1 | %{refused} -DCALL=cudaMemDiscardAndPrefetchBatchAsync %}
 // RUN: %if gpu-device %{ not %t.gpu exported 2>&1 | FileCheck %s --check-prefix=OUTSIDE %}
 // UNSUPPORTED: pageable-access
 
@@ -92,6 +92,7 @@ SCENARIO(attributes) {
                                  M.Size));
 }
 
+#if CUDART_VERSION >= 13000
 SCENARIO(prefetchBatch) {
   Managed M(Bug);
   CUDA(cudaMemPrefetchBatchAsync(&M.Begin, &M.Size, 1, &M.Device, &M.First, 1,
@@ -108,6 +109,7 @@ SCENARIO(discardAndPrefetch) {
   CUDA(cudaMemDiscardAndPrefetchBatchAsync(&M.Begin, &M.Size, 1, &M.Device,
                                            &M.First, 1, 0, M.Stream));
 }
+#endif
 
 SCENARIO(exported) {
   cudaIpcMemHandle_t Handle;

@@ -30,11 +30,7 @@ SCENARIO(created) {
   for (const size_t Size : {64, 256}) {
     CUcontext Context;
     CUdeviceptr Array;
-#if CUDA_VERSION >= 13000
-    DRIVER(cuCtxCreate(&Context, nullptr, 0, 0));
-#else
-    DRIVER(cuCtxCreate(&Context, 0, 0));
-#endif
+    DRIVER(createContext(&Context));
     DRIVER(cuMemAlloc(&Array, Size));
     // CREATED: the 256-byte region
     // CREATED: SUMMARY: CudaSanitizer: api-out-of-bounds {{.*}}.cu:[[@LINE+1]] in

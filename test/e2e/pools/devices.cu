@@ -1,6 +1,5 @@
 // NVTX's permissions for one device, and for its peers' memory.
-// REQUIRES: cpu-device
-// UNSUPPORTED: no-nvtx-memory
+// REQUIRES: cpu-device, nvtx-memory
 // RUN: %compile -O2 %s -o %t
 // RUN: env CUDASAN_CPU_DEVICES=2 %t 2>&1 | %passed
 // RUN: env CUDASAN_CPU_DEVICES=2 not %t deviceWide 2>&1 | FileCheck %s

@@ -1,5 +1,5 @@
 // The regions of a pool that is annotated with NVTX's memory API.
-// UNSUPPORTED: no-nvtx-memory
+// REQUIRES: nvtx-memory
 // RUN: %compile %level %s -o %t
 // RUN: %t 2>&1 | %passed
 // RUN: not %t adjacent 2>&1 | FileCheck %s --check-prefix=ADJACENT

@@ -24,6 +24,14 @@ inline CUcontext startDriver() {
   return Context;
 }
 
+inline CUresult createContext(CUcontext *Context) {
+#if CUDA_VERSION >= 13000
+  return cuCtxCreate(Context, nullptr, 0, 0);
+#else
+  return cuCtxCreate(Context, 0, 0);
+#endif
+}
+
 inline int *ints(CUdeviceptr Address) {
   return reinterpret_cast<int *>(Address);
 }
