@@ -76,5 +76,6 @@ extern const __device__ dim3 blockDim, gridDim;
 #include <cudasan/nvcc/atomics.h>
 #include <cudasan/nvcc/functions.h>
 #include <cudasan/nvcc/macros.h>
+#include <cudasan/nvcc/simd.h>
 
 #endif // CUDASAN_NVCC_OVERLAY_RUNTIME_WRAPPER_H
