@@ -104,6 +104,11 @@ static unsigned commandLineLimit(const Config &Cfg) {
   return Value.consumeInteger(10, Limit) ? MaxRegisters : Limit;
 }
 
+static bool declaresLimit(const Function &Kernel) {
+  return Kernel.hasFnAttribute(MaxRegistersAttribute) ||
+         Kernel.hasFnAttribute(MinBlocksAttribute);
+}
+
 // The registers that the kernel's own directives leave it.
 static unsigned declaredLimit(const Function &Kernel) {
   const unsigned Blocks = std::max<unsigned>(
@@ -123,8 +128,9 @@ void cudasan::capRegisters(Module &M, OptimizationLevel Level,
   for (Function &F : M) {
     if (!isKernel(F) || F.isDeclaration())
       continue;
-    if (!F.hasFnAttribute(MaxRegistersAttribute) &&
-        !F.hasFnAttribute(MinBlocksAttribute))
+    // A least number of blocks is often 1, which limits nothing.
+    if (!declaresLimit(F) ||
+        (!F.hasFnAttribute(MaxRegistersAttribute) && !Cfg.assemblesObject()))
       Kernels.push_back(&F);
     else if (Cfg.assemblesObject() && declaredLimit(F) < RelocatableLimit &&
              !callsOtherFiles(F))
@@ -156,14 +162,16 @@ void cudasan::capRegisters(Module &M, OptimizationLevel Level,
       Kernel->addFnAttr(tag::NeedsOwnCallees);
     if (!IsRelocatable || NeedsOwnCallees)
       Cap = std::min(Cap, occupancyLimit(Used, MayWait, Cfg));
+    // As in ptxas, a kernel's own directives override the command line.
+    const unsigned Limit =
+        declaresLimit(*Kernel) ? declaredLimit(*Kernel) : commandLineLimit(Cfg);
     Kernel->addFnAttr(MaxRegistersAttribute,
-                      std::to_string(std::min(Cap, commandLineLimit(Cfg))));
+                      std::to_string(std::min(Cap, Limit)));
     CUDASAN_DEBUG(Cfg, "tuning",
                   Kernel->getName()
                       << " takes " << Used
                       << " registers without checks, and may have " << Cap);
-    if (Cap == AtFullOccupancy && !MayWait &&
-        commandLineLimit(Cfg) >= Cap + Granularity)
+    if (Cap == AtFullOccupancy && !MayWait && Limit >= Cap + Granularity)
       Kernel->addFnAttr(tag::MayRaiseCap);
   }
 }

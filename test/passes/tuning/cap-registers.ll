@@ -5,6 +5,7 @@
 ; RUN:   | FileCheck %s --implicit-check-not=warning
 ; CHECK: attributes #0 = { {{.*}}"nvvm.maxnreg"="32"
 ; CHECK: attributes #1 = { "nvvm.maxnreg"="100"
+; CHECK: attributes #2 = { {{.*}}"nvvm.maxnreg"="32" {{.*}}"nvvm.minctasm"="1"
 
 ; RUN: %{cap} -cudasan-clang=%t.missing 2>&1 | FileCheck %s --check-prefix=FAILED
 ; FAILED: warning: cudasan: kernels are held to 64 registers, because their plain build failed
@@ -22,5 +23,11 @@ define ptx_kernel void @capped() #1 {
   ret void
 }
 
+define ptx_kernel void @bounded(ptr %p) #2 {
+  store i32 1, ptr %p
+  ret void
+}
+
 attributes #0 = { "target-cpu"="sm_90" "target-features"="+ptx90,+sm_90" }
 attributes #1 = { "nvvm.maxnreg"="100" }
+attributes #2 = { "nvvm.maxntid"="128" "nvvm.minctasm"="1" "target-cpu"="sm_90" "target-features"="+ptx90,+sm_90" }
