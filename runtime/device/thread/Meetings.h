@@ -64,17 +64,18 @@ inline void requireNoneAwaitsLane(OwnState &T, uint64_t Context) {
                  threadOfLane(T, firstOf(Rest)), Other.Detail, Context);
 }
 
-// For when the lanes of Mask are not all here together.
-__attribute__((noinline)) inline void awaitLanes(OwnState &T, uint32_t Mask,
-                                                 uint32_t Operation,
-                                                 const abi::Location *Where,
-                                                 uint64_t Context) {
+// For when the lanes of Mask are not all here together. Those of Agreeing are
+// here, with the same mask and operation.
+__attribute__((noinline)) inline void
+awaitLanes(OwnState &T, uint32_t Mask, uint32_t Agreeing, uint32_t Operation,
+           const abi::Location *Where, uint64_t Context) {
   const uint32_t Own = 1U << ownLane();
   announce(T, {Operation, Mask}, Where);
   setBits(T.Warp->Waiting, Own);
   __nvvm_membar_cta();
-  for (uint32_t Rest = Mask & T.Lanes & ~Own; Rest; Rest &= Rest - 1) {
-    const Wait Other = loadWhole(T.Warp->Waits[firstOf(Rest)]);
+  CUDASAN_GLOBAL Wait *const Waits = T.Warp->Waits;
+  for (uint32_t Rest = Mask & T.Lanes & ~Agreeing; Rest; Rest &= Rest - 1) {
+    const Wait Other = loadWhole(Waits[firstOf(Rest)]);
     const bool IsAtBarrier = Other.Operation == Wait::AtBarrier;
     if (IsAtBarrier ? Other.Detail == T.Epoch && !T.Block->HasGivenUp
                     : Other.Operation && (Other.Detail & Own) &&
@@ -91,11 +92,17 @@ __attribute__((noinline)) inline void awaitLanes(OwnState &T, uint32_t Mask,
   __nvvm_bar_warp_sync(Mask & T.Lanes);
 }
 
-inline bool areLanesTogether(uint32_t Mask, uint32_t Operation) {
+// The active lanes if they all have this mask and operation, and else the own.
+inline uint32_t findAgreeingLanes(uint32_t Mask, uint32_t Operation) {
   const uint32_t Active = __nvvm_activemask();
-  const uint32_t First = __nvvm_shfl_sync_idx_i32(
-      Active, Operation, firstOf(Active), WarpSize - 1);
-  return __nvvm_vote_all_sync(Active, Mask == Active && Operation == First);
+  const auto IsLikeFirst = [Active](uint32_t Own) {
+    return Own == uint32_t(__nvvm_shfl_sync_idx_i32(
+                      Active, Own, firstOf(Active), WarpSize - 1));
+  };
+  const bool HasMask = IsLikeFirst(Mask), HasOperation = IsLikeFirst(Operation);
+  return __nvvm_vote_all_sync(Active, HasMask && HasOperation)
+             ? Active
+             : 1U << ownLane();
 }
 
 } // namespace cudasan::device

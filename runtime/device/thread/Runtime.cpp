@@ -128,8 +128,10 @@ CUDASAN_HOOK void __cudasan_meet_lanes(ThreadState *State, uint32_t Mask,
     return reportSync(T, Fault::InvalidWarpMask, Mask, T.InShared.Thread, Mask,
                       Context);
   }
-  if ((T.Checks & ReportsSync) && !areLanesTogether(Mask & T.Lanes, Operation))
-    awaitLanes(T, Mask, Operation, Where, Context);
+  if (T.Checks & ReportsSync)
+    if (const uint32_t Agreeing = findAgreeingLanes(Mask & T.Lanes, Operation);
+        Agreeing != (Mask & T.Lanes))
+      awaitLanes(T, Mask, Agreeing, Operation, Where, Context);
   if (Operation & OrdersMemory)
     syncLanes(T, Mask & T.Lanes);
 }
