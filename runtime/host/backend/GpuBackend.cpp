@@ -217,12 +217,13 @@ public:
 
   Residence locate(uint64_t Address) override {
     unsigned Type = 0, IsManaged = 0;
-    // If CUDA cannot say, the host must not read the memory.
+    // If CUDA cannot say, the host must not read the memory. Before CUDA has
+    // started, all memory is the host's.
     if (!ask(
             Address,
             {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED},
             {&Type, &IsManaged}))
-      return Residence::Device;
+      return hasStarted() ? Residence::Device : Residence::Pageable;
     if (IsManaged)
       return Residence::Managed;
     if (Type == CU_MEMORYTYPE_HOST)
@@ -265,6 +266,12 @@ public:
   }
 
 private:
+  static bool hasStarted() {
+    CUcontext Context = nullptr;
+    return driver().Library &&
+           driver().cuCtxGetCurrent(&Context) != CUDA_ERROR_NOT_INITIALIZED;
+  }
+
   static bool ask(uint64_t Address,
                   std::initializer_list<CUpointer_attribute> Questions,
                   std::initializer_list<void *> Answers) {

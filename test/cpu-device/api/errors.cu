@@ -33,7 +33,9 @@ SCENARIO(launchLimits) {
       {0, 1}, {1, 1025}, {1, {32, 33}}, {1, {1, 1, 65}}, {{1, 65536}, 1}};
   for (const auto &Shape : Illegal) {
     append<<<Shape[0], Shape[1]>>>(Number, 1);
-    FAILS(cudaPeekAtLastError(), cudaErrorInvalidValue);
+    const cudaError_t Error = cudaGetLastError();
+    EXPECT(Error == cudaErrorInvalidValue ||
+           (CUDART_VERSION < 13000 && Error == cudaErrorInvalidConfiguration));
   }
   EXPECT(fetch(Number) == 0);
   bounded<<<1, 65>>>();

@@ -17,7 +17,7 @@
 // UNSUPPORTED: pageable-access
 
 // OUTSIDE: ERROR: CudaSanitizer: api-out-of-bounds
-// CHECK: of size 1001 {{.*}}[[CALL]]{{$}}
+// CHECK: of size 1001 {{.*}}[[CALL]]{{(_v2)?$}}
 // CHECK: the 1000-byte
 // FREED: SUMMARY: CudaSanitizer: use-after-free
 
