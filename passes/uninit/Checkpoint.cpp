@@ -225,7 +225,6 @@ Value *Checkpoints::emitFlags(const Wanted &W, Instruction &Before) {
 }
 
 bool Checkpoints::isCrowded() const {
-
   return count_if(Pending.Events, [](const Event &E) {
            return E.Does == Event::Loads;
          }) >= threshold::MaxPendingLoads;

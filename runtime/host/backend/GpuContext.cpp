@@ -3,6 +3,7 @@
 #include "runtime/abi/Device.h"
 #include "runtime/host/backend/GpuKernelCopy.h"
 #include "runtime/host/backend/GpuTasks.h"
+#include "runtime/host/support/Addresses.h"
 
 #include <algorithm>
 #include <atomic>
@@ -72,8 +73,8 @@ public:
 
   uint64_t allocate(size_t Size) override {
     const QuietScope Scope(D, Context);
-    CUdeviceptr Address = 0;
-    if (D.cuMemAlloc(&Address, Size) != CUDA_SUCCESS)
+    const uint64_t Address = allocateOnDevice(Size);
+    if (!Address)
       return allocateOnHost(Size);
     // A large memset is a kernel, and a copy needs no multiprocessor.
     const std::vector<char> Zeros(std::min(Size, size_t(1) << 20));
@@ -85,7 +86,8 @@ public:
   uint64_t allocateOnDevice(size_t Size) override {
     const QuietScope Scope(D, Context);
     CUdeviceptr Address = 0;
-    return D.cuMemAlloc(&Address, Size) == CUDA_SUCCESS ? Address : 0;
+    return D.cuMemAlloc(&Address, dumpableSize(Size)) == CUDA_SUCCESS ? Address
+                                                                      : 0;
   }
 
   size_t freeBytes() override {

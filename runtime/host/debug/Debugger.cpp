@@ -79,14 +79,8 @@ void Debugger::dumpCore(Device &Failed) {
     return warn("coredump: the driver did not write " + CorePath.string() +
                 "; if CUDA starts before checked code is loaded, set "
                 "CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1 and CUDA_COREDUMP_FILE");
-  // The wait can fail while the driver still writes, and our exit would cut the
-  // dump short. The driver skips zeros, so the file may rest for a long time.
-  constexpr std::chrono::minutes Patience(2);
-  while (!isWhole(CorePath)) {
-    if (std::filesystem::file_time_type::clock::now() > coreTime() + Patience)
-      return warn("coredump: the driver did not finish " + CorePath.string());
-    std::this_thread::sleep_for(std::chrono::milliseconds(100));
-  }
+  if (!isWhole(CorePath))
+    return warn("coredump: the driver did not finish " + CorePath.string());
   note("the GPU core dump is in " + CorePath.string());
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/host/memory/AllocationMap.h"
 
 #include "runtime/abi/Device.h"
+#include "runtime/host/support/Addresses.h"
 
 #include <algorithm>
 #include <utility>
@@ -20,7 +21,8 @@ std::optional<uint64_t> cudasan::footprintFor(uint64_t Size,
       std::max(MinRedzone, std::min(Size / 16, LargestAutomaticRedzone));
   if (Size > UINT64_MAX - Redzone - GranuleSize)
     return std::nullopt;
-  return (Size + Redzone + GranuleSize - 1) / GranuleSize * GranuleSize;
+  return dumpableSize((Size + Redzone + GranuleSize - 1) / GranuleSize *
+                      GranuleSize);
 }
 
 MemoryKind Allocation::freedAs() const {

@@ -56,6 +56,7 @@ TEST(Footprint, TheRedzoneGrowsWithTheSizeUpToALimit) {
   EXPECT_EQ(footprintFor(64 << 10, 256), 68U << 10);
   EXPECT_EQ(footprintFor(1 << 30, 256), (1U << 30) + (64 << 10));
   EXPECT_EQ(footprintFor(1 << 30, 1 << 20), (1U << 30) + (1 << 20));
+  EXPECT_EQ(footprintFor((3 << 20) + 1, 256), (3U << 20) + (68 << 10));
 }
 
 TEST(Footprint, NeverWraps) {
