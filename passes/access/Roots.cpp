@@ -71,3 +71,8 @@ bool cudasan::isInSharedSpace(const Value &Root) {
   return Root.getType()->getPointerAddressSpace() ==
          NVPTXAS::ADDRESS_SPACE_SHARED;
 }
+
+bool cudasan::hasOnlySharedRoots(const Value *Pointer) {
+  return all_of(rootsOf(Pointer),
+                [](const Value *Root) { return isInSharedSpace(*Root); });
+}

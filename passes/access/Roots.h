@@ -56,6 +56,7 @@ RootTrace traceRoots(llvm::Value *Pointer);
 // A local or a by-value parameter, of which each thread has its own.
 bool isThreadLocal(const llvm::Value &Root);
 bool isInSharedSpace(const llvm::Value &Root);
+bool hasOnlySharedRoots(const llvm::Value *Pointer);
 
 } // namespace cudasan
 

@@ -4,6 +4,7 @@ cudasan_add_passes(thread
   Hooks.cpp
   Idioms.cpp
   Inputs.cpp
+  Omissions.cpp
   Recording.cpp
   SyncRoles.cpp
   ThreadCheck.cpp)

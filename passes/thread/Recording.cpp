@@ -87,8 +87,7 @@ static bool isFewSharedWords(const Access &A) {
   if (A.Inst->getFunction()->hasOptNone() || !Size || Size % WordBytes != 0 ||
       Size > WidestOnChip.value() || A.Alignment < WordBytes)
     return false;
-  const SmallVector<const Value *> Roots = rootsOf(A.Pointer);
-  return all_of(make_pointee_range(Roots), isInSharedSpace);
+  return hasOnlySharedRoots(A.Pointer);
 }
 
 Value *InstructionHooks::siteOf(const Access &A) {

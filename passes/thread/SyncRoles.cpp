@@ -6,10 +6,8 @@
 #include "passes/support/CallGraph.h"
 #include "passes/support/Config.h"
 #include "passes/support/Debug.h"
-#include "passes/support/SourceLines.h"
 #include "passes/support/Tags.h"
 #include "passes/support/Target.h"
-#include "passes/support/Thresholds.h"
 #include "passes/thread/Idioms.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -135,7 +133,6 @@ static bool isInGridBarrier(const Instruction &I) {
 bool thread::isPrivate(const Access &A) {
   const Value *Object = rootOf(A.Pointer);
   const auto *Variable = dyn_cast<GlobalVariable>(Object);
-
   return isThreadLocal(*Object) ||
          (Variable &&
           (Variable->isConstant() ||
@@ -202,8 +199,7 @@ static bool readsBeside(Instruction &I, const Value *Mbarrier) {
   const SmallVector<Access, 2> Accesses = accessesOf(I);
   if (Accesses.size() != 1 || Accesses[0].Type != abi::AccessType::Read)
     return false;
-  const SmallVector<const Value *> Roots = rootsOf(Accesses[0].Pointer);
-  return all_of(make_pointee_range(Roots), isInSharedSpace) ||
+  return hasOnlySharedRoots(Accesses[0].Pointer) ||
          (Mbarrier && rootOf(Accesses[0].Pointer) == rootOf(Mbarrier));
 }
 
@@ -253,8 +249,7 @@ SyncRole RoleAssigner::roleOfAccess(Instruction &I, const ptx::SyncEffects &Op,
     return R;
   const Uses Found = findUses(I);
   const bool IsTested = Found.Escapes || !Found.Branches.empty();
-  const SmallVector<const Value *> Roots = rootsOf(A.Pointer);
-  const bool IsShared = all_of(make_pointee_range(Roots), isInSharedSpace);
+  const bool IsShared = hasOnlySharedRoots(A.Pointer);
   R.Acquires = IsFenced && (Op.IsAtomic || Op.Acquires || IsTested ||
                             (Op.IsVolatile && !IsShared));
   R.Polls = (!Op.Counts && (Found.Escapes || mayPoll(I, A, Found, LI))) ||
@@ -287,76 +282,16 @@ void RoleAssigner::assign(Function &F) {
   }
 }
 
-static void stopRecording(Instruction &I) {
+void thread::stopRecording(Instruction &I) {
   SyncRole R = syncRoleOf(I);
   R.IsRecorded = R.Observes;
   setRole(I, R);
-}
-
-// ptxas takes minutes over thousands of hooks. A function has that many when
-// its loops are unrolled, and then the first and last iterations stand for all.
-static void thinUnrolledAccesses(Function &F) {
-  DenseMap<hash_code, SmallVector<Instruction *>> Copies;
-  size_t Count = 0;
-  for (Instruction &I : instructions(F)) {
-    const SyncRole R = syncRoleOf(I);
-    if (!R.IsRecorded || R.Observes || !I.getDebugLoc() ||
-        I.getDebugLoc().getLine() == 0)
-      continue;
-    hash_code Place = hash_value(I.getOpcode());
-    for (const DILocation *At = I.getDebugLoc(); At; At = At->getInlinedAt())
-      Place = hash_combine(Place, At->getLine(), At->getColumn());
-    Copies[Place].push_back(&I);
-    ++Count;
-  }
-  if (Count <= threshold::MostRecordedAccesses)
-    return;
-  for (const auto &Same : make_second_range(Copies))
-    for (size_t At = threshold::RecordedCopiesAtEachEnd;
-         At + threshold::RecordedCopiesAtEachEnd < Same.size(); ++At)
-      stopRecording(*Same[At]);
-}
-
-static bool isAllLibrary(const Instruction &I, const Config &Cfg) {
-  const DILocation *At = I.getDebugLoc();
-  if (!At)
-    return false;
-  while (At && !isUserCode(*At->getFile(), Cfg))
-    At = At->getInlinedAt();
-  return !At;
-}
-
-// A library that works in place lets a tile be overwritten once its reader has
-// set a flag, with no fence. Its users cannot change that.
-static void exemptLookBackReads(Function &Kernel, const Config &Cfg) {
-  const DISubprogram *Source = Kernel.getSubprogram();
-  if (!Source || isUserCode(*Source->getFile(), Cfg))
-    return;
-  const SmallVector<Function *> All = reachedFrom(Kernel);
-  if (!anyIn(All, [&Cfg](const Instruction &I) {
-        return syncRoleOf(I).Polls && isAllLibrary(I, Cfg);
-      }))
-    return;
-  const auto MayReadGlobal = [](const Access &A) {
-    const SmallVector<const Value *> Roots = rootsOf(A.Pointer);
-    return A.Type == abi::AccessType::Read &&
-           !all_of(make_pointee_range(Roots), isInSharedSpace);
-  };
-  for (Function *F : All)
-    for (Instruction &I : instructions(*F))
-      if (syncRoleOf(I).IsRecorded && isAllLibrary(I, Cfg) &&
-          all_of(accessesOf(I), MayReadGlobal))
-        stopRecording(I);
 }
 
 void thread::assignRoles(Module &M, const CallBoundaries &Boundaries,
                          const Config &Cfg) {
   RoleAssigner Assigner(M, Boundaries, Cfg);
   for (Function &F : M)
-    if (!F.isDeclaration()) {
+    if (!F.isDeclaration())
       Assigner.assign(F);
-      thinUnrolledAccesses(F);
-    }
-  for (Function &Kernel : make_filter_range(M, isKernel))
-    exemptLookBackReads(Kernel, Cfg);
 }

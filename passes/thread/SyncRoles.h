@@ -32,6 +32,8 @@ struct SyncRole {
 void assignRoles(llvm::Module &M, const CallBoundaries &Boundaries,
                  const Config &Cfg);
 SyncRole syncRoleOf(const llvm::Instruction &I);
+// Keeps the access out of the history, unless it may be to a flag.
+void stopRecording(llvm::Instruction &I);
 
 // Whether no other thread could write what A touches.
 bool isPrivate(const Access &A);

@@ -7,6 +7,7 @@
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
 #include "passes/thread/CheckedCopy.h"
+#include "passes/thread/Omissions.h"
 #include "passes/thread/SyncRoles.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -60,6 +61,7 @@ public:
 
   void analyze(Module &M, const CallBoundaries &Boundaries) override {
     thread::assignRoles(M, Boundaries, Cfg);
+    thread::omitAccesses(M, Cfg);
     defineModuleMark(M, abi::ChecksThreadsName);
   }
   void duplicate(FunctionContext &Context) override {

@@ -49,6 +49,8 @@ __global__ void diverge(int *Out, int Split) {
 }
 
 SCENARIO(overflow) {
+  // A size at which the driver would give up a core dump.
+  zeros((1 << 20) + 1);
   int *Out = zeros(96);
   fill<<<3, 32>>>(Out, Bug ? 26 : 0);
   EXPECT(sum(Out, 96) == 2 * triangle(96));
