@@ -146,6 +146,7 @@ TEST(Plan, StaticCudartIsNotMixedWithTheSharedOne) {
 
 TEST(Plan, TheOldOffloadDriverGetsNoDeviceLink) {
   EXPECT_THAT(checked("a.o"), HasSubstr("--offload-link"));
+  EXPECT_THAT(checked("a.o"), HasSubstr("-Xoffload-linker --cuda-path="));
   EXPECT_THAT(checked("a.o --no-offload-new-driver"), lacks("--offload-link"));
 }
 
