@@ -65,7 +65,8 @@ void Judge::requireChecks(Results &R) const {
     // Any other error already gives the cause.
     if (R.Errors.empty())
       R.Errors.insert(R.Processes.empty()
-                          ? "no checked kernel ran, nor any sanitized program; "
+                          ? "no checked kernel ran, and no launch was seen; if "
+                            "the program has kernels, "
                             "build with cudasan-nvcc or -fsanitize=cuda-address"
                           : "no checked kernel ran");
     return;

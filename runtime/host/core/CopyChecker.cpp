@@ -22,11 +22,25 @@ bool CopyChecker::reportRange(const Allocation &A, uint64_t Address,
   return Parts.Reports.report(R);
 }
 
+// The allocation that a range enters from just before its start.
+std::optional<Allocation> CopyChecker::findEntered(uint64_t Address,
+                                                   uint64_t Size) {
+  const AllocationRegistry::Locked All = Parts.Registry.lock();
+  const Allocation *Next = All->findJustAfter(Address);
+  return Next && Next->Begin - Address < Size ? std::optional(*Next)
+                                              : std::nullopt;
+}
+
 bool CopyChecker::checkRange(uint64_t Address, BadAccess Access,
                              const char *Name, cudaStream_t Stream,
                              const Operand *Of) {
-  const std::optional<Allocation> A =
-      Access.Size ? Parts.Foreign.findCurrent(Address) : std::nullopt;
+  if (!Access.Size)
+    return true;
+  const std::optional<Allocation> A = Parts.Foreign.findCurrent(Address);
+  if (!A || Address >= A->end())
+    if (const std::optional<Allocation> Next =
+            findEntered(Address, Access.Size))
+      return !reportRange(*Next, Address, Access, Name, Of);
   // A registration may cover only part of the host's array.
   if (!A || A->Kind == MemoryKind::Registered)
     return true;

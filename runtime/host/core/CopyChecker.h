@@ -34,6 +34,7 @@ public:
                      const char *Name);
 
 private:
+  std::optional<Allocation> findEntered(uint64_t Address, uint64_t Size);
   bool reportRange(const Allocation &A, uint64_t Address, BadAccess Access,
                    const char *Name, const Operand *Of = nullptr);
   std::optional<AddressRange> findLiveObject(uint64_t Address);

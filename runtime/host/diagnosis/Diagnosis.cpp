@@ -59,6 +59,10 @@ static void explainByAllocations(const abi::FaultRecord &Record,
       Record.Kind == Fault::UseAfterFree)
     Source = nullptr;
   const Allocation *Near = Source ? Source : Target;
+  // The root of a one-based array lies before its allocation.
+  if (const Allocation *Next = Allocations.findJustAfter(Record.Address);
+      Next && HasRoot && Next == Allocations.findJustAfter(Record.Origin))
+    Near = Next;
 
   if (Record.Kind == Fault::Misaligned) {
     R.Kind = ErrorKind::MisalignedAccess;

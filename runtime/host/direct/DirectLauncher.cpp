@@ -34,11 +34,12 @@ bool DirectLauncher::tryLaunch(const LaunchEvent &L, uint32_t Digest,
   };
   auto *Direct = Info.Features.find<direct::DirectKernel>();
   if (!Direct)
-    return Refuse("it has no copy to launch");
+    return Refuse(
+        "it has no direct copy; large kernels and debug builds get none");
   if (!R.Arguments)
     return Refuse("its arguments are unknown");
   if (!L.Queue)
-    return Refuse("it is captured, or fails");
+    return Refuse("its stream is being captured, or is not valid");
   const auto Start = [&R](KernelCopy &Copy, void **Arguments) {
     return Copy.launch(R.grid(), R.block(), Arguments, R.DynamicSharedSize,
                        R.Stream, R.Attributes);

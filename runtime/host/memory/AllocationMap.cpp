@@ -460,3 +460,13 @@ std::vector<ShadowUpdate> AllocationMap::snapshot() const {
     publish(Run, Result);
   return Result;
 }
+
+const Allocation *AllocationMap::findJustAfter(uint64_t Address) const {
+  const uint64_t Start = (Address / GranuleSize + 1) * GranuleSize;
+  const Allocation *Next = find(Start), *Before = find(Address);
+  if (!Next || Next->Begin != Start || Next->isFreed() ||
+      Next->Kind == MemoryKind::Registered || Next->Kind == MemoryKind::Mapped)
+    return nullptr;
+  return !Before || Before->end() + (Start - Address) < Address ? Next
+                                                                : nullptr;
+}

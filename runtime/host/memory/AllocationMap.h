@@ -125,6 +125,9 @@ public:
 
   // The allocation whose footprint holds Address.
   const Allocation *find(uint64_t Address) const;
+  // The live allocation that starts just after Address, if Address is in no
+  // object and is nearer to that one than to the object before.
+  const Allocation *findJustAfter(uint64_t Address) const;
   // Like find, among the allocations most recently given back to CUDA.
   const Allocation *findReleased(uint64_t Address) const;
 

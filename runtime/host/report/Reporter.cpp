@@ -19,8 +19,19 @@ void Reporter::show(const Report &R) {
     note("print_limit is reached, so no more reports are printed");
 }
 
+// A bad read that is let through goes on to load a redzone's poison.
+bool Reporter::followsFromOverflow(const Report &R) const {
+  if (R.Kind != ErrorKind::UninitializedRead || !R.Nearest ||
+      R.Address < R.Nearest->End)
+    return false;
+  Report Overflow = R;
+  Overflow.Kind = ErrorKind::GlobalBufferOverflow;
+  return ReportedPlaces.count(summarize(Overflow, ""));
+}
+
 void Reporter::showOnce(const Report &R) {
-  if (ReportedPlaces.insert(summarize(R, "")).second) {
+  if (!followsFromOverflow(R) &&
+      ReportedPlaces.insert(summarize(R, "")).second) {
     saved::report(R);
     show(R);
   }

@@ -84,6 +84,7 @@ private:
   [[noreturn]] void die(const std::vector<Report> &Reports,
                         Device *Failed = nullptr);
   void show(const Report &R);
+  bool followsFromOverflow(const Report &R) const;
   void showOnce(const Report &R);
   void printOlderThan(Clock::time_point Limit);
 
