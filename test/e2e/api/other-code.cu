@@ -1,7 +1,7 @@
 // Memory that other code frees, or that the device cannot reach, gets no false
 // report. The CPU device has no nvcc and no pools on the host.
 // REQUIRES: gpu-device
-// RUN: %nvcc -ccbin %host-cxx -c %S/Inputs/Release.cu -o %t.plain.o
+// RUN: %nvcc %machine-code -ccbin %host-cxx -c %S/Inputs/Release.cu -o %t.plain.o
 // RUN: %compile -fsanitize-recover=cuda-address -O2 %s -x none %t.plain.o -lcuda -o %t
 // RUN: env CUDASAN_OPTIONS=detect_leaks=1 %t 2>&1 | FileCheck %s --implicit-check-not=ERROR
 // RUN: not %t hostPool 2>&1 | FileCheck %s --check-prefix=HOST-POOL

@@ -90,7 +90,7 @@ SCENARIO(byDriver) {
   handOver(set<8>, [](Setter Set) {
     decltype(&cuKernelGetFunction) Load;
     CUDA(cudaGetDriverEntryPointByVersion("cuKernelGetFunction", (void **)&Load,
-                                          CUDA_VERSION, 0));
+                                          12000, 0));
     cudaKernel_t Kernel;
     CUfunction Function;
     CUDA(cudaGetKernel(&Kernel, Set));

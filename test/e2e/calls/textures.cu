@@ -11,7 +11,7 @@
 // RUN: not %t stillRunning 2>&1 | FileCheck %s --check-prefix=STILL-RUNNING
 // RUN: not %t longResource 2>&1 | FileCheck %s --check-prefix=LONG-RESOURCE
 // RUN: not %t tallImage 2>&1 | FileCheck %s --check-prefix=TALL-IMAGE
-// RUN: %cudasan-nvcc -fcudasan-compiler=nvcc -I%S/../Inputs %s -o %t.ptx
+// RUN: %cudasan-nvcc %machine-code -fcudasan-compiler=nvcc -I%S/../Inputs %s -o %t.ptx
 // RUN: %t.ptx 2>&1 | %passed
 // RUN: not %t.ptx destroyed 2>&1 | FileCheck %s --check-prefix=DESTROYED
 // RUN: %compile -fsanitize-recover=cuda-address %level %s -o %t.recover

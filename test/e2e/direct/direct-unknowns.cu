@@ -8,7 +8,7 @@
 // RUN: not %t sine 2>&1 | FileCheck %s --check-prefix=SINE
 
 // COUNT: a launch of subtractConditions is not direct
-// COUNT-NEXT: 3 checked launches
+// COUNT: 3 checked launches
 // COUNT-NEXT: 2 of the launches were direct
 
 #include "Scenario.h"

@@ -106,7 +106,7 @@ static void fillWith(void *Allocate, void *Launch, unsigned Threads) {
 static void *askDriver(const char *Name, cuuint64_t Flags = 0) {
   void *Function = nullptr;
   startDriver();
-  DRIVER(cuGetProcAddress(Name, &Function, CUDA_VERSION, Flags, nullptr));
+  DRIVER(cuGetProcAddress(Name, &Function, 12080, Flags, nullptr));
   EXPECT(Function != nullptr);
   return Function;
 }

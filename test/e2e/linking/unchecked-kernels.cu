@@ -2,12 +2,12 @@
 // as written.
 // REQUIRES: gpu-device
 // RUN: %compile -O2 -c %s -o %t.o
-// RUN: %nvcc -ccbin %host-cxx -c %S/Inputs/Unchecked.cu -o %t.plain.o
+// RUN: %nvcc %machine-code -ccbin %host-cxx -c %S/Inputs/Unchecked.cu -o %t.plain.o
 // RUN: %compile %t.o %t.plain.o -o %t.wrapped
 // RUN: %t.wrapped 2>&1 | FileCheck %s --implicit-check-not=Sanitizer
 // RUN: not %t.wrapped checkedHandle 2>&1 | FileCheck %s --check-prefix=BUG
 
-// RUN: %cudasan-nvcc -c %S/Inputs/Unchecked.cu -DNVCC_ONLY -o %t.attached.o
+// RUN: %cudasan-nvcc %machine-code -c %S/Inputs/Unchecked.cu -DNVCC_ONLY -o %t.attached.o
 // RUN: %host-cxx %t.o %t.attached.o %cudart -o %t.attached
 // RUN: %t.attached 2>&1 | FileCheck %s --implicit-check-not=Sanitizer
 // RUN: %compile %t.o %t.attached.o -o %t.both
