@@ -38,6 +38,8 @@ static Expected<std::string> checkToolkit(Toolkit &Found) {
   if (!Cuda)
     return Cuda.takeError();
   Found = *Cuda;
+  // As the wrappers do. A conda environment has its own ld and g++ there.
+  putToolsOnPath(Found);
   return formatv("CUDA {0}, {1}", Cuda->Version.str(), Cuda->Root);
 }
 
