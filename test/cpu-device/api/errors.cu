@@ -33,9 +33,10 @@ SCENARIO(launchLimits) {
       {0, 1}, {1, 1025}, {1, {32, 33}}, {1, {1, 1, 65}}, {{1, 65536}, 1}};
   for (const auto &Shape : Illegal) {
     append<<<Shape[0], Shape[1]>>>(Number, 1);
-    const cudaError_t Error = cudaGetLastError();
+    const cudaError_t Error = cudaPeekAtLastError();
     EXPECT(Error == cudaErrorInvalidValue ||
            (CUDART_VERSION < 13000 && Error == cudaErrorInvalidConfiguration));
+    EXPECT(cudaGetLastError() == Error);
   }
   EXPECT(fetch(Number) == 0);
   bounded<<<1, 65>>>();

@@ -2,14 +2,14 @@
 // same, nor give up a direct launch because of a mask.
 // RUN: %compile -O2 -fcudasan-direct-launch %s -o %t
 // RUN: %t 2>&1 | %passed
-// RUN: env CUDASAN_OPTIONS=verbosity=2 %t 2>&1 | FileCheck %s --check-prefix=COUNT
+// RUN: env CUDASAN_OPTIONS=verbosity=2 %t 2>&1 | FileCheck %s --check-prefix=COUNT --implicit-check-not=CudaSanitizer
 // RUN: not %t masks 2>&1 | FileCheck %s --check-prefix=MASKS
 // RUN: not %t conditions 2>&1 | FileCheck %s --check-prefix=CONDITIONS
 // RUN: not %t sine 2>&1 | FileCheck %s --check-prefix=SINE
 
-// COUNT: a launch of subtractConditions is not direct
-// COUNT: 3 checked launches
-// COUNT-NEXT: 2 of the launches were direct
+// COUNT: CudaSanitizer: a launch of subtractConditions is not direct
+// COUNT: CudaSanitizer: 3 checked launches
+// COUNT-NEXT: CudaSanitizer: 2 of the launches were direct
 
 #include "Scenario.h"
 
