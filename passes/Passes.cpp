@@ -5,6 +5,7 @@
 #include "passes/access/AccessMarkers.h"
 #include "passes/bounds/Scopes.h"
 #include "passes/calls/DeviceRuntime.h"
+#include "passes/calls/GatherWarps.h"
 #include "passes/calls/SelfCalls.h"
 #include "passes/calls/TypeTables.h"
 #include "passes/cpu/CpuDevice.h"
@@ -226,6 +227,13 @@ PreservedAnalyses ForwardSelfCallsPass::run(Module &M,
   if (!isDeviceModule(M))
     return PreservedAnalyses::all();
   forwardSelfCalls(M);
+  return PreservedAnalyses::none();
+}
+
+PreservedAnalyses GatherWarpsPass::run(Module &M, ModuleAnalysisManager &) {
+  if (!isDeviceModule(M))
+    return PreservedAnalyses::all();
+  gatherWarps(M);
   return PreservedAnalyses::none();
 }
 

@@ -109,8 +109,10 @@ static ModulePassManager checkDeviceCode(PassBuilder &PB,
     MPM.addPass(ColdSavesPass(State));
     MPM.addPass(ForwardSelfCallsPass(State));
   }
-  if (!Cfg.UsesCpuDevice)
+  if (!Cfg.UsesCpuDevice) {
+    MPM.addPass(GatherWarpsPass(State));
     MPM.addPass(BlockFrequenciesPass(State));
+  }
   // Under a device link, only a local function keeps to its callers' registers.
   if (!Cfg.UsesCpuDevice && !Cfg.HasRelocatableCode)
     MPM.addPass(ExportEntriesPass(State));

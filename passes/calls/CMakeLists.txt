@@ -6,6 +6,7 @@ cudasan_add_passes(calls
   DeviceHeap.cpp
   DeviceRuntime.cpp
   Frames.cpp
+  GatherWarps.cpp
   KernelClone.cpp
   Polling.cpp
   SelfCalls.cpp

@@ -49,6 +49,8 @@ static void describeLanes(SyncEffects &Op, const Step &S, WarpOperation Kind) {
 static void describeBlockBarrier(SyncEffects &Op, const Step &S) {
   if (S.has("warp"))
     return describeLanes(Op, S, WarpOperation::Sync);
+  Op.IsUnalignedBarrier |=
+      !S.IsConditional && !S.is("bar") && !S.has("aligned");
   if (S.has("cluster")) {
     (S.has("wait") ? Op.Acquires : Op.Releases) = true;
     return;
@@ -57,8 +59,7 @@ static void describeBlockBarrier(SyncEffects &Op, const Step &S) {
   if (S.IsConditional || Op.Block || !S.input(0) || (HasCount && !S.input(1)))
     Op.IsOpaque = true;
   else
-    Op.Block = {S.input(0), HasCount ? S.input(1) : nullptr, !S.has("arrive"),
-                S.is("bar") || S.has("aligned")};
+    Op.Block = {S.input(0), HasCount ? S.input(1) : nullptr, !S.has("arrive")};
 }
 
 static void describeMbarrier(SyncEffects &Op, const Step &S) {

@@ -17,8 +17,6 @@ struct Barrier {
   // Null for the whole block.
   llvm::Value *Count;
   bool Waits;
-  // All threads must reach the barrier at the same instruction.
-  bool IsAligned;
 };
 
 struct WarpSync {
@@ -28,6 +26,9 @@ struct WarpSync {
 
 struct SyncEffects {
   std::optional<Barrier> Block;
+  // Threads may meet at this barrier, of a block or a cluster, from different
+  // instructions.
+  bool IsUnalignedBarrier = false;
   std::optional<WarpSync> Lanes;
   // The instruction moves data for other lanes, as ldmatrix does.
   bool IsCollective = false;

@@ -107,13 +107,6 @@ static Value *emitChecks(IRBuilderBase &B, Function &Kernel,
                         B.getInt32(Checks));
 }
 
-// On an H200, a loop with such a barrier gave wrong results once it skipped
-// iterations, though its PTX was right. The cause is not known.
-static bool isUnalignedBarrier(const Instruction *I) {
-  const std::optional<ptx::Barrier> Barrier = ptx::syncEffectsOf(*I).Block;
-  return Barrier && !Barrier->IsAligned;
-}
-
 // For each instruction in a loop, whether the runtime records this iteration.
 static DenseMap<Instruction *, Value *>
 emitLoopBudgets(Function &F, ArrayRef<Instruction *> Hooked,
@@ -127,8 +120,6 @@ emitLoopBudgets(Function &F, ArrayRef<Instruction *> Hooked,
   DenseMap<Instruction *, Value *> Budgets;
   SmallVector<AllocaInst *> Counters;
   for (const auto &[L, Members] : ByLoop) {
-    if (any_of(Members, isUnalignedBarrier))
-      continue;
     IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().begin());
     AllocaInst *Counter = Counters.emplace_back(B.CreateAlloca(B.getInt32Ty()));
     B.SetInsertPoint(F.getEntryBlock().getTerminator());

@@ -95,7 +95,7 @@ void InstructionHooks::meet() {
   Value *Id = word(Op.Block->Id);
   Value *Count = Op.Block->Count ? word(Op.Block->Count) : B.getInt32(0);
   const unsigned Use = (Op.Block->Waits ? abi::Waits : 0) |
-                       (Op.Block->IsAligned ? abi::IsAligned : 0);
+                       (Op.IsUnalignedBarrier ? 0 : abi::IsAligned);
   // Inline PTX has threads meet from different statements, aligned or not.
   Value *IsCompared = !isa<IntrinsicInst>(I) ? B.getFalse()
                       : IsRecorded           ? IsRecorded

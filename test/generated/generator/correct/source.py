@@ -33,6 +33,9 @@ def _case(seed: int) -> tuple[Lines, str]:
     shared = 0 if "Dynamic" in composer.spare_arrays else threads * _WORD
     launch = f"{blocks}, {{{width}, {height}}}, {shared}, {random.randint(1, 9)}"
     lines = [f"namespace case{seed} {{", *composer.functions, *kernel, "}", ""]
+    # ptxas has other code for a barrier that is not aligned, as a cooperative group's is.
+    if composer.chance(0.3):
+        lines = [line.replace("__syncthreads();", "__nvvm_barrier_sync(0);") for line in lines]
     return lines, f"{{{seed}, case{seed}::kernel, {launch}}},"
 
 
