@@ -134,8 +134,13 @@ public:
       First = load(history().FirstReads);
     // In global memory, an atomic is often neither the first nor the last.
     const Record Last = IsShared ? First : load(history().LastReads);
+    // A thread's atomic and its read race with different accesses, so both stay
+    // while there is room.
+    const bool KeepsOwn = !IsShared && isOwn(First) && !mayConflict(Last) &&
+                          isAtomic(First) != isAtomic(Own);
     // A thread that reads again must not push out the only other reader.
-    const bool IsFirst = isOwn(First) || (Claims && !mayConflict(First));
+    const bool IsFirst =
+        !KeepsOwn && (isOwn(First) || (Claims && !mayConflict(First)));
     if (!A.polls())
       storeWhole<!IsShared>(IsFirst ? history().FirstReads[Index]
                                     : history().LastReads[Index],
@@ -167,7 +172,7 @@ public:
         check(Since);
     }
     if (!mayConflict(First)) {
-      if (!A.polls())
+      if (!A.polls() && !KeepsOwn)
         storeWhole<!IsShared>(history().FirstReads[Index], Own);
     } else if (mayConflictAsRead(First)) {
       if (!MayCall)

@@ -19,17 +19,23 @@ inline uint32_t greatestAmong(uint32_t Mask, uint32_t Own) {
   return Result;
 }
 
-// Every lane of Mask that has not exited calls it.
-inline void syncLanes(OwnState &T, uint32_t Mask) {
-  T.Clock = greatestAmong(Mask, T.Clock) + 1;
-  T.Stamp = greatestAmong(Mask, T.Stamp);
-  T.HeardLanes = __nvvm_vote_any_sync(Mask, T.HeardLanes & ~Mask) ? ~0U : Mask;
+// For the lanes of Mask, once they agree on their clocks.
+CUDASAN_INLINE inline void tickWarpClock(OwnState &T, uint32_t Mask) {
+  ++T.Clock;
   if (Mask == T.Lanes) {
     T.WholeWarpClock = T.Clock;
     T.HeardLanes = 0;
   }
   T.MayKnowWriter = true;
   restamp(T);
+}
+
+// Every lane of Mask that has not exited calls it.
+inline void syncLanes(OwnState &T, uint32_t Mask) {
+  T.Clock = greatestAmong(Mask, T.Clock);
+  T.Stamp = greatestAmong(Mask, T.Stamp);
+  T.HeardLanes = __nvvm_vote_any_sync(Mask, T.HeardLanes & ~Mask) ? ~0U : Mask;
+  tickWarpClock(T, Mask);
 }
 
 // The next epoch says all that the warps know of each other.

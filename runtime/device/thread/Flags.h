@@ -36,6 +36,14 @@ inline Reach reachOf(uint32_t Ordering) {
   return Ordering & abi::IsWide ? Reach::Grid : Reach::Block;
 }
 
+inline void joinFlag(const OwnState &T, CUDASAN_GLOBAL VectorClock &To,
+                     CUDASAN_GLOBAL GridFlag &From) {
+  if (!loadFresh(From.IsUsed))
+    return;
+  T.Block->UsesFlags = T.Block->UsesGrid = true;
+  join</*IsFresh=*/true>(To.Others, From.Others);
+}
+
 // For a read that may have seen any release so far.
 __attribute__((noinline)) inline void acquireAll(OwnState &T) {
   CUDASAN_GLOBAL Knowledge &Has = T.Warp->Has;
@@ -45,9 +53,8 @@ __attribute__((noinline)) inline void acquireAll(OwnState &T) {
   for (uint32_t Warp = 0; Warp < blockWarps(); ++Warp)
     raise(Has.Known.Warps[Warp],
           loadFresh(warpOf(T, Warp * WarpSize).LastRelease));
-  if (T.Block->UsesEngines)
-    join(Has.Engines, T.Block->Finished, EngineCount);
-  join</*IsFresh=*/true>(Has.Known.Others, flagOfLaunch(T, AnyFlag).Others);
+  joinEngines(T, Has.Engines, T.Block->Finished);
+  joinFlag(T, Has.Known, flagOfLaunch(T, AnyFlag));
   catchUp(T);
 }
 
@@ -67,6 +74,7 @@ __attribute__((noinline)) inline void fenceAccesses(OwnState &T, Reach To) {
   raise(T.Warp->LastFence, Now);
   if (To != Reach::Grid)
     return;
+  T.Block->UsesGrid = true;
   joinWarps(Has.Fenced, Has.Known.Warps);
   raise(Has.Fenced[ownWarp(T)], Now);
 #pragma nounroll
@@ -78,9 +86,9 @@ __attribute__((noinline)) inline void fenceAccesses(OwnState &T, Reach To) {
 inline void fence(OwnState &T, Reach To) {
   CUDASAN_GLOBAL Knowledge &Has = T.Warp->Has;
   joinWarps(Has.Known.Warps, Has.Pending.Warps);
-  join(Has.Known.Others, Has.Relayed);
+  joinOthers(T, Has.Known.Others, Has.Relayed);
   if (To == Reach::Grid)
-    join(Has.Known.Others, Has.Pending.Others);
+    joinOthers(T, Has.Known.Others, Has.Pending.Others);
   fenceAccesses(T, To);
   if (!T.HasUsedLock)
     T.LockFence = greatest<Reach>(T.LockFence, To);
@@ -88,14 +96,14 @@ inline void fence(OwnState &T, Reach To) {
 }
 
 inline void publishInBlock(OwnState &T, CUDASAN_GLOBAL Knowledge &To) {
-  joinWarps(To.Known.Warps, T.Warp->Has.Known.Warps);
+  joinKnown(T, To, T.Warp->Has);
   raise(To.Known.Warps[ownWarp(T)], Time(T.Warp->LastFence));
-  joinBeyondWarps(T, To, T.Warp->Has);
 }
 
 __attribute__((noinline)) inline void
 publishInGrid(OwnState &T, CUDASAN_GLOBAL GridFlag &To) {
   const uint64_t Serial = T.Block->Serial;
+  *(CUDASAN_GLOBAL volatile uint32_t *)&To.IsUsed = true;
   join(To.Others, T.Warp->Has.Known.Others);
 #pragma nounroll
   for (uint32_t Warp = 0; Warp < blockWarps(); ++Warp)
@@ -132,7 +140,7 @@ inline void release(OwnState &T, int64_t Address, uint32_t Ordering,
       T.Block->HasLoose = true;
     publishInBlock(T, channel(T, Address ? keyOfAddress(Address)
                                          : uint32_t(LooseChannel)));
-    if (IsInGrid && To == Reach::Grid) {
+    if (IsInGrid && To == Reach::Grid && T.Block->UsesGrid) {
       publishInGrid(T, IsGlobal && Address ? flagAt(Address)
                                            : flagOfLaunch(T, LooseFlag));
       publishInGrid(T, flagOfLaunch(T, AnyFlag));
@@ -147,21 +155,16 @@ inline void acquireLoose(OwnState &T, bool IsGlobal) {
   CUDASAN_GLOBAL Knowledge &Has = T.Warp->Has;
   if (T.Block->HasLoose)
     joinAll(T, Has, channel(T, LooseChannel));
-  if (!IsGlobal && !(T.Checks & abi::HasClusters))
-    return;
-  T.Block->UsesFlags = true;
-  join</*IsFresh=*/true>(Has.Known.Others, flagOfLaunch(T, LooseFlag).Others);
+  if (IsGlobal || (T.Checks & abi::HasClusters))
+    joinFlag(T, Has.Known, flagOfLaunch(T, LooseFlag));
 }
 
 inline void acquireInGrid(OwnState &T, CUDASAN_GLOBAL VectorClock &Into,
                           int64_t Address, bool Polls) {
-  T.Block->UsesFlags = true;
   // A block that is not checked may pass a release on to another flag.
   const bool SeesAll =
       T.Block->IsInWholeLaunch && !loadFresh(threadScratch().HasRefused);
-  join</*IsFresh=*/true>(
-      Into.Others,
-      (SeesAll ? flagAt(Address) : flagOfLaunch(T, AnyFlag)).Others);
+  joinFlag(T, Into, SeesAll ? flagAt(Address) : flagOfLaunch(T, AnyFlag));
   if (Polls)
     T.DoubtsFlag =
         SeesAll && loadFresh(flagAt(Address).Launch) != T.Block->Launch;
@@ -179,10 +182,9 @@ inline void acquire(OwnState &T, int64_t Address, uint32_t Ordering,
   if (T.Block->UsesFlags) {
     CUDASAN_GLOBAL Knowledge &From = channel(T, keyOfAddress(Address));
     joinWarps(Into.Warps, From.Known.Warps);
-    join(Ordering & abi::IsFenced ? Has.Known.Others : Has.Relayed,
-         From.Known.Others);
-    if (T.Block->UsesEngines)
-      join(Has.Engines, From.Engines, EngineCount);
+    joinOthers(T, Ordering & abi::IsFenced ? Has.Known.Others : Has.Relayed,
+               From.Known.Others);
+    joinEngines(T, Has.Engines, From.Engines);
   }
   const bool IsInGrid = !isOnChipOrLocal(Address) && (Ordering & abi::IsWide);
   if (IsInGrid)

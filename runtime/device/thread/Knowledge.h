@@ -30,6 +30,11 @@ template <bool IsFresh = false>
 __attribute__((noinline)) void join(CUDASAN_GLOBAL Time *To,
                                     CUDASAN_GLOBAL Time *From,
                                     uint32_t Count = MostWarps) {
+  if (isWarpUniform(uint64_t(To), uint64_t(From))) {
+    if (const uint32_t I = ownLane(); I < Count)
+      raise(To[I], IsFresh ? loadFresh(From[I]) : From[I]);
+    return __nvvm_bar_warp_sync(~0U);
+  }
   // Loads take most of the time, unless they overlap.
   constexpr uint32_t Pairs = 4;
 #pragma nounroll
@@ -54,13 +59,23 @@ inline void joinWarps(CUDASAN_GLOBAL Time *To, CUDASAN_GLOBAL Time *From) {
   join(To, From, blockWarps());
 }
 
-// All that is known but of the block's own warps.
-inline void joinBeyondWarps(const OwnState &T, CUDASAN_GLOBAL Knowledge &To,
-                            CUDASAN_GLOBAL Knowledge &From) {
+inline void joinOthers(const OwnState &T, CUDASAN_GLOBAL Time *To,
+                       CUDASAN_GLOBAL Time *From) {
+  if (T.Block->UsesGrid)
+    join(To, From);
+}
+
+inline void joinEngines(const OwnState &T, CUDASAN_GLOBAL Time *To,
+                        CUDASAN_GLOBAL Time *From) {
   if (T.Block->UsesEngines)
-    join(To.Engines, From.Engines, EngineCount);
-  if (T.Block->UsesFlags)
-    join(To.Known.Others, From.Known.Others);
+    join(To, From, EngineCount);
+}
+
+inline void joinKnown(const OwnState &T, CUDASAN_GLOBAL Knowledge &To,
+                      CUDASAN_GLOBAL Knowledge &From) {
+  joinWarps(To.Known.Warps, From.Known.Warps);
+  joinOthers(T, To.Known.Others, From.Known.Others);
+  joinEngines(T, To.Engines, From.Engines);
 }
 
 // Programs split a fence from its flag by a barrier, on either side. So a
@@ -68,11 +83,11 @@ inline void joinBeyondWarps(const OwnState &T, CUDASAN_GLOBAL Knowledge &To,
 __attribute__((noinline)) inline void joinAll(const OwnState &T,
                                               CUDASAN_GLOBAL Knowledge &To,
                                               CUDASAN_GLOBAL Knowledge &From) {
-  joinWarps(To.Known.Warps, From.Known.Warps);
-  joinBeyondWarps(T, To, From);
-  if (!T.Block->UsesFlags)
+  joinKnown(T, To, From);
+  if (T.Block->UsesFlags)
+    joinWarps(To.Pending.Warps, From.Pending.Warps);
+  if (!T.Block->UsesGrid)
     return;
-  joinWarps(To.Pending.Warps, From.Pending.Warps);
   join(To.Pending.Others, From.Pending.Others);
   join(To.Known.Others, From.Relayed);
   joinWarps(To.Fenced, From.Fenced);

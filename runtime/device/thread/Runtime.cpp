@@ -68,6 +68,24 @@ CUDASAN_HOOK inline void leaveBarrier(ThreadState *State, uint32_t Id,
   T.QuietBarriers = !watchesForDeadlocks(T);
 }
 
+CUDASAN_HOOK inline void meetLanes(ThreadState *State, uint32_t Mask,
+                                   uint32_t Operation, const Location *Where,
+                                   uint64_t Context) {
+  OwnState &T = own(State);
+  settleDoubt(T);
+  if (!(Mask >> ownLane() & 1)) {
+    T.Warp->Places[ownLane()] = Where;
+    return reportSync(T, Fault::InvalidWarpMask, Mask, T.InShared.Thread, Mask,
+                      Context);
+  }
+  if (T.Checks & ReportsSync)
+    if (const uint32_t Agreeing = findAgreeingLanes(Mask & T.Lanes, Operation);
+        Agreeing != (Mask & T.Lanes))
+      awaitLanes(T, Mask, Agreeing, Operation, Where, Context);
+  if (Operation & OrdersMemory)
+    syncLanes(T, Mask & T.Lanes);
+}
+
 extern "C" {
 
 CUDASAN_INLINE uint32_t __cudasan_is_sampled() { return isCandidate(); }
@@ -117,23 +135,18 @@ CUDASAN_INLINE uint32_t __cudasan_records_iteration(ThreadState *State,
   return recordsIteration(asOwn(State), Done, Weight);
 }
 
+// Most often the whole warp is in step, which needs no call and few registers.
 CUDASAN_HOOK void __cudasan_meet_lanes(ThreadState *State, uint32_t Mask,
                                        uint32_t Operation,
                                        const Location *Where,
                                        uint64_t Context) {
-  OwnState &T = own(State);
-  settleDoubt(T);
-  if (!(Mask >> ownLane() & 1)) {
-    T.Warp->Places[ownLane()] = Where;
-    return reportSync(T, Fault::InvalidWarpMask, Mask, T.InShared.Thread, Mask,
-                      Context);
-  }
-  if (T.Checks & ReportsSync)
-    if (const uint32_t Agreeing = findAgreeingLanes(Mask & T.Lanes, Operation);
-        Agreeing != (Mask & T.Lanes))
-      awaitLanes(T, Mask, Agreeing, Operation, Where, Context);
-  if (Operation & OrdersMemory)
-    syncLanes(T, Mask & T.Lanes);
+  OwnState &T = asOwn(State);
+  const uint32_t Backlog = T.QuietBarriers | T.DoubtsFlag;
+  if (!isWarpUniform(Mask, Operation, T.Clock, T.Stamp, Backlog) ||
+      Mask != ~0U || Backlog)
+    meetLanes(State, Mask, Operation, Where, Context);
+  else if (Operation & OrdersMemory)
+    tickWarpClock(T, ~0U);
 }
 
 static void meetWarpIf(bool Meets, ThreadState *State, const AccessSite *Site,
@@ -281,10 +294,8 @@ CUDASAN_HOOK void __cudasan_arrive_in_grid(ThreadState *State) {
 CUDASAN_HOOK void __cudasan_depart_in_grid(ThreadState *State) {
   OwnState &T = own(State);
   __nvvm_membar_cta();
-  T.Block->UsesFlags = true;
-  join</*IsFresh=*/true>(
-      T.Warp->Has.Known.Others,
-      flagOfLaunch(T, BarrierFlags + T.Block->GridBarriers % 2).Others);
+  joinFlag(T, T.Warp->Has.Known,
+           flagOfLaunch(T, BarrierFlags + T.Block->GridBarriers % 2));
   catchUp(T);
 }
 

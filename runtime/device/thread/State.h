@@ -92,6 +92,8 @@ struct alignas(16) GridFlag {
   Time Others[MostWarps];
   // The latest to write it.
   uint32_t Launch;
+  // Set once Others may have anything, and never cleared.
+  uint32_t IsUsed;
 };
 
 struct Mbarrier {
@@ -157,7 +159,8 @@ struct BlockState {
   // Every block of the launch is checked.
   uint8_t IsInWholeLaunch;
   // Each is set before its first use, and spares the work until then.
-  uint8_t UsesFlags, UsesEngines, UsesTables, HasLoose, HasPolled;
+  // UsesGrid: the block has fenced for other blocks, or heard from one.
+  uint8_t UsesFlags, UsesGrid, UsesEngines, UsesTables, HasLoose, HasPolled;
   // By the parity of the epoch: as for a warp, and who is at which barrier.
   uint32_t NewsEpoch[2];
   uint64_t Barrier[2];
@@ -363,6 +366,16 @@ inline uint32_t ownWarp(const OwnState &T) {
 }
 inline uint32_t ownLane() { return __nvvm_read_ptx_sreg_laneid(); }
 inline uint32_t firstOf(uint32_t Lanes) { return __builtin_ctz(Lanes); }
+
+// Whether all 32 lanes run this together, with the same values. It compares a
+// hash of them, which takes one shuffle.
+template <class... Words> bool isWarpUniform(Words... Values) {
+  uint32_t Hash = 0;
+  ((Hash = Hash * 0x9E3779B1U + uint32_t(Values)), ...);
+  return __nvvm_activemask() == ~0U &&
+         __nvvm_vote_all_sync(~0U, Hash == uint32_t(__nvvm_shfl_sync_idx_i32(
+                                               ~0U, Hash, 0, WarpSize - 1)));
+}
 
 inline CUDASAN_GLOBAL WarpState &warpOf(const OwnState &T, uint32_t Thread) {
   return threadScratch().Warps[T.Block->FirstWarp + Thread / WarpSize];
