@@ -16,7 +16,7 @@ using SharedState = std::shared_ptr<PipelineState>;
 // Tidies the checks, and drops the bounds of parameters that need none. LICM
 // would only lift the cold blocks' values into registers.
 constexpr char CleanUpPipeline[] =
-    "deadargelim,function(instsimplify,simplifycfg,early-cse,"
+    "deadargelim,function(sccp,instsimplify,simplifycfg,early-cse,"
     "instcombine<no-verify-fixpoint>,adce,simplifycfg)";
 
 // What the back end would do to addresses, before the saves hide them from it.

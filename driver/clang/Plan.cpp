@@ -306,12 +306,11 @@ static void addCpuLink(Words &Out, const Request &R,
 static void addGpuLink(Words &Out, const Request &R, const Toolchain &T) {
   // Objects built with -fgpu-rdc need a device link, and nothing on the command
   // line tells which those are.
+  // With no source there, Clang would also take its default nvlink.
   if (R.NewOffloadDriver)
     add(Out, {"--offload-link",
-              std::string("-Wl,--defsym=") + DeviceLinkSymbol + "=0"});
-  // With no source on the command line, Clang would take its default nvlink.
-  if (R.NewOffloadDriver)
-    add(Out, {"-Xoffload-linker", "--cuda-path=" + T.Cuda.Root});
+              std::string("-Wl,--defsym=") + DeviceLinkSymbol + "=0",
+              "-Xoffload-linker", "--cuda-path=" + T.Cuda.Root});
   // Clang does not pass the host link's archives on to the device link.
   if (R.NewOffloadDriver && R.LinksDeviceRuntime)
     add(Out, {"-Xoffload-linker", "-L" + T.Cuda.LibDir, "-Xoffload-linker",

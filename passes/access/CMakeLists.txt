@@ -6,4 +6,5 @@ cudasan_add_passes(access
   Fields.cpp
   PointerDifferences.cpp
   Roots.cpp
-  StaticObject.cpp)
+  StaticObject.cpp
+  ValueRanges.cpp)

@@ -20,7 +20,8 @@ public:
     return LVI.getConstantRange(Index, At, /*UndefAllowed=*/false)
         .intersectWith(SE.getSignedRange(SE.getSCEV(Index)),
                        llvm::ConstantRange::Signed)
-        .sextOrTrunc(64);
+        .sextOrTrunc(64)
+        .intersectWith(ofChoices(Index), llvm::ConstantRange::Signed);
   }
 
   llvm::ConstantRange ofOffset(const Address &A, llvm::Instruction *At) {
@@ -32,6 +33,10 @@ public:
   }
 
 private:
+  // LLVM's analyses give up on phis that pass constants round, as the numbers
+  // of a ring of buffers are.
+  static llvm::ConstantRange ofChoices(llvm::Value *Index);
+
   llvm::LazyValueInfo &LVI;
   llvm::ScalarEvolution &SE;
 };

@@ -3,14 +3,10 @@
 #include "passes/bounds/Conditions.h"
 #include "passes/bounds/LoopIntervals.h"
 #include "passes/support/Debug.h"
-#include "passes/support/Thresholds.h"
+#include "passes/support/LoopVersions.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/IR/MDBuilder.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/Cloning.h"
-#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 using namespace cudasan;
@@ -109,76 +105,20 @@ SmallVector<GuardedLoop> cudasan::guardLoops(CheckPlan &Plan, LoopInfo &LI,
   return Guarded;
 }
 
-// Threads that took different copies could not meet at a barrier or a shuffle.
-static bool canCopy(const Loop &L, size_t &Room) {
-  size_t Size = 0;
-  for (const BasicBlock *Block : L.blocks())
-    for (const Instruction &I : *Block) {
-      const auto *Call = dyn_cast<CallBase>(&I);
-      if (++Size > Room ||
-          (Call && (Call->isConvergent() || Call->cannotDuplicate())))
-        return false;
-    }
-  if (!L.isInnermost() || !L.getLoopPreheader())
-    return false;
-  Room -= Size;
-  return true;
-}
-
 static void resolveGuard(Instruction &Guard, const Loop &L, bool Holds) {
   Guard.replaceUsesWithIf(
       ConstantInt::getBool(Guard.getContext(), Holds),
       [&L](Use &U) { return L.contains(cast<Instruction>(U.getUser())); });
 }
 
-static void versionLoop(Loop &L, Instruction &Guard, DominatorTree &DT,
-                        LoopInfo &LI) {
-  ++NumVersionedLoops;
-  formLCSSA(L, DT, &LI, nullptr);
-  BasicBlock *Fork = L.getLoopPreheader();
-  BasicBlock *Entry = SplitBlock(Fork, Fork->getTerminator(), &DT, &LI);
-  ValueToValueMapTy Copies;
-  SmallVector<BasicBlock *> Blocks;
-  const Loop *Checked = cloneLoopWithPreheader(Entry, Fork, &L, Copies,
-                                               ".checked", &LI, &DT, Blocks);
-  remapInstructionsInBlocks(Blocks, Copies);
-  ReplaceInstWithInst(
-      Fork->getTerminator(),
-      BranchInst::Create(Entry, Checked->getLoopPreheader(), &Guard));
-
-  Fork->getTerminator()->setMetadata(
-      LLVMContext::MD_prof,
-      MDBuilder(Guard.getContext())
-          .createBranchWeights(threshold::LoopGuardOdds, 1));
-
-  SmallVector<Loop::Edge> Exits;
-  L.getExitEdges(Exits);
-  for (const auto &[From, To] : Exits)
-    for (PHINode &Phi : To->phis()) {
-      Value *Leaving = Phi.getIncomingValueForBlock(From);
-      Value *Copy = Copies.lookup(Leaving);
-      Phi.addIncoming(Copy ? Copy : Leaving, cast<BasicBlock>(Copies[From]));
-    }
-  resolveGuard(Guard, L, true);
-  resolveGuard(Guard, *Checked, false);
-
-  // The fork is now the immediate dominator of the blocks that the loop's own
-  // blocks dominated.
-  for (BasicBlock *Block : L.blocks())
-    for (DomTreeNode *Child : to_vector(DT[Block]->children()))
-      if (!L.contains(Child->getBlock()))
-        DT.changeImmediateDominator(Child, DT[Fork]);
-}
-
 void cudasan::versionLoops(Function &F, ArrayRef<GuardedLoop> Loops) {
   if (Loops.empty())
     return;
-  DominatorTree DT(F);
-  LoopInfo LI(DT);
-
-  size_t Room = threshold::MaxVersionedInstructions;
-  for (const GuardedLoop &Guarded : Loops)
-    if (Loop *L = LI.getLoopFor(Guarded.Header);
-        L && L->getHeader() == Guarded.Header && canCopy(*L, Room))
-      versionLoop(*L, *Guarded.Guard, DT, LI);
+  LoopVersioner Versioner(F);
+  for (const auto [Header, Guard] : Loops)
+    if (Loop *L = Versioner.reserve(*Header)) {
+      ++NumVersionedLoops;
+      resolveGuard(*Guard, Versioner.fork(*L, *Guard), false);
+      resolveGuard(*Guard, *L, true);
+    }
 }

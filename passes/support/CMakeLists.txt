@@ -5,6 +5,7 @@ cudasan_add_passes(support
   EmbeddedBitcode.cpp
   HostSymbols.cpp
   Ignorelist.cpp
+  LoopVersions.cpp
   SourceLines.cpp)
 
 target_compile_definitions(cudasan-passes-support PRIVATE

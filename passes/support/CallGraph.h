@@ -4,6 +4,7 @@
 #define CUDASAN_PASSES_SUPPORT_CALLGRAPH_H
 
 #include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
 namespace cudasan {
@@ -19,6 +20,13 @@ void dropEffectPromises(llvm::Function &F);
 
 // The functions that may call themselves, even through a function pointer.
 llvm::SmallPtrSet<const llvm::Function *, 4> findRecursive(llvm::Module &M);
+
+// Whether Holds is true of an instruction in one of the functions.
+template <class Test>
+bool anyIn(llvm::ArrayRef<llvm::Function *> All, Test Holds) {
+  return any_of(
+      All, [&](llvm::Function *F) { return any_of(instructions(*F), Holds); });
+}
 
 } // namespace cudasan
 

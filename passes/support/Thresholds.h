@@ -29,7 +29,7 @@ constexpr size_t MaxGroupsToLookBack = 4;
 // spmv.
 constexpr uint32_t LoopGuardOdds = 64;
 
-// The instructions that unchecked copies of loops may add to one function.
+// The instructions that one check's versions of loops may add to a function.
 // ptxas takes more than linear time over a large kernel.
 // Benchmarks: as above, but for gemm-shared; which reach the limit is not
 // known.
@@ -81,6 +81,12 @@ constexpr unsigned MaxGateDepth = 12;
 // Needed by: gemm-register.
 constexpr unsigned MaxSeparateAccumulators = 2;
 constexpr unsigned MaxSeparateExtremes = 6;
+
+// A loop gets a version for clear flags if this many of its instructions work
+// on flags, and those are at least 1/N of all.
+// Needed by: escape-time.
+constexpr size_t MinFlagWork = 8;
+constexpr size_t FlagWorkDivisor = 4;
 
 // A local that takes more stores to poison is filled by a loop.
 // Benchmarks: not known.

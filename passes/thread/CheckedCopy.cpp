@@ -82,12 +82,10 @@ static AllocaInst *createWords(Function &F, uint64_t Bytes) {
 
 static bool mayDeadlock(Function &Kernel) {
   using namespace PatternMatch;
-  return any_of(reachedFrom(Kernel), [](Function *F) {
-    return any_of(instructions(*F), [](const Instruction &I) {
-      const ptx::SyncEffects Op = ptx::syncEffectsOf(I);
-      return Op.Departs ||
-             (Op.Block && (Op.Block->Count || !match(Op.Block->Id, m_Zero())));
-    });
+  return anyIn(reachedFrom(Kernel), [](const Instruction &I) {
+    const ptx::SyncEffects Op = ptx::syncEffectsOf(I);
+    return Op.Departs ||
+           (Op.Block && (Op.Block->Count || !match(Op.Block->Id, m_Zero())));
   });
 }
 

@@ -57,8 +57,7 @@ static void exemptLookBackReads(Function &Kernel, const Config &Cfg) {
   const auto Polls = [&Cfg](const Instruction &I) {
     return syncRoleOf(I).Polls && isAllLibrary(I, Cfg);
   };
-  if (none_of(All,
-              [&](Function *F) { return any_of(instructions(*F), Polls); }))
+  if (!anyIn(All, Polls))
     return;
   const auto MayReadGlobal = [](const Access &A) {
     return A.Type == abi::AccessType::Read && !hasOnlySharedRoots(A.Pointer);

@@ -40,11 +40,6 @@ static void setRole(Instruction &I, SyncRole R) {
                     : MDNode::get(Context, MDString::get(Context, Bytes)));
 }
 
-template <class Test> static bool anyIn(ArrayRef<Function *> All, Test Holds) {
-  return any_of(All,
-                [&](Function *F) { return any_of(instructions(*F), Holds); });
-}
-
 namespace {
 // Where a value that was read goes.
 struct Uses {

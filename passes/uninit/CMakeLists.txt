@@ -6,6 +6,7 @@ cudasan_add_passes(uninit
   Choices.cpp
   CodeOrigin.cpp
   Copies.cpp
+  FlagFreeLoops.cpp
   Flattening.cpp
   Idioms.cpp
   Locals.cpp

@@ -27,13 +27,16 @@ unsigned Checkpoints::takeFlags(unsigned Count) {
   return std::exchange(NextFlag, NextFlag + Count);
 }
 
-void Checkpoints::addToRun(Event::Action Does, const Probe &P, Flags *Result) {
-  constexpr int64_t MaxDistance = int64_t(1) << 30;
-  if (Does == Event::Loads && P.Pointer && P.Site.Size == 1 &&
-      !isAtomic(P.Site.Kind))
-    Pending.Bytes.push_back(P);
+void Checkpoints::addMatch(const Probe &P, bool IsStore) {
+  if (P.Pointer && P.Site.Unit == 1 && !isAtomic(P.Site.Kind))
+    Pending.Bytes.emplace_back(P, IsStore);
   else
     Pending.Matches.push_back(P.Matches);
+}
+
+void Checkpoints::addToRun(Event::Action Does, const Probe &P, Flags *Result) {
+  constexpr int64_t MaxDistance = int64_t(1) << 30;
+  addMatch(P, Does == Event::Stores);
   Event New = {Does, P.Pointer, P.IsActive};
   New.Sites.push_back(P.Site);
   New.Result = Result;
@@ -113,7 +116,10 @@ void Checkpoints::addStore(const Probe &P, const PointsTo &To,
   Pending.HasStores |= !isAtomic(P.Site.Kind);
   if (all_of(Units, [](const Taint &T) { return T.empty(); }))
     return addToRun(Event::Stores, P, nullptr);
-  Pending.Matches.push_back(P.Matches);
+  if (RestoresPoison)
+    addMatch(P, /*IsStore=*/true);
+  else
+    Pending.Matches.push_back(P.Matches);
   for (const Taint &Unit : Units)
     for (const Term &T : Unit)
       // An unwritten value that was only copied is the poison itself, so the
@@ -272,7 +278,7 @@ Value *Checkpoints::call(IRBuilderBase &B, StringRef Name,
   if (Needs != Context::None)
     All.push_back(B.getInt64(0));
   const bool ReturnsFlags = is_contained<StringRef>(
-      {abi::MayBeUnwrittenName, abi::FollowLoadsName,
+      {abi::MayBeUnwrittenName, abi::MayNeedMarkName, abi::FollowLoadsName,
        abi::FollowFlaggedStoreName, abi::FollowRangeName},
       Name);
   Type *Result = ReturnsFlags ? B.getInt32Ty() : B.getVoidTy();
@@ -337,24 +343,36 @@ void Checkpoints::emitEvent(IRBuilderBase &B, FlagEmitter &Cold,
   }
 }
 
-// One byte in 256 matches the poison, too often for the cold block, so a
-// quicker call comes first.
+Value *Checkpoints::emitByteTest(IRBuilderBase &B, const Probe &P,
+                                 bool IsStore) {
+  SmallVector<Value *, 3> Arguments = {
+      B.CreateAdd(emitAddress(B, P.Pointer), B.getInt64(P.Site.Offset)),
+      B.getInt32(P.Site.Size)};
+  if (!IsStore)
+    Arguments.push_back(B.getInt32(uint32_t(P.Site.OnChipStoreWidth)));
+  return B.CreateIsNotNull(call(
+      B, IsStore ? abi::MayNeedMarkName : abi::MayBeUnwrittenName, Arguments));
+}
+
+// One byte in 256 matches the poison, too often for the cold block. So each
+// access that has a match makes a quicker call first.
 Value *Checkpoints::emitByteTests(IRBuilderBase &B, const Batch &Done) {
-  Value *Matches = B.getFalse();
-  for (const Probe &P : Done.Bytes)
-    Matches = B.CreateOr(P.Matches, Matches);
+  SmallVector<Value *> Matches;
+  for (const Probe &P : make_first_range(Done.Bytes))
+    Matches.push_back(P.Matches);
   ++NumByteTests;
-  return emitInTwoSteps(
-      B, *Done.Before, Matches, threshold::ByteMatchOdds, [&] {
-        Value *Doubts = B.getInt32(0);
-        for (const Probe &P : Done.Bytes) {
-          Value *At =
-              B.CreateAdd(emitAddress(B, P.Pointer), B.getInt64(P.Site.Offset));
-          At = B.CreateSelect(B.CreateFreeze(P.Matches), At, B.getInt64(0));
-          Doubts = B.CreateOr(call(B, abi::MayBeUnwrittenName, {At}), Doubts);
-        }
-        return B.CreateIsNotNull(Doubts);
-      });
+  B.SetCurrentDebugLocation(bestLocation(*Done.Before));
+  return emitInTwoSteps(B, B.CreateOr(Matches), threshold::ByteMatchOdds, [&] {
+    Value *Doubts = B.getFalse();
+    for (const std::pair<Probe, bool> &Each : Done.Bytes) {
+      Value *Doubt = emitInTwoSteps(
+          B, Matches.size() > 1 ? Each.first.Matches : B.getTrue(),
+          Matches.size(),
+          [&] { return emitByteTest(B, Each.first, Each.second); });
+      Doubts = B.CreateOr(Doubt, Doubts);
+    }
+    return Doubts;
+  });
 }
 
 Value *Checkpoints::emitIsSuspect(IRBuilderBase &B, const Batch &Done) {

@@ -107,9 +107,9 @@ private:
   struct Batch {
     std::vector<Event> Events;
     llvm::SmallVector<llvm::Value *> Matches;
-    // Loads of bytes and of floats have tests of their own, and are not in
-    // Matches.
-    llvm::SmallVector<Probe, 0> Bytes;
+    // Accesses that are tested byte by byte are not in Matches. Each comes with
+    // whether it is a store.
+    llvm::SmallVector<std::pair<Probe, bool>, 0> Bytes;
     // The flags that lead to the cold block.
     Taint Triggers;
     llvm::SmallVector<Flags *, 1> Results;
@@ -121,11 +121,14 @@ private:
   };
 
   unsigned takeFlags(unsigned Count);
+  void addMatch(const Probe &P, bool IsStore);
   void addToRun(Event::Action Does, const Probe &P, Flags *Result);
   void addUse(Batch &To, const llvm::DILocation *Where, const Taint &T);
   void noteRegisterReads(const Taint &T);
   bool isPending(const Taint &T) const;
   void place(llvm::Instruction &Before);
+  llvm::Value *emitByteTest(llvm::IRBuilderBase &B, const Probe &P,
+                            bool IsStore);
   llvm::Value *emitByteTests(llvm::IRBuilderBase &B, const Batch &Done);
   llvm::Value *emitIsSuspect(llvm::IRBuilderBase &B, const Batch &Done);
   llvm::Value *emitWanted(FlagEmitter &Emitter, const Wanted &W) const;

@@ -253,6 +253,16 @@ static void exposeRegisterReads(Function &F) {
       replaceWithPoison(*Load);
 }
 
+// A large local is worth aligning for the widest stores.
+static Align alignForFill(MemTransferInst &Fill) {
+  constexpr Align Widest = Align::Constant<16>();
+  auto *Local = dyn_cast<AllocaInst>(Fill.getRawDest());
+  if (!Local || allocatedSize(*Local) < 4 * Widest.value())
+    return Fill.getDestAlign().valueOrOne();
+  Local->setAlignment(std::max(Local->getAlign(), Widest));
+  return Widest;
+}
+
 void uninit::resolveLocalPoison(Module &M) {
   for (Function &F : M) {
     exposeRegisterReads(F);
@@ -264,7 +274,7 @@ void uninit::resolveLocalPoison(Module &M) {
                  Copy &&
                  sourceOf(Copy->getRawSource(), Offset, M.getDataLayout())) {
         emitLocalFill(*Copy, Copy->getRawDest(), Copy->getLength(),
-                      Copy->getDestAlign().valueOrOne());
+                      alignForFill(*Copy));
         Copy->eraseFromParent();
       }
   }

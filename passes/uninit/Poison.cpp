@@ -23,13 +23,21 @@ Constant *uninit::poisonBytes(LLVMContext &Context, uint64_t Offset,
   return ConstantDataArray::get(Context, Bytes);
 }
 
+// Accesses at constant distances from each other share the rotation.
 static Value *emitPoisonAt(IRBuilderBase &B, Type *Ty, Value *Pointer,
                            uint64_t Offset) {
-  Value *Address = B.CreateAdd(B.CreatePtrToInt(Pointer, B.getInt32Ty()),
-                               B.getInt32(Offset));
-  return B.CreateTrunc(B.CreateLShr(B.getInt32(abi::Poison),
-                                    B.CreateShl(B.CreateAnd(Address, 3), 3)),
-                       Ty);
+  const DataLayout &DL = B.GetInsertBlock()->getDataLayout();
+  APInt Distance(DL.getIndexTypeSizeInBits(Pointer->getType()), 0);
+  Pointer = Pointer->stripAndAccumulateConstantOffsets(DL, Distance, true);
+  const auto Rotate = [&B](Value *Word, Value *Bytes) {
+    return B.CreateIntrinsic(Intrinsic::fshr, B.getInt32Ty(),
+                             {Word, Word, B.CreateShl(Bytes, 3)});
+  };
+  Value *AtPointer = Rotate(B.getInt32(abi::Poison),
+                            B.CreatePtrToInt(Pointer, B.getInt32Ty()));
+  return B.CreateTrunc(
+      Rotate(AtPointer, B.getInt32((Distance.getZExtValue() + Offset) % 4)),
+      Ty);
 }
 
 Value *uninit::emitIsPoison(IRBuilderBase &B, Value *Unit, Value *Pointer,

@@ -1,24 +1,24 @@
 #include "passes/uninit/PoisonTest.h"
 
-#include "passes/support/SourceLines.h"
-
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 using namespace cudasan;
 
-Value *uninit::emitInTwoSteps(IRBuilderBase &B, Instruction &Before,
-                              Value *Hint, uint32_t Rarity,
+Value *uninit::emitInTwoSteps(IRBuilderBase &B, Value *Hint, uint32_t Rarity,
                               function_ref<Value *()> Confirm) {
+  Instruction &Before = *B.GetInsertPoint();
+  const DebugLoc Line = B.getCurrentDebugLocation();
   BasicBlock *Hot = Before.getParent();
   Instruction *End = SplitBlockAndInsertIfThen(
       B.CreateFreeze(Hint), &Before, false,
       MDBuilder(B.getContext()).createBranchWeights(1, Rarity));
   B.SetInsertPoint(End);
-  B.SetCurrentDebugLocation(bestLocation(Before));
+  B.SetCurrentDebugLocation(Line);
   Value *Holds = Confirm();
   B.SetInsertPoint(&Before);
+  B.SetCurrentDebugLocation(Line);
   PHINode *Result = B.CreatePHI(B.getInt1Ty(), 2);
   Result->addIncoming(B.getFalse(), Hot);
   Result->addIncoming(Holds, End->getParent());

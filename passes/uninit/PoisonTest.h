@@ -16,8 +16,8 @@ llvm::Value *emitEarlyOr(llvm::IRBuilderBase &B,
 
 // Returns Hint && Confirm(), where Confirm's code runs only if Hint holds. Hint
 // is expected to hold once in Rarity times.
-llvm::Value *emitInTwoSteps(llvm::IRBuilderBase &B, llvm::Instruction &Before,
-                            llvm::Value *Hint, uint32_t Rarity,
+llvm::Value *emitInTwoSteps(llvm::IRBuilderBase &B, llvm::Value *Hint,
+                            uint32_t Rarity,
                             llvm::function_ref<llvm::Value *()> Confirm);
 
 } // namespace cudasan::uninit

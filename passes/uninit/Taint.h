@@ -89,6 +89,7 @@ struct Flags {
 class FlagPool {
 public:
   Flags &create() { return All.emplace_back(); }
+  const std::deque<Flags> &all() const { return All; }
   Taint known(llvm::Value *Word, const llvm::APInt &Bits,
               Change Is = Change::Unknown, bool IsShuffled = false);
   // Merges the flag words that shuffles have brought. Each step of a reduction

@@ -72,9 +72,9 @@ namespace {
 class Tracker {
 public:
   Tracker(FunctionContext &Context, ModuleFacts &Facts,
-          const GuardedLoads &Guarded)
+          const GuardedLoads &Guarded, FlagPool &Pool)
       : Context(Context), F(Context.F), Facts(Facts), Guarded(Guarded),
-        Checks(Context, Pool),
+        Pool(Pool), Checks(Context, Pool),
         Calls(F, Context.Boundary, Facts.Memory, Checks, Pool, Context.Cfg),
         Branches(F, Facts.Effects) {}
 
@@ -109,7 +109,7 @@ private:
   Function &F;
   ModuleFacts &Facts;
   const GuardedLoads &Guarded;
-  FlagPool Pool;
+  FlagPool &Pool;
   Checkpoints Checks;
   CallFlags Calls;
   Choices Branches;
@@ -389,9 +389,9 @@ void Tracker::run() {
 }
 
 void uninit::trackValues(FunctionContext &Context, const GuardedLoads &Guarded,
-                         ModuleFacts &Facts) {
+                         ModuleFacts &Facts, FlagPool &Pool) {
   Function &F = Context.F;
-  Tracker(Context, Facts, Guarded).run();
+  Tracker(Context, Facts, Guarded, Pool).run();
   restoreGuards(F, Guarded);
   if (isKernel(F)) {
     poisonSharedMemory(F, Facts.Memory.sharedVariablesOf(F));

@@ -24,8 +24,9 @@ struct ModuleFacts {
 };
 
 // Emits the poison tests, and puts the guarded loads back under their branches.
+// Pool receives the function's flags.
 void trackValues(FunctionContext &Context, const GuardedLoads &Guarded,
-                 ModuleFacts &Facts);
+                 ModuleFacts &Facts, FlagPool &Pool);
 
 } // namespace cudasan::uninit
 

@@ -4,6 +4,7 @@
 #include "passes/support/Config.h"
 #include "passes/support/Target.h"
 #include "passes/uninit/Copies.h"
+#include "passes/uninit/FlagFreeLoops.h"
 #include "passes/uninit/Locals.h"
 #include "passes/uninit/Tracker.h"
 #include "passes/uninit/UnrollLoadLoops.h"
@@ -34,10 +35,17 @@ public:
   }
   // Only emitting the tests shows which calls need the frame.
   void plan(FunctionContext &Context) override {
-    uninit::trackValues(Context, Guarded, *Facts);
+    uninit::FlagPool Pool;
+    uninit::trackValues(Context, Guarded, *Facts, Pool);
+    Loops.clear();
+    if (Cfg.OptimizeChecks && !Context.F.hasOptNone())
+      Loops = uninit::findFlagCarryingLoops(Context.F, Pool);
   }
   void cleanUp(FunctionContext &Context) override {
     uninit::eraseRegisterReads(Context.F);
+  }
+  void duplicate(FunctionContext &Context) override {
+    uninit::addFlagFreeVersions(Context.F, Loops);
   }
 
 private:
@@ -45,6 +53,7 @@ private:
   std::optional<uninit::ModuleFacts> Facts;
   // Of the current function.
   uninit::GuardedLoads Guarded;
+  SmallVector<uninit::FlagCarryingLoop, 0> Loops;
 };
 
 } // namespace

@@ -267,9 +267,12 @@ constexpr char RenewBoundsName[] = "__cudasan_renew_bounds";
 // the accesses, look at the memory again, and ignore an Address of 0. Variable
 // is the start of the site's variable, if it has one.
 //
-// uint32_t (int64_t Address): a quick test of a byte that matches. If it
-// returns 0, the rest can be skipped.
+// uint32_t (int64_t Address, uint32_t Size, uint32_t OnChipStoreWidth): a quick
+// test of loaded bytes, of which some match. If it returns 0, the rest can be
+// skipped.
 constexpr char MayBeUnwrittenName[] = "__cudasan_may_be_unwritten";
+// uint32_t (int64_t Address, uint32_t Size): the same for stored bytes.
+constexpr char MayNeedMarkName[] = "__cudasan_may_need_mark";
 // uint32_t (int64_t Address, const ValueSite *, int64_t Variable,
 //           uint64_t Context): returns the flags of a run's unwritten units.
 constexpr char FollowLoadsName[] = "__cudasan_follow_loads";

@@ -49,6 +49,39 @@ inline bool isMarkedOnChip(uint64_t Address) {
   return onChipSlot(Address) >= launchNumber();
 }
 
+// Whether one of the bytes matches the poison and has no mark. For a load, the
+// evidence must also be wide enough. One byte in 256 comes here, so this calls
+// nothing, and reads through the cache. It has no volatile access either, at
+// which ptxas would let the warp's other lanes run ahead.
+template <bool IsLoad>
+CUDASAN_INLINE bool hasUnmarkedByte(int64_t Address, uint32_t Size,
+                                    abi::StoreWidth OnChipStoreWidth) {
+  if (!isFollowed(Address))
+    return false;
+  const CUDASAN_GLOBAL abi::ContentsScratch &Scratch =
+      *asGlobal(contents().Scratch);
+#pragma nounroll
+  for (; Size; --Size, ++Address) {
+    const uint32_t Differences =
+        *reinterpret_cast<const uint32_t *>(Address & -4) ^ abi::Poison;
+    if (uint8_t(Differences >> Address % 4 * 8))
+      continue;
+    Marks M = {nullptr, OnChipStoreWidth};
+    bool IsMarked = false;
+    if (isOnChipOrLocal(Address)) {
+      IsMarked = loadPastCache(onChipSlot(Address)) >= launchNumber();
+    } else {
+      M = marksIn(abi::findEntry<CachedReader>(contents().Marks, Address),
+                  Address, abi::StoreWidth(Scratch.LeastStoreWidth));
+      IsMarked = M.Word && (*asGlobal(M.Word) & Marks::bitsOf(Address, 1));
+    }
+    if (!IsMarked &&
+        (!IsLoad || M.StoreWidth < abi::StoreWidth::Word || !Differences))
+      return true;
+  }
+  return false;
+}
+
 // It can be judged, and reading around it cannot fault.
 inline bool hasMarks(int64_t Address) {
   return isOnChipOrLocal(Address) || findGlobalMarks(Address).Word;

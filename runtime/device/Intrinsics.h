@@ -74,6 +74,12 @@ inline uint32_t touch(uint64_t Address) {
   return Byte;
 }
 
+inline uint32_t loadPastCache(const CUDASAN_GLOBAL volatile uint32_t &From) {
+  uint32_t Word = 0;
+  asm volatile("ld.global.cg.u32 %0, [%1];" : "=r"(Word) : "l"(&From));
+  return Word;
+}
+
 inline uint32_t dynamicSharedSize() {
   uint32_t Bytes = 0;
   asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(Bytes));

@@ -347,21 +347,15 @@ CUDASAN_COLD BoundsPair __cudasan_renew_bounds(BoundsPair Bounds) {
   return findHeapEntry(Bounds[0]).isFreed() ? BoundsPair{0, 0} : Bounds;
 }
 
-// One byte in 256 comes here, so it calls nothing and reads through the cache.
-__attribute__((noinline)) uint32_t __cudasan_may_be_unwritten(int64_t Address) {
-  if (!isFollowed(Address))
-    return 0;
-  if (isOnChipOrLocal(Address))
-    return !isMarkedOnChip(Address);
-  const ShadowEntry Entry = findEntry<CachedReader>(contents().Marks, Address);
-  const bool IsWholeWord =
-      *asGlobal(reinterpret_cast<const uint32_t *>(Address & -4)) == Poison;
-  const Marks M =
-      marksIn(Entry, Address,
-              StoreWidth(asGlobal(contents().Scratch)->LeastStoreWidth));
-  if (!M.Word || M.StoreWidth >= StoreWidth::Word)
-    return IsWholeWord;
-  return !(*asGlobal(M.Word) & Marks::bitsOf(Address, 1));
+__attribute__((noinline)) uint32_t __cudasan_may_be_unwritten(
+    int64_t Address, uint32_t Size, uint32_t OnChipStoreWidth) {
+  return hasUnmarkedByte</*IsLoad=*/true>(Address, Size,
+                                          StoreWidth(OnChipStoreWidth));
+}
+
+__attribute__((noinline)) uint32_t __cudasan_may_need_mark(int64_t Address,
+                                                           uint32_t Size) {
+  return hasUnmarkedByte</*IsLoad=*/false>(Address, Size, StoreWidth::Byte);
 }
 
 CUDASAN_COLD uint32_t __cudasan_follow_loads(int64_t Address,

@@ -72,7 +72,6 @@ public:
   }
 
   uint64_t allocate(size_t Size) override {
-    const QuietScope Scope(D, Context);
     const uint64_t Address = allocateOnDevice(Size);
     if (!Address)
       return allocateOnHost(Size);
@@ -290,6 +289,7 @@ private:
   }
 
   uint64_t allocateOnHost(size_t Size) {
+    const QuietScope Scope(D, Context);
     void *Memory = nullptr;
     if (D.cuMemHostAlloc(&Memory, Size, CU_MEMHOSTALLOC_DEVICEMAP) !=
         CUDA_SUCCESS)

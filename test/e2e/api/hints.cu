@@ -3,8 +3,8 @@
 // RUN: %t 2>&1 | %passed
 // DEFINE: %{refused} = FileCheck %s --check-prefixes=CHECK,OUTSIDE
 // RUN: not %t attach 2>&1 | %{refused} -DCALL=cudaStreamAttachMemAsync
-// RUN: not %t advise 2>&1 | %{refused} -DCALL=cudaMemAdvise
-// RUN: not %t prefetch 2>&1 | %{refused} -DCALL=cudaMemPrefetchAsync
+// RUN: not %t advise 2>&1 | %{refused} -DCALL=cudaMemAdvise%if !batched-hints %{_v2%}
+// RUN: not %t prefetch 2>&1 | %{refused} -DCALL=cudaMemPrefetchAsync%if !batched-hints %{_v2%}
 // RUN: not %t freed 2>&1 | FileCheck %s --check-prefixes=FREED
 // RUN: %if gpu-device %{ %compile -DON_GPU -O2 %s -o %t.gpu %}
 // RUN: %if gpu-device %{ %t.gpu 2>&1 | %passed %}
@@ -17,7 +17,7 @@
 // UNSUPPORTED: pageable-access
 
 // OUTSIDE: ERROR: CudaSanitizer: api-out-of-bounds
-// CHECK: of size 1001 {{.*}}[[CALL]]{{(_v2)?$}}
+// CHECK: of size 1001 {{.*}}[[CALL]]{{$}}
 // CHECK: the 1000-byte
 // FREED: SUMMARY: CudaSanitizer: use-after-free
 

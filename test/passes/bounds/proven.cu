@@ -5,7 +5,7 @@
 // RUN:   | FileCheck %s --check-prefix=SAFE
 // RUN: %kernel-ir -O2 -DEXTRA=1 %s | FileCheck %s --check-prefixes=CHECK,UNSAFE
 
-// SAFE-COUNT-6: : 0 checked with 0 branches, 1 proven safe
+// SAFE-COUNT-7: : 0 checked with 0 branches, 1 proven safe
 
 #ifndef EXTRA
 #define EXTRA 0
@@ -43,4 +43,18 @@ __global__ void countedLoop() {
 #pragma nounroll
   for (int I = 0; I < 1024 + EXTRA; ++I)
     Table[I] = I;
+}
+
+// CHECK-LABEL: define {{.*}}ring
+// UNSAFE: call void @__cudasan_check(
+__global__ void ring(int Steps) {
+  int Current = 0, Next = 1023 + EXTRA, Spare = 5;
+#pragma nounroll
+  for (int Step = 0; Step < Steps; ++Step) {
+    Table[Current] = Step;
+    const int Done = Current;
+    Current = Next;
+    Next = Spare;
+    Spare = Done;
+  }
 }

@@ -1,0 +1,74 @@
+#include "passes/support/LoopVersions.h"
+
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+using namespace cudasan;
+
+size_t cudasan::instructionCount(const Loop &L) {
+  size_t Count = 0;
+  for (const BasicBlock *Block : L.blocks())
+    Count += Block->size();
+  return Count;
+}
+
+// Threads that took different versions could not meet at a barrier or a
+// shuffle.
+static bool canCopy(const BasicBlock *Block) {
+  return none_of(*Block, [](const Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    return Call && (Call->isConvergent() || Call->cannotDuplicate());
+  });
+}
+
+Loop *LoopVersioner::reserve(BasicBlock &Header, size_t Folded) {
+  Loop *L = LI.getLoopFor(&Header);
+  if (!L || L->getHeader() != &Header || !L->isInnermost() ||
+      !L->getLoopPreheader())
+    return nullptr;
+  const size_t Size = instructionCount(*L);
+  const size_t Added = Size - std::min(Size, Folded);
+  if (Added > Room || !all_of(L->blocks(), canCopy))
+    return nullptr;
+  Room -= Added;
+  return L;
+}
+
+Loop &LoopVersioner::fork(Loop &L, Value &Guard) {
+  formLCSSA(L, DT, &LI, nullptr);
+  BasicBlock *Fork = L.getLoopPreheader();
+  BasicBlock *Entry = SplitBlock(Fork, Fork->getTerminator(), &DT, &LI);
+  ValueToValueMapTy Copies;
+  SmallVector<BasicBlock *> Blocks;
+  Loop *Checked = cloneLoopWithPreheader(Entry, Fork, &L, Copies, ".checked",
+                                         &LI, &DT, Blocks);
+  remapInstructionsInBlocks(Blocks, Copies);
+  ReplaceInstWithInst(
+      Fork->getTerminator(),
+      BranchInst::Create(Entry, Checked->getLoopPreheader(), &Guard));
+
+  Fork->getTerminator()->setMetadata(
+      LLVMContext::MD_prof,
+      MDBuilder(Guard.getContext())
+          .createBranchWeights(threshold::LoopGuardOdds, 1));
+
+  SmallVector<Loop::Edge> Exits;
+  L.getExitEdges(Exits);
+  for (const auto &[From, To] : Exits)
+    for (PHINode &Phi : To->phis()) {
+      Value *Leaving = Phi.getIncomingValueForBlock(From);
+      Value *Copy = Copies.lookup(Leaving);
+      Phi.addIncoming(Copy ? Copy : Leaving, cast<BasicBlock>(Copies[From]));
+    }
+
+  // The fork is now the immediate dominator of the blocks that the loop's own
+  // blocks dominated.
+  for (BasicBlock *Block : L.blocks())
+    for (DomTreeNode *Child : to_vector(DT[Block]->children()))
+      if (!L.contains(Child->getBlock()))
+        DT.changeImmediateDominator(Child, DT[Fork]);
+  return *Checked;
+}
