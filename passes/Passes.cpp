@@ -10,6 +10,7 @@
 #include "passes/calls/TypeTables.h"
 #include "passes/cpu/CpuDevice.h"
 #include "passes/dialect/Dialect.h"
+#include "passes/dialect/Unrolling.h"
 #include "passes/direct/DirectCopy.h"
 #include "passes/host/DeviceLink.h"
 #include "passes/host/HostAccesses.h"
@@ -133,6 +134,14 @@ PreservedAnalyses MarkCombinedPass::run(Function &F,
   FAM.invalidate(F, PreservedAnalyses::none());
   SROAPass(SROAOptions::ModifyCFG).run(F, FAM);
   return PreservedAnalyses::none();
+}
+
+PreservedAnalyses
+UnrollOverLocalsPass::run(Loop &L, LoopAnalysisManager &,
+                          LoopStandardAnalysisResults &Analyses, LPMUpdater &) {
+  if (isDeviceModule(*L.getHeader()->getModule()))
+    requestFullUnrolling(L, Analyses);
+  return PreservedAnalyses::all();
 }
 
 PreservedAnalyses KeepLinesPass::run(Loop &L, LoopAnalysisManager &,

@@ -167,6 +167,12 @@ void cudasan::registerPasses(PassBuilder &PB, const Config &Cfg) {
         State->Level = Level;
         MPM.addPass(ConditionalPass(isPending, beforeOptimizer(State)));
       });
+  if (Cfg.UsesNvccDialect)
+    PB.registerLateLoopOptimizationsEPCallback(
+        [State](LoopPassManager &LPM, OptimizationLevel Level) {
+          if (Level != OptimizationLevel::O0)
+            LPM.addPass(UnrollOverLocalsPass(State));
+        });
   if (Cfg.Sanitizes)
     registerWithinOptimizer(PB, State);
   if (Cfg.ChecksStreams)

@@ -53,8 +53,6 @@ Words nvccDialectFlags(const Request &R, const Toolchain &T,
   // nvcc inlines helpers of thousands of instructions, and tuned kernels rely
   // on it: an array that is passed to a call cannot stay in registers.
   Out.insert(Out.end(), {"-Xarch_device", "-mllvm=-inline-threshold=4096"});
-  // Nor can one that a loop indexes, and nvcc unrolls much longer loops.
-  Out.insert(Out.end(), {"-Xarch_device", "-mllvm=-unroll-threshold=1500"});
 
   addPluginOption(Out, "nvcc-dialect", "true");
   for (StringRef Word : R.ClangArguments)

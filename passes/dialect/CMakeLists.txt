@@ -1,4 +1,5 @@
 cudasan_add_passes(dialect
   DeviceSide.cpp
   HostSide.cpp
-  Managed.cpp)
+  Managed.cpp
+  Unrolling.cpp)

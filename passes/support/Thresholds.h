@@ -14,6 +14,13 @@
 
 namespace cudasan::threshold {
 
+// nvcc's dialect
+// --------------
+
+// The cost, in LLVM's measure, to which a loop over a local array is unrolled.
+// Needed by: HeCBench's geglu.
+constexpr uint64_t MaxUnrolledOverLocal = 2000;
+
 // Bounds checks
 // -------------
 

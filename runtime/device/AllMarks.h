@@ -54,7 +54,7 @@ inline bool isMarkedOnChip(uint64_t Address) {
 // nothing, and reads through the cache. It has no volatile access either, at
 // which ptxas would let the warp's other lanes run ahead.
 template <bool IsLoad>
-CUDASAN_INLINE bool hasUnmarkedByte(int64_t Address, uint32_t Size,
+CUDASAN_INLINE bool hasUnmarkedByte(uint64_t Address, uint32_t Size,
                                     abi::StoreWidth OnChipStoreWidth) {
   if (!isFollowed(Address))
     return false;
@@ -63,7 +63,8 @@ CUDASAN_INLINE bool hasUnmarkedByte(int64_t Address, uint32_t Size,
 #pragma nounroll
   for (; Size; --Size, ++Address) {
     const uint32_t Differences =
-        *reinterpret_cast<const uint32_t *>(Address & -4) ^ abi::Poison;
+        *reinterpret_cast<const uint32_t *>(Address & -uint64_t(4)) ^
+        abi::Poison;
     if (uint8_t(Differences >> Address % 4 * 8))
       continue;
     Marks M = {nullptr, OnChipStoreWidth};

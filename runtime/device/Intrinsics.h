@@ -74,9 +74,12 @@ inline uint32_t touch(uint64_t Address) {
   return Byte;
 }
 
+// The word must not be read in any way that would cache it.
 inline uint32_t loadPastCache(const CUDASAN_GLOBAL volatile uint32_t &From) {
   uint32_t Word = 0;
-  asm volatile("ld.global.cg.u32 %0, [%1];" : "=r"(Word) : "l"(&From));
+  asm volatile("ld.global.L1::no_allocate.u32 %0, [%1];"
+               : "=r"(Word)
+               : "l"(&From));
   return Word;
 }
 
