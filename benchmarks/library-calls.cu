@@ -1,13 +1,11 @@
-// Prints the seconds that the host spends in one small cuBLAS call, of the kind
-// that its argument names. The library is opened, since the CPU device refuses
-// to link it.
+// Prints the seconds that the host spends in each of two small cuBLAS calls.
+// The library is opened, since the CPU device refuses to link it.
 
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cuda_runtime.h>
 #include <dlfcn.h>
-#include <string>
 
 constexpr int Order = 8, Batch = 4, Cells = Order * Order;
 constexpr float One = 1;
@@ -39,7 +37,7 @@ template <class Function> static double timeCall(Function Call) {
 
 __global__ void clear(float *Data) { Data[threadIdx.x] = 0; }
 
-int main(int Argc, char **Argv) {
+int main() {
   float *A, *C;
   for (float **Each : {&A, &C}) {
     cudaMalloc(Each, sizeof(float) * Cells * Batch);
@@ -53,11 +51,9 @@ int main(int Argc, char **Argv) {
   const auto Product =
       bind<int, int, int, int, int, In, In, int, int64_t, In, int, int64_t, In,
            float *, int, int64_t, int>("cublasSgemmStridedBatched");
-  printf("%g\n", Argc > 1 && std::string(Argv[1]) == "axpy"
-                     ? timeCall([&] { Axpy(Handle, Cells, &One, A, 1, C, 1); })
-                     : timeCall([&] {
-                         Product(Handle, 0, 0, Order, Order, Order, &One, A,
-                                 Order, Cells, A, Order, Cells, &One, C, Order,
-                                 Cells, Batch);
-                       }));
+  printf("%g\n", timeCall([&] { Axpy(Handle, Cells, &One, A, 1, C, 1); }));
+  printf("%g\n", timeCall([&] {
+           Product(Handle, 0, 0, Order, Order, Order, &One, A, Order, Cells, A,
+                   Order, Cells, &One, C, Order, Cells, Batch);
+         }));
 }

@@ -155,7 +155,7 @@ bool runDoctor(const InstallLayout &Install, raw_ostream &Out) {
   Out << formatv(
       "This machine {0} build checked programs, and {1} run them on a GPU.\n",
       CanBuild ? "can" : "cannot", CanRun ? "can" : "cannot");
-  if (!CanRun)
+  if (CanBuild && !CanRun)
     Out << "To run them with no GPU, build with -fcudasan-device=cpu.\n";
   return TrialPassed && CanRun && NvccWorks == HasNvcc;
 }

@@ -44,8 +44,7 @@ static Expected<DriverApi> loadDriver() {
   auto Library =
       sys::DynamicLibrary::getPermanentLibrary("libcuda.so.1", &Failure);
   if (!Library.isValid())
-    return createStringError("cannot load the NVIDIA driver: " + Failure +
-                             driverRemedy(releaseOf(NewestCuda)));
+    return createStringError("cannot load the NVIDIA driver: " + Failure);
 
   auto Bind = [&Library](auto &Function, const char *Name) {
     using Pointer = std::remove_reference_t<decltype(Function)>;
@@ -60,8 +59,7 @@ static Expected<DriverApi> loadDriver() {
       Bind(Api.GetName, "cuDeviceGetName") &&
       Bind(Api.GetAttribute, "cuDeviceGetAttribute"))
     return Api;
-  return createStringError("libcuda.so.1 lacks the CUDA driver API" +
-                           driverRemedy(releaseOf(NewestCuda)));
+  return createStringError("libcuda.so.1 lacks the CUDA driver API");
 }
 
 static Error noGpu() {
@@ -91,7 +89,7 @@ static Error check(const DriverApi &Api, CUresult Result) {
 Expected<std::string> probeDriver(const CudaRelease &Release) {
   Expected<DriverApi> Api = loadDriver();
   if (!Api)
-    return Api.takeError();
+    return createStringError(toString(Api.takeError()) + driverRemedy(Release));
   int Encoded = 0;
   if (Error E = check(*Api, Api->GetVersion(&Encoded)))
     return E;

@@ -3,6 +3,7 @@
 #include "runtime/host/uninit/UninitTracker.h"
 
 #include "runtime/host/support/Output.h"
+#include "runtime/host/support/StackTrace.h"
 #include "runtime/host/support/Visibility.h"
 
 #include <algorithm>
@@ -201,7 +202,7 @@ void UninitTracker::raiseLeastStoreWidth(StoreWidth G,
       if (options().Verbosity && G == StoreWidth::Unseen)
         note("cuda-uninit now needs two unwritten words to report one, "
              "because of " +
-             Reason);
+             demangle(Reason));
       return;
     }
 }
