@@ -3,8 +3,8 @@
 // RUN: %t 2>&1 | %passed
 // DEFINE: %{refused} = FileCheck %s --check-prefixes=CHECK,OUTSIDE
 // RUN: not %t attach 2>&1 | %{refused} -DCALL=cudaStreamAttachMemAsync
-// RUN: not %t advise 2>&1 | %{refused} -DCALL=cudaMemAdvise%if !batched-hints %{_v2%}
-// RUN: not %t prefetch 2>&1 | %{refused} -DCALL=cudaMemPrefetchAsync%if !batched-hints %{_v2%}
+// RUN: not %t advise 2>&1 | %{refused} -DCALL=cudaMemAdvise%if gpu-device && !batched-hints %{_v2%}
+// RUN: not %t prefetch 2>&1 | %{refused} -DCALL=cudaMemPrefetchAsync%if gpu-device && !batched-hints %{_v2%}
 // RUN: not %t freed 2>&1 | FileCheck %s --check-prefixes=FREED
 // RUN: %if gpu-device %{ %compile -DON_GPU -O2 %s -o %t.gpu %}
 // RUN: %if gpu-device %{ %t.gpu 2>&1 | %passed %}
