@@ -177,7 +177,7 @@ void cudasan::instrumentModule(Module &M, const Config &Cfg,
   for (Function &F : M)
     if (isDirectCopy(F))
       for (const auto &Check : All)
-        Check->tuneDirectCopy(F, FAM);
+        Check->tuneDirectCopy(*Copies[&F], FAM);
   FAM.clear();
 
   instrumentFunctions(M, Cfg, FAM, All, Copies);

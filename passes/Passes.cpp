@@ -25,9 +25,11 @@
 #include "passes/tuning/ColdSaves.h"
 #include "passes/tuning/LoadThroughPhi.h"
 #include "passes/tuning/PrivateShared.h"
+#include "passes/tuning/Reductions.h"
 #include "passes/tuning/RegisterBudget.h"
 
 #include "llvm/ADT/Statistic.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/Scalar/SROA.h"
@@ -246,6 +248,13 @@ PreservedAnalyses GatherWarpsPass::run(Module &M, ModuleAnalysisManager &) {
   return PreservedAnalyses::none();
 }
 
+PreservedAnalyses ReductionsPass::run(Module &M, ModuleAnalysisManager &) {
+  if (!isDeviceModule(M))
+    return PreservedAnalyses::all();
+  formReductions(M);
+  return PreservedAnalyses::none();
+}
+
 PreservedAnalyses BlockFrequenciesPass::run(Module &M,
                                             ModuleAnalysisManager &MAM) {
   if (!isDeviceModule(M))
@@ -259,6 +268,10 @@ PreservedAnalyses ExportEntriesPass::run(Module &M, ModuleAnalysisManager &) {
     return PreservedAnalyses::all();
   exportBusyEntries(M);
   return PreservedAnalyses::none();
+}
+
+PreservedAnalyses DropLinesPass::run(Module &M, ModuleAnalysisManager &) {
+  return preservedUnless(isDeviceModule(M) && StripDebugInfo(M));
 }
 
 PreservedAnalyses FileNamesPass::run(Module &M, ModuleAnalysisManager &) {

@@ -111,6 +111,8 @@ static ModulePassManager checkDeviceCode(PassBuilder &PB,
   }
   if (!Cfg.UsesCpuDevice) {
     MPM.addPass(GatherWarpsPass(State));
+    if (Cfg.SharesCallees)
+      MPM.addPass(ReductionsPass(State));
     MPM.addPass(BlockFrequenciesPass(State));
   }
   // Under a device link, only a local function keeps to its callers' registers.
@@ -126,6 +128,8 @@ static ModulePassManager afterOptimizer(PassBuilder &PB,
   MPM.addPass(SealPass(State));
   if (Cfg.Sanitizes)
     MPM.addPass(ConditionalPass(hasDeviceCode, checkDeviceCode(PB, State)));
+  if (Cfg.DropsLines)
+    MPM.addPass(DropLinesPass(State));
   if (Cfg.UsesNvccDialect)
     MPM.addPass(ExportStubsPass(State));
   if (Cfg.UsesCpuDevice)

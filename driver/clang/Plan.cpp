@@ -232,8 +232,14 @@ static void addDeviceCodeGeneration(Words &Out, const Request &R) {
 
 static void addGpuCodeGeneration(Words &Out, const Request &R) {
   // Line tables would turn on ptxas -g at -O0, which costs registers.
-  if (!R.DeviceHasLines)
+  if (!R.DeviceHasLines) {
     add(Out, {"-Xarch_device", "-gline-directives-only"});
+    // A cubin with source lines also holds its PTX as text, which is most of
+    // its size.
+    addPluginOption(Out, "drop-lines", "true");
+    if (!R.Rdc)
+      add(Out, {"-Xcuda-ptxas", "--suppress-debug-info"});
+  }
 
   // While a thread waits in the device runtime, its warp's other lanes run
   // ahead. ptxas allows for that at a call by the standard ABI, but not when it
@@ -245,8 +251,7 @@ static void addGpuCodeGeneration(Words &Out, const Request &R) {
     addPluginOption(Out, "shared-callees", "true");
   }
 
-  // The cold blocks repeat themselves, and a cubin with source lines also holds
-  // its PTX as text.
+  // The cold blocks repeat themselves.
   add(Out, {"-Xcuda-fatbinary", "--compress-all"});
 
   // A kernel held to 64 registers cannot be linked with a function that the

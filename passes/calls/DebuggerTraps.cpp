@@ -44,6 +44,7 @@ void cudasan::addDebuggerTraps(Module &M, const Config &Cfg) {
   for (const char *Name :
        {abi::CheckName, abi::CheckAndRecoverName, abi::FreeName,
         abi::FreeAndRecoverName, abi::UseName, abi::UseAndRecoverName,
+        abi::FollowFlaggedStoreName, abi::FollowFlaggedStoreAndRecoverName,
         abi::NoteReadName, abi::NoteWriteName, abi::ReachBarrierName,
         abi::MeetLanesName, abi::EnterRecursionName, abi::CheckTensorName,
         abi::CheckTextureName, abi::CheckTextureAndRecoverName})

@@ -7,6 +7,7 @@
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 using namespace cudasan;
@@ -155,8 +156,12 @@ Constant *DescriptorTable::valueSites(ArrayRef<ValueSite> Run,
         refer<abi::Object>(To.second, offsetof(abi::ValueSite, Variable)),
         uint32_t(S.Variable ? S.Variable->Size.value_or(0) : 0), S.Offset,
         S.Size, S.Unit, S.FirstFlag, S.Kind, S.OnChipStoreWidth,
-        &S == &Run.back()});
+        &S == &Run.back(), functionSlotOf(F)});
   return pointerTo(First);
+}
+
+uint16_t cudasan::functionSlotOf(const Function &F) {
+  return xxh3_64bits(sourceSymbolOf(F)) % abi::ContentsScratch::FunctionSlots;
 }
 
 Constant *DescriptorTable::object(const StaticObject &Object, bool HasAddress) {

@@ -38,6 +38,9 @@ struct ValueSite {
   abi::StoreWidth OnChipStoreWidth = abi::StoreWidth::Ignored;
 };
 
+// See abi::ValueSite::FunctionSlot. A kernel shares it with its copies.
+uint16_t functionSlotOf(const llvm::Function &F);
+
 // Each function returns a generic pointer that is valid after finish().
 class DescriptorTable {
 public:

@@ -67,7 +67,7 @@ public:
   // Replaces what the check put in the IR before the optimizer.
   virtual void lower(llvm::Module &) {}
   // Reshapes a direct copy, before its calls are changed.
-  virtual void tuneDirectCopy(llvm::Function &,
+  virtual void tuneDirectCopy(direct::DirectCopy &,
                               llvm::FunctionAnalysisManager &) {}
   // Sees the finished call graph. No check has taken an address yet.
   virtual void analyze(llvm::Module &, const CallBoundaries &) {}

@@ -94,12 +94,15 @@ void DirectCopy::definePlan() const {
   const abi::PlanHeader Header = {
       uint16_t(Made.Nodes.size() / sizeof(abi::PlanNode)),
       uint16_t(Made.Steps.size() / sizeof(abi::PlanStep)),
-      uint16_t(Given.size()), any_of(instructions(Copy), mayCheckBounds)};
+      uint8_t(Given.size()), any_of(instructions(Copy), mayCheckBounds),
+      uint16_t(Premises.size())};
   std::string Bytes(reinterpret_cast<const char *>(&Header), sizeof Header);
   Bytes += Made.Nodes;
   Bytes += Made.Steps;
   Bytes.append(reinterpret_cast<const char *>(Given.data()),
                Given.size_in_bytes());
+  Bytes.append(reinterpret_cast<const char *>(Premises.data()),
+               Premises.size_in_bytes());
   const uint64_t Digest = Copy.isWeakForLinker() ? xxh3_64bits(Bytes) | 1 : 0;
   if (Digest)
     Copy.setName(Copy.getName() + Twine(Digest));

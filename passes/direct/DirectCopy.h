@@ -27,6 +27,8 @@ public:
   std::optional<std::pair<llvm::Value *, llvm::Value *>>
   emitBounds(llvm::IRBuilderBase &B, llvm::Value &Root);
 
+  void setPremises(llvm::ArrayRef<abi::Premise> All) { Premises.assign(All); }
+
   // Call this once the copy has its checks.
   void definePlan() const;
 
@@ -37,6 +39,7 @@ private:
   llvm::Function &Copy;
   const ProofObligations Made;
   llvm::SmallVector<abi::ParameterField> Given;
+  llvm::SmallVector<abi::Premise, 0> Premises;
 };
 
 } // namespace cudasan::direct

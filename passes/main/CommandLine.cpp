@@ -42,6 +42,8 @@ OPTION(MakesDirectCopies, "direct",
        "Give kernels a copy whose arguments the host checks");
 OPTION(StopsInCallers, "stop-in-callers",
        "Stop for a debugger in the user's frame, not the runtime's");
+OPTION(DropsLines, "drop-lines",
+       "Only the checks need the device's source lines");
 OPTION(HasRelocatableCode, "rdc", "Other files may call the device code");
 OPTION(SharesCallees, "shared-callees",
        "ptxas compiles a function once, not once for each kernel");

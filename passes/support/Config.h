@@ -29,6 +29,7 @@ struct Config {
   bool OptimizeChecks = true;
   bool MakesDirectCopies = false;
   bool StopsInCallers = false;
+  bool DropsLines = false;
 
   bool HasRelocatableCode = false;
   bool SharesCallees = false;

@@ -82,6 +82,10 @@ constexpr char Traced[] = "cudasan.traced";
 // uninit/Accesses.
 constexpr char PinnedLoad[] = "cudasan.pinned_load";
 
+// On an access of a fast body that needs no poison test. Writer and reader:
+// uninit/FastBody.
+constexpr char Trusted[] = "cudasan.trusted";
+
 // On `select IsUnwritten, V, V`: a read of a promoted local, with its name,
 // size and offset. Writer: resolveLocalPoison. Readers: uninit/.
 constexpr char RegisterRead[] = "cudasan.register_read";

@@ -53,6 +53,13 @@ constexpr unsigned MaxDirectCopyInstructions = 6000;
 // Uninitialized reads
 // -------------------
 
+// A direct copy gets a fast body if that keeps at most this many tests for each
+// that it drops. With no loop and only whole words in global memory, it must
+// drop this many.
+// Needed by: argmax, long-scan, nbody, quantized, rgb-blend, warp-scan.
+constexpr size_t MaxTestedPerTrusted = 2;
+constexpr size_t MinTrustedAccesses = 8;
+
 // A direct copy's load loop is unrolled until this many words are in flight, as
 // ptxas would unroll the plain loop, if its body has few enough instructions.
 // The cold block needs the outcome of each comparison in each copy, and a

@@ -6,4 +6,5 @@ cudasan_add_passes(tuning
   LoadThroughPhi.cpp
   PlainBuild.cpp
   PrivateShared.cpp
+  Reductions.cpp
   RegisterBudget.cpp)

@@ -192,7 +192,7 @@ static const Value *sourceOfMove(const AccessedValue &T, const Piece &P) {
 void AccessFollower::followStoredPiece(const AccessedValue &T, const Piece &P,
                                        const PointsTo &Where, ValueKind Kind,
                                        const Taint &Stored) const {
-  const bool IsFollowed = Facts.Memory.isFollowed(Where);
+  const bool IsFollowed = Facts.isFollowed(*T.What.Inst, Where);
   if (!IsFollowed && (Stored.empty() || Kind == ValueKind::Copy))
     return;
   // The runtime will look again at the memory of the pending loads. So they are
@@ -208,7 +208,8 @@ void AccessFollower::followStoredPiece(const AccessedValue &T, const Piece &P,
   for (auto [Match, Unit] : zip(Matches, Units))
     // A unit that is always unwritten is the padding of a struct that was built
     // in registers.
-    if (!IsFollowed || isAlwaysUnwritten(Unit))
+    if (!IsFollowed || isAlwaysUnwritten(Unit) ||
+        isComputedFloat(*P.Whole, Facts.Cfg))
       Match = B.getFalse();
   const bool Restores = restoresPoison(Units, P, Where, Kind);
   if (Kind == ValueKind::UserStore && Stored.has(Change::Copied))
@@ -301,7 +302,7 @@ Taint AccessFollower::followAtomic(const AccessedValue &T,
   else if (!T.What.IsActive)
     for (Value *Operand : Atomic.operand_values())
       Checks.addUse(Atomic, TaintOf(Operand));
-  if (!Facts.Memory.isFollowed(Where))
+  if (!Facts.isFollowed(Atomic, Where))
     return {};
   const ValueKind Kind = T.Does == AccessedValue::SetBits ? ValueKind::BitAtomic
                                                           : ValueKind::Atomic;
@@ -336,7 +337,7 @@ void AccessFollower::followBulkWrite(const Access &A) const {
   Checks.flush(Write);
   auto *Byte = Fill ? dyn_cast<Constant>(Fill->getValue()) : nullptr;
   const PointsTo To = PointsTo::of(A.Pointer, Facts.Cfg);
-  if (!Facts.Memory.isFollowed(To) || A.IsMapped ||
+  if (!Facts.isFollowed(Write, To) || A.IsMapped ||
       (Byte && isFreeOfPoison(*Byte, Write.getDataLayout())))
     return;
   IRBuilder<> B(Write.getNextNode());
@@ -411,7 +412,7 @@ Taint AccessFollower::follow(Instruction &I) const {
   if (Checks.mayChangeLocal() && Checks.mayOverwriteFlagged(T->What, Where))
     Checks.flush(I);
   if (T->Does == AccessedValue::Load)
-    return Facts.Memory.isFollowed(Where) ? followLoad(*T, Where) : Taint();
+    return Facts.isFollowed(I, Where) ? followLoad(*T, Where) : Taint();
   if (T->Does != AccessedValue::Store)
     return followAtomic(*T, Where);
   followStore(*T, Where);

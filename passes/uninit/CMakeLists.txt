@@ -6,10 +6,12 @@ cudasan_add_passes(uninit
   Choices.cpp
   CodeOrigin.cpp
   Copies.cpp
+  FastBody.cpp
   FlagFreeLoops.cpp
   Flattening.cpp
   Idioms.cpp
   Locals.cpp
+  Oblivious.cpp
   PointsTo.cpp
   Poison.cpp
   PoisonTest.cpp
@@ -17,5 +19,6 @@ cudasan_add_passes(uninit
   StoreWidthAnalysis.cpp
   Taint.cpp
   Tracker.cpp
+  Trust.cpp
   UninitCheck.cpp
   UnrollLoadLoops.cpp)

@@ -277,10 +277,10 @@ Value *Checkpoints::call(IRBuilderBase &B, StringRef Name,
   SmallVector<Value *> All(Arguments);
   if (Needs != Context::None)
     All.push_back(B.getInt64(0));
-  const bool ReturnsFlags = is_contained<StringRef>(
-      {abi::MayBeUnwrittenName, abi::MayNeedMarkName, abi::FollowLoadsName,
-       abi::FollowFlaggedStoreName, abi::FollowRangeName},
-      Name);
+  const bool ReturnsFlags =
+      is_contained<StringRef>({abi::MayBeUnwrittenName, abi::MayNeedMarkName,
+                               abi::FollowLoadsName, abi::FollowRangeName},
+                              Name);
   Type *Result = ReturnsFlags ? B.getInt32Ty() : B.getVoidTy();
   const auto Types = map_to_vector(All, [](Value *V) { return V->getType(); });
   CallInst *Call =
@@ -336,10 +336,14 @@ void Checkpoints::emitEvent(IRBuilderBase &B, FlagEmitter &Cold,
                                         B.getInt32(1U << Index), B.getInt32(0)),
                          Units);
     }
-    Constant *Site = Sites();
-    Value *Used = call(B, abi::FollowFlaggedStoreName, {At, Site, Units, All});
-    if (E.Sites.front().Kind != abi::ValueKind::Copy)
-      callUse(B, Used, Site);
+    const StringRef Name = Cfg.RecoversUninit
+                               ? abi::FollowFlaggedStoreAndRecoverName
+                               : abi::FollowFlaggedStoreName;
+    // A library's store is never a use, so it needs no frame to report from.
+    if (E.Sites.front().Kind == abi::ValueKind::Copy)
+      call(B, Name, {At, Sites(), Units, All, B.getInt64(0)});
+    else
+      call(B, Name, {At, Sites(), Units, All}, Context::ForReport);
   }
 }
 

@@ -7,6 +7,7 @@
 #include "passes/support/Debug.h"
 #include "passes/support/Tags.h"
 #include "passes/support/Thresholds.h"
+#include "passes/uninit/FastBody.h"
 #include "passes/uninit/Locals.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
@@ -85,7 +86,7 @@ static bool canAlwaysRun(Instruction &I) {
 // would have to stay under the branch.
 static bool canBeGuarded(Instruction &I) {
   auto *Load = dyn_cast<LoadInst>(&I);
-  if (!Load || !Load->isSimple() ||
+  if (!Load || !Load->isSimple() || isTrusted(I) ||
       !(I.getType()->isIntOrIntVectorTy() || I.getType()->isFPOrFPVectorTy()))
     return false;
   const MaybeAlign Proven = direct::provenAlignment(

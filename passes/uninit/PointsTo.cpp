@@ -6,6 +6,7 @@
 #include "passes/support/Target.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Operator.h"
 
 using namespace llvm;
@@ -94,4 +95,15 @@ bool PointsTo::mayOverlap(const PointsTo &Other) const {
       if (A == B || (!A->hasNoAliasAttr() && !B->hasNoAliasAttr()))
         return true;
   return any_of(OnChip, [&](Value *V) { return Other.OnChip.contains(V); });
+}
+
+// The check of an address in inline PTX uses a generic pointer, whatever space
+// the instruction names.
+bool uninit::isToSharedSpace(const Access &A) {
+  const Value *Pointer = A.Pointer;
+  if (isa<CallBase>(A.Inst) && !isa<MemIntrinsic>(A.Inst))
+    Pointer = getUnderlyingObject(Pointer, /*MaxLookup=*/0);
+  return std::max(A.Pointer->getType()->getPointerAddressSpace(),
+                  Pointer->getType()->getPointerAddressSpace()) >
+         NVPTXAS::ADDRESS_SPACE_GLOBAL;
 }

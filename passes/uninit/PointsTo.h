@@ -3,6 +3,7 @@
 #ifndef CUDASAN_PASSES_UNINIT_POINTSTO_H
 #define CUDASAN_PASSES_UNINIT_POINTSTO_H
 
+#include "passes/access/Access.h"
 #include "passes/support/Config.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -25,6 +26,9 @@ struct PointsTo {
   bool mayBeOnChip() const { return IsUnknown || !OnChip.empty(); }
   bool mayOverlap(const PointsTo &Other) const;
 };
+
+// Whether the access is off global memory, even if its object is unknown.
+bool isToSharedSpace(const Access &A);
 
 } // namespace cudasan::uninit
 

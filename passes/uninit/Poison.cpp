@@ -7,8 +7,10 @@
 #include "passes/support/Thresholds.h"
 #include "runtime/abi/Contents.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -73,6 +75,32 @@ bool uninit::isFreeOfPoison(Constant &C, const DataLayout &DL) {
   return true;
 }
 
+static bool isFloatArithmetic(const Value &V) {
+  using namespace PatternMatch;
+  return isa<SIToFPInst, UIToFPInst>(V) ||
+         (isa<BinaryOperator>(V) && V.getType()->isFPOrFPVectorTy()) ||
+         match(&V, m_Intrinsic<Intrinsic::fma>()) ||
+         match(&V, m_Intrinsic<Intrinsic::fmuladd>());
+}
+
+bool uninit::isComputedFloat(const Value &V, const Config &Cfg) {
+  constexpr size_t MostSources = 32;
+  if (Cfg.UsesCpuDevice || !V.getType()->getScalarType()->isFloatTy())
+    return false;
+  SmallSetVector<const Value *, 8> Sources;
+  Sources.insert(&V);
+  for (size_t Next = 0; Next < Sources.size(); ++Next) {
+    const Value *Each = Sources[Next];
+    const auto *Fixed = dyn_cast<ConstantFP>(Each);
+    if (isa<PHINode, SelectInst>(Each) && Sources.size() < MostSources)
+      Sources.insert_range(drop_begin(cast<User>(Each)->operand_values(),
+                                      isa<SelectInst>(Each)));
+    else if (Fixed ? Fixed->isNaN() : !isFloatArithmetic(*Each))
+      return false;
+  }
+  return true;
+}
+
 static void emitPoisonStore(IRBuilderBase &B, Value *Pointer, Value *Offset,
                             unsigned Width) {
   Value *At = B.CreatePtrAdd(Pointer, Offset);
@@ -129,13 +157,14 @@ void uninit::emitLocalFill(Instruction &Before, Value *Pointer, Value *Size,
   }
 }
 
-void uninit::poisonSharedMemory(Function &Kernel,
+void uninit::poisonSharedMemory(BasicBlock &Body,
                                 ArrayRef<GlobalVariable *> Variables) {
   if (Variables.empty())
     return;
   // A debugger expects the parameters to be stored before the first branch.
-  BasicBlock::iterator Start = afterAllocas(Kernel);
-  while (Kernel.hasOptNone() && !hasLine(*Start) && !Start->isTerminator())
+  BasicBlock::iterator Start = Body.getFirstNonPHIOrDbgOrAlloca();
+  while (Body.getParent()->hasOptNone() && !hasLine(*Start) &&
+         !Start->isTerminator())
     ++Start;
   IRBuilder<> B(&*Start);
   Value *Thread = B.getInt32(0);

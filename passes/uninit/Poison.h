@@ -4,6 +4,8 @@
 #ifndef CUDASAN_PASSES_UNINIT_POISON_H
 #define CUDASAN_PASSES_UNINIT_POISON_H
 
+#include "passes/support/Config.h"
+
 #include "llvm/IR/IRBuilder.h"
 
 namespace cudasan::uninit {
@@ -24,12 +26,17 @@ llvm::Value *emitMayBePoison(llvm::IRBuilderBase &B, llvm::Value *Unit,
 // Whether no byte of C is one of the pattern's.
 bool isFreeOfPoison(llvm::Constant &C, const llvm::DataLayout &DL);
 
+// Whether V is the result of single-precision arithmetic on a GPU. Such a NaN
+// has no payload, so it is never the poison.
+bool isComputedFloat(const llvm::Value &V, const Config &Cfg);
+
 // Fills a local with the poison. The stores are exempt from checks.
 void emitLocalFill(llvm::Instruction &Before, llvm::Value *Pointer,
                    llvm::Value *Size, llvm::Align Alignment);
 
-// Has the threads of each block fill these variables, and wait for each other.
-void poisonSharedMemory(llvm::Function &Kernel,
+// Has the threads of each block fill these variables, and wait for each other,
+// as they enter Body.
+void poisonSharedMemory(llvm::BasicBlock &Body,
                         llvm::ArrayRef<llvm::GlobalVariable *> Variables);
 
 } // namespace cudasan::uninit

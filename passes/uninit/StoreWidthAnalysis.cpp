@@ -84,17 +84,6 @@ static abi::MapsForStores placeOfMap(const DelegatedAccess &A) {
              : abi::MapsForStores::Anywhere;
 }
 
-// The check of an address in inline PTX uses a generic pointer, whatever space
-// the instruction names.
-static bool isToShared(const Access &A) {
-  const Value *Pointer = A.Pointer;
-  if (isa<CallBase>(A.Inst) && !isa<MemIntrinsic>(A.Inst))
-    Pointer = getUnderlyingObject(Pointer, /*MaxLookup=*/0);
-  return std::max(A.Pointer->getType()->getPointerAddressSpace(),
-                  Pointer->getType()->getPointerAddressSpace()) >
-         NVPTXAS::ADDRESS_SPACE_GLOBAL;
-}
-
 static void collectShared(Constant &C,
                           SmallSetVector<GlobalVariable *, 2> &Shared) {
   if (auto *GV = dyn_cast<GlobalVariable>(&C);
@@ -130,7 +119,7 @@ void StoreWidthAnalysis::scan(Instruction &I, Effects &Own) {
       raise(ByObject[objectKey(Object)], G);
     for (Argument *Parameter : T.Parameters)
       raise(ByParameter[Parameter], G);
-    const bool IsShared = isToShared(A);
+    const bool IsShared = isToSharedSpace(A);
     if (T.IsUnknown)
       raise(IsShared ? OfUnknownStores : Own.Elsewhere, G);
     Own.StoresPointers |= T.OnChip.empty() && !IsShared && mayStoreAddress(I);

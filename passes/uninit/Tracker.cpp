@@ -78,7 +78,7 @@ public:
         Calls(F, Context.Boundary, Facts.Memory, Checks, Pool, Context.Cfg),
         Branches(F, Facts.Effects) {}
 
-  void run();
+  void run(ArrayRef<Body> All);
 
 private:
   // The flags of one lane of some phis.
@@ -93,6 +93,7 @@ private:
   Taint rawTaintOf(Value *V) const { return Checks.simplify(Taints.lookup(V)); }
   Taint taintOf(Value *V) { return Pool.resolveNaN(rawTaintOf(V), V); }
   void findPossiblyTainted();
+  void findFlagShuffles(const Body &In);
   void addFlagPhis(BasicBlock &Block);
   void addOutcomes(BasicBlock &Block);
   bool isOptimizersOrOperators(Instruction &Branch) const;
@@ -117,13 +118,13 @@ private:
   // those that may be an unwritten value itself.
   SmallPtrSet<Value *, 32> Tainted, Moved;
   // The block being visited, as it was before checkpoints split it.
-  SmallVector<Instruction *> Body;
+  SmallVector<Instruction *> Visited;
   DenseMap<Value *, Taint> Taints;
   DenseMap<BasicBlock *, SmallVector<FlagPhi, 0>> FlagPhis;
 
   // Lanes in different branches may meet in their shuffles, so either all of a
-  // function's shuffles move flags or none does.
-  bool ShufflesFlags = false;
+  // body's shuffles move flags or none does.
+  SmallPtrSet<const Instruction *, 8> FlagShuffles;
 };
 } // namespace
 
@@ -142,7 +143,7 @@ void Tracker::findPossiblyTainted() {
   SmallVector<Value *> Sources(Taints.keys());
   for (Instruction &I : instructions(F))
     if (const std::optional<AccessedValue> T = AccessedValue::of(I);
-        T ? Facts.Memory.isFollowed(PointsTo::of(T->What.Pointer, Facts.Cfg))
+        T ? Facts.isFollowed(I, PointsTo::of(T->What.Pointer, Facts.Cfg))
           : RegisterRead::of(I) || Calls.carries(I))
       Sources.push_back(&I);
   Moved.insert_range(Sources);
@@ -166,6 +167,16 @@ void Tracker::findPossiblyTainted() {
       if (!isa<LoadInst>(U) && !isLookUp(*U))
         Add(U);
   }
+}
+
+void Tracker::findFlagShuffles(const Body &In) {
+  SmallVector<Instruction *> Shuffles;
+  for (BasicBlock *Block : post_order(In.Start))
+    for (Instruction &I : *Block)
+      if (movesBetweenLanes(I))
+        Shuffles.push_back(&I);
+  if (any_of(Shuffles, [this](Value *V) { return Tainted.contains(V); }))
+    FlagShuffles.insert_range(Shuffles);
 }
 
 void Tracker::addFlagPhis(BasicBlock &Block) {
@@ -248,7 +259,7 @@ void Tracker::reuseFlags(const FlagPhi &Flagged, BasicBlock &From) {
   Value *V = Flagged.Values.front()->getIncomingValueForBlock(&From);
   const Taint T = rawTaintOf(V);
   if (!Flagged.NeedsNaN && Flagged.Lane.isAllOnes() && T.depth() != 0 &&
-      is_contained(Body, V) && all_of(T, [](const Term &Each) {
+      is_contained(Visited, V) && all_of(T, [](const Term &Each) {
         return Each.Is == Change::Computed && Each.Bits.isAllOnes() &&
                !Each.NeedsNaN;
       }))
@@ -268,7 +279,7 @@ void Tracker::visitTerminator(Instruction &I) {
 
 Taint Tracker::visitShuffle(CallInst &Shuffle) {
   const unsigned DataOperand = isLaneShuffle(Shuffle);
-  if (!ShufflesFlags)
+  if (!FlagShuffles.contains(&Shuffle))
     return {};
   Value *Data = Shuffle.getArgOperand(DataOperand);
   const APInt Lane = APInt::getAllOnes(32);
@@ -363,12 +374,11 @@ Taint Tracker::shrink(const Taint &T, Instruction &I, Instruction &Next) {
   return Result;
 }
 
-void Tracker::run() {
+void Tracker::run(ArrayRef<Body> All) {
   Taints = Calls.receiveArguments();
   findPossiblyTainted();
-  ShufflesFlags = any_of(instructions(F), [&](Instruction &I) {
-    return movesBetweenLanes(I) && Tainted.contains(&I);
-  });
+  for (const Body &Each : All)
+    findFlagShuffles(Each);
   const ReversePostOrderTraversal<Function *> Blocks(&F);
   for (BasicBlock *Block : Blocks) {
     addFlagPhis(*Block);
@@ -376,26 +386,34 @@ void Tracker::run() {
   }
   for (BasicBlock *Block : Blocks) {
     Checks.enter(*Block);
-    Body = to_vector(make_pointer_range(
+    Visited = to_vector(make_pointer_range(
         make_range(Block->getFirstNonPHIIt(), Block->end())));
-    for (const auto [I, Next] : zip(Body, drop_begin(Body)))
+    for (const auto [I, Next] : zip(Visited, drop_begin(Visited)))
       if (Taint T = shrink(visit(*I), *I, *Next); !T.empty())
         Taints[I] = std::move(T);
-    visitTerminator(*Body.back());
+    visitTerminator(*Visited.back());
   }
   Branches.eraseConditions();
   Calls.followByValueCopies();
   Context.Frame.setExchange(Calls.ownExchange());
 }
 
-void uninit::trackValues(FunctionContext &Context, const GuardedLoads &Guarded,
-                         ModuleFacts &Facts, FlagPool &Pool) {
+void uninit::trackValues(FunctionContext &Context, Bodies All,
+                         const GuardedLoads &Guarded, ModuleFacts &Facts,
+                         FlagPool &Pool) {
   Function &F = Context.F;
-  Tracker(Context, Facts, Guarded, Pool).run();
+  if (All.empty())
+    All.push_back({&F.getEntryBlock()});
+  Tracker(Context, Facts, Guarded, Pool).run(All);
   restoreGuards(F, Guarded);
-  if (isKernel(F)) {
-    poisonSharedMemory(F, Facts.Memory.sharedVariablesOf(F));
-    if (!isDirectCopy(F))
-      Facts.Memory.summarize(F);
+  if (!isKernel(F))
+    return;
+  for (const Body &Each : All) {
+    auto Variables = to_vector(Facts.Memory.sharedVariablesOf(F));
+    erase_if(Variables,
+             [&Each](Value *GV) { return Each.TrustedShared.contains(GV); });
+    poisonSharedMemory(*Each.Start, Variables);
   }
+  if (!isDirectCopy(F))
+    Facts.Memory.summarize(F);
 }

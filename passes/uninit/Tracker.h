@@ -7,6 +7,7 @@
 #include "passes/support/Config.h"
 #include "passes/uninit/Checkpoint.h"
 #include "passes/uninit/Choices.h"
+#include "passes/uninit/FastBody.h"
 #include "passes/uninit/Flattening.h"
 #include "passes/uninit/StoreWidthAnalysis.h"
 
@@ -17,6 +18,11 @@ struct ModuleFacts {
   ModuleFacts(llvm::Module &M, const Config &Cfg)
       : Cfg(Cfg), Origins(Cfg), Memory(M, Origins, Cfg), Effects(M, Origins) {}
 
+  // Whether the value that I moves to or from there needs a test.
+  bool isFollowed(const llvm::Instruction &I, const PointsTo &Where) const {
+    return !isTrusted(I) && Memory.isFollowed(Where);
+  }
+
   const Config &Cfg;
   CodeOrigins Origins;
   const StoreWidthAnalysis Memory;
@@ -24,9 +30,11 @@ struct ModuleFacts {
 };
 
 // Emits the poison tests, and puts the guarded loads back under their branches.
-// Pool receives the function's flags.
-void trackValues(FunctionContext &Context, const GuardedLoads &Guarded,
-                 ModuleFacts &Facts, FlagPool &Pool);
+// Pool receives the function's flags. All is empty if the function has one
+// body.
+void trackValues(FunctionContext &Context, Bodies All,
+                 const GuardedLoads &Guarded, ModuleFacts &Facts,
+                 FlagPool &Pool);
 
 } // namespace cudasan::uninit
 

@@ -23,8 +23,12 @@ public:
     for (Function &F : M)
       uninit::expandSmallCopies(F);
   }
-  void tuneDirectCopy(Function &Copy, FunctionAnalysisManager &FAM) override {
-    uninit::unrollLoadLoops(Copy, FAM);
+  void tuneDirectCopy(direct::DirectCopy &Copy,
+                      FunctionAnalysisManager &FAM) override {
+    Function &F = Copy.function();
+    Bodies[&F] = uninit::addFastBody(Copy, Cfg);
+    FAM.clear(F, F.getName());
+    uninit::unrollLoadLoops(F, FAM);
   }
   void analyze(Module &M, const CallBoundaries &) override {
     Facts.emplace(M, Cfg);
@@ -36,7 +40,8 @@ public:
   // Only emitting the tests shows which calls need the frame.
   void plan(FunctionContext &Context) override {
     uninit::FlagPool Pool;
-    uninit::trackValues(Context, Guarded, *Facts, Pool);
+    uninit::trackValues(Context, Bodies.lookup(&Context.F), Guarded, *Facts,
+                        Pool);
     Loops.clear();
     if (Cfg.OptimizeChecks && !Context.F.hasOptNone())
       Loops = uninit::findFlagCarryingLoops(Context.F, Pool);
@@ -51,6 +56,7 @@ public:
 private:
   const Config &Cfg;
   std::optional<uninit::ModuleFacts> Facts;
+  DenseMap<const Function *, uninit::Bodies> Bodies;
   // Of the current function.
   uninit::GuardedLoads Guarded;
   SmallVector<uninit::FlagCarryingLoop, 0> Loops;

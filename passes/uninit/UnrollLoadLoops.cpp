@@ -4,6 +4,7 @@
 #include "passes/direct/ProofObligations.h"
 #include "passes/support/Debug.h"
 #include "passes/support/Thresholds.h"
+#include "passes/uninit/FastBody.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -32,7 +33,7 @@ static bool mayMeetOtherThreads(const Instruction &I) {
          any_of(std::array{"sync", "bar", "activemask", "call"}, Mentions);
 }
 
-// The number of words that one iteration loads. Returns 0 unless L is a short
+// The number of words that one iteration tests. Returns 0 unless L is a short
 // loop whose only accesses are loads through the kernel's arguments that the
 // host proves.
 static unsigned countOverlappingLoads(const Loop &L) {
@@ -54,7 +55,8 @@ static unsigned countOverlappingLoads(const Loop &L) {
       if (!direct::provenAlignment(I, 0, Size) ||
           !isa<Argument, LoadInst>(Root))
         return 0;
-      Words += divideCeil(Size, 4);
+      if (!uninit::isTrusted(I))
+        Words += divideCeil(Size, 4);
     }
   }
   return Words;

@@ -42,6 +42,18 @@ constexpr ShadowEntry marksEntry(uint64_t Marks, uint64_t Begin, StoreWidth G) {
   return {int64_t(Marks), int64_t(Begin | uint64_t(G))};
 }
 
+// This lies just before an allocation's marks. A scan that finds no unwritten
+// byte sets all the marks, which saturates them. No test of the allocation can
+// then find anything, until a mark is cleared.
+struct alignas(16) MarksHeader {
+  static constexpr uint32_t Saturated = ~0U;
+
+  // Zero, Saturated, or the number of a scan that has found nothing so far.
+  uint32_t State;
+  // Where the last scan found an unwritten byte. The next looks there first.
+  uint64_t UnwrittenOffset;
+};
+
 enum class ValueKind : uint8_t {
   // Of a struct, or of an integer that may be a piece of one.
   Load,
@@ -83,7 +95,9 @@ struct ValueSite {
   ValueKind Kind;
   // Applies if the address is in shared or local memory.
   StoreWidth OnChipStoreWidth;
-  uint16_t IsLast;
+  uint16_t IsLast : 1;
+  // The function's index in ContentsScratch::HasReadUnwrittenOnChip.
+  uint16_t FunctionSlot : 15;
 };
 static_assert(sizeof(ValueSite) == 24);
 
@@ -120,6 +134,7 @@ struct ContentsScratch {
   static constexpr uint32_t OnChipSlots = 1U << 16;
   static constexpr uint32_t ReadSlots = 1U << 14;
   static constexpr uint32_t ByteSlots = 1U << 12;
+  static constexpr uint32_t FunctionSlots = 1U << 12;
 
   // A StoreWidth that applies to every allocation and heap block.
   uint32_t LeastStoreWidth;
@@ -132,6 +147,9 @@ struct ContentsScratch {
   // Hashes of bytes that matched when they were read, in memory whose store
   // width is Unseen.
   uint32_t MatchedBytes[ByteSlots];
+  // By a hash of its name, whether a function has ever read unwritten shared or
+  // local memory, even if it did not use the value.
+  uint8_t HasReadUnwrittenOnChip[FunctionSlots];
   // The second table is for addresses in shared memory, whose records wait
   // longer.
   UnwrittenRead Reads[2][ReadSlots];
@@ -169,6 +187,13 @@ struct MarkTask {
     MarkUnwritten,
     // The same for whole words, with no change to their marks.
     Poison,
+    // The rest work on a whole allocation. Its size is To's RowPitch, and From
+    // is its MarksHeader. A scan takes the first three, in a row.
+    BeginScan,
+    Scan,
+    EndScan,
+    // Clears the marks of the bytes that do not match the poison.
+    Desaturate,
   };
   struct Side {
     uint64_t Address, RowPitch, LayerPitch;
@@ -178,6 +203,7 @@ struct MarkTask {
   Action What;
   Side To, From;
   uint64_t Width, Rows, Layers;
+  uint32_t ScanNumber = 0;
 };
 
 // What <cudasan/cudasan.h> asks of a range.

@@ -278,10 +278,13 @@ constexpr char MayNeedMarkName[] = "__cudasan_may_need_mark";
 constexpr char FollowLoadsName[] = "__cudasan_follow_loads";
 // void (int64_t Address, const ValueSite *): marks the poison in a run.
 constexpr char FollowStoresName[] = "__cudasan_follow_stores";
-// uint32_t (int64_t Address, const ValueSite *, uint32_t Units, uint32_t
-// Flags): the same for one store, of which the units with a bit in Units are
-// unwritten. Returns Flags if the store is a use of them, else 0.
+// void (int64_t Address, const ValueSite *, uint32_t Units, uint32_t Flags,
+//       uint64_t Context): the same for one store, of which the units with a
+// bit in Units are unwritten. If the store is a use of Flags, they do as
+// UseName and UseAndRecoverName do.
 constexpr char FollowFlaggedStoreName[] = "__cudasan_follow_flagged_store";
+constexpr char FollowFlaggedStoreAndRecoverName[] =
+    "__cudasan_follow_flagged_store_and_recover";
 // void (int64_t To, int64_t From, uint64_t Size, uint32_t ToWidth,
 //       uint32_t FromWidth): From is 0 if the source counts as written. The
 // store widths apply on chip.

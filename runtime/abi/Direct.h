@@ -3,6 +3,9 @@
 // The copy has one more parameter, with the bounds of its pointer arguments,
 // and no checks on the accesses that its plan claims. The host launches it in
 // the kernel's place if it knows those bounds and can prove every claim.
+//
+// A copy may also have a fast body, which leaves out the poison tests that can
+// find nothing if the plan's premises hold. Each block chooses as it starts.
 
 #ifndef CUDASAN_ABI_DIRECT_H
 #define CUDASAN_ABI_DIRECT_H
@@ -19,11 +22,16 @@ constexpr char DirectSuffix[] = "_cudasan_direct";
 constexpr char DirectPlanPrefix[] = CUDASAN_SYMBOL_NAME(plan_);
 
 constexpr uint32_t MaxGivenBounds = 32;
+constexpr uint32_t MaxPremiseFlags = 16;
 
 // The copy's last parameter. It ends after the bounds that the plan lists.
 struct DirectArguments {
   // See ContextIsLaunch.
   uint64_t Context;
+  // Whether the premises hold as far as the host can tell.
+  uint64_t MayRunFastBody;
+  // For each premise that has one, the address of its flag on the device.
+  uint64_t PremiseFlags[MaxPremiseFlags];
   ShadowEntry Bounds[MaxGivenBounds];
 };
 
@@ -127,24 +135,51 @@ struct ParameterField {
   }
 };
 
+enum class PremiseKind : uint16_t {
+  // The pointer's allocation has saturated marks. The flag is its
+  // MarksHeader::State.
+  Saturated,
+  // The pointer is in none of those allocations.
+  Apart,
+  // The launch repeats an earlier one, and the kernel has read no unwritten
+  // memory on the chip. The flag is slot number Offset of
+  // ContentsScratch::HasReadUnwrittenOnChip. A repeat has the same blocks and
+  // dynamic shared memory,
+  Repeats,
+  // and maybe the same grid,
+  SameGrid,
+  // and the same Size bytes in some parameters.
+  SameBytes,
+};
+
+struct Premise {
+  PremiseKind Kind;
+  uint16_t Parameter = 0, Offset = 0, Size = 0;
+
+  bool hasFlag() const {
+    return Kind == PremiseKind::Saturated || Kind == PremiseKind::Repeats;
+  }
+};
+
 struct PlanHeader {
   uint16_t NodeCount, StepCount;
-  uint16_t BoundsCount;
+  uint8_t BoundsCount;
   // Zero if the plan claims every access, so that the copy looks up no bounds.
-  uint16_t HasChecks;
+  uint8_t HasChecks;
+  uint16_t PremiseCount = 0;
 };
 
 // Under a device link, several objects may have plans for one kernel. The link
 // keeps any of their references, which must be of one size.
 struct PlanReference {
-  // Of a PlanHeader and the three arrays.
+  // Of a PlanHeader and the four arrays.
   uint64_t Address, Size;
   // Unless it is zero, the copy's name has this number after DirectSuffix.
   uint64_t Digest;
 };
 
 static_assert(sizeof(PlanNode) == 16 && sizeof(PlanStep) == 16 &&
-              sizeof(PlanHeader) == 8);
+              sizeof(Premise) == 8 && sizeof(PlanHeader) == 8);
 
 } // namespace cudasan::abi
 

@@ -122,6 +122,7 @@ public:
   // For the runtime's own memory. Size is a multiple of 4.
   virtual void clearInStream(uint64_t Address, size_t Size,
                              cudaStream_t Stream) = 0;
+  // With a null Stream, the task is ordered like a write.
   virtual void runMarkTask(const abi::MarkTask &Task, cudaStream_t Stream) = 0;
   // If Stream is being captured, the graph and its copies hold on to Kept.
   virtual void runViewTask(const abi::ViewTask &Task, cudaStream_t Stream,

@@ -5,15 +5,12 @@
 #ifndef CUDASAN_COMMON_MARKTASK_H
 #define CUDASAN_COMMON_MARKTASK_H
 
-#include "runtime/common/Marks.h"
+#include "runtime/common/MarkScan.h"
 
 namespace cudasan::device {
 
 // ptxas takes a name that starts with __cuda for one of its own.
 constexpr char MarkKernelName[] = "cudasan_run_task";
-
-// A thread takes this many bytes at a time, which one load can read.
-constexpr uint64_t ChunkSize = 16;
 
 // Enough for a row at any alignment.
 constexpr uint64_t chunksPerRow(const abi::MarkTask &Task) {
@@ -22,19 +19,6 @@ constexpr uint64_t chunksPerRow(const abi::MarkTask &Task) {
 
 constexpr uint64_t chunkCount(const abi::MarkTask &Task) {
   return chunksPerRow(Task) * Task.Rows * Task.Layers;
-}
-
-constexpr bool hasPoisonByte(uint32_t Word) {
-  const uint32_t Differences = Word ^ abi::Poison;
-  return (Differences - 0x01010101) & ~Differences & 0x80808080;
-}
-
-// A bit for each word of the chunk that has a byte of the poison.
-inline uint32_t matchingWords(uint64_t Chunk) {
-  using Words = uint32_t __attribute__((vector_size(ChunkSize), may_alias));
-  const Words All = *reinterpret_cast<const volatile Words *>(Chunk);
-  return hasPoisonByte(All[0]) | hasPoisonByte(All[1]) << 1 |
-         hasPoisonByte(All[2]) << 2 | hasPoisonByte(All[3]) << 3;
 }
 
 // The part of one aligned word that a task covers.
@@ -118,6 +102,8 @@ inline void runOnWord(const abi::MarkTask &Task, TaskWord W, uint64_t From) {
 
 inline void runTask(const abi::MarkTask &Task, uint64_t ThreadIndex,
                     uint64_t ThreadCount) {
+  if (Task.What >= abi::MarkTask::Action::BeginScan)
+    return runOnAllocation(Task, ThreadIndex, ThreadCount);
   const uint64_t PerRow = chunksPerRow(Task), Count = chunkCount(Task);
   for (uint64_t I = ThreadIndex; I < Count; I += ThreadCount) {
     // Most tasks have one row, and division is slow.

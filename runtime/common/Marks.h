@@ -18,6 +18,22 @@ inline bool holdsPoison(uint64_t Address, uint32_t Size) {
   return (Word ^ abi::Poison) >> Address % 4 * 8 << (32 - Size * 8) == 0;
 }
 
+// A thread of a task takes this many bytes at a time, which one load can read.
+constexpr uint64_t ChunkSize = 16;
+
+constexpr bool hasPoisonByte(uint32_t Word) {
+  const uint32_t Differences = Word ^ abi::Poison;
+  return (Differences - 0x01010101) & ~Differences & 0x80808080;
+}
+
+// A bit for each word of the chunk that has a byte of the poison.
+inline uint32_t matchingWords(uint64_t Chunk) {
+  using Words = uint32_t __attribute__((vector_size(ChunkSize), may_alias));
+  const Words All = *reinterpret_cast<const volatile Words *>(Chunk);
+  return hasPoisonByte(All[0]) | hasPoisonByte(All[1]) << 1 |
+         hasPoisonByte(All[2]) << 2 | hasPoisonByte(All[3]) << 3;
+}
+
 // One word in four billion matches by chance. So a second must match too: the
 // next on either side, or a lone one as in an array of structs. It is sought in
 // the granule, as far as that lies in [Begin, End).
@@ -71,6 +87,8 @@ inline uint32_t evidenceSize(uint32_t Size, abi::StoreWidth G) {
 struct Marks {
   uint32_t *Word = nullptr;
   abi::StoreWidth StoreWidth = abi::StoreWidth::Word;
+  // Null unless the marks are an allocation's.
+  volatile abi::MarksHeader *Header = nullptr;
 
   static uint32_t bitsOf(uint64_t Address, uint32_t Size) {
     return ((1U << Size) - 1) << Address % 32;
@@ -93,6 +111,8 @@ struct Marks {
   void clear(uint64_t Address, uint32_t Size) const {
     if (hasAny(Address, Size))
       __atomic_fetch_and(Word, ~bitsOf(Address, Size), __ATOMIC_RELAXED);
+    if (Header && Header->State)
+      Header->State = 0;
   }
 };
 
@@ -119,7 +139,8 @@ inline Marks marksIn(abi::ShadowEntry Entry, uint64_t Address,
     return {};
   const uint64_t Begin = Entry.End & -abi::GranuleSize;
   return {reinterpret_cast<uint32_t *>(Entry.Begin) + (Address - Begin) / 32,
-          abi::wider(abi::StoreWidth(Entry.End - Begin), Least)};
+          abi::wider(abi::StoreWidth(Entry.End - Begin), Least),
+          reinterpret_cast<abi::MarksHeader *>(Entry.Begin) - 1};
 }
 
 template <class Reader = VolatileReader>

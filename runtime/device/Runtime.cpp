@@ -378,14 +378,19 @@ CUDASAN_COLD void __cudasan_follow_stores(int64_t Address,
     while (!Site++->IsLast);
 }
 
-CUDASAN_COLD uint32_t __cudasan_follow_flagged_store(int64_t Address,
-                                                     const ValueSite *Site,
-                                                     uint32_t Units,
-                                                     uint32_t Flags) {
-  if (!isFollowed(Address))
-    return 0;
-  followStore(Address + Site->Offset, Site, Units);
-  return storeUnwritten(Address + Site->Offset, Site, Units, Flags) ? Flags : 0;
+CUDASAN_COLD void __cudasan_follow_flagged_store(int64_t Address,
+                                                 const ValueSite *Site,
+                                                 uint32_t Units, uint32_t Flags,
+                                                 uint64_t Context) {
+  if (followFlaggedStore(Address, Site, Units, Flags))
+    useUnwritten<false>(Flags, Site, Context);
+}
+
+CUDASAN_COLD void __cudasan_follow_flagged_store_and_recover(
+    int64_t Address, const ValueSite *Site, uint32_t Units, uint32_t Flags,
+    uint64_t Context) {
+  if (followFlaggedStore(Address, Site, Units, Flags))
+    useUnwritten<true>(Flags, Site, Context);
 }
 
 CUDASAN_COLD void __cudasan_follow_copy(int64_t To, int64_t From, uint64_t Size,

@@ -82,8 +82,8 @@ inline bool describeRead(volatile UseRequest &Q) {
 }
 
 template <bool Recovers>
-CUDASAN_INLINE void useUnwritten(uint32_t Flags, const abi::ValueSite *Use,
-                                 uint64_t Context) {
+CUDASAN_COLD void useUnwritten(uint32_t Flags, const abi::ValueSite *Use,
+                               uint64_t Context) {
   volatile UseRequest Q;
   describe(Q, 0, 0, nullptr, 0, 0, 0, Context);
   Q.Kind = abi::Fault::UninitializedRead;
@@ -228,6 +228,16 @@ CUDASAN_COLD inline bool storeUnwritten(int64_t Address,
                   Site->OnChipStoreWidth);
   }
   return false;
+}
+
+// Returns whether the store is a use of Flags.
+CUDASAN_INLINE inline bool followFlaggedStore(int64_t Address,
+                                              const abi::ValueSite *Site,
+                                              uint32_t Units, uint32_t Flags) {
+  if (!isFollowed(Address))
+    return false;
+  followStore(Address + Site->Offset, Site, Units);
+  return storeUnwritten(Address + Site->Offset, Site, Units, Flags);
 }
 
 // Returns the flags of the first unwritten byte.

@@ -74,6 +74,7 @@ add_library(cudasan-host STATIC
   direct/DirectNodes.cpp
   direct/Evaluator.cpp
   direct/LinearSystem.cpp
+  direct/Premises.cpp
   direct/Proof.cpp
   events/Observer.cpp
   events/StreamClocks.cpp
@@ -131,6 +132,7 @@ add_library(cudasan-host STATIC
   tally/RunSummary.cpp
   thread/ThreadChecks.cpp
   uninit/MarkAllocator.cpp
+  uninit/MarkScanner.cpp
   uninit/MarkStore.cpp
   uninit/TensorPoison.cpp
   uninit/UninitCopies.cpp

@@ -320,7 +320,10 @@ public:
 
   void runMarkTask(const cudasan::abi::MarkTask &Work,
                    cudaStream_t In) override {
-    submitHidden<RunMarkTask>(In, Work);
+    if (In)
+      submitHidden<RunMarkTask>(In, Work);
+    else
+      cudasan::device::runTask(Work, 0, 1);
   }
 
   void runViewTask(const cudasan::abi::ViewTask &Work, cudaStream_t In,

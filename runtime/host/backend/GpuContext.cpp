@@ -247,7 +247,7 @@ public:
 
   void runMarkTask(const abi::MarkTask &Task, cudaStream_t In) override {
     const QuietScope Scope(D, Context);
-    Tasks.run(Task, In);
+    Tasks.run(Task, In ? In : Stream);
   }
 
   void runViewTask(const abi::ViewTask &Task, cudaStream_t In,

@@ -11,9 +11,10 @@ Components::Components(std::unique_ptr<Backend> Cuda)
   // - Launches, Threads, Races, Summary and Direct print at exit in this order.
   // - Tool reads its state from the device before Debug makes the kernel trap.
   for (Observer *Each : std::initializer_list<Observer *>{
-           &Pools, &Order, &Operands, &Uninit, &Poison, &Unused, &Launches,
-           &Threads, &Races, &Summary, &Direct, &DirectInGraphs, &Dumps, &Tool,
-           &Leaks, &Debug, &Host, &TensorMaps, &Textures})
+           &Pools,   &Order,  &Operands,       &Uninit,     &Scans,
+           &Poison,  &Unused, &Launches,       &Threads,    &Races,
+           &Summary, &Direct, &DirectInGraphs, &Dumps,      &Tool,
+           &Leaks,   &Debug,  &Host,           &TensorMaps, &Textures})
     Observers.add(*Each);
 }
 

@@ -21,6 +21,7 @@
 #include "runtime/host/tally/LaunchTracker.h"
 #include "runtime/host/tally/RunSummary.h"
 #include "runtime/host/thread/ThreadChecks.h"
+#include "runtime/host/uninit/MarkScanner.h"
 #include "runtime/host/uninit/TensorPoison.h"
 #include "runtime/host/uninit/UnusedMemory.h"
 #include "runtime/host/uninit/UnwrittenOperands.h"
@@ -53,6 +54,7 @@ struct Components {
   TensorMapProbes TensorMaps{Registry.backend()};
   TextureTracker Textures{Registry};
   UninitTracker Uninit{Registry};
+  MarkScanner Scans{Registry};
   TensorPoison Poison{Registry, Uninit};
   UnusedMemory Unused{Registry, Uninit};
   UnwrittenOperands Operands{

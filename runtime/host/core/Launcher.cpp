@@ -57,14 +57,18 @@ void Launcher::selectLaunch(const KernelInfo &Info, cudaStream_t Stream) {
 // A direct copy does not look at the shadow, so it would miss what a stream
 // does to the memory after the launch call. StreamOrder finds a free that may
 // overtake the launch, but not one in a graph.
+static bool hasFixedBounds(const Device &On, const Allocation &A) {
+  return A.Owner == On.id().Serial && !A.isFreed() && !A.Graph &&
+         !A.PendingOverlaps && A.Kind != MemoryKind::Registered;
+}
+
 std::optional<abi::ShadowEntry>
 Launcher::findFixedBounds(const Device &On,
                           const std::vector<Allocation> &Among,
                           uint64_t Pointer, const abi::ShadowEntry *Captured) {
   for (const Allocation &A : Among) {
     if (Pointer - A.Begin >= A.Footprint || Pointer > A.end() ||
-        A.Owner != On.id().Serial || A.isFreed() || A.Graph ||
-        A.PendingOverlaps || A.Kind == MemoryKind::Registered)
+        !hasFixedBounds(On, A))
       continue;
     if (A.UserPool == UserPoolState::Followed)
       if (const std::optional<abi::ShadowEntry> Region =
@@ -77,6 +81,14 @@ Launcher::findFixedBounds(const Device &On,
                                   int64_t(A.bounds().End));
   }
   return std::nullopt;
+}
+
+static uint64_t findScanState(Device &On, const std::vector<Allocation> &Among,
+                              uint64_t Pointer, const StreamInfo &S) {
+  for (const Allocation &A : Among)
+    if (Pointer - A.Begin < A.Size && hasFixedBounds(On, A))
+      return MarkScanner::noteUse(On, A, S);
+  return 0;
 }
 
 // Returns the digest by which the kernel's fault records will name the launch.
@@ -139,12 +151,16 @@ cudaError_t Launcher::launchChecked(LaunchEvent &L,
   const auto FindBounds = [&](uint64_t Pointer) {
     return findFixedBounds(*L.On, L.Given, Pointer);
   };
+  const auto FindScanState = [&](uint64_t Pointer) {
+    return findScanState(*L.On, L.Given, Pointer, *S);
+  };
   const auto EnterView = [&] { Regions.enter(Pointers, Digest); };
   // A direct copy would miss the watches.
   const bool IsCopy =
       Parts.Races.tryLaunch(L, EnterView) ||
       (Watched.empty() &&
-       Parts.Direct.tryLaunch(L, Digest, {FindBounds, EnterView}));
+       Parts.Direct.tryLaunch(
+           L, Digest, {FindBounds, EnterView, {FindScanState, S ? S->Id : 0}}));
   if (!IsCopy)
     EnterView();
   const cudaError_t Result =
@@ -179,6 +195,20 @@ cudaError_t Launcher::launch(const LaunchRequest &Request, RealLaunch Real) {
   return submit(L, LaunchState::Unchecked, Real);
 }
 
+void Launcher::prepareDirectNodes(cudaGraphExec_t Exec, Device &On,
+                                  const StreamInfo &S) {
+  const auto FindBounds = [&](uint64_t Pointer,
+                              const abi::ShadowEntry *Captured) {
+    return findFixedBounds(On, Parts.Foreign.resolve({Pointer}), Pointer,
+                           Captured);
+  };
+  const auto FindScanState = [&](uint64_t Pointer) {
+    return findScanState(On, Parts.Foreign.resolve({Pointer}), Pointer, S);
+  };
+  Parts.Direct.countReplayed(Parts.DirectInGraphs.prepareReplay(
+      Exec, On, {FindBounds, FindScanState}));
+}
+
 cudaError_t Launcher::launchGraph(cudaGraphExec_t Exec, cudaStream_t Stream,
                                   RealCall Real) {
   const std::optional<StreamInfo> S = describeStream(Stream);
@@ -201,11 +231,7 @@ cudaError_t Launcher::launchGraph(cudaGraphExec_t Exec, cudaStream_t Stream,
     const Polling Kind = On->pollers().ofGraphs();
     On->pollers().beforeLaunch(Kind, *L.Queue);
     if (Traced.empty())
-      Parts.Direct.countReplayed(Parts.DirectInGraphs.prepareReplay(
-          Exec, *On, [&](uint64_t Pointer, const abi::ShadowEntry *Captured) {
-            return findFixedBounds(*On, Parts.Foreign.resolve({Pointer}),
-                                   Pointer, Captured);
-          }));
+      prepareDirectNodes(Exec, *On, *L.Queue);
     LaunchView Regions(Parts, *On, L.Queue);
     if (Parts.Pools.isActive() && Parts.Launches.hasCheckedKernels(Exec))
       Regions.enter({}, /*Digest=*/0);

@@ -16,9 +16,10 @@ constexpr size_t MostKeptProofs = 1024;
 constexpr int64_t FirstCredit = 100'000, CreditPerLaunch = 4;
 constexpr double CreditPerThread = 1e-4;
 
-DirectKernel::DirectKernel(Plan Obligations, std::unique_ptr<KernelCopy> Copy)
+DirectKernel::DirectKernel(Plan Obligations, std::unique_ptr<KernelCopy> Copy,
+                           const abi::ContentsScratch *Scratch)
     : Obligations(std::move(Obligations)), Copy(std::move(Copy)),
-      Credit(FirstCredit) {
+      OfFastBody(this->Obligations.Premises, Scratch), Credit(FirstCredit) {
   for (const abi::PlanNode &N : this->Obligations.Nodes)
     if (N.Op == abi::NodeOp::Parameter || N.Op == abi::NodeOp::Pointer)
       Inputs.push_back(N);
@@ -112,8 +113,9 @@ std::string DirectKernel::checkObligations(const LaunchFacts &Launch,
 std::string DirectKernel::launch(const LaunchFacts &Launch,
                                  size_t ArgumentCount, uint32_t Digest,
                                  const LaunchMemory &Memory, StartCopy Start) {
-  abi::DirectArguments Last = {
-      uint64_t(Digest) << abi::ContextDigestShift | abi::ContextIsLaunch, {}};
+  abi::DirectArguments Last = {};
+  Last.Context =
+      uint64_t(Digest) << abi::ContextDigestShift | abi::ContextIsLaunch;
   for (size_t I = 0; I < Obligations.GivenBounds.size(); ++I) {
     const std::optional<ShadowEntry> Found =
         boundsOf(Launch.pointerAt(Obligations.GivenBounds[I]), Memory);
@@ -124,6 +126,8 @@ std::string DirectKernel::launch(const LaunchFacts &Launch,
   if (std::string Obstacle = checkObligations(Launch, Memory);
       !Obstacle.empty())
     return Obstacle;
+  Last.MayRunFastBody =
+      OfFastBody.mayHold(Launch, Memory.History, Memory.FindBounds, Last);
   std::vector<void *> Arguments(ArgumentCount + 1, &Last);
   std::copy_n(Launch.Arguments, ArgumentCount, Arguments.begin());
   if (Obligations.HasChecks)

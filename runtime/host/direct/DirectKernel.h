@@ -5,8 +5,8 @@
 #define CUDASAN_HOST_DIRECT_DIRECTKERNEL_H
 
 #include "runtime/host/device/KernelCache.h"
+#include "runtime/host/direct/Premises.h"
 #include "runtime/host/direct/Proof.h"
-#include "runtime/host/support/FunctionRef.h"
 
 #include <map>
 #include <mutex>
@@ -17,9 +17,10 @@ namespace cudasan::direct {
 struct LaunchMemory {
   // The bounds of the live object that a pointer is in, if nothing can change
   // them before the kernel ends.
-  FunctionRef<std::optional<abi::ShadowEntry>(uint64_t Pointer)> FindBounds;
+  direct::FindBounds FindBounds;
   // Called just before the launch of a copy that may look up other bounds.
   FunctionRef<void()> PrepareLookUps;
+  LaunchHistory History;
 };
 
 // Gives the copy to CUDA, with these arguments. Returns false if it cannot.
@@ -30,7 +31,8 @@ void explainRefusal(const KernelInfo &Info, std::string_view Why);
 
 class DirectKernel final : public KernelAttachment {
 public:
-  DirectKernel(Plan Obligations, std::unique_ptr<KernelCopy> Copy);
+  DirectKernel(Plan Obligations, std::unique_ptr<KernelCopy> Copy,
+               const abi::ContentsScratch *Scratch);
 
   // Launches the copy and returns an empty string, or returns why it cannot.
   std::string launch(const LaunchFacts &Launch, size_t ArgumentCount,
@@ -45,6 +47,7 @@ private:
   const Plan Obligations;
   const std::unique_ptr<KernelCopy> Copy;
   std::vector<abi::PlanNode> Inputs;
+  Premises OfFastBody;
 
   std::mutex Mutex;
   // By the launch's shape and the values of Inputs.

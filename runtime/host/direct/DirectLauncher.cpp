@@ -21,7 +21,8 @@ void DirectLauncher::afterModuleBind(Device &D, KernelInfo &Info) {
       abi::DirectSuffix + (Plan.Digest ? std::to_string(Plan.Digest) : "");
   if (std::unique_ptr<KernelCopy> Copy = D.findCopy(Info, Suffix.c_str()))
     Info.Features.attach(std::make_unique<direct::DirectKernel>(
-        std::move(*Obligations), std::move(Copy)));
+        std::move(*Obligations), std::move(Copy),
+        D.moduleState().Contents.Scratch));
 }
 
 bool DirectLauncher::tryLaunch(const LaunchEvent &L, uint32_t Digest,

@@ -11,7 +11,7 @@ using namespace cudasan;
 // A graph that runs once would not repay the work.
 constexpr uint64_t FirstDirectReplay = 2;
 
-bool DirectNodes::Premise::operator<(const Premise &Other) const {
+bool DirectNodes::Assumption::operator<(const Assumption &Other) const {
   return std::tie(Pointer, IsCaptured, Bounds.Begin, Bounds.End) <
          std::tie(Other.Pointer, Other.IsCaptured, Other.Bounds.Begin,
                   Other.Bounds.End);
@@ -51,17 +51,23 @@ void DirectNodes::instantiate(cudaGraphExec_t Exec, cudaGraph_t Graph,
 }
 
 bool DirectNodes::substitute(cudaGraphExec_t Exec, cudaGraphNode_t Handle,
-                             Node &N, FindBounds Find,
-                             std::set<Premise> &Premises) {
-  std::set<Premise> Own;
+                             Node &N, const ReplayMemory &Memory,
+                             Executable &E) {
+  std::set<Assumption> Own;
   const auto FindAndNote = [&](uint64_t Pointer) {
     const auto Captured = N.Bounds.find(Pointer);
     const bool IsCaptured = Captured != N.Bounds.end();
     const std::optional<abi::ShadowEntry> Bounds =
-        Find(Pointer, IsCaptured ? &Captured->second : nullptr);
+        Memory.FindBounds(Pointer, IsCaptured ? &Captured->second : nullptr);
     if (Bounds)
       Own.insert({Pointer, IsCaptured, *Bounds});
     return Bounds;
+  };
+  const auto FindScanState = [&](uint64_t Pointer) {
+    const uint64_t State = Memory.FindScanState(Pointer);
+    if (State)
+      E.ScanStates[Pointer] = State;
+    return State;
   };
   KernelNode Copy = N.Launch.get();
   const auto SetNode = [&](KernelCopy &Code, void **Arguments) {
@@ -77,10 +83,11 @@ bool DirectNodes::substitute(cudaGraphExec_t Exec, cudaGraphNode_t Handle,
   const std::string Obstacle =
       N.Info->Features.find<direct::DirectKernel>()->launch(
           Facts, N.Info->ParameterSizes.size(),
-          digestLaunch(*N.Info, Facts.Arguments), {FindAndNote, [] {}},
+          digestLaunch(*N.Info, Facts.Arguments),
+          {FindAndNote, [] {}, {FindScanState, 0, /*HasRun=*/!N.WasDisabled}},
           SetNode);
   if (Obstacle.empty())
-    Premises.merge(Own);
+    E.Assumptions.merge(Own);
   else
     direct::explainRefusal(*N.Info, Obstacle);
   return Obstacle.empty();
@@ -92,7 +99,8 @@ void DirectNodes::putBack(cudaGraphExec_t Exec, Executable &E) {
         !Cuda.setNode(Exec, Handle, N.Launch.get()))
       warn("CUDA refused to put a kernel back in its graph, so a use after "
            "free there goes unseen");
-  E.Premises.clear();
+  E.Assumptions.clear();
+  E.ScanStates.clear();
   E.Replays = E.DirectCount = 0;
 }
 
@@ -102,8 +110,21 @@ DirectNodes::restore(Executables::iterator Exec) {
   return Execs.erase(Exec);
 }
 
+bool DirectNodes::isCurrent(const Executable &E, const ReplayMemory &Memory) {
+  for (const Assumption &A : E.Assumptions)
+    if (const std::optional<abi::ShadowEntry> Now =
+            Memory.FindBounds(A.Pointer, A.IsCaptured ? &A.Bounds : nullptr);
+        !Now || Now->Begin != A.Bounds.Begin || Now->End != A.Bounds.End)
+      return false;
+  // Another allocation may have the same bounds.
+  return std::all_of(E.ScanStates.begin(), E.ScanStates.end(),
+                     [&Memory](const auto &Given) {
+                       return Memory.FindScanState(Given.first) == Given.second;
+                     });
+}
+
 size_t DirectNodes::prepareReplay(cudaGraphExec_t Exec, const Device &On,
-                                  FindBounds Find) {
+                                  const ReplayMemory &Memory) {
   if (!HasAny)
     return 0;
   const std::lock_guard Lock(Mutex);
@@ -111,17 +132,14 @@ size_t DirectNodes::prepareReplay(cudaGraphExec_t Exec, const Device &On,
   if (Found == Execs.end())
     return 0;
   Executable &E = Found->second;
-  for (const Premise &P : E.Premises)
-    if (const std::optional<abi::ShadowEntry> Now =
-            Find(P.Pointer, P.IsCaptured ? &P.Bounds : nullptr);
-        !Now || Now->Begin != P.Bounds.Begin || Now->End != P.Bounds.End) {
-      restore(Found);
-      return 0;
-    }
+  if (!isCurrent(E, Memory)) {
+    restore(Found);
+    return 0;
+  }
   if (++E.Replays == FirstDirectReplay)
     for (auto &[Handle, N] : E.Nodes) {
-      N.IsDirect = N.Context == On.id().Serial &&
-                   substitute(Exec, Handle, N, Find, E.Premises);
+      N.IsDirect =
+          N.Context == On.id().Serial && substitute(Exec, Handle, N, Memory, E);
       E.DirectCount += N.IsDirect;
     }
   return E.DirectCount;
@@ -163,6 +181,15 @@ void DirectNodes::afterLaunch(const LaunchEvent &L, cudaError_t Result) {
   if (const auto Found = Execs.find(L.Request.Exec); Found != Execs.end())
     if (const auto Old = Found->second.Nodes.extract(L.Request.Node))
       Found->second.DirectCount -= Old.mapped().IsDirect;
+}
+
+void DirectNodes::onGraphNodeEnable(cudaGraphExec_t Exec, cudaGraphNode_t Node,
+                                    bool IsEnabled) {
+  const std::lock_guard Lock(Mutex);
+  if (const auto Found = Execs.find(Exec); Found != Execs.end())
+    if (const auto Own = Found->second.Nodes.find(Node);
+        Own != Found->second.Nodes.end())
+      Own->second.WasDisabled |= !IsEnabled;
 }
 
 void DirectNodes::onDeviceEnd(Device &D, DeviceEnd Why) {

@@ -21,9 +21,14 @@ public:
   // By pointer, the bounds that a pool's blocks had at a capture, and keep in
   // each replay.
   using CapturedBounds = std::map<uint64_t, abi::ShadowEntry>;
-  // As direct::LaunchMemory::FindBounds. Captured is null if there are none.
-  using FindBounds = FunctionRef<std::optional<abi::ShadowEntry>(
-      uint64_t Pointer, const abi::ShadowEntry *Captured)>;
+  // As the members of direct::LaunchMemory and direct::LaunchHistory.
+  struct ReplayMemory {
+    // Captured is null if there are none.
+    FunctionRef<std::optional<abi::ShadowEntry>(
+        uint64_t Pointer, const abi::ShadowEntry *Captured)>
+        FindBounds;
+    FunctionRef<uint64_t(uint64_t Pointer)> FindScanState;
+  };
 
   DirectNodes(Backend &Cuda, GraphKeeper &Graphs)
       : Cuda(Cuda), Graphs(Graphs) {}
@@ -33,7 +38,8 @@ public:
   void instantiate(cudaGraphExec_t Exec, cudaGraph_t Graph,
                    const GraphListing &Listing);
   // Call it before each replay. Returns how many of its nodes are direct.
-  size_t prepareReplay(cudaGraphExec_t Exec, const Device &On, FindBounds Find);
+  size_t prepareReplay(cudaGraphExec_t Exec, const Device &On,
+                       const ReplayMemory &Memory);
 
   // Puts the program's kernels back, for good.
   void restore(cudaGraphExec_t Exec);
@@ -46,6 +52,8 @@ public:
   void destroyGraph(cudaGraph_t Graph);
 
   void afterLaunch(const LaunchEvent &L, cudaError_t Result) override;
+  void onGraphNodeEnable(cudaGraphExec_t Exec, cudaGraphNode_t Node,
+                         bool IsEnabled) override;
   void onDeviceEnd(Device &D, DeviceEnd Why) override;
 
 private:
@@ -58,19 +66,22 @@ private:
   struct Node : Candidate {
     SavedLaunch Launch;
     bool IsDirect = false;
+    bool WasDisabled = false;
   };
   // That a pointer has these bounds.
-  struct Premise {
+  struct Assumption {
     uint64_t Pointer;
     bool IsCaptured;
     abi::ShadowEntry Bounds;
 
-    bool operator<(const Premise &Other) const;
+    bool operator<(const Assumption &Other) const;
   };
   struct Executable {
     GraphKeeper::Hold Source;
     std::map<cudaGraphNode_t, Node> Nodes;
-    std::set<Premise> Premises;
+    std::set<Assumption> Assumptions;
+    // By pointer, the flags that the copies were given.
+    std::map<uint64_t, uint64_t> ScanStates = {};
     uint64_t Replays = 0;
     size_t DirectCount = 0;
   };
@@ -78,7 +89,8 @@ private:
 
   // These need Mutex.
   bool substitute(cudaGraphExec_t Exec, cudaGraphNode_t Handle, Node &N,
-                  FindBounds Find, std::set<Premise> &Premises);
+                  const ReplayMemory &Memory, Executable &E);
+  static bool isCurrent(const Executable &E, const ReplayMemory &Memory);
   void putBack(cudaGraphExec_t Exec, Executable &E);
   Executables::iterator restore(Executables::iterator Exec);
 

@@ -28,7 +28,8 @@ std::optional<Plan> Plan::parse(std::string_view Bytes) {
   Plan P;
   if (take(Bytes, Header, 1) && take(Bytes, P.Nodes, Header[0].NodeCount) &&
       take(Bytes, P.Steps, Header[0].StepCount) &&
-      take(Bytes, P.GivenBounds, Header[0].BoundsCount)) {
+      take(Bytes, P.GivenBounds, Header[0].BoundsCount) &&
+      take(Bytes, P.Premises, Header[0].PremiseCount)) {
     P.HasChecks = Header[0].HasChecks;
     return P;
   }

@@ -16,6 +16,7 @@ struct Plan {
   std::vector<abi::ParameterField> GivenBounds;
   // See abi::PlanHeader.
   bool HasChecks = true;
+  std::vector<abi::Premise> Premises = {};
 
   static std::optional<Plan> parse(std::string_view Bytes);
 };

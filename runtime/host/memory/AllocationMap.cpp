@@ -146,7 +146,7 @@ void AllocationMap::publishMarks(const Allocation &A) {
   if (!A.Marks)
     return;
   const ShadowEntry Entry =
-      abi::marksEntry(A.Marks->Block.Address, A.Begin, A.Marks->StoreWidth);
+      abi::marksEntry(A.Marks->bits(), A.Begin, A.Marks->StoreWidth);
   MarkUpdates.push_back(
       {{A.Begin, A.Begin + A.Footprint, Entry, A.Owner}, A.Marks});
 }

@@ -20,12 +20,20 @@ struct MarkBlock {
 // The block is reused once the last reference goes, so code that knows that the
 // device may still use it keeps a reference. Dropping one never calls CUDA.
 struct AllocationMarks {
+  // An abi::MarksHeader, and then the bits.
   MarkBlock Block;
   // If false, the host can write the allocation too.
   bool IsOnDevice = true;
   // The widest store that may have written the allocation without leaving
   // marks. That many bytes must match the poison to count as unwritten.
   std::atomic<abi::StoreWidth> StoreWidth = abi::StoreWidth::Byte;
+  // The launches that would have gained from saturated marks, and the count at
+  // which the next scan is due. See uninit/MarkScanner.h.
+  std::atomic<uint64_t> Uses = 0, NextScan = 0;
+  // A scan may have set marks on bytes that do not match the poison.
+  std::atomic<bool> WasScanned = false;
+
+  uint64_t bits() const { return Block.Address + sizeof(abi::MarksHeader); }
 };
 
 struct MarkUpdate {

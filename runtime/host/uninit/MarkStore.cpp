@@ -77,8 +77,8 @@ std::shared_ptr<AllocationMarks> MarkStore::create(uint64_t Footprint,
                                                    bool IsOnDevice) {
   collect();
   const uint64_t Granules = (Footprint - 1) / abi::GranuleSize + 1;
-  const MarkBlock Block =
-      takeZeroed(MarkAllocator::sizeClass(Granules * (abi::GranuleSize / 8)));
+  const MarkBlock Block = takeZeroed(MarkAllocator::sizeClass(
+      sizeof(abi::MarksHeader) + Granules * (abi::GranuleSize / 8)));
   if (!Block.Address)
     return nullptr;
   const auto Return = [To = Returned](const AllocationMarks *Marks) {
@@ -126,6 +126,33 @@ size_t MarkStore::postedCount() {
   return Posted.size();
 }
 
+// An unseen writer may bring unwritten bytes, and clears no marks.
+void MarkStore::desaturate(const AllocationMarks &Marks, uint64_t Begin,
+                           uint64_t End) {
+  const abi::MarksHeader Unknown = {};
+  Context.write(Marks.Block.Address, &Unknown, sizeof Unknown);
+  if (!RunningPollers.mayFillDevice())
+    Context.runMarkTask(taskOnAllocation(abi::MarkTask::Action::Desaturate,
+                                         Marks, Begin, End - Begin),
+                        nullptr);
+  Context.finishWrites();
+}
+
+abi::MarkTask MarkStore::taskOnAllocation(abi::MarkTask::Action What,
+                                          const AllocationMarks &Marks,
+                                          uint64_t Begin, uint64_t Size) const {
+  using Action = abi::MarkTask::Action;
+  const bool TakesOneThread =
+      What == Action::BeginScan || What == Action::EndScan;
+  return {State,
+          What,
+          {Begin, Size, 0},
+          {Marks.Block.Address, 0, 0},
+          TakesOneThread ? 1 : Size,
+          1,
+          1};
+}
+
 void MarkStore::flush() {
   {
     const std::lock_guard Lock(Mutex);
@@ -138,22 +165,27 @@ void MarkStore::flush() {
     for (const MarkUpdate &U : Updates)
       Changes.push_back(U.Change);
     Table.apply(Changes);
+    for (const MarkUpdate &U : Updates)
+      if (U.Kept->StoreWidth == abi::StoreWidth::Unseen &&
+          U.Kept->WasScanned.exchange(false))
+        desaturate(*U.Kept, U.Change.Begin, U.Change.End);
     Unsent.finish(Taken);
   }
   collect();
 }
 
-void MarkStore::raiseLeastStoreWidth(abi::StoreWidth G) {
+bool MarkStore::raiseLeastStoreWidth(abi::StoreWidth G) {
   if (G <= LeastStoreWidth)
-    return;
+    return false;
   const std::lock_guard Lock(Mutex);
   if (G <= LeastStoreWidth)
-    return;
+    return false;
   const auto Value = uint32_t(G);
   Context.write(reinterpret_cast<uint64_t>(&State.Scratch->LeastStoreWidth),
                 &Value, sizeof Value);
   Context.finishWrites();
   LeastStoreWidth = G;
+  return true;
 }
 
 void MarkStore::fillByCopies(uint64_t Address, uint32_t Word, size_t Size) {
@@ -166,8 +198,7 @@ void MarkStore::fillByCopies(uint64_t Address, uint32_t Word, size_t Size) {
 
 void MarkStore::markAtOnce(const AllocationMarks &Marks, uint64_t Begin,
                            uint64_t End) {
-  fillByCopies(Marks.Block.Address + Begin / 8, UINT32_MAX,
-               (End + 7) / 8 - Begin / 8);
+  fillByCopies(Marks.bits() + Begin / 8, UINT32_MAX, (End + 7) / 8 - Begin / 8);
   Context.finishWrites();
 }
 

@@ -42,13 +42,18 @@ public:
     return Unsent.isDone() && !Returned->HasAny;
   }
 
-  void raiseLeastStoreWidth(abi::StoreWidth G);
+  abi::StoreWidth leastStoreWidth() const { return LeastStoreWidth; }
+  // Returns whether the store width was lower.
+  bool raiseLeastStoreWidth(abi::StoreWidth G);
   // Marks the bytes at these offsets as written, and up to 7 on either side. It
   // takes effect at once, and needs no kernel.
   void markAtOnce(const AllocationMarks &Marks, uint64_t Begin, uint64_t End);
   // Ordered like a write. While a large poller runs, this uses copies in place
   // of a fill.
   void fill(uint64_t Address, uint32_t Word, size_t Count);
+  abi::MarkTask taskOnAllocation(abi::MarkTask::Action What,
+                                 const AllocationMarks &Marks, uint64_t Begin,
+                                 uint64_t Size) const;
 
   size_t markBytes();
   size_t spareBytes();
@@ -63,6 +68,7 @@ private:
 
   MarkBlock takeZeroed(uint64_t Size);
   void zero(const std::vector<uint64_t> &Sorted, uint64_t Size);
+  void desaturate(const AllocationMarks &Marks, uint64_t Begin, uint64_t End);
   void fillByCopies(uint64_t Address, uint32_t Word, size_t Size);
 
   BackendContext &Context;

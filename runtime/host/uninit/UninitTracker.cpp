@@ -94,6 +94,10 @@ void UninitTracker::trackInStream(Allocation &A, const StreamInfo &S,
     return;
   if (!poisonInStream(*Owner, A.Begin, A.Footprint, S))
     A.Marks = nullptr;
+  // Saturated marks would hide every read.
+  else if (!S.Capture && A.Marks->WasScanned.exchange(false))
+    Owner->context().clearInStream(A.Marks->Block.Address, A.Marks->Block.Size,
+                                   S.Handle);
 }
 
 bool UninitTracker::poisonInStream(Device &Owner, uint64_t Begin, uint64_t Size,
@@ -211,6 +215,13 @@ void UninitTracker::noteUnseenWriter(const std::string &Call) {
   raiseLeastStoreWidth(StoreWidth::Unseen, Call);
 }
 
+// The flush that follows desaturates their marks.
+static void exposeScanned(AllocationMap &All) {
+  for (const auto &[Begin, A] : All.all())
+    if (A.Marks && A.Marks->WasScanned)
+      All.raiseStoreWidth(A, StoreWidth::Unseen);
+}
+
 void UninitTracker::review() {
   if (!IsEnabled)
     return;
@@ -222,8 +233,12 @@ void UninitTracker::review() {
       noteUnseenWriter("calls that cudasan may not see");
   }
   for (const std::shared_ptr<Device> &D : Devices)
-    if (MarkStore *Store = MarkStore::of(*D))
-      Store->raiseLeastStoreWidth(LeastStoreWidth);
+    if (MarkStore *Store = MarkStore::of(*D);
+        Store && Store->raiseLeastStoreWidth(LeastStoreWidth) &&
+        LeastStoreWidth == StoreWidth::Unseen) {
+      exposeScanned(*Registry.lock());
+      Store->flush();
+    }
 }
 
 void UninitTracker::raiseThrough(AllocationMap &All, uint64_t Pointer,

@@ -64,8 +64,8 @@ visitUnwritten(Device &Owner, const Allocation &A, uint64_t Begin, uint64_t End,
     std::fill(Copy->Data + Size / 4, std::end(Copy->Data), 0);
     if (std::chrono::steady_clock::now() > Deadline ||
         !Context.read(Base, Copy->Data, Size) ||
-        !Context.read(A.Marks->Block.Address + (Base - A.Begin) / 8,
-                      Copy->Marks, (Size + 7) / 8))
+        !Context.read(A.Marks->bits() + (Base - A.Begin) / 8, Copy->Marks,
+                      (Size + 7) / 8))
       return false;
     Copy->judge(Base, std::max(Begin, Base) - Base, std::min(End - Base, Size),
                 Found);

@@ -10,7 +10,7 @@
 // CHECK-LABEL: define {{.*}} @affine(
 // CHECK: call void @__cudasan_check(
 // CHECK-LABEL: define {{.*}} @affine_cudasan_direct(
-// CHECK-SAME: byval([16 x i8])
+// CHECK-SAME: byval([144 x i8])
 // CHECK-NOT: @__cudasan
 // CHECK: {{^}}}
 extern "C" __global__ void affine(float *Out, const float *In, int Count) {
@@ -19,7 +19,7 @@ extern "C" __global__ void affine(float *Out, const float *In, int Count) {
 }
 
 // CHECK-LABEL: define {{.*}} @gather_cudasan_direct(
-// CHECK-SAME: byval([32 x i8])
+// CHECK-SAME: byval([160 x i8])
 // CHECK-NOT: _state
 // CHECK: call void @__cudasan_check(
 // CHECK-NOT: {{@__cudasan_check\(|_state}}
