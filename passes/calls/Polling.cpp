@@ -43,6 +43,11 @@ static bool mayHideWait(const CallBase &Call) {
                      !isProvidedByCuda(Callee->getName()));
 }
 
+bool cudasan::mayPoll(Instruction &I, bool Repeats) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  return (Repeats && seesOtherBlocks(I)) || (Call && mayHideWait(*Call));
+}
+
 bool cudasan::mayWaitForOtherBlocks(Function &Kernel) {
   // Each function, with whether it is called from within a loop.
   SmallSetVector<std::pair<Function *, unsigned>, 8> Reached;
@@ -54,7 +59,7 @@ bool cudasan::mayWaitForOtherBlocks(Function &Kernel) {
     for (Instruction &I : instructions(*F)) {
       const bool Repeats = IsRepeated || LI.getLoopFor(I.getParent());
       const auto *Call = dyn_cast<CallBase>(&I);
-      if ((Repeats && seesOtherBlocks(I)) || (Call && mayHideWait(*Call)))
+      if (mayPoll(I, Repeats))
         return true;
       if (Function *Callee = Call ? Call->getCalledFunction() : nullptr;
           Callee && !Callee->isDeclaration())

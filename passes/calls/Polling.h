@@ -15,6 +15,9 @@ bool mayWaitForOtherBlocks(llvm::Function &Kernel);
 // Names the polling kernels to the host runtime, under abi::PollsPrefix.
 void markPollingKernels(llvm::Module &M);
 
+// Whether I itself may be such a wait. Repeats says that it is in a loop.
+bool mayPoll(llvm::Instruction &I, bool Repeats);
+
 } // namespace cudasan
 
 #endif // CUDASAN_PASSES_CALLS_POLLING_H

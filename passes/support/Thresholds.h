@@ -55,10 +55,10 @@ constexpr unsigned MaxDirectCopyInstructions = 6000;
 
 // A direct copy gets a fast body if that keeps at most this many tests for each
 // that it drops. With no loop and only whole words in global memory, it must
-// drop this many.
+// have this many instructions.
 // Needed by: argmax, long-scan, nbody, quantized, rgb-blend, warp-scan.
 constexpr size_t MaxTestedPerTrusted = 2;
-constexpr size_t MinTrustedAccesses = 8;
+constexpr unsigned MinFastBodyInstructions = 64;
 
 // A direct copy's load loop is unrolled until this many words are in flight, as
 // ptxas would unroll the plain loop, if its body has few enough instructions.

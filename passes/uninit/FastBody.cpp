@@ -33,11 +33,12 @@ static bool isCostlyToTest(Instruction &I) {
 
 // A short thread would lose as much in choosing its body, and ptxas would take
 // twice as long over a body that keeps most of its tests.
-static bool pays(const Trust &T, const LoopInfo &LI) {
+static bool pays(const Function &F, const Trust &T, const LoopInfo &LI) {
   return any_of(T.Premises, std::mem_fn(&abi::Premise::hasFlag)) &&
          T.Tested.size() <=
              T.Untested.size() * threshold::MaxTestedPerTrusted &&
-         (!LI.empty() || T.Untested.size() >= threshold::MinTrustedAccesses ||
+         (!LI.empty() ||
+          F.getInstructionCount() >= threshold::MinFastBodyInstructions ||
           any_of(make_pointee_range(T.Untested), isCostlyToTest));
 }
 
@@ -81,8 +82,8 @@ Bodies uninit::addFastBody(direct::DirectCopy &Copy, const Config &Cfg) {
   Function &F = Copy.function();
   const DominatorTree DT(F);
   const LoopInfo LI(DT);
-  const std::optional<Trust> T = findTrust(F, LI, Cfg);
-  if (!T || !pays(*T, LI))
+  const std::optional<Trust> T = findTrust(F, DT, LI, Cfg);
+  if (!T || !pays(F, *T, LI))
     return {};
   ++NumFastBodies;
   CUDASAN_DEBUG(Cfg, "uninit",

@@ -9,8 +9,10 @@
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/KnownBits.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -50,6 +52,11 @@ Value *uninit::emitIsPoison(IRBuilderBase &B, Value *Unit, Value *Pointer,
         Unit, ConstantInt::get(Ty, abi::poisonAt(Offset) & Ty->getBitMask()));
   if (auto *Fixed = dyn_cast<Constant>(Unit);
       Fixed && isFreeOfPoison(*Fixed, B.GetInsertBlock()->getDataLayout()))
+    return B.getFalse();
+  // A bool, say, is below every byte of the pattern.
+  if (computeKnownBits(Unit, B.GetInsertBlock()->getDataLayout())
+          .getMaxValue()
+          .ult(uint8_t(abi::poisonAt(1))))
     return B.getFalse();
   return B.CreateICmpEQ(Unit, emitPoisonAt(B, Ty, Pointer, Offset));
 }

@@ -15,6 +15,8 @@
 #include "passes/uninit/PointsTo.h"
 #include "passes/uninit/Poison.h"
 
+#include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -50,8 +52,9 @@ struct Targets {
 
 class TrustFinder {
 public:
-  TrustFinder(Function &F, const LoopInfo &LI, const Config &Cfg)
-      : F(F), LI(LI), Cfg(Cfg), Origins(Cfg), Control(F) {}
+  TrustFinder(Function &F, const DominatorTree &DT, const LoopInfo &LI,
+              const Config &Cfg)
+      : F(F), DT(DT), LI(LI), Cfg(Cfg), Origins(Cfg), Control(F) {}
 
   std::optional<Trust> run();
 
@@ -61,6 +64,8 @@ private:
   void addAccess(const Access &A);
   void addCall(CallBase &Call);
   void collect();
+  void distrustAfterWaits();
+  SmallVector<Access> dropRepeats(const Object &O) const;
   bool gainsFromTrust(const Access &A) const;
   void chooseObjects();
 
@@ -72,6 +77,7 @@ private:
   void addPremises(Trust &Result) const;
 
   Function &F;
+  const DominatorTree &DT;
   const LoopInfo &LI;
   const Config &Cfg;
   CodeOrigins Origins;
@@ -180,6 +186,40 @@ void TrustFinder::collect() {
   }
 }
 
+// The block chose its body before the wait, and another kernel may have stored
+// an unwritten value since. A library's kernels wait only for their own kind.
+void TrustFinder::distrustAfterWaits() {
+  if (Origins.of(F) == CodeOrigin::Library)
+    return;
+  SmallVector<BasicBlock *> Waits;
+  for (Instruction &I : instructions(F))
+    if (mayPoll(I, LI.getLoopFor(I.getParent())) ||
+        ptx::syncEffectsOf(I).AwaitsPrecedingKernel)
+      Waits.push_back(I.getParent());
+  df_iterator_default_set<BasicBlock *> After;
+  for (BasicBlock *Wait : Waits)
+    for (BasicBlock *Block : depth_first_ext(Wait, After))
+      for (Instruction &I : *Block)
+        if (const auto *Found = Accessing.find(&I);
+            Found != Accessing.end() && !isa<StoreInst>(I))
+          for (Object *O : Found->second.All)
+            O->IsTrusted &= !O->Field;
+}
+
+// An access to shared bytes that its thread has stored already can neither read
+// unwritten ones nor write new ones. A local may have been poisoned again.
+SmallVector<Access> TrustFinder::dropRepeats(const Object &O) const {
+  DenseMap<Value *, SmallVector<const Access *, 1>> Stores;
+  for (const Access &A : O.Accesses)
+    if (isa<StoreInst>(A.Inst) && O.isShared())
+      Stores[A.Pointer].push_back(&A);
+  return filter_to_vector(O.Accesses, [&](const Access &A) {
+    return none_of(Stores.lookup(A.Pointer), [&](const Access *Earlier) {
+      return Earlier->Size == A.Size && DT.dominates(Earlier->Inst, A.Inst);
+    });
+  });
+}
+
 // A fresh output is not wholly written. So an allocation is trusted only if its
 // tests cost more than one for each word that a thread leaves as it ends.
 bool TrustFinder::gainsFromTrust(const Access &A) const {
@@ -209,9 +249,9 @@ void TrustFinder::chooseObjects() {
     } else if (HasUnknownAccess &&
                any_of(make_pointee_range(O.Names), addressEscapes)) {
       O.IsTrusted = false;
-    } else if ((O.isShared() || !O.Fills.empty()) &&
-               any_of(O.Accesses, IsJudged)) {
-      if (std::optional<LaunchInputs> Inputs = findInputs(O.Accesses, Control))
+    } else if (const SmallVector<Access> Firsts = dropRepeats(O);
+               (O.isShared() || !O.Fills.empty()) && any_of(Firsts, IsJudged)) {
+      if (std::optional<LaunchInputs> Inputs = findInputs(Firsts, Control))
         Oblivious[&O] = std::move(*Inputs);
       else
         O.IsTrusted = false;
@@ -299,20 +339,9 @@ void TrustFinder::addPremises(Trust &Result) const {
       Add(O.IsTrusted ? PremiseKind::Saturated : PremiseKind::Apart, *O.Field);
 }
 
-// Whether another kernel's stores may come between this one's start and its
-// loads. A library's kernels wait only for their own kind.
-static bool waitsForOthers(Function &F, CodeOrigins &Origins) {
-  return Origins.of(F) != CodeOrigin::Library &&
-         (mayWaitForOtherBlocks(F) ||
-          any_of(instructions(F), [](const Instruction &I) {
-            return ptx::syncEffectsOf(I).AwaitsPrecedingKernel;
-          }));
-}
-
 std::optional<Trust> TrustFinder::run() {
-  if (waitsForOthers(F, Origins))
-    return std::nullopt;
   collect();
+  distrustAfterWaits();
   chooseObjects();
   propagate();
   if (MayTaintAnything)
@@ -329,7 +358,7 @@ std::optional<Trust> TrustFinder::run() {
   return Result;
 }
 
-std::optional<Trust> uninit::findTrust(Function &Copy, const LoopInfo &LI,
-                                       const Config &Cfg) {
-  return TrustFinder(Copy, LI, Cfg).run();
+std::optional<Trust> uninit::findTrust(Function &Copy, const DominatorTree &DT,
+                                       const LoopInfo &LI, const Config &Cfg) {
+  return TrustFinder(Copy, DT, LI, Cfg).run();
 }

@@ -15,6 +15,7 @@
 #include "runtime/abi/Direct.h"
 
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
 
 namespace cudasan::uninit {
 
@@ -29,8 +30,9 @@ struct Trust {
 };
 
 // Empty if the kernel may put unwritten values where the analysis cannot see.
-std::optional<Trust> findTrust(llvm::Function &Copy, const llvm::LoopInfo &LI,
-                               const Config &Cfg);
+std::optional<Trust> findTrust(llvm::Function &Copy,
+                               const llvm::DominatorTree &DT,
+                               const llvm::LoopInfo &LI, const Config &Cfg);
 
 } // namespace cudasan::uninit
 

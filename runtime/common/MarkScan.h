@@ -32,16 +32,6 @@ struct MarkedAllocation {
                                /*HasPoisonData=*/false);
   }
 
-  // A bit for each byte of the chunk that matches the poison.
-  uint32_t matchingBytes(uint64_t Offset) const {
-    uint32_t Matches = 0;
-    for (uint32_t Left = matchingWords(Begin + Offset); Left; Left &= Left - 1)
-      for (uint32_t Byte = 0, Word = 4 * __builtin_ctz(Left); Byte < 4; ++Byte)
-        Matches |= holdsPoison(Begin + Offset + Word + Byte, 1)
-                   << (Word + Byte);
-    return Matches;
-  }
-
   void replaceState(uint32_t Old, uint32_t New) const {
     __atomic_compare_exchange_n(&First.Header->State, &Old, New, false,
                                 __ATOMIC_RELAXED, __ATOMIC_RELAXED);
@@ -57,23 +47,26 @@ inline void beginScan(const MarkedAllocation &A, uint32_t Number) {
 
 // Returns false if the chunk has an unwritten byte.
 inline bool scanChunk(const MarkedAllocation &A, uint64_t Offset) {
-  for (uint32_t Left = A.matchingBytes(Offset); Left; Left &= Left - 1)
-    if (const uint64_t At = Offset + __builtin_ctz(Left); A.isUnwritten(At)) {
-      if (A.First.Header->State) {
-        A.First.Header->State = 0;
-        A.First.Header->UnwrittenOffset = At;
-      }
-      return false;
-    }
-  A.marksOfChunk(Offset) = UINT16_MAX;
-  return true;
+  const uint32_t Marked = A.marksOfChunk(Offset);
+  uint32_t Unwritten = wholeUnits(matchingBytes(A.Begin + Offset) & ~Marked,
+                                  evidenceSize(1, A.First.StoreWidth));
+  if (A.Size - Offset < ChunkSize)
+    Unwritten &= (1U << (A.Size - Offset)) - 1;
+  if (!Unwritten) {
+    A.marksOfChunk(Offset) = UINT16_MAX;
+  } else if (A.First.Header->State) {
+    A.First.Header->State = 0;
+    A.First.Header->UnwrittenOffset = Offset + __builtin_ctz(Unwritten);
+  }
+  return !Unwritten;
 }
 
 inline void runOnAllocation(const abi::MarkTask &Task, uint64_t ThreadIndex,
                             uint64_t ThreadCount) {
   using Action = abi::MarkTask::Action;
-  const MarkedAllocation A = {Task.To.Address, Task.To.RowPitch,
-                              findMarks(Task.State, Task.To.Address)};
+  const MarkedAllocation A = {
+      Task.To.Address, Task.To.RowPitch,
+      findMarks<PlainReader>(Task.State, Task.To.Address)};
   // The allocation may have been freed, or have got an unseen writer.
   if (uint64_t(A.First.Header) != Task.From.Address ||
       (A.First.StoreWidth == abi::StoreWidth::Unseen &&
@@ -82,7 +75,8 @@ inline void runOnAllocation(const abi::MarkTask &Task, uint64_t ThreadIndex,
   uint64_t Offset = ThreadIndex * ChunkSize;
   if (Task.What == Action::Desaturate) {
     for (; Offset < A.Size; Offset += ThreadCount * ChunkSize)
-      A.marksOfChunk(Offset) = A.marksOfChunk(Offset) & A.matchingBytes(Offset);
+      A.marksOfChunk(Offset) =
+          A.marksOfChunk(Offset) & matchingBytes(A.Begin + Offset);
   } else if (Task.What == Action::Scan) {
     if (A.First.Header->State == Task.ScanNumber)
       while (Offset < A.Size && scanChunk(A, Offset))

@@ -87,6 +87,17 @@ inline void markUnwritten(const abi::ContentsState &State, TaskWord W) {
   }
 }
 
+// One chunk in 16 of random data comes here, so this reads little.
+inline void markChanceMatches(const abi::ContentsState &State, uint64_t Chunk,
+                              uint32_t Bytes) {
+  if (!Bytes)
+    return;
+  const Marks Target = marksIn(abi::findEntry<PlainReader>(State.Marks, Chunk),
+                               Chunk, abi::StoreWidth::Byte);
+  if (Target.Word)
+    __atomic_fetch_or(Target.Word, Bytes << Chunk % 32, __ATOMIC_RELAXED);
+}
+
 // From is as for followCopy.
 inline void runOnWord(const abi::MarkTask &Task, TaskWord W, uint64_t From) {
   using Action = abi::MarkTask::Action;
@@ -116,14 +127,17 @@ inline void runTask(const abi::MarkTask &Task, uint64_t ThreadIndex,
     const uint64_t Begin = RowOf(Task.To), End = Begin + Task.Width;
     const uint64_t Chunk =
         (Begin & -ChunkSize) + (I - Row * PerRow) * ChunkSize;
-    const bool MaySkip = Task.What == abi::MarkTask::Action::FollowCopy &&
-                         Begin <= Chunk && Chunk + ChunkSize <= End;
-    for (uint32_t Left = MaySkip ? matchingWords(Chunk) : 0xF; Left;
-         Left &= Left - 1) {
-      const uint64_t Word = Chunk + uint64_t(4) * __builtin_ctz(Left);
+    const bool IsWholeCopy = Task.What == abi::MarkTask::Action::FollowCopy &&
+                             Begin <= Chunk && Chunk + ChunkSize <= End;
+    const uint32_t Bytes = IsWholeCopy ? matchingBytes(Chunk) : UINT16_MAX;
+    if (IsWholeCopy && !Task.From.Address && !wholeUnits(Bytes, 4)) {
+      markChanceMatches(Task.State, Chunk, Bytes);
+      continue;
+    }
+    for (uint64_t Word = Chunk; Word < Chunk + ChunkSize; Word += 4) {
       const TaskWord W = {Word < Begin ? Begin : Word,
                           Word + 4 < End ? Word + 4 : End};
-      if (W.Begin < W.End)
+      if (W.Begin < W.End && (Bytes >> (Word - Chunk) & 0xF))
         runOnWord(Task, W,
                   Task.From.Address ? RowOf(Task.From) + (W.Begin - Begin) : 0);
     }

@@ -26,12 +26,27 @@ constexpr bool hasPoisonByte(uint32_t Word) {
   return (Differences - 0x01010101) & ~Differences & 0x80808080;
 }
 
-// A bit for each word of the chunk that has a byte of the poison.
-inline uint32_t matchingWords(uint64_t Chunk) {
+// A bit for each byte of the chunk that matches the poison.
+inline uint32_t matchingBytes(uint64_t Chunk) {
   using Words = uint32_t __attribute__((vector_size(ChunkSize), may_alias));
   const Words All = *reinterpret_cast<const volatile Words *>(Chunk);
-  return hasPoisonByte(All[0]) | hasPoisonByte(All[1]) << 1 |
-         hasPoisonByte(All[2]) << 2 | hasPoisonByte(All[3]) << 3;
+  const auto BitsOf = [](uint32_t Word) {
+    const uint32_t Differences = Word ^ abi::Poison;
+    const uint32_t TopOfZeros =
+        ~(((Differences & 0x7F7F7F7F) + 0x7F7F7F7F) | Differences) & 0x80808080;
+    return TopOfZeros * 0x00204081 >> 28;
+  };
+  return BitsOf(All[0]) | BitsOf(All[1]) << 4 | BitsOf(All[2]) << 8 |
+         BitsOf(All[3]) << 12;
+}
+
+// Of the bits for a chunk's bytes, the first of each aligned unit that has all
+// of its bits set. Unit is 1, 2 or 4.
+constexpr uint32_t wholeUnits(uint32_t Bytes, uint32_t Unit) {
+  const uint32_t Halves = Bytes & Bytes >> 1 & 0x5555;
+  if (Unit < 4)
+    return Unit == 1 ? Bytes : Halves;
+  return Halves & Halves >> 2 & 0x1111;
 }
 
 // One word in four billion matches by chance. So a second must match too: the
@@ -127,6 +142,11 @@ struct VolatileReader {
     const Pair Both = *reinterpret_cast<const volatile Pair *>(Entry);
     return {Both[0], Both[1]};
   }
+};
+
+// It is quicker, and sees what the host wrote before the kernel started.
+struct PlainReader {
+  template <class T> static T read(const T *Word) { return *Word; }
 };
 
 inline volatile abi::ContentsScratch &scratchOf(const abi::ContentsState &S) {
