@@ -22,6 +22,7 @@
 #include "passes/tool/UserTool.h"
 #include "passes/tuning/BlockFrequencies.h"
 #include "passes/tuning/ColdArguments.h"
+#include "passes/tuning/ColdOutlining.h"
 #include "passes/tuning/ColdSaves.h"
 #include "passes/tuning/LoadThroughPhi.h"
 #include "passes/tuning/PrivateShared.h"
@@ -222,6 +223,13 @@ PreservedAnalyses ColdArgumentsPass::run(Module &M, ModuleAnalysisManager &) {
   if (!isDeviceModule(M))
     return PreservedAnalyses::all();
   shortenColdArguments(M);
+  return PreservedAnalyses::none();
+}
+
+PreservedAnalyses ColdOutliningPass::run(Module &M, ModuleAnalysisManager &) {
+  if (!isDeviceModule(M))
+    return PreservedAnalyses::all();
+  outlineColdCalls(M);
   return PreservedAnalyses::none();
 }
 

@@ -106,6 +106,7 @@ static ModulePassManager checkDeviceCode(PassBuilder &PB,
   if (!Cfg.UsesCpuDevice || Cfg.RewritesColdCodeOnCpu) {
     MPM.addPass(ColdArgumentsPass(State));
     AddIfOptimizing(AddressPipeline);
+    MPM.addPass(ColdOutliningPass(State));
     MPM.addPass(ColdSavesPass(State));
     MPM.addPass(ForwardSelfCallsPass(State));
   }

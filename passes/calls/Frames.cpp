@@ -4,6 +4,7 @@
 #include "passes/support/Config.h"
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
+#include "passes/support/Thresholds.h"
 #include "runtime/abi/Device.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -163,9 +164,13 @@ void FunctionFrame::list(IRBuilderBase &B, const StaticObject &Object,
 
 void FunctionFrame::build(bool ChecksSearchObjects, const Config &Cfg) {
   const bool HasObjects = !Objects.empty() || HasUnlistedObjects;
+  const bool KeepsDigest =
+      isKernel(F) && !isDirectCopy(F) &&
+      F.getInstructionCount() >= threshold::MinInstructionsForFrame;
   // Recovery keeps its state in the outermost frame.
   if (Cfg.RecoversBounds || Cfg.RecoversUninit || Cfg.RecoversRaces ||
-      !Boundary.Calls.empty() || (HasObjects && ChecksSearchObjects))
+      !Boundary.Calls.empty() || (HasObjects && ChecksSearchObjects) ||
+      KeepsDigest)
     emitFrame();
 }
 

@@ -80,6 +80,10 @@ constexpr size_t MaxFlattenedArm = 12;
 // Benchmarks: not known.
 constexpr ptrdiff_t MaxPendingLoads = 8;
 
+// The loads that may move up past one run of stores. Each takes a register.
+// Needed by: the compile time of ggml's fattn-vec.
+constexpr size_t MaxClusteredLoads = 15;
+
 // The branch weight against a match among a checkpoint's bytes, to 1.
 // Needed by: histogram.
 constexpr uint32_t ByteMatchOdds = 32;
@@ -135,6 +139,15 @@ constexpr unsigned SpareRegisterDivisor = 4;
 // spill at each.
 // Needed by: gemm-shared, nbody, transpose.
 constexpr unsigned SpareRegistersForRaces = 32;
+
+// A kernel with this many instructions works out its launch's digest once, at
+// its start, and not in each cold block.
+// Needed by: the compile time of ggml's fattn-mma and mmq.
+constexpr unsigned MinInstructionsForFrame = 1000;
+
+// A function with this many calls of the slow path has them outlined.
+// Needed by: the compile time of ggml's fattn-mma and mmq.
+constexpr ptrdiff_t MinCallsToOutline = 48;
 
 // A function that needs more saves gets none. Their number is that of its live
 // values times that of its cold blocks, so they would outgrow the function.

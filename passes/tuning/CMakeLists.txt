@@ -2,6 +2,7 @@ cudasan_add_passes(tuning
   BlockFrequencies.cpp
   ColdAddresses.cpp
   ColdArguments.cpp
+  ColdOutlining.cpp
   ColdSaves.cpp
   LoadThroughPhi.cpp
   PlainBuild.cpp

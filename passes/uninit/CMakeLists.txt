@@ -4,6 +4,7 @@ cudasan_add_passes(uninit
   Calls.cpp
   Checkpoint.cpp
   Choices.cpp
+  ClusterLoads.cpp
   CodeOrigin.cpp
   Copies.cpp
   FastBody.cpp

@@ -3,6 +3,7 @@
 #include "passes/calls/KernelClone.h"
 #include "passes/support/Config.h"
 #include "passes/support/Target.h"
+#include "passes/uninit/ClusterLoads.h"
 #include "passes/uninit/Copies.h"
 #include "passes/uninit/FlagFreeLoops.h"
 #include "passes/uninit/Locals.h"
@@ -34,6 +35,8 @@ public:
     Facts.emplace(M, Cfg);
   }
   void reshape(Function &F, FunctionBoundary &) override {
+    if (Cfg.OptimizeChecks && !F.hasOptNone())
+      uninit::clusterLoads(F);
     Guarded =
         isDirectCopy(F) ? uninit::flattenLoads(F) : uninit::GuardedLoads();
   }
