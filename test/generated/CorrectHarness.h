@@ -108,13 +108,21 @@ inline uint64_t runKernel(Launch L, const unsigned *In) {
   void *All = allocate(sizeof(Totals)), *Out = allocate(Size);
   void *Scratch = allocate(Size);
   void *Partials = allocate(L.Blocks * sizeof(unsigned));
-  require(cudaMemset(All, 0, sizeof(Totals)));
   void *Arguments[] = {&In, &End, &All, &L.N, &Out, &Scratch, &Partials};
-  require(cudaLaunchKernel(reinterpret_cast<void *>(L.Kernel), L.Blocks,
-                           L.Block, Arguments, L.SharedBytes, nullptr));
-  require(cudaDeviceSynchronize());
-  const uint64_t Digest = addToDigest(
-      addToDigest(0xCBF29CE484222325, Out, Size), All, sizeof(Totals));
+  const auto RunOnce = [&] {
+    require(cudaMemset(All, 0, sizeof(Totals)));
+    require(cudaLaunchKernel(reinterpret_cast<void *>(L.Kernel), L.Blocks,
+                             L.Block, Arguments, L.SharedBytes, nullptr));
+    require(cudaDeviceSynchronize());
+    return addToDigest(addToDigest(0xCBF29CE484222325, Out, Size), All,
+                       sizeof(Totals));
+  };
+  uint64_t Digest = RunOnce();
+#ifdef __CUDASAN_UNINIT__
+  // By its third launch, a direct copy runs its fast body.
+  if (RunOnce() != Digest || RunOnce() != Digest)
+    Digest = 0;
+#endif
   for (void *Memory : {All, Out, Scratch, Partials})
     require(cudaFree(Memory));
   return Digest;

@@ -12,7 +12,8 @@ extern "C" __global__ void strided(float *Out, const float *In, int Count) {
 }
 
 // CHECK-LABEL: define {{.*}} @pinned_cudasan_direct(
-// CHECK: = load float
+// COM: One load is the fast body's.
+// CHECK-COUNT-2: = load float
 // CHECK-NOT: = load float
 // CHECK: {{^}}}
 extern "C" __global__ void pinned(float *Out, const float *In, int Count) {

@@ -3,10 +3,11 @@
 // RUN: FileCheck %s < %t.ll
 // RUN: FileCheck %s --check-prefix=STORES < %t.ll
 
-// One branch serves both loads and the store.
+// One branch serves both loads and the store, whose sum cannot be the poison.
 // CHECK-LABEL: define {{.*}}@add(
 // CHECK-NOT: br
-// CHECK-COUNT-3: icmp eq i32 %{{.*}}, 2146795493
+// CHECK-COUNT-2: icmp eq i32 %{{.*}}, 2146795493
+// CHECK-NOT: 2146795493
 // CHECK: br i1
 // CHECK-NOT: br i1
 // CHECK: ret void
@@ -73,4 +74,14 @@ extern "C" __global__ void tiled(int *Out) {
 // STORES-DAG: @__cudasan_v{{[0-9]+}}_stores_indirect = {{.*}} c"\02\00\00\01\01"
 extern "C" __global__ void indirect(short **Rows, const volatile short *In) {
   *Rows[threadIdx.x] = *In;
+}
+
+// An update in place loads all its elements before it stores any.
+// CHECK-LABEL: define {{.*}}@inPlace(
+// CHECK: call i32 @__cudasan_follow_loads(
+// CHECK-NOT: @__cudasan_follow_loads(
+// CHECK: {{^}}}
+extern "C" __global__ void inPlace(int *Array, int Factor) {
+  for (int I = 0; I < 4; ++I)
+    (Array + threadIdx.x)[32 * I] *= Factor;
 }

@@ -25,6 +25,7 @@ struct alignas(abi::GranuleSize) Buffer {
   }
 
   uint8_t Bytes[Size];
+  abi::MarksHeader Header = {};
   uint32_t Marks[Size / 32] = {};
 };
 
@@ -55,6 +56,22 @@ struct Marks : testing::Test {
     device::runTask(
         {State, What, {To.at(Offset), 0, 0}, {Source, 0, 0}, Width, 1, 1}, 0,
         1);
+  }
+  // Of the first Size bytes of To.
+  void runOnAll(Action What, uint64_t Size, uint64_t Threads = 3) {
+    const abi::MarkTask Task = {
+        State, What, {To.at(0), Size, 0}, {uint64_t(&To.Header), 0, 0}, Size, 1,
+        1,     7};
+    for (uint64_t I = 0; I < Threads; ++I)
+      device::runTask(Task, I, Threads);
+  }
+  bool isSaturated() const {
+    return To.Header.State == abi::MarksHeader::Saturated;
+  }
+  bool scan(uint64_t Size = Buffer::Size) {
+    for (const Action What : {Action::BeginScan, Action::Scan, Action::EndScan})
+      runOnAll(What, Size);
+    return isSaturated();
   }
   void copy(size_t Offset, size_t Source, size_t Width) {
     std::memcpy(To.Bytes + Offset, From.Bytes + Source, Width);
@@ -177,6 +194,60 @@ TEST_F(Marks, ThreadsShareABoxAndLeaveItsGapsAlone) {
                          Width, 'w');
     ASSERT_EQ(judge(0, Buffer::Size), Expected) << "round " << Round;
   }
+}
+
+TEST_F(Marks, AScanSucceedsJustIfNoByteIsUnwrittenAndHidesNone) {
+  std::mt19937 Random(11);
+  int Successes = 0;
+  for (int Round = 0; Round < 600; ++Round) {
+    To = Buffer();
+    track(To, StoreWidth(1 << Round % 3));
+    const uint64_t Size = 1 + Random() % 200;
+    const uint64_t HoleBegin = Random() % (2 * Size);
+    const uint64_t HoleEnd = HoleBegin + 1 + Random() % 6;
+    for (uint64_t I = 0; I < Size; ++I)
+      if (I < HoleBegin || I >= HoleEnd) {
+        To.Bytes[I] = Random() % 3 ? Random() : To.Bytes[I];
+        run(Action::FollowCopy, I, 1);
+      }
+    const std::string Before = judge(0, Size);
+    Successes += scan(Size);
+    ASSERT_EQ(isSaturated(), Before == std::string(Size, 'w')) << Round;
+    ASSERT_EQ(judge(0, Size), Before) << Round;
+  }
+  EXPECT_GT(Successes, 200);
+  EXPECT_LT(Successes, 500);
+}
+
+TEST_F(Marks, SaturatedMarksExcuseAnyByteUntilOneIsCleared) {
+  std::memset(To.Bytes, 0, Buffer::Size);
+  ASSERT_TRUE(scan());
+  std::memcpy(To.Bytes, From.Bytes, 8);
+  EXPECT_EQ(judge(0, 8), "wwwwwwww");
+  copy(4, 0, 4);
+  EXPECT_FALSE(isSaturated());
+  EXPECT_EQ(judge(0, 8), "wwwwuuuu");
+  EXPECT_FALSE(scan());
+  std::memset(To.Bytes + 4, 0, 4);
+  EXPECT_TRUE(scan());
+}
+
+TEST_F(Marks, AScanFailsIfAMarkIsClearedBehindIt) {
+  std::memset(To.Bytes, 0, Buffer::Size);
+  runOnAll(Action::BeginScan, Buffer::Size);
+  runOnAll(Action::Scan, Buffer::Size);
+  copy(4, 0, 4);
+  runOnAll(Action::EndScan, Buffer::Size);
+  EXPECT_FALSE(isSaturated());
+}
+
+TEST_F(Marks, DesaturatingKeepsOnlyTheMarksOfPoison) {
+  std::memset(To.Bytes, 0, Buffer::Size);
+  ASSERT_TRUE(scan());
+  std::memcpy(To.Bytes, From.Bytes, 4);
+  runOnAll(Action::Desaturate, Buffer::Size);
+  std::memcpy(To.Bytes, From.Bytes, 8);
+  EXPECT_EQ(judge(0, 8), "wwwwuuuu");
 }
 
 } // namespace cudasan::test
