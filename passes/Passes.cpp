@@ -12,6 +12,7 @@
 #include "passes/dialect/Dialect.h"
 #include "passes/dialect/Unrolling.h"
 #include "passes/direct/DirectCopy.h"
+#include "passes/direct/PointerFields.h"
 #include "passes/host/DeviceLink.h"
 #include "passes/host/HostAccesses.h"
 #include "passes/host/HostCalls.h"
@@ -158,10 +159,12 @@ PreservedAnalyses KeepLinesPass::run(Loop &L, LoopAnalysisManager &,
 
 PreservedAnalyses ObligationsPass::run(Function &F,
                                        FunctionAnalysisManager &FAM) {
-  if (awaitsChecks(F) && direct::mayHaveCopy(F, Cfg))
-    direct::recordObligations(F, FAM.getResult<LoopAnalysis>(F),
-                              FAM.getResult<DominatorTreeAnalysis>(F), Cfg);
-  return PreservedAnalyses::all();
+  if (!awaitsChecks(F) || !direct::mayHaveCopy(F, Cfg))
+    return PreservedAnalyses::all();
+  const bool Changed = direct::retypePointerFields(F);
+  direct::recordObligations(F, FAM.getResult<LoopAnalysis>(F),
+                            FAM.getResult<DominatorTreeAnalysis>(F), Cfg);
+  return preservedUnless(Changed);
 }
 
 PreservedAnalyses MarkQuietPass::run(Module &M, ModuleAnalysisManager &) {

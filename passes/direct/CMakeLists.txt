@@ -2,4 +2,5 @@ cudasan_add_passes(direct
   DirectCopy.cpp
   Expressions.cpp
   Inductions.cpp
+  PointerFields.cpp
   ProofObligations.cpp)

@@ -8,6 +8,7 @@
 #include "passes/calls/Polling.h"
 #include "passes/direct/Expressions.h"
 #include "passes/ptx/SyncEffects.h"
+#include "passes/support/Debug.h"
 #include "passes/support/Target.h"
 #include "passes/uninit/AccessedValue.h"
 #include "passes/uninit/Locals.h"
@@ -61,12 +62,17 @@ public:
 private:
   Object *objectOf(Value *Root);
   std::optional<SmallVector<Object *>> objectsOf(Value *Pointer);
+  bool isLibrarys(const Access &A) {
+    return Origins.of(*A.Inst) == CodeOrigin::Library;
+  }
   void addAccess(const Access &A);
   void addCall(CallBase &Call);
   void collect();
+  void distrustAllocationsRead(Instruction &I);
   void distrustAfterWaits();
   SmallVector<Access> dropRepeats(const Object &O) const;
   bool gainsFromTrust(const Access &A) const;
+  void chooseOnChip(Object &O);
   void chooseObjects();
 
   void taint(Instruction &I);
@@ -89,7 +95,8 @@ private:
   MapVector<Object *, LaunchInputs> Oblivious;
   SmallPtrSet<Instruction *, 32> Tainted, Tested;
   SmallVector<Instruction *> NewlyTainted;
-  bool HasUnknownAccess = false, MayTaintAnything = false;
+  bool HasUnknownAccess = false, HasUsersUnknownAccess = false;
+  bool MayTaintAnything = false;
 };
 } // namespace
 
@@ -133,6 +140,7 @@ void TrustFinder::addAccess(const Access &A) {
   Of.Reads |= !Writes;
   if (!Found) {
     Of.HasUnknown = HasUnknownAccess = true;
+    HasUsersUnknownAccess |= !isLibrarys(A);
     Of.MayWriteAnyGlobal |= Writes && !isToSharedSpace(A);
     return;
   }
@@ -186,24 +194,30 @@ void TrustFinder::collect() {
   }
 }
 
+void TrustFinder::distrustAllocationsRead(Instruction &I) {
+  if (const auto *Found = Accessing.find(&I);
+      Found != Accessing.end() && !isa<StoreInst>(I))
+    for (Object *O : Found->second.All)
+      O->IsTrusted &= !O->Field;
+}
+
 // The block chose its body before the wait, and another kernel may have stored
-// an unwritten value since. A library's kernels wait only for their own kind.
+// an unwritten value since. A library's kernels wait only for their own blocks,
+// but on a workspace that is never wholly written.
 void TrustFinder::distrustAfterWaits() {
-  if (Origins.of(F) == CodeOrigin::Library)
-    return;
-  SmallVector<BasicBlock *> Waits;
+  SmallVector<Instruction *> Waits;
   for (Instruction &I : instructions(F))
     if (mayPoll(I, LI.getLoopFor(I.getParent())) ||
         ptx::syncEffectsOf(I).AwaitsPrecedingKernel)
-      Waits.push_back(I.getParent());
+      Waits.push_back(&I);
   df_iterator_default_set<BasicBlock *> After;
-  for (BasicBlock *Wait : Waits)
-    for (BasicBlock *Block : depth_first_ext(Wait, After))
-      for (Instruction &I : *Block)
-        if (const auto *Found = Accessing.find(&I);
-            Found != Accessing.end() && !isa<StoreInst>(I))
-          for (Object *O : Found->second.All)
-            O->IsTrusted &= !O->Field;
+  for (Instruction *Wait : Waits)
+    if (Origins.of(F) == CodeOrigin::Library)
+      distrustAllocationsRead(*Wait);
+    else
+      for (BasicBlock *Block : depth_first_ext(Wait->getParent(), After))
+        for (Instruction &I : *Block)
+          distrustAllocationsRead(I);
 }
 
 // An access to shared bytes that its thread has stored already can neither read
@@ -231,32 +245,40 @@ bool TrustFinder::gainsFromTrust(const Access &A) const {
          });
 }
 
-void TrustFinder::chooseObjects() {
+void TrustFinder::chooseOnChip(Object &O) {
+  const bool Escapes = any_of(make_pointee_range(O.Names), addressEscapes);
+  const SmallVector<Access> Firsts = dropRepeats(O);
   const auto IsJudged = [this](const Access &A) {
-    return !isa<StoreInst>(A.Inst) &&
-           Origins.of(*A.Inst) != CodeOrigin::Library;
+    return !isa<StoreInst>(A.Inst) && !isLibrarys(A);
   };
+  if (O.IsTrusted && !(HasUsersUnknownAccess && Escapes) &&
+      all_of(O.Accesses, [this](const Access &A) { return isLibrarys(A); })) {
+    // No read of it is judged, so it may hold anything.
+    for (const Access &A : O.Accesses) {
+      Accessing[A.Inst].All.remove(&O);
+      Accessing[A.Inst].Written.remove(&O);
+    }
+  } else if (HasUnknownAccess && Escapes) {
+    O.IsTrusted = false;
+  } else if ((O.isShared() || !O.Fills.empty()) && any_of(Firsts, IsJudged)) {
+    if (std::optional<LaunchInputs> Inputs = findInputs(Firsts, Control))
+      Oblivious[&O] = std::move(*Inputs);
+    else
+      O.IsTrusted = false;
+  }
+}
+
+void TrustFinder::chooseObjects() {
   // One flag is kept for the premise of a repeat.
   unsigned FlagsLeft = abi::MaxPremiseFlags - 1;
-  for (Object &O : Objects) {
-    if (O.Field) {
-      if (FlagsLeft && any_of(O.Accesses, [this](const Access &A) {
-            return gainsFromTrust(A);
-          }))
-        --FlagsLeft;
-      else
-        O.IsTrusted = false;
-    } else if (HasUnknownAccess &&
-               any_of(make_pointee_range(O.Names), addressEscapes)) {
+  const auto Gains = [this](const Access &A) { return gainsFromTrust(A); };
+  for (Object &O : Objects)
+    if (!O.Field)
+      chooseOnChip(O);
+    else if (FlagsLeft && any_of(O.Accesses, Gains))
+      --FlagsLeft;
+    else
       O.IsTrusted = false;
-    } else if (const SmallVector<Access> Firsts = dropRepeats(O);
-               (O.isShared() || !O.Fills.empty()) && any_of(Firsts, IsJudged)) {
-      if (std::optional<LaunchInputs> Inputs = findInputs(Firsts, Control))
-        Oblivious[&O] = std::move(*Inputs);
-      else
-        O.IsTrusted = false;
-    }
-  }
 }
 
 void TrustFinder::taint(Instruction &I) {
@@ -292,6 +314,7 @@ void TrustFinder::taintUsers(Instruction &I) {
 // A test relies on the marks and the poison of each object that it may see.
 void TrustFinder::keepTests(Instruction &I) {
   const Targets &Of = Accessing[&I];
+  CUDASAN_DEBUG(Cfg, "trust", (Of.HasUnknown ? "unknown:" : "tested:") << I);
   for (Object *O : Of.All)
     O->IsTrusted = false;
   if (Of.Reads)
@@ -344,6 +367,9 @@ std::optional<Trust> TrustFinder::run() {
   distrustAfterWaits();
   chooseObjects();
   propagate();
+  CUDASAN_DEBUG(Cfg, "trust",
+                F.getName() << (MayTaintAnything ? " may taint any memory"
+                                                 : " taints known objects"));
   if (MayTaintAnything)
     return std::nullopt;
   Trust Result;

@@ -36,3 +36,16 @@ extern "C" __global__ void loadedLimit(float *Out, const unsigned *Count) {
   if (threadIdx.x < *Count)
     Out[threadIdx.x] = 0;
 }
+
+// The optimizer copies this struct as an integer.
+struct Iterator {
+  float *At;
+};
+static __device__ float read(Iterator From) { return From.At[threadIdx.x]; }
+
+// CHECK-LABEL: define {{.*}} @wrapped_cudasan_direct(
+// CHECK-NOT: @__cudasan
+// CHECK: {{^}}}
+extern "C" __global__ void wrapped(float *Out, Iterator In) {
+  Out[threadIdx.x] = read(In);
+}
