@@ -1,7 +1,6 @@
 #include "runtime/host/calls/Call.h"
 
 #include <algorithm>
-#include <cassert>
 #include <cstring>
 
 using namespace cudasan;
@@ -17,26 +16,8 @@ Function::Function(std::string Symbol, std::string_view Names, Step Describe,
   for (size_t At = 0, End = 0; At < Names.size(); At = End + 1) {
     End = std::min(Names.find(' ', At), Names.size());
     Parameters.push_back(Names.substr(At, End - At));
+    Keys.push_back(keyOf(Parameters.back()));
   }
-}
-
-std::string_view Call::find(std::string_view Head,
-                            std::string_view Tail) const {
-  for (const std::string_view Name : Row.Parameters)
-    if (Name.size() == Head.size() + Tail.size() && Name[0] == Head[0] &&
-        Name.substr(0, Head.size()) == Head && Name.substr(Head.size()) == Tail)
-      return Name;
-  return {};
-}
-
-uint64_t Call::word(std::string_view Name) const {
-  const auto &All = Row.Parameters;
-  const auto Found =
-      std::find_if(All.begin(), All.end(), [Name](std::string_view Each) {
-        return Each[0] == Name[0] && Each == Name;
-      });
-  assert(Found != All.end() && "the row has no such parameter");
-  return Words[Found - All.begin()];
 }
 
 void Call::add(const Operand &New) {

@@ -7,6 +7,8 @@
 #include "runtime/host/calls/Libraries.h"
 #include "runtime/host/memory/Operand.h"
 
+#include <algorithm>
+#include <cassert>
 #include <optional>
 
 namespace cudasan::calls {
@@ -25,11 +27,18 @@ public:
 
   // The parameter whose name is Head and then Tail, or an empty string.
   std::string_view find(std::string_view Head,
-                        std::string_view Tail = {}) const;
+                        std::string_view Tail = {}) const {
+    const size_t Index = indexOf(keyOf(Tail, keyOf(Head)));
+    return Index < Row.Keys.size() ? Row.Parameters[Index] : std::string_view();
+  }
   bool has(std::string_view Name) const { return !find(Name).empty(); }
 
   // Each takes a parameter that the row has.
-  uint64_t word(std::string_view Name) const;
+  uint64_t word(std::string_view Name) const {
+    const size_t Index = indexOf(keyOf(Name));
+    assert(Index < Row.Keys.size() && "the row has no such parameter");
+    return Words[Index];
+  }
   int integer(std::string_view Name) const { return int(word(Name)); }
   int64_t dimension(std::string_view Name) const {
     return Row.IsWide ? int64_t(word(Name)) : integer(Name);
@@ -64,6 +73,10 @@ public:
   std::optional<cudaStream_t> Stream;
 
 private:
+  size_t indexOf(uint64_t Key) const {
+    return std::find(Row.Keys.begin(), Row.Keys.end(), Key) - Row.Keys.begin();
+  }
+
   const uint64_t *Words;
   std::array<Operand, 4> Operands;
   size_t Count = 0;

@@ -13,6 +13,15 @@ namespace cudasan::calls {
 
 class Call;
 
+// FNV-1a. A row asks for dozens of parameters at each call, mostly by literals,
+// whose keys are constants.
+constexpr uint64_t keyOf(std::string_view Name,
+                         uint64_t OfHead = 0xCBF29CE484222325) {
+  for (const char Letter : Name)
+    OfHead = (OfHead ^ uint8_t(Letter)) * 0x100000001B3;
+  return OfHead;
+}
+
 struct Function {
   using Step = void (*)(Call &);
 
@@ -25,6 +34,8 @@ struct Function {
   // As the program's source has it.
   std::string Name;
   std::vector<std::string_view> Parameters;
+  // The keyOf each parameter.
+  std::vector<uint64_t> Keys;
   // Adds the call's operands. May be null.
   Step Describe;
   // Runs after a call that succeeded. May be null.

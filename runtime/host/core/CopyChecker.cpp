@@ -59,12 +59,17 @@ bool CopyChecker::checkRange(uint64_t Address, BadAccess Access,
 }
 
 std::optional<AddressRange> CopyChecker::findLiveObject(uint64_t Address) {
-  const std::optional<Allocation> A = Parts.Registry.find(Address);
-  if (!A || A->isFreed())
-    return std::nullopt;
-  return A->UserPool == UserPoolState::Followed
-             ? Parts.Pools.findBounds(Address).value_or(A->bounds())
-             : A->bounds();
+  AddressRange Whole;
+  {
+    const AllocationRegistry::Locked All = Parts.Registry.lock();
+    const Allocation *A = All->find(Address);
+    if (!A || A->isFreed())
+      return std::nullopt;
+    Whole = A->bounds();
+    if (A->UserPool != UserPoolState::Followed)
+      return Whole;
+  }
+  return Parts.Pools.findBounds(Address).value_or(Whole);
 }
 
 // A batch's stride may be the distance between objects that hold one matrix

@@ -128,7 +128,11 @@ bool UninitTracker::mayPostponeTable(const Allocation &A, MarkStore &Store) {
   // A posted update keeps the marks of freed memory from being reused, so only
   // a few small ones may wait.
   constexpr uint64_t LargestPostponed = 64 << 10, MostPosted = 256;
-  if (BegunLaunches != FinishedLaunches || A.Footprint > LargestPostponed ||
+  // Earlier work can follow a stream-ordered allocation only by waiting for it.
+  const bool MayReachEarlierWork =
+      BegunLaunches != FinishedLaunches &&
+      (!A.History || HasLaunchedPoller || HasOpaqueWork);
+  if (MayReachEarlierWork || A.Footprint > LargestPostponed ||
       Store.postedCount() >= MostPosted)
     return false;
   review();
@@ -308,6 +312,7 @@ void UninitTracker::afterLaunch(const LaunchEvent &L, cudaError_t Result) {
 
 void UninitTracker::beforeGraphLaunch(const GraphLaunchEvent &) {
   ++BegunLaunches;
+  HasOpaqueWork = true;
   review();
 }
 
