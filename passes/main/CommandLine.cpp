@@ -70,7 +70,8 @@ OPTION(ToolPath, "tool", "The source of a custom tool");
 OPTION(ToolCommand, "tool-command",
        "A word of the command that compiles the tool, for either side");
 OPTION(PrintsStatistics, "stats", "Print the passes' statistics");
-OPTION(DebugTopics, "debug",
-       "Print the decisions of bounds, uninit, thread, direct or tuning");
+OPTION(
+    DebugTopics, "debug",
+    "Print the decisions of bounds, uninit, trust, thread, direct or tuning");
 
 const Config &cudasan::commandLineConfig() { return CommandLine; }

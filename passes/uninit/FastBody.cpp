@@ -86,7 +86,7 @@ Bodies uninit::addFastBody(direct::DirectCopy &Copy, const Config &Cfg) {
   if (!T || !pays(F, *T, LI))
     return {};
   ++NumFastBodies;
-  CUDASAN_DEBUG(Cfg, "uninit",
+  CUDASAN_DEBUG(Cfg, "trust",
                 F.getName()
                     << " has a fast body, which tests " << T->Tested.size()
                     << " of " << T->Tested.size() + T->Untested.size()

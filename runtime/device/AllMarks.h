@@ -190,7 +190,29 @@ inline void markWritten(int64_t Begin, uint64_t Size) {
   forEachMarked(Begin, Size, mark);
 }
 
+// Returns how many bytes it has made unwritten: none unless the range is a
+// whole block of the heap, and else all but the last few.
+inline uint64_t poisonHeapBlock(int64_t Begin, uint64_t Size) {
+  using Chunk = uint32_t __attribute__((vector_size(ChunkSize)));
+  const abi::ShadowEntry Block = findHeapEntry(Begin);
+  if (Begin % ChunkSize != 0 || Block.Begin != Begin ||
+      Block.End != Begin + int64_t(Size))
+    return 0;
+  auto *Words = asGlobal<volatile uint64_t>(reinterpret_cast<uint64_t *>(
+      scratch().Heap.Entries + scratch().Heap.EntryCount));
+  forEachHeapGranule(Begin, Block.End,
+                     [Words](uint32_t Index) { Words[Index] = 0; });
+  Size &= -ChunkSize;
+#pragma nounroll
+  for (uint64_t Done = 0; Done < Size; Done += ChunkSize)
+    *reinterpret_cast<Chunk *>(Begin + Done) = Chunk{} + abi::Poison;
+  return Size;
+}
+
 inline void markUnwritten(int64_t Begin, uint64_t Size) {
+  const uint64_t Done = poisonHeapBlock(Begin, Size);
+  Begin += int64_t(Done);
+  Size -= Done;
   Marks M = {};
   forEachMarked(Begin, Size, [&](int64_t At, uint32_t Bytes) {
     fillWithPoison(At, Bytes);

@@ -51,16 +51,33 @@ inline abi::ShadowEntry findHeapEntry(int64_t Address) {
   return {Block->Bounds.Begin, Block->Bounds.End};
 }
 
+// Visits the index of each entry from Begin's to Last's. One thread does a
+// whole block, so the loop waits for no load.
+template <class Visitor>
+CUDASAN_INLINE void forEachHeapGranule(int64_t Begin, int64_t Last,
+                                       Visitor Visit) {
+  const uint32_t Count = scratch().Heap.EntryCount;
+  uint32_t Index = abi::HeapTable::indexOf(Begin, Count);
+#pragma nounroll
+  for (uint32_t Left = (Last >> abi::HeapGranuleShift) -
+                       (Begin >> abi::HeapGranuleShift) + 1;
+       Left; --Left, Begin += abi::HeapGranuleSize) {
+    Visit(Index);
+    // indexOf keeps 32 bits of a granule's number.
+    const bool Wraps = uint32_t(Begin >> abi::HeapGranuleShift) == UINT32_MAX;
+    Index = Wraps || Index + 1 == Count ? 0 : Index + 1;
+  }
+}
+
 inline void addHeapBlock(int64_t Begin, uint64_t Size,
                          const abi::Location *Where) {
   const int64_t End = Begin + int64_t(Size);
   HeapSlot &First = heapSlot(Begin);
   First.Allocated = Where;
   First.Bounds.End = End;
-#pragma nounroll
-  for (int64_t Granule = Begin & -abi::HeapGranuleSize; Granule <= End;
-       Granule += abi::HeapGranuleSize)
-    heapSlot(Granule).Bounds.Begin = Begin;
+  auto *Entries = asGlobal<volatile abi::HeapEntry>(scratch().Heap.Entries);
+  forEachHeapGranule(
+      Begin, End, [&](uint32_t Index) { Entries[Index].Bounds.Begin = Begin; });
 }
 
 // Of two threads that free a block at once, only one succeeds.

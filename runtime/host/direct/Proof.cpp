@@ -5,6 +5,7 @@
 
 using namespace cudasan;
 using namespace cudasan::direct;
+using abi::NodeOp;
 using abi::PlanStep;
 using abi::StepKind;
 
@@ -36,6 +37,36 @@ std::optional<Plan> Plan::parse(std::string_view Bytes) {
   return std::nullopt;
 }
 
+// Whether the node follows from the grid's size and the arguments alone.
+static bool isSameInLaunch(const Plan &P, abi::NodeId Id, unsigned Depth = 4) {
+  const abi::PlanNode &N = P.Nodes[Id];
+  if (N.Op == NodeOp::Add || N.Op == NodeOp::Subtract)
+    return Depth && isSameInLaunch(P, N.A, Depth - 1) &&
+           isSameInLaunch(P, N.B, Depth - 1);
+  return N.Op == NodeOp::Constant || N.Op == NodeOp::Parameter ||
+         N.Op == NodeOp::GridSize;
+}
+
+// The conditions by which the block at a grid's edge chooses a value of its
+// own, such as a shorter tile. One bound for all blocks would be too wide.
+static std::vector<abi::NodeId> findEdgeTests(const Plan &P) {
+  constexpr size_t MostTests = 3;
+  std::vector<abi::NodeId> Tests;
+  for (const abi::PlanNode &Choice : P.Nodes) {
+    if (Choice.Op != NodeOp::Select || Tests.size() == MostTests ||
+        std::count(Tests.begin(), Tests.end(), Choice.A))
+      continue;
+    const abi::PlanNode &Test = P.Nodes[Choice.A];
+    const auto Compares = [&P](abi::NodeId Index, abi::NodeId Edge) {
+      return P.Nodes[Index].Op == NodeOp::BlockIndex && isSameInLaunch(P, Edge);
+    };
+    if (Test.Op == NodeOp::Equal &&
+        (Compares(Test.A, Test.B) || Compares(Test.B, Test.A)))
+      Tests.push_back(Choice.A);
+  }
+  return Tests;
+}
+
 namespace {
 class Prover {
 public:
@@ -43,12 +74,13 @@ public:
       : P(P), System(MostProofWork), Values(P.Nodes, Launch, System) {}
 
   Proof run() {
-    const bool Holds = followSteps(0, P.Steps.size());
+    const bool Holds = followCases(findEdgeTests(P), 0);
     return {Holds ? std::nullopt : std::optional(Latest), std::move(Reaches),
             System.work()};
   }
 
 private:
+  bool followCases(const std::vector<abi::NodeId> &Tests, size_t Next);
   bool followSteps(size_t Begin, size_t End);
   bool enumerate(size_t Index);
   bool claim(const PlanStep &S);
@@ -113,6 +145,17 @@ bool Prover::followSteps(size_t Begin, size_t End) {
     } else if (!claim(S)) {
       return false;
     }
+  }
+  return true;
+}
+
+bool Prover::followCases(const std::vector<abi::NodeId> &Tests, size_t Next) {
+  if (Next == Tests.size())
+    return followSteps(0, P.Steps.size());
+  for (const bool IsTrue : {true, false}) {
+    const Evaluator::Scope Case(Values);
+    if (Values.assume(Tests[Next], IsTrue) && !followCases(Tests, Next + 1))
+      return false;
   }
   return true;
 }

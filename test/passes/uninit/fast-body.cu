@@ -1,5 +1,5 @@
 // Which accesses a direct copy's fast body leaves untested.
-// RUN: %kernel-ir -O2 -fcudasan-direct-launch -mllvm -cudasan-debug=uninit %s 2>&1 >%t.ll \
+// RUN: %kernel-ir -O2 -fcudasan-direct-launch -mllvm -cudasan-debug=trust %s 2>&1 >%t.ll \
 // RUN:   | grep 'fast body' | FileCheck %s --implicit-check-not='fast body'
 // RUN: FileCheck %s --check-prefix=IR < %t.ll
 

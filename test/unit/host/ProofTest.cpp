@@ -1,4 +1,5 @@
 #include "runtime/host/direct/Proof.h"
+#include "test/unit/host/PlanBuilder.h"
 
 #include <gtest/gtest.h>
 
@@ -75,4 +76,28 @@ TEST_F(ProofTest, ExtensionsAndUnsignedOperationsMakePromisesToo) {
       add(NodeOp::ZeroExtend, 64, add(NodeOp::Add, 32, A, B, NoUnsignedWrap));
   EXPECT_EQ(provedOffset(Sum, -2, 1), int64_t(UINT32_MAX));
   EXPECT_EQ(provedOffset(Sum, -2, 2), std::nullopt);
+}
+
+TEST(EdgeBlock, IsBoundedByItsOwnTile) {
+  PlanBuilder P;
+  const NodeId Block = P.builtin(NodeOp::BlockIndex);
+  const NodeId Last =
+      P.withConstant(NodeOp::Add, P.builtin(NodeOp::GridSize), -1);
+  const NodeId First = P.withConstant(NodeOp::Multiply, Block, 32);
+  const NodeId Tile =
+      P.select(P.binary(NodeOp::Equal, Block, Last),
+               P.binary(NodeOp::Subtract, P.number(0), First), P.constant(32));
+  const NodeId Thread = P.builtin(NodeOp::ThreadIndex);
+  P.open(StepKind::AssumeTrue, P.binary(NodeOp::SignedLess, Thread, Tile));
+  P.claim(P.pointer(0), P.resize(P.binary(NodeOp::Add, First, Thread), 64), 0,
+          1);
+  P.close();
+  TestLaunch Launch;
+  Launch.GridSize[0] = 4;
+  Launch.BlockSize[0] = 32;
+  Launch.setNumber(0, 100);
+  const Proof Made = prove(P.Built, Launch.facts());
+  ASSERT_EQ(Made.FailedStep, std::nullopt);
+  EXPECT_EQ(Made.Reaches.at(0).Low, 0);
+  EXPECT_EQ(Made.Reaches.at(0).High, 100);
 }
