@@ -223,7 +223,7 @@ static void emitCall(const Series &S, Function &F, ArrayRef<unsigned> Varying,
 void cudasan::outlineColdCalls(Module &M) {
   MapVector<Shape, SmallVector<Series, 0>, std::map<Shape, unsigned>> ByShape;
   for (Function &F : M)
-    if (!F.hasOptNone() && !F.hasFnAttribute(tag::Runtime) &&
+    if (!F.hasFnAttribute(tag::Runtime) &&
         count_if(instructions(F), isColdCall) >= threshold::MinCallsToOutline)
       for (BasicBlock &Block : F)
         if (std::optional<Series> S = findSeries(Block)) {

@@ -211,6 +211,8 @@ void AccessFollower::followStoredPiece(const AccessedValue &T, const Piece &P,
     if (!IsFollowed || isAlwaysUnwritten(Unit) ||
         isComputedFloat(*P.Whole, Facts.Cfg))
       Match = B.getFalse();
+  if (any_of(Units, isAlwaysUnwritten) && !isToSharedSpace(T.What))
+    Facts.Memory.notePoisonStore(*T.What.Inst->getFunction(), Where);
   const bool Restores = restoresPoison(Units, P, Where, Kind);
   if (Kind == ValueKind::UserStore && Stored.has(Change::Copied))
     Kind = ValueKind::UserCopy;

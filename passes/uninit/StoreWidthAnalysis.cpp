@@ -217,14 +217,25 @@ StoreWidthAnalysis::sharedVariablesOf(Function &Kernel) const {
   return ByFunction.at(&Kernel).Shared.getArrayRef();
 }
 
+void StoreWidthAnalysis::notePoisonStore(Function &F, const PointsTo &T) {
+  LeavePoison.insert_range(T.Parameters);
+  if (T.IsUnknown)
+    LeavePoison.insert(&F);
+}
+
 void StoreWidthAnalysis::summarize(Function &Kernel) const {
   const Effects &All = ByFunction.at(&Kernel);
-  static_assert(sizeof(abi::KernelStores) == 3);
-  SmallVector<uint8_t> Bytes = {uint8_t(All.Elsewhere), All.StoresPointers,
-                                uint8_t(All.Maps)};
+  const auto LeavesPoison = [this](const Value *V) {
+    return LeavePoison.contains(V);
+  };
+  static_assert(sizeof(abi::KernelStores) == 4 && sizeof(abi::StoreKinds) == 2);
+  SmallVector<uint8_t> Bytes = {uint8_t(All.Elsewhere),
+                                LeavesPoison(&Kernel) ||
+                                    any_of(All.Callees, LeavesPoison),
+                                All.StoresPointers, uint8_t(All.Maps)};
   for (Argument &Parameter : Kernel.args())
-    Bytes.push_back(
-        uint8_t(ByParameter.lookup_or(&Parameter, StoreWidth::Byte)));
+    Bytes.append({uint8_t(ByParameter.lookup_or(&Parameter, StoreWidth::Byte)),
+                  LeavesPoison(&Parameter)});
   defineForHost(*Kernel.getParent(), abi::KernelStoresPrefix + Kernel.getName(),
                 ConstantDataArray::get(Kernel.getContext(), Bytes));
 }

@@ -24,7 +24,10 @@ public:
   llvm::ArrayRef<llvm::GlobalVariable *>
   sharedVariablesOf(llvm::Function &Kernel) const;
 
-  // Defines the kernel's abi::KernelStores.
+  // See abi::StoreKinds::LeavesPoison. The store is in F.
+  void notePoisonStore(llvm::Function &F, const PointsTo &T);
+  // Defines the kernel's abi::KernelStores, once all functions have their
+  // tests.
   void summarize(llvm::Function &Kernel) const;
 
 private:
@@ -46,6 +49,9 @@ private:
   llvm::DenseMap<llvm::Function *, Effects> ByFunction;
   llvm::DenseMap<llvm::Value *, abi::StoreWidth> ByObject;
   llvm::DenseMap<llvm::Argument *, abi::StoreWidth> ByParameter;
+  // The parameters through which a store always leaves the poison, and the
+  // functions that do so through an unknown pointer.
+  llvm::DenseSet<const llvm::Value *> LeavePoison;
   llvm::DenseSet<llvm::Value *> Escaping;
   // The shared variables of the user's code, as against a library's kernels.
   llvm::DenseSet<llvm::Value *> Poisoned;

@@ -2,7 +2,6 @@
 
 #include "passes/access/AccessMarkers.h"
 #include "passes/calls/DeviceHeap.h"
-#include "passes/calls/KernelClone.h"
 #include "passes/support/Debug.h"
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
@@ -414,6 +413,4 @@ void uninit::trackValues(FunctionContext &Context, Bodies All,
              [&Each](Value *GV) { return Each.TrustedShared.contains(GV); });
     poisonSharedMemory(*Each.Start, Variables);
   }
-  if (!isDirectCopy(F))
-    Facts.Memory.summarize(F);
 }

@@ -25,7 +25,7 @@ struct ModuleFacts {
 
   const Config &Cfg;
   CodeOrigins Origins;
-  const StoreWidthAnalysis Memory;
+  StoreWidthAnalysis Memory;
   const SideEffects Effects;
 };
 

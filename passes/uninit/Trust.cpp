@@ -245,6 +245,15 @@ bool TrustFinder::gainsFromTrust(const Access &A) const {
          });
 }
 
+// The runtime does not hear of the poison that a copy reads, nor of a byte that
+// has a mark.
+static bool mayReadPoisonUnnoticed(const Access &A) {
+  const std::optional<AccessedValue> T = AccessedValue::of(*A.Inst);
+  return A.Type == abi::AccessType::Read &&
+         (T ? any_of(T->Pieces, [](const Piece &P) { return P.Unit == 1; })
+            : isa<MemTransferInst>(A.Inst));
+}
+
 void TrustFinder::chooseOnChip(Object &O) {
   const bool Escapes = any_of(make_pointee_range(O.Names), addressEscapes);
   const SmallVector<Access> Firsts = dropRepeats(O);
@@ -261,7 +270,8 @@ void TrustFinder::chooseOnChip(Object &O) {
   } else if (HasUnknownAccess && Escapes) {
     O.IsTrusted = false;
   } else if ((O.isShared() || !O.Fills.empty()) && any_of(Firsts, IsJudged)) {
-    if (std::optional<LaunchInputs> Inputs = findInputs(Firsts, Control))
+    std::optional<LaunchInputs> Inputs = findInputs(Firsts, Control);
+    if (Inputs && none_of(Firsts, mayReadPoisonUnnoticed))
       Oblivious[&O] = std::move(*Inputs);
     else
       O.IsTrusted = false;

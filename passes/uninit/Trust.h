@@ -3,7 +3,7 @@
 //
 // - The allocation of a pointer argument, if its marks are saturated.
 // - A local or shared variable whose accesses are all oblivious. If one launch
-//   has read no unwritten byte of it, a repeat of that launch reads none.
+//   has read no poison from it, a repeat of that launch reads none.
 // - One that holds no poison at first, or that only a library reads.
 //
 // None is trusted if the kernel may store in it a value from untrusted memory.

@@ -55,6 +55,11 @@ public:
   void duplicate(FunctionContext &Context) override {
     uninit::addFlagFreeVersions(Context.F, Loops);
   }
+  void finish(Module &M, ModuleContext &) override {
+    for (Function &F : M)
+      if (isKernel(F) && !F.isDeclaration() && !isKernelCopy(F))
+        Facts->Memory.summarize(F);
+  }
 
 private:
   const Config &Cfg;

@@ -96,7 +96,7 @@ struct ValueSite {
   // Applies if the address is in shared or local memory.
   StoreWidth OnChipStoreWidth;
   uint16_t IsLast : 1;
-  // The function's index in ContentsScratch::HasReadUnwrittenOnChip.
+  // The function's index in ContentsScratch::HasReadPoisonOnChip.
   uint16_t FunctionSlot : 15;
 };
 static_assert(sizeof(ValueSite) == 24);
@@ -147,9 +147,9 @@ struct ContentsScratch {
   // Hashes of bytes that matched when they were read, in memory whose store
   // width is Unseen.
   uint32_t MatchedBytes[ByteSlots];
-  // By a hash of its name, whether a function has ever read unwritten shared or
-  // local memory, even if it did not use the value.
-  uint8_t HasReadUnwrittenOnChip[FunctionSlots];
+  // By a hash of its name, whether a function has ever read the poison from
+  // shared or local memory, even as data or with no use.
+  uint8_t HasReadPoisonOnChip[FunctionSlots];
   // The second table is for addresses in shared memory, whose records wait
   // longer.
   UnwrittenRead Reads[2][ReadSlots];
@@ -165,12 +165,19 @@ struct ContentsState {
 // write leaves no marks.
 enum class MapsForStores : uint8_t { None, InParameters, Anywhere };
 
+struct StoreKinds {
+  StoreWidth Widest = StoreWidth::Byte;
+  // Some store always leaves the poison, as in a struct's padding. It has no
+  // test, so it would clear no saturated mark.
+  bool LeavesPoison = false;
+};
+
 // The pass defines this for each kernel, under KernelStoresPrefix and the
-// kernel's symbol. A StoreWidth for each parameter follows it: that of the
+// kernel's symbol. A StoreKinds for each parameter follows it: that of the
 // stores through any pointer in the parameter.
 struct KernelStores {
   // Of the stores through other pointers.
-  StoreWidth Elsewhere;
+  StoreKinds Elsewhere;
   // Whether it may leave an address in memory, for another kernel to follow.
   bool StoresPointers;
   MapsForStores Maps = MapsForStores::None;

@@ -141,9 +141,9 @@ enum class PremiseKind : uint16_t {
   Saturated,
   // The pointer is in none of those allocations.
   Apart,
-  // The launch repeats an earlier one, and the kernel has read no unwritten
-  // memory on the chip. The flag is slot number Offset of
-  // ContentsScratch::HasReadUnwrittenOnChip. A repeat has the same blocks and
+  // The launch repeats an earlier one, and the kernel has read no poison on
+  // the chip. The flag is slot number Offset of
+  // ContentsScratch::HasReadPoisonOnChip. A repeat has the same blocks and
   // dynamic shared memory,
   Repeats,
   // and maybe the same grid,

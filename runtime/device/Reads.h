@@ -117,9 +117,6 @@ CUDASAN_COLD inline void noteRead(uint32_t Flag, int64_t Load, uint32_t Offset,
                                   const abi::ValueSite *Site, int64_t Variable,
                                   uint64_t Context) {
   const int64_t Address = Load + Offset;
-  if (isOnChipOrLocal(Address) &&
-      !contentsScratch().HasReadUnwrittenOnChip[Site->FunctionSlot])
-    contentsScratch().HasReadUnwrittenOnChip[Site->FunctionSlot] = 1;
   Read R;
   if (!isOnChipOrLocal(Address) || !recall(threadInBlock(), Address, R)) {
     R.Site = nullptr;

@@ -117,14 +117,18 @@ CUDASAN_COLD void useUnwritten(uint32_t Flags, const abi::ValueSite *Use,
 inline bool isUnwrittenLoad(int64_t Address, const abi::ValueSite *Site) {
   if (Site->Kind == abi::ValueKind::Register)
     return true;
+  if (!isAtomic(Site->Kind) && !holdsPoison(Address, Site->Unit))
+    return false;
+  // A mark may excuse the read now, and not in a launch with other data.
+  if (isOnChipOrLocal(Address) &&
+      !contentsScratch().HasReadPoisonOnChip[Site->FunctionSlot])
+    contentsScratch().HasReadPoisonOnChip[Site->FunctionSlot] = 1;
   // The neighbours of an atomic may have changed too, so they prove nothing.
   if (isAtomic(Site->Kind)) {
     const abi::StoreWidth G = storeWidthAt(Address, Site->OnChipStoreWidth);
     return evidenceSize(Site->Unit, G) == Site->Unit &&
            lacksMark(Address, Site->Unit, G);
   }
-  if (!holdsPoison(Address, Site->Unit))
-    return false;
   if (!isUnwrittenAt(Address, Site->Unit,
                      Site->Kind == abi::ValueKind::ScalarLoad ? Shape::Scalar
                                                               : Shape::Unknown,

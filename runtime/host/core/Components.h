@@ -54,7 +54,7 @@ struct Components {
   TensorMapProbes TensorMaps{Registry.backend()};
   TextureTracker Textures{Registry};
   UninitTracker Uninit{Registry};
-  MarkScanner Scans{Registry};
+  MarkScanner Scans{Registry, Uninit};
   TensorPoison Poison{Registry, Uninit};
   UnusedMemory Unused{Registry, Uninit};
   UnwrittenOperands Operands{

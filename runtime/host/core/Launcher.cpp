@@ -83,11 +83,12 @@ Launcher::findFixedBounds(const Device &On,
   return std::nullopt;
 }
 
-static uint64_t findScanState(Device &On, const std::vector<Allocation> &Among,
-                              uint64_t Pointer, const StreamInfo &S) {
+uint64_t Launcher::findScanState(Device &On,
+                                 const std::vector<Allocation> &Among,
+                                 uint64_t Pointer, const StreamInfo &S) {
   for (const Allocation &A : Among)
     if (Pointer - A.Begin < A.Size && hasFixedBounds(On, A))
-      return MarkScanner::noteUse(On, A, S);
+      return Parts.Scans.noteUse(On, A, S);
   return 0;
 }
 

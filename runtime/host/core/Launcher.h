@@ -46,6 +46,8 @@ private:
                   uint64_t Pointer, const abi::ShadowEntry *Captured = nullptr);
   GraphListing listKernels(cudaGraph_t Graph);
   void leaveCapture(cudaStream_t Stream);
+  uint64_t findScanState(Device &On, const std::vector<Allocation> &Among,
+                         uint64_t Pointer, const StreamInfo &S);
   void prepareDirectNodes(cudaGraphExec_t Exec, Device &On,
                           const StreamInfo &S);
   uint32_t logLaunch(const LaunchEvent &L);

@@ -28,17 +28,17 @@ std::pair<KernelInfo &, bool> KernelCache::findOrDescribe(void *Handle,
 }
 
 void KernelCache::readStores(KernelInfo &Info) {
-  abi::KernelStores Stores = {abi::StoreWidth::Byte, false};
-  std::vector<abi::StoreWidth> StoreWidths(Info.ParameterSizes.size());
+  abi::KernelStores Stores = {{}, false};
+  std::vector<abi::StoreKinds> ByParameter(Info.ParameterSizes.size());
+  const size_t ParameterBytes = ByParameter.size() * sizeof(abi::StoreKinds);
   const auto [Address, Size] = Info.StoresVariable;
-  if (Size != sizeof Stores + StoreWidths.size() ||
+  if (Size != sizeof Stores + ParameterBytes ||
       !Memory.read(Address, &Stores, sizeof Stores) ||
-      (!StoreWidths.empty() &&
-       !Memory.read(Address + sizeof Stores, StoreWidths.data(),
-                    StoreWidths.size())))
+      (ParameterBytes && !Memory.read(Address + sizeof Stores,
+                                      ByParameter.data(), ParameterBytes)))
     return;
   Info.Stores = Stores;
-  Info.ParameterStoreWidths = std::move(StoreWidths);
+  Info.ParameterStores = std::move(ByParameter);
 }
 
 void KernelCache::readChecks(KernelInfo &Info) {

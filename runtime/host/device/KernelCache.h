@@ -31,7 +31,7 @@ struct KernelInfo : KernelSymbols {
   uint32_t SymbolDigest = 0;
   // Empty unless the kernel was built with cuda-uninit.
   std::optional<abi::KernelStores> Stores = {};
-  std::vector<abi::StoreWidth> ParameterStoreWidths = {};
+  std::vector<abi::StoreKinds> ParameterStores = {};
   // The text of the parameters' type table; see abi/Types.h.
   std::string Types = {};
   // The checks that no ignorelist has removed, as a set of abi::CheckBit.
@@ -49,7 +49,7 @@ public:
   // Also returns whether the kernel is new. Unloads is the current result of
   // countUnloads. The result lives as long as the cache.
   std::pair<KernelInfo &, bool> findOrDescribe(void *Handle, uint64_t Unloads);
-  // Fills in Stores, ParameterStoreWidths and RemainingChecks.
+  // Fills in Stores, ParameterStores and RemainingChecks.
   void readChecks(KernelInfo &Info);
   void readTypes(KernelInfo &Info);
 

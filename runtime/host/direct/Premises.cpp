@@ -58,7 +58,7 @@ bool Premises::mayHold(const LaunchFacts &Launch, const LaunchHistory &History,
       if (!(History.HasRun ? *History.HasRun
                            : isRepeat(Launch, History.Stream)))
         return false;
-      *Flag++ = uint64_t(Scratch->HasReadUnwrittenOnChip + P.Offset);
+      *Flag++ = uint64_t(Scratch->HasReadPoisonOnChip + P.Offset);
     } else if (P.Kind == PremiseKind::Saturated) {
       const uint64_t Pointer = pointerOf(P, Launch);
       if (Pointer && !(*Flag = AnyScanState = History.FindScanState(Pointer)))

@@ -15,17 +15,17 @@ static bool canBeSaturated(const Allocation &A) {
 }
 
 uint64_t MarkScanner::noteUse(Device &On, const Allocation &A,
-                              const StreamInfo &S) {
+                              const StreamInfo &S) const {
   if (!canBeSaturated(A))
     return 0;
   AllocationMarks &Marks = *A.Marks;
   MarkStore &Store = *MarkStore::of(On);
-  const uint64_t Uses = ++Marks.Uses, Next = Marks.NextScan;
+  const uint64_t Uses = ++Marks.Uses;
+  uint64_t Next = Marks.NextScan;
   if (Uses >= (Next ? Next : UsesAtFirstScan) &&
-      Marks.StoreWidth != abi::StoreWidth::Unseen &&
-      Store.leastStoreWidth() != abi::StoreWidth::Unseen &&
-      S.Context == On.id().Handle && !On.pollers().mayFillDevice(&S)) {
-    Marks.NextScan = Uses * ScanBackoff;
+      Marks.StoreWidth != abi::StoreWidth::Unseen && Uninit.mayScan() &&
+      S.Context == On.id().Handle && !On.pollers().mayFillDevice(&S) &&
+      Marks.NextScan.compare_exchange_strong(Next, Uses * ScanBackoff)) {
     Marks.WasScanned = true;
     for (const Action What :
          {Action::BeginScan, Action::Scan, Action::EndScan}) {

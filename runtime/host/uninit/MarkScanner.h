@@ -8,23 +8,25 @@
 #ifndef CUDASAN_HOST_UNINIT_MARKSCANNER_H
 #define CUDASAN_HOST_UNINIT_MARKSCANNER_H
 
-#include "runtime/host/events/Observer.h"
+#include "runtime/host/uninit/UninitTracker.h"
 
 namespace cudasan {
 
 class MarkScanner final : public Observer {
 public:
-  explicit MarkScanner(AllocationRegistry &Registry) : Registry(Registry) {}
+  MarkScanner(AllocationRegistry &Registry, const UninitTracker &Uninit)
+      : Registry(Registry), Uninit(Uninit) {}
 
   // S is about to get a kernel that would gain if A's marks were saturated.
   // Queues a scan if one is due. Returns the address of A's MarksHeader::State,
   // or 0 if such memory is never scanned.
-  static uint64_t noteUse(Device &On, const Allocation &A, const StreamInfo &S);
+  uint64_t noteUse(Device &On, const Allocation &A, const StreamInfo &S) const;
 
   void onCopy(const Transfer &T, const CopyCall &) override;
 
 private:
   AllocationRegistry &Registry;
+  const UninitTracker &Uninit;
 };
 
 } // namespace cudasan

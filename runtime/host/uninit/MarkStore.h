@@ -42,7 +42,6 @@ public:
     return Unsent.isDone() && !Returned->HasAny;
   }
 
-  abi::StoreWidth leastStoreWidth() const { return LeastStoreWidth; }
   // Returns whether the store width was lower.
   bool raiseLeastStoreWidth(abi::StoreWidth G);
   // Marks the bytes at these offsets as written, and up to 7 on either side. It

@@ -245,33 +245,53 @@ void UninitTracker::review() {
     }
 }
 
-void UninitTracker::raiseThrough(AllocationMap &All, uint64_t Pointer,
-                                 StoreWidth G, const KernelInfo &By) {
+// Marks that may be saturated already can only be given up: a fast body may be
+// running, and storing bytes that match by chance.
+static void forbidScans(AllocationMap &All, const Allocation &A) {
+  if (!A.Marks)
+    return;
+  A.Marks->NextScan = UINT64_MAX;
+  if (A.Marks->WasScanned)
+    All.raiseStoreWidth(A, StoreWidth::Unseen);
+}
+
+void UninitTracker::allowAnywhere(AllocationMap &All, abi::StoreKinds Stores,
+                                  const KernelInfo &By) {
+  raiseLeastStoreWidth(Stores.Widest, By.Symbol);
+  if (Stores.LeavesPoison && MayScan.exchange(false))
+    exposeScanned(All);
+}
+
+void UninitTracker::allowThrough(AllocationMap &All, uint64_t Pointer,
+                                 abi::StoreKinds Stores, const KernelInfo &By) {
   bool IsFound = false;
   // The pointer may be the end of one allocation, and the start of the next.
   for (const uint64_t Address : {Pointer - 1, Pointer})
     if (const Allocation *A = All.find(Address);
         A && Pointer <= A->bounds().End) {
-      All.raiseStoreWidth(*A, G);
+      All.raiseStoreWidth(*A, Stores.Widest);
+      if (Stores.LeavesPoison)
+        forbidScans(All, *A);
       IsFound = true;
     }
   if (!IsFound)
-    raiseLeastStoreWidth(G, By.Symbol);
+    allowAnywhere(All, Stores, By);
 }
 
-void UninitTracker::raiseArguments(const KernelInfo &Info,
+void UninitTracker::allowForStores(const KernelInfo &Info,
                                    void *const *Arguments) {
   const AllocationRegistry::Locked All = Registry.lock();
-  for (size_t I = 0; I < Info.ParameterStoreWidths.size(); ++I) {
-    const StoreWidth G = Info.ParameterStoreWidths[I];
-    if (G <= LeastStoreWidth)
+  allowAnywhere(*All, Info.Stores->Elsewhere, Info);
+  for (size_t I = 0; I < Info.ParameterStores.size(); ++I) {
+    const abi::StoreKinds Stores = Info.ParameterStores[I];
+    if (Stores.Widest <= LeastStoreWidth && !Stores.LeavesPoison)
       continue;
     if (!Arguments)
-      raiseLeastStoreWidth(G, Info.Symbol);
+      allowAnywhere(*All, Stores, Info);
     else
       forEachPossiblePointer(
           Arguments[I], Info.ParameterSizes[I],
-          [&](uint64_t Pointer) { raiseThrough(*All, Pointer, G, Info); });
+          [&](uint64_t Pointer) { allowThrough(*All, Pointer, Stores, Info); });
   }
 }
 
@@ -297,8 +317,7 @@ void UninitTracker::beforeLaunch(const LaunchEvent &L) {
     L.forEachPointer([&](uint64_t Pointer) { escape(*All, Pointer); });
   }
   exposeTensors(L);
-  raiseLeastStoreWidth(Info->Stores->Elsewhere, Info->Symbol);
-  raiseArguments(*Info, L.Request.Arguments);
+  allowForStores(*Info, L.Request.Arguments);
   review();
 }
 

@@ -20,6 +20,10 @@ public:
   // Some object was built with the check. Until then, nothing is tracked.
   void enable() { IsEnabled = true; }
   bool isEnabled() const { return IsEnabled; }
+  // False once any memory may be given the poison with no change to its marks.
+  bool mayScan() const {
+    return MayScan && LeastStoreWidth != abi::StoreWidth::Unseen;
+  }
   // Call can write any memory, in ways that the runtime cannot follow.
   void noteUnseenWriter(const std::string &Call);
   // Call it before a module is bound to the device.
@@ -86,9 +90,12 @@ private:
   bool mayQueueFills();
   bool mayPostponeTable(const Allocation &A, MarkStore &Store);
   void raiseLeastStoreWidth(abi::StoreWidth G, const std::string &Reason);
-  void raiseArguments(const KernelInfo &Info, void *const *Arguments);
-  void raiseThrough(AllocationMap &All, uint64_t Pointer, abi::StoreWidth G,
-                    const KernelInfo &By);
+  void allowForStores(const KernelInfo &Info, void *const *Arguments);
+  // For both, All is locked.
+  void allowThrough(AllocationMap &All, uint64_t Pointer,
+                    abi::StoreKinds Stores, const KernelInfo &By);
+  void allowAnywhere(AllocationMap &All, abi::StoreKinds Stores,
+                     const KernelInfo &By);
   void stopFollowing(Device &Owner, const Allocation &A, uint64_t Begin,
                      uint64_t End);
   void findCopiedPointers(const Transfer &T);
@@ -99,7 +106,7 @@ private:
   void expose(AllocationMap &All, uint64_t Address);
 
   AllocationRegistry &Registry;
-  std::atomic<bool> IsEnabled = false;
+  std::atomic<bool> IsEnabled = false, MayScan = true;
   // No allocation is judged at a narrower store width than this.
   std::atomic<abi::StoreWidth> LeastStoreWidth = abi::StoreWidth::Byte;
   std::atomic<bool> HasLaunchedPoller = false, HasOpaqueWork = false;

@@ -4,6 +4,8 @@
 // RUN: %t 2>&1 | %passed
 // RUN: not %t hole 2>&1 | FileCheck %s --check-prefix=SUM
 // RUN: not %t movedIn 2>&1 | FileCheck %s --check-prefix=SUM
+// RUN: not %t unsetField 2>&1 | FileCheck %s --check-prefix=SUM
+// RUN: not %t unsetFieldByTable 2>&1 | FileCheck %s --check-prefix=SUM
 // RUN: not %t copiedIn 2>&1 | FileCheck %s --check-prefix=SUM
 // RUN: not %t copiedByGraph 2>&1 | FileCheck %s --check-prefix=SUM
 // RUN: not %t markedUnwritten 2>&1 | FileCheck %s --check-prefix=SUM
@@ -12,6 +14,8 @@
 // RUN: not %t otherSize 2>&1 | FileCheck %s --check-prefix=TILE
 // RUN: not %t otherBlock 2>&1 | FileCheck %s --check-prefix=TILE
 // RUN: not %t usedLater 2>&1 | FileCheck %s --check-prefix=TILE
+// RUN: not %t hiddenByWord 2>&1 | FileCheck %s --check-prefix=LAST
+// RUN: not %t hiddenByByte 2>&1 | FileCheck %s --check-prefix=LAST
 // RUN: not %t indexFromMemory 2>&1 | FileCheck %s --check-prefix=GATHER
 // RUN: not %t throughAlias 2>&1 | FileCheck %s --check-prefix=ALIAS
 
@@ -60,6 +64,37 @@ SCENARIO(movedIn) {
   sumOften(In, Size);
   moveOne<<<1, 1>>>(In + 77, Source);
   sumOnce(In);
+}
+
+template <bool SetsLast> __device__ void setFields(int4 *To) {
+  int4 Made;
+  Made.x = Made.y = Made.z = threadIdx.x;
+  if (SetsLast)
+    Made.w = 0;
+  To[threadIdx.x] = Made;
+}
+template <bool SetsLast> __global__ void make(int *To) {
+  setFields<SetsLast>(reinterpret_cast<int4 *>(To));
+}
+template <bool SetsLast> __global__ void makeByTable(int4 **To) {
+  setFields<SetsLast>(*To);
+}
+
+// The compiler knows that the field is unwritten, and gives its store no test.
+SCENARIO(unsetField) {
+  int *In = zeros(Size);
+  sumOften(In, Size);
+  (Bug ? make<false> : make<true>)<<<1, Threads>>>(In);
+  sumOften(In, Size);
+}
+
+SCENARIO(unsetFieldByTable) {
+  int *In = zeros(Size);
+  auto *Table = reinterpret_cast<int4 **>(zeros(2));
+  CUDA(cudaMemcpy(Table, &In, sizeof In, cudaMemcpyHostToDevice));
+  sumOften(In, Size);
+  (Bug ? makeByTable<false> : makeByTable<true>)<<<1, Threads>>>(Table);
+  sumOften(In, Size);
 }
 
 SCENARIO(copiedIn) {
@@ -189,6 +224,30 @@ SCENARIO(usedLater) {
   CUDA(cudaMemset(Keep + !Bug, 1, sizeof(int)));
   reverse<<<1, Threads>>>(Keep, Threads - 1, Out);
 }
+
+// Only the first block fills its tile if Count is short.
+template <class T> __global__ void takeLast(const T *In, int Count, int *Out) {
+  __shared__ T Tile[Threads];
+  if (blockIdx.x == 0 || threadIdx.x < Count)
+    Tile[threadIdx.x] = In[threadIdx.x];
+  __syncthreads();
+  // LAST: SUMMARY: CudaSanitizer: uninitialized-read {{.*}}.cu:[[@LINE+1]]:
+  Out[blockIdx.x * Threads + threadIdx.x] = Tile[Threads - 1 - threadIdx.x] * 3;
+}
+
+// In the first launch, the other block's data may excuse the read.
+template <class T> static void hideOnce(T Poison, bool Bug) {
+  auto *In = reinterpret_cast<T *>(zeros(Threads));
+  int *Out = zeros(2 * Threads);
+  CUDA(cudaMemcpy(In + Threads - 1, &Poison, sizeof(T), cudaMemcpyDefault));
+  for (int Round = 0; Round < Rounds; ++Round) {
+    takeLast<<<2, Threads>>>(In, Threads - Bug, Out);
+    CUDA(cudaMemset(In, 0, Threads * sizeof(T)));
+  }
+}
+
+SCENARIO(hiddenByWord) { hideOnce(0x7FF57FE5, Bug); }
+SCENARIO(hiddenByByte) { hideOnce('\x7F', Bug); }
 
 __global__ void gather(const int *Index, int Count, int *Out) {
   __shared__ int Tile[2 * Threads];

@@ -18,10 +18,10 @@ struct alignas(64) TensorMap {
 // LINKED-DAG: @__cudasan_v{{[0-9]+}}_uses_textures =
 // A load leaves global memory as strictly judged as it was. For a store, the
 // host is told where the map is.
-// LINKED-DAG: _stores_load = {{.*}} c"\01\00\00
-// LINKED-DAG: _stores_store = {{.*}} c"\01\00\01
-// LINKED-DAG: _stores_reduce = {{.*}} c"\01\00\02
-// LINKED-DAG: _stores_paint = {{.*}} c"\01\00\00
+// LINKED-DAG: _stores_load = {{.*}} c"\01\00\00\00
+// LINKED-DAG: _stores_store = {{.*}} c"\01\00\00\01
+// LINKED-DAG: _stores_reduce = {{.*}} c"\01\00\00\02
+// LINKED-DAG: _stores_paint = {{.*}} c"\01\00\00\00
 // LINKED-NOT: call {{.*}}@__cudasan_{{check_tensor|may_be_dead_texture}}
 
 __shared__ char Tile[2048];

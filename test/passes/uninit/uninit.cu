@@ -11,7 +11,7 @@
 // CHECK: br i1
 // CHECK-NOT: br i1
 // CHECK: ret void
-// STORES-DAG: @__cudasan_v{{[0-9]+}}_stores_add = {{.*}} c"\01\00\00\04\01\01"
+// STORES-DAG: @__cudasan_v{{[0-9]+}}_stores_add = {{.*}} c"\01\00\00\00\04\00\01\00\01\00"
 extern "C" __global__ void add(float *Out, const float *A, const float *B) {
   Out[threadIdx.x] = A[threadIdx.x] + B[threadIdx.x];
 }
@@ -29,7 +29,7 @@ extern "C" __global__ void move(float *To, const float *From) {
 // CHECK-LABEL: define {{.*}}@clear(
 // CHECK-NOT: br
 // CHECK: ret void
-// STORES-DAG: @__cudasan_v{{[0-9]+}}_stores_clear = {{.*}} c"\01\00\00\01"
+// STORES-DAG: @__cudasan_v{{[0-9]+}}_stores_clear = {{.*}} c"\01\00\00\00\01\00"
 extern "C" __global__ void clear(int *Out) { Out[threadIdx.x] = 0; }
 
 // A local that is written before it is read leaves no trace.
@@ -71,7 +71,7 @@ extern "C" __global__ void tiled(int *Out) {
 }
 
 // A pointer from memory may lead to any allocation.
-// STORES-DAG: @__cudasan_v{{[0-9]+}}_stores_indirect = {{.*}} c"\02\00\00\01\01"
+// STORES-DAG: @__cudasan_v{{[0-9]+}}_stores_indirect = {{.*}} c"\02\00\00\00\01\00\01\00"
 extern "C" __global__ void indirect(short **Rows, const volatile short *In) {
   *Rows[threadIdx.x] = *In;
 }

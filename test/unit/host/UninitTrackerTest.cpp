@@ -23,7 +23,7 @@ struct Tracking : testing::Test {
     CurrentGpu = &Gpu;
     S.Uninit.enable();
     Info.StateAddress = 1;
-    Info.Stores = {StoreWidth::Byte, /*StoresPointers=*/false};
+    Info.Stores = {{StoreWidth::Byte}, /*StoresPointers=*/false};
   }
   ~Tracking() override { const_cast<Options &>(options()) = Options(); }
 
@@ -59,7 +59,7 @@ struct Tracking : testing::Test {
   }
   void launchWith(uint64_t Pointer, StoreWidth G) {
     Info.ParameterSizes = {sizeof Pointer};
-    Info.ParameterStoreWidths = {G};
+    Info.ParameterStores = {{G}};
     void *Arguments[] = {&Pointer};
     beginLaunch(&Info, Arguments);
   }
