@@ -33,8 +33,18 @@ static bool isDirectCall(const Use &U) {
   return Call && Call->isCallee(&U) && Call->getCalledFunction();
 }
 
+// libdevice keeps parts of sin, pow and lgamma out of line. They reach no
+// object of the program, so their callers need not fill in a frame.
+static bool isMathHelper(const Function &F) {
+  return isProvidedByCuda(F.getName()) && !F.getSubprogram() &&
+         !F.arg_empty() && all_of(F.args(), [](const Argument &Parameter) {
+           return Parameter.getType()->isFloatingPointTy();
+         });
+}
+
 static bool needsClone(const Function &F) {
-  if (F.isIntrinsic() || isKernel(F) || F.isVarArg() || F.isInterposable())
+  if (F.isIntrinsic() || isKernel(F) || F.isVarArg() || F.isInterposable() ||
+      isMathHelper(F))
     return false;
   const bool IsCalled = any_of(F.uses(), isDirectCall);
   if (F.isDeclaration())
