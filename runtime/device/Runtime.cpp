@@ -382,15 +382,21 @@ CUDASAN_COLD void __cudasan_follow_flagged_store(int64_t Address,
                                                  const ValueSite *Site,
                                                  uint32_t Units, uint32_t Flags,
                                                  uint64_t Context) {
-  if (followFlaggedStore(Address, Site, Units, Flags))
-    useUnwritten<false>(Flags, Site, Context);
+  if (!isFollowed(Address))
+    return;
+  const volatile FlaggedStore S = {Address + Site->Offset, Site, Units, Flags,
+                                   Context};
+  followFlaggedStore<false>(S);
 }
 
 CUDASAN_COLD void __cudasan_follow_flagged_store_and_recover(
     int64_t Address, const ValueSite *Site, uint32_t Units, uint32_t Flags,
     uint64_t Context) {
-  if (followFlaggedStore(Address, Site, Units, Flags))
-    useUnwritten<true>(Flags, Site, Context);
+  if (!isFollowed(Address))
+    return;
+  const volatile FlaggedStore S = {Address + Site->Offset, Site, Units, Flags,
+                                   Context};
+  followFlaggedStore<true>(S);
 }
 
 CUDASAN_COLD void __cudasan_follow_copy(int64_t To, int64_t From, uint64_t Size,

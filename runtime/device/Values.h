@@ -203,45 +203,47 @@ inline void recallStored(int64_t Address, const abi::ValueSite *Site,
     R.Site = nullptr;
 }
 
-// Leaves these units unwritten, or returns true if the store is a use.
-CUDASAN_COLD inline bool storeUnwritten(int64_t Address,
-                                        const abi::ValueSite *Site,
-                                        uint32_t Units, uint32_t Flags) {
-  if (!(Units & ~abi::RestoresPoison))
+// This stays in memory. The registers that a callee keeps across its own calls
+// are lost to the kernel, which may then spill a tile in its main loop.
+struct FlaggedStore {
+  int64_t Address;
+  const abi::ValueSite *Site;
+  uint32_t Units, Flags;
+  uint64_t Context;
+};
+
+// Leaves the units unwritten, or returns true if the store is a use.
+CUDASAN_COLD inline bool storeUnwritten(const volatile FlaggedStore &S) {
+  if (!(S.Units & ~abi::RestoresPoison))
     return false;
-  const int64_t Begin = Address;
   Read R;
-  recallStored(Address, Site, Flags, R);
-  const bool Restores =
-      (Units & abi::RestoresPoison) &&
-      !(Flags >> abi::ComputedFlag && Site->Kind == abi::ValueKind::Copy);
+  recallStored(S.Address, S.Site, S.Flags, R);
+  volatile int64_t At = S.Address;
 #pragma nounroll
-  for (Units &= ~abi::RestoresPoison; Units;
-       Units >>= 1, Address += Site->Unit) {
+  for (volatile uint32_t Units = S.Units & ~abi::RestoresPoison; Units;
+       Units = Units >> 1, At = At + S.Site->Unit) {
     if (!(Units & 1))
       continue;
-    if (R.IsComputed && Site->Kind != abi::ValueKind::Copy &&
-        !canHoldComputed(Address, Site))
+    const bool IsCopy = S.Site->Kind == abi::ValueKind::Copy;
+    if (R.IsComputed && !IsCopy && !canHoldComputed(At, S.Site))
       return true;
-    if (Restores && hasMarks(Address))
-      fillWithPoison(Address, Site->Unit);
-    if (!holdsPoison(Address, Site->Unit))
+    if ((S.Units & abi::RestoresPoison) &&
+        !(S.Flags >> abi::ComputedFlag && IsCopy) && hasMarks(At))
+      fillWithPoison(At, S.Site->Unit);
+    if (!holdsPoison(At, S.Site->Unit))
       continue;
-    remember(Address, R);
-    keepUnwritten(Address, Site->Unit, Begin, Begin + Site->Size,
-                  Site->OnChipStoreWidth);
+    remember(At, R);
+    keepUnwritten(At, S.Site->Unit, S.Address, S.Address + S.Site->Size,
+                  S.Site->OnChipStoreWidth);
   }
   return false;
 }
 
-// Returns whether the store is a use of Flags.
-CUDASAN_INLINE inline bool followFlaggedStore(int64_t Address,
-                                              const abi::ValueSite *Site,
-                                              uint32_t Units, uint32_t Flags) {
-  if (!isFollowed(Address))
-    return false;
-  followStore(Address + Site->Offset, Site, Units);
-  return storeUnwritten(Address + Site->Offset, Site, Units, Flags);
+template <bool Recovers>
+CUDASAN_INLINE inline void followFlaggedStore(const volatile FlaggedStore &S) {
+  followStore(S.Address, S.Site, S.Units);
+  if (storeUnwritten(S))
+    useUnwritten<Recovers>(S.Flags, S.Site, S.Context);
 }
 
 // Returns the flags of the first unwritten byte.
