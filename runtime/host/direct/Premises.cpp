@@ -60,9 +60,11 @@ bool Premises::mayHold(const LaunchFacts &Launch, const LaunchHistory &History,
         return false;
       *Flag++ = uint64_t(Scratch->HasReadPoisonOnChip + P.Offset);
     } else if (P.Kind == PremiseKind::Saturated) {
-      const uint64_t Pointer = pointerOf(P, Launch);
-      if (Pointer && !(*Flag = AnyScanState = History.FindScanState(Pointer)))
-        return false;
+      if (const uint64_t Pointer = pointerOf(P, Launch)) {
+        *Flag = AnyScanState = History.FindScanState(Pointer);
+        if (!AnyScanState)
+          return false;
+      }
       ++Flag;
     }
   // An optional argument that is null borrows another's flag.

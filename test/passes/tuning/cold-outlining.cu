@@ -1,6 +1,10 @@
 // In a large kernel, cold blocks with the same series of calls share a function.
-// RUN: %kernel-ir -fno-sanitize=cuda-uninit -O2 -DROUNDS=32 %s | FileCheck %s
+// RUN: %kernel-ir -fno-sanitize=cuda-uninit -O2 %s | FileCheck %s
 // RUN: %kernel-ir -fno-sanitize=cuda-uninit -O2 -DROUNDS=2 %s | FileCheck %s --check-prefix=SMALL
+
+#ifndef ROUNDS
+#define ROUNDS 32
+#endif
 
 // CHECK-LABEL: define {{.*}} @chase(
 // CHECK-NOT: call void @__cudasan_check(

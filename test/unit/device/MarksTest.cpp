@@ -197,7 +197,7 @@ TEST_F(Marks, ThreadsShareABoxAndLeaveItsGapsAlone) {
 }
 
 TEST_F(Marks, AScanSucceedsJustIfNoByteIsUnwrittenAndHidesNone) {
-  std::mt19937 Random(11);
+  std::mt19937 Random(11); // NOLINT(bugprone-random-generator-seed)
   int Successes = 0;
   for (int Round = 0; Round < 600; ++Round) {
     To = Buffer();
