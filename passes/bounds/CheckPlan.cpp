@@ -4,6 +4,7 @@
 #include "passes/access/AccessMarkers.h"
 #include "passes/access/AccessNotes.h"
 #include "passes/access/PointerDifferences.h"
+#include "passes/access/Roots.h"
 #include "passes/direct/ProofObligations.h"
 #include "passes/ptx/MatrixDescriptors.h"
 #include "passes/ptx/SyncEffects.h"
@@ -11,10 +12,12 @@
 #include "passes/support/Debug.h"
 #include "passes/support/Ignorelist.h"
 #include "passes/support/SourceLines.h"
+#include "passes/support/Target.h"
 #include "passes/support/Thresholds.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 #include <map>
 
@@ -180,7 +183,22 @@ private:
 };
 } // namespace
 
+static bool hasNarrowOffset(const CheckedRange &R, const ConstantRange &Offset,
+                            const Instruction &I) {
+  const bool IsShared =
+      R.Object->Storage && isInSharedSpace(*R.Object->Storage);
+  // In PTX, the address of shared memory has only 32 bits.
+  if (IsShared && R.Pointer &&
+      (isLifted(*I.getModule()) || (isa<CallInst>(I) && !isa<MemIntrinsic>(I))))
+    return true;
+  return Offset.getMinSignedBits() <= 30 &&
+         (IsShared || R.Object->Size.value_or(MaxRangeBytes) < MaxRangeBytes);
+}
+
 bool Planner::isProven(CheckedRange &R, Instruction &I) {
+  const ConstantRange Offset =
+      R.Object ? Ranges.ofOffset(R.Where, &I) : ConstantRange::getFull(64);
+  R.HasNarrowOffset = R.Object && hasNarrowOffset(R, Offset, I);
   if (R.VariableSize)
     return false;
   const Site &S = R.Sites.front();
@@ -192,8 +210,6 @@ bool Planner::isProven(CheckedRange &R, Instruction &I) {
   }
   if (!R.Object)
     return false;
-  const ConstantRange Offset = Ranges.ofOffset(R.Where, &I);
-  R.OffsetFits32Bits = Offset.getMinSignedBits() <= 30;
   const auto Extent = int64_t(R.Object->Size.value_or(0));
   R.IsInBounds =
       Offset.isAllNonNegative() && Offset.getSignedMax().sle(Extent - R.High);
@@ -225,7 +241,8 @@ void Planner::add(Instruction &I, CheckedRange R,
   R.Sites.front().IsAtomic = R.Sites.front().Type == abi::AccessType::Write &&
                              ptx::syncEffectsOf(I).IsAtomic &&
                              !isa<StoreInst>(I);
-  R.IsRebased = R.Pointer && !R.IsMatrixEnd && Roots.isRebased(R.Pointer);
+  R.IsRebased = R.Pointer && R.Role != AccessRole::MatrixEnd &&
+                Roots.isRebased(R.Pointer);
   if (!R.Object)
     R.Limits = Roots.boundsOf(R.Pointer);
   List.push_back({&I, std::move(R)});
@@ -245,7 +262,7 @@ static CheckedRange rangeOf(const Access &A, unsigned Index) {
   R.IsActive = A.IsActive;
   R.IsSkippable = A.IsSkippable;
   R.AccessIndex = Index;
-  R.IsMatrixEnd = A.Role == AccessRole::MatrixEnd;
+  R.Role = A.Role;
   R.Pointer = A.Pointer;
   R.Where = Address::of(A.Pointer, A.Inst->getDataLayout());
   R.Object = StaticObject::of(R.Where.Base);
@@ -321,7 +338,7 @@ std::optional<size_t> Planner::joinRange(const Candidate &C,
   R.Low = std::min(R.Low, Distance);
   R.High = std::max(R.High, Distance + C.Range.High);
   R.IsInBounds &= C.Range.IsInBounds;
-  R.OffsetFits32Bits &= C.Range.OffsetFits32Bits;
+  R.HasNarrowOffset &= C.Range.HasNarrowOffset;
   R.IsRebased |= C.Range.IsRebased;
   return Open.Group;
 }

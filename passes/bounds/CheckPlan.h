@@ -8,6 +8,7 @@
 #ifndef CUDASAN_PASSES_BOUNDS_CHECKPLAN_H
 #define CUDASAN_PASSES_BOUNDS_CHECKPLAN_H
 
+#include "passes/access/Access.h"
 #include "passes/access/Address.h"
 #include "passes/access/ValueRanges.h"
 #include "passes/bounds/Provenance.h"
@@ -26,21 +27,21 @@ struct CheckedRange {
   int64_t High = 0;
   // In place of High, for a memory intrinsic of variable length.
   llvm::Value *VariableSize = nullptr;
-  // The next three fields are copied from the first Access.
+  // The next four fields are copied from the first Access.
+  AccessRole Role = AccessRole::Ordinary;
   llvm::Value *IsActive = nullptr;
   bool IsSkippable = true;
   unsigned AccessIndex = 0;
 
   // If set, Where.Base is this object and offsets are compared, not addresses.
   std::optional<StaticObject> Object;
-  bool OffsetFits32Bits = false;
+  // The offset and the object's size are compared in 32 bits.
+  bool HasNarrowOffset = false;
   // Only the alignment is in doubt.
   bool IsInBounds = false;
   // Unset if there is an Object.
   Bounds Limits;
   bool IsRebased = false;
-  // See AccessRole::MatrixEnd.
-  bool IsMatrixEnd = false;
 
   // If set, and true at run time, the range is legal in the whole loop.
   llvm::Value *LoopGuard = nullptr;

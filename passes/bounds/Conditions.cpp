@@ -1,5 +1,6 @@
 #include "passes/bounds/Conditions.h"
 
+#include "passes/access/Roots.h"
 #include "passes/support/Target.h"
 
 using namespace llvm;
@@ -21,6 +22,15 @@ static bool isKnownAligned(Value &Pointer, Align Needed, IRBuilderBase &B) {
              Needed;
 }
 
+// A shared address has the low bits of the generic one, which is slow to make.
+static Value *emitLowBits(IRBuilderBase &B, Value *Pointer) {
+  const Address A = Address::of(Pointer, B.GetInsertBlock()->getDataLayout());
+  if (!isInSharedSpace(*A.Base))
+    return B.CreateTrunc(emitAddress(B, Pointer), B.getInt32Ty());
+  return B.CreateAdd(B.CreatePtrToInt(A.Base, B.getInt32Ty()),
+                     A.emitOffset(B, B.getInt32Ty()));
+}
+
 Value *cudasan::emitIsAligned(IRBuilderBase &B, const CheckedRange &R,
                               Value *Pointer, int64_t Constant) {
   Value *IsAligned = B.getTrue();
@@ -40,8 +50,7 @@ Value *cudasan::emitIsAligned(IRBuilderBase &B, const CheckedRange &R,
     TestedOffsets.push_back(S.Offset);
     Value *LowBits = B.getInt32(0);
     if (!isKnownAligned(*Pointer, S.Alignment, B))
-      LowBits = B.CreateAnd(
-          B.CreateTrunc(emitAddress(B, Pointer), B.getInt32Ty()), Mask);
+      LowBits = B.CreateAnd(emitLowBits(B, Pointer), Mask);
     const uint64_t Wanted = -(uint64_t(Constant) + S.Offset) & Mask;
     IsAligned =
         B.CreateAnd(B.CreateICmpEQ(LowBits, B.getInt32(Wanted)), IsAligned);
@@ -83,13 +92,26 @@ static Value *emitIndexIsInBounds(IRBuilderBase &B, const CheckedRange &R,
 static Value *emitOffsetIsInBounds(IRBuilderBase &B, const CheckedRange &R,
                                    const StaticObject &Object) {
   const Address &A = R.Where;
-  if (Object.Size && !R.VariableSize && !R.IsInBounds && A.Terms.size() == 1 &&
+  if (R.IsInBounds)
+    return B.getTrue();
+  if (Object.Size && !R.VariableSize && A.Terms.size() == 1 &&
       A.Terms.front().Scale > 0 && isInt<48>(A.Constant))
     return emitIndexIsInBounds(B, R, int64_t(*Object.Size));
-  Value *Offset = B.CreateSExt(
-      A.emitOffset(B, R.OffsetFits32Bits ? B.getInt32Ty() : B.getInt64Ty()),
-      B.getInt64Ty());
-  return emitIsInBounds(B, R, Offset, Offset);
+  IntegerType *Ty = R.HasNarrowOffset ? B.getInt32Ty() : B.getInt64Ty();
+  Value *Extent = B.getInt64(R.High - R.Low);
+  if (R.VariableSize)
+    Extent = B.CreateBinaryIntrinsic(
+        Intrinsic::umin, B.CreateZExt(R.VariableSize, B.getInt64Ty()),
+        B.getInt64(Ty->getBitMask()));
+  // One compare tests both ends, against the count of legal starts.
+  Value *Starts =
+      B.CreateBinaryIntrinsic(Intrinsic::usub_sat,
+                              B.CreateAdd(B.CreateTrunc(Object.emitSize(B), Ty),
+                                          ConstantInt::get(Ty, 1)),
+                              B.CreateTrunc(Extent, Ty));
+  return B.CreateICmpULT(
+      B.CreateAdd(A.emitOffset(B, Ty), ConstantInt::getSigned(Ty, R.Low)),
+      Starts);
 }
 
 Value *cudasan::emitIsLegal(IRBuilderBase &B, const CheckedRange &R) {

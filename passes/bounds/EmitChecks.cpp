@@ -55,7 +55,8 @@ static bool recovers(const CheckedRange &R, const Config &Cfg) {
 // not return. Saying so spares the kernel from keeping its registers across the
 // call.
 static bool failureIsFinal(const CheckedRange &R, const Config &Cfg) {
-  return R.Object && !R.IsRebased && !R.VariableSize && !recovers(R, Cfg);
+  const bool MayBeEmpty = R.VariableSize && R.Role != AccessRole::Tile;
+  return R.Object && !R.IsRebased && !MayBeEmpty && !recovers(R, Cfg);
 }
 
 Value *CheckEmitter::emitSlowPath(IRBuilderBase &B, const CheckedRange &R,

@@ -1,6 +1,8 @@
 #include "passes/bounds/TensorCopies.h"
 
 #include "passes/access/AccessNotes.h"
+#include "passes/access/Address.h"
+#include "passes/access/Roots.h"
 #include "passes/support/Debug.h"
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
@@ -8,22 +10,40 @@
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 using namespace cudasan;
 
 CUDASAN_STATISTIC(NumTensorCopies, "bounds", "Tensor copies checked");
 
-// The runtime keeps it in memory, so that it costs a hot loop no registers.
+// A base and a constant offset, since each copy has a conversion of its own.
+static std::pair<Value *, int64_t> placeOfMap(const DelegatedAccess &Copy,
+                                              const DataLayout &DL) {
+  Value *Base = Copy.Through, *Rest = nullptr;
+  int64_t Offset = 0;
+  if (const APInt *Added = nullptr;
+      match(Base, m_AddLike(m_Value(Rest), m_APInt(Added)))) {
+    Base = Rest;
+    Offset = Added->getSExtValue();
+  }
+  if (!match(Base, m_PtrToInt(m_Value(Rest))))
+    return {Base, Offset};
+  const Address A = Address::of(Rest, DL);
+  return A.Terms.empty() ? std::pair(A.Base, wrappingAdd(Offset, A.Constant))
+                         : std::pair(Rest, Offset);
+}
+
 static Value *addApprovedMap(Function &F) {
   IRBuilder<> B(&*F.getEntryBlock().begin());
-  AllocaInst *Slot =
-      B.CreateAlloca(ArrayType::get(B.getInt8Ty(), sizeof(abi::ApprovedMap)),
-                     nullptr, "cudasan.approved");
-  Slot->setAlignment(Align::Of<abi::ApprovedMap>());
+  static_assert(sizeof(abi::ApprovedMap) == 24);
+  AllocaInst *Slot = B.CreateAlloca(
+      StructType::get(B.getInt64Ty(), B.getInt64Ty(), B.getInt32Ty()), nullptr,
+      "cudasan.approved");
   B.SetInsertPoint(afterAllocas(F));
-  static_assert(offsetof(abi::ApprovedMap, Address) == 0);
-  exemptFromChecks(*B.CreateStore(B.getInt64(0), Slot));
+  exemptFromChecks(
+      *B.CreateStore(Constant::getNullValue(Slot->getAllocatedType()), Slot));
   return Slot;
 }
 
@@ -38,13 +58,15 @@ static Constant *sitesOf(const DelegatedAccess &Copy, Instruction &I,
 }
 
 static CallInst *emitTensorCheck(IRBuilderBase &B, const DelegatedAccess &Copy,
-                                 Value *Approved, Constant *Sites) {
+                                 bool IsFixed, Value *Approved,
+                                 Constant *Sites) {
   const abi::TensorMode Mode = Copy.Kind == DelegatedAccess::TiledCopy
                                    ? abi::TensorMode::Tiled
                                    : abi::TensorMode::Im2col;
   SmallVector<Value *, 16> Arguments = {
-      B.CreateZExt(Copy.IsActive, B.getInt32Ty()), Copy.Through,
-      B.getInt32(uint32_t(Mode)), B.getInt32(Copy.Coordinates.size())};
+      B.CreateZExt(Copy.IsActive, B.getInt32Ty()), B.getInt32(IsFixed),
+      Copy.Through, B.getInt32(uint32_t(Mode)),
+      B.getInt32(Copy.Coordinates.size())};
   for (Value *Coordinate : Copy.Coordinates)
     Arguments.push_back(B.CreateZExtOrTrunc(Coordinate, B.getInt32Ty()));
   Arguments.append(abi::MaxTensorRank - Copy.Coordinates.size(), B.getInt32(0));
@@ -65,7 +87,7 @@ static CallInst *emitTensorCheck(IRBuilderBase &B, const DelegatedAccess &Copy,
 }
 
 void cudasan::checkTensorCopies(FunctionContext &Context) {
-  DenseMap<Value *, Value *> ApprovedByMap;
+  DenseMap<std::pair<Value *, int64_t>, Value *> ApprovedByMap;
   for (Instruction &I : instructions(Context.F)) {
     unsigned Tiles = 0;
     for (const DelegatedAccess &Copy : delegatedAccessesOf(I)) {
@@ -73,15 +95,14 @@ void cudasan::checkTensorCopies(FunctionContext &Context) {
           Context.Ignored.ignoresBounds(bestLocation(I)))
         continue;
       ++NumTensorCopies;
-      // Each copy has a conversion of its own.
-      auto *Cast = dyn_cast<PtrToIntInst>(Copy.Through);
-      Value *&Approved =
-          ApprovedByMap[Cast ? Cast->getPointerOperand() : Copy.Through];
+      const auto Place = placeOfMap(Copy, I.getDataLayout());
+      Value *&Approved = ApprovedByMap[Place];
       if (!Approved)
         Approved = addApprovedMap(Context.F);
       IRBuilder<> B(&I);
-      CallInst *Check = emitTensorCheck(B, Copy, Approved,
-                                        sitesOf(Copy, I, Context.Descriptors));
+      CallInst *Check =
+          emitTensorCheck(B, Copy, asLaunchStruct(Place.first) != nullptr,
+                          Approved, sitesOf(Copy, I, Context.Descriptors));
       Context.Awaited.push_back({Check, /*OnlySearches=*/false});
       if (Copy.HasTile)
         resizeNotedTile(cast<CallBase>(I), Tiles++,

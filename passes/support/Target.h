@@ -40,7 +40,8 @@ inline uint64_t parameterSize(const llvm::Argument &Parameter) {
 inline llvm::Argument *asLaunchStruct(llvm::Value *V) {
   auto *Struct = llvm::dyn_cast<llvm::Argument>(V);
   return Struct && isKernel(*Struct->getParent()) && Struct->hasByValAttr() &&
-                 Struct->onlyReadsMemory()
+                 (Struct->onlyReadsMemory() ||
+                  Struct->hasAttribute("nvvm.grid_constant"))
              ? Struct
              : nullptr;
 }

@@ -26,8 +26,8 @@ struct TensorCopy {
 };
 
 // A map through which any copy is legal, since all that it declares lies in one
-// live object. It is on the stack of the function that makes the copies, which
-// sets Address to 0 when it starts.
+// live object. It is a local of the function that makes the copies, which
+// clears it when it starts.
 struct ApprovedMap {
   uint64_t Address;
   // Of the map's words, which a kernel may change.
@@ -35,11 +35,13 @@ struct ApprovedMap {
   uint32_t TileBytes;
 };
 
-// uint32_t (uint32_t IsActive, uint64_t Map, uint32_t Mode, uint32_t Rank,
-//           int32_t Coordinate... 5 times, uint64_t Offsets, ApprovedMap *,
-//           const AccessSite *, uint64_t Context): checks a copy's side in
-// global memory, and returns the size of its tile. Offsets has 16 bits for
-// each. The first site is the read of the map, and the second the copy.
+// uint32_t (uint32_t IsActive, uint32_t IsFixed, uint64_t Map, uint32_t Mode,
+//           uint32_t Rank, int32_t Coordinate... 5 times, uint64_t Offsets,
+//           ApprovedMap *, const AccessSite *, uint64_t Context): checks a
+// copy's side in global memory, and returns the size of its tile. IsFixed says
+// that all calls with this ApprovedMap have one map, which cannot change.
+// Offsets has 16 bits for each. The first site is the read of the map, and the
+// second the copy.
 constexpr char CheckTensorName[] = "__cudasan_check_tensor";
 
 } // namespace cudasan::abi

@@ -255,15 +255,23 @@ CUDASAN_COLD uint32_t __cudasan_judge_tensor(
 }
 
 CUDASAN_INLINE uint32_t __cudasan_check_tensor(
-    uint32_t IsActive, uint64_t Map, uint32_t Mode, uint32_t Rank, int32_t C0,
-    int32_t C1, int32_t C2, int32_t C3, int32_t C4, uint64_t Offsets,
-    ApprovedMap *Approved, const AccessSite *Sites, uint64_t Context) {
+    uint32_t IsActive, uint32_t IsFixed, uint64_t Map, uint32_t Mode,
+    uint32_t Rank, int32_t C0, int32_t C1, int32_t C2, int32_t C3, int32_t C4,
+    uint64_t Offsets, ApprovedMap *Approved, const AccessSite *Sites,
+    uint64_t Context) {
   if (!IsActive)
     return 0;
-  if (__builtin_expect(isApproved(Map, *Approved), true))
+  if (__builtin_expect(IsFixed ? Approved->TileBytes != 0
+                               : isApproved(Map, *Approved),
+                       true))
     return Approved->TileBytes;
-  return __cudasan_judge_tensor(Map, Mode, Rank, C0, C1, C2, C3, C4, Offsets,
-                                Approved, Sites, Context);
+  // The caller's record stays in registers, since the call gets another. One
+  // thread feeds a whole block's pipeline, and cannot wait for its stack.
+  ApprovedMap Judged = {};
+  const uint32_t TileBytes = __cudasan_judge_tensor(
+      Map, Mode, Rank, C0, C1, C2, C3, C4, Offsets, &Judged, Sites, Context);
+  *Approved = Judged;
+  return TileBytes;
 }
 
 CUDASAN_INLINE uint32_t __cudasan_may_be_dead_texture(uint64_t Key) {

@@ -16,7 +16,10 @@ Function::Function(std::string Symbol, std::string_view Names, Step Describe,
   for (size_t At = 0, End = 0; At < Names.size(); At = End + 1) {
     End = std::min(Names.find(' ', At), Names.size());
     Parameters.push_back(Names.substr(At, End - At));
-    Keys.push_back(keyOf(Parameters.back()));
+    size_t Slot = Keys.emplace_back(keyOf(Parameters.back())) % Slots.size();
+    while (Slots[Slot])
+      Slot = (Slot + 1) % Slots.size();
+    Slots[Slot] = Keys.size();
   }
 }
 

@@ -7,7 +7,6 @@
 #include "runtime/host/calls/Libraries.h"
 #include "runtime/host/memory/Operand.h"
 
-#include <algorithm>
 #include <cassert>
 #include <optional>
 
@@ -25,23 +24,28 @@ public:
   Call(const Function &Row, const LoadedLibrary &In, const uint64_t *Words)
       : Row(Row), In(In), Words(Words) {}
 
-  // The parameter whose name is Head and then Tail, or an empty string.
-  std::string_view find(std::string_view Head,
-                        std::string_view Tail = {}) const {
-    const size_t Index = indexOf(keyOf(Tail, keyOf(Head)));
-    return Index < Row.Keys.size() ? Row.Parameters[Index] : std::string_view();
+  // The parameter whose name is Head and then Tail, or an empty string. These
+  // functions are inlined so that a literal's key is a constant.
+  [[gnu::always_inline]] std::string_view
+  find(std::string_view Head, std::string_view Tail = {}) const {
+    const size_t Index = Row.indexOf(keyOf(Tail, keyOf(Head)));
+    return Index < Row.Parameters.size() ? Row.Parameters[Index]
+                                         : std::string_view();
   }
-  bool has(std::string_view Name) const { return !find(Name).empty(); }
+  [[gnu::always_inline]] bool has(std::string_view Name) const {
+    return !find(Name).empty();
+  }
 
   // Each takes a parameter that the row has.
-  uint64_t word(std::string_view Name) const {
-    const size_t Index = indexOf(keyOf(Name));
-    assert(Index < Row.Keys.size() && "the row has no such parameter");
+  [[gnu::always_inline]] uint64_t word(std::string_view Name) const {
+    const size_t Index = Row.indexOf(keyOf(Name));
+    assert(Index < Row.Parameters.size() && "the row has no such parameter");
     return Words[Index];
   }
   int integer(std::string_view Name) const { return int(word(Name)); }
-  int64_t dimension(std::string_view Name) const {
-    return Row.IsWide ? int64_t(word(Name)) : integer(Name);
+  [[gnu::always_inline]] int64_t dimension(std::string_view Name) const {
+    const uint64_t Word = word(Name);
+    return Row.IsWide ? int64_t(Word) : int(Word);
   }
   template <class T = void> T *pointer(std::string_view Name) const {
     return reinterpret_cast<T *>(word(Name));
@@ -73,10 +77,6 @@ public:
   std::optional<cudaStream_t> Stream;
 
 private:
-  size_t indexOf(uint64_t Key) const {
-    return std::find(Row.Keys.begin(), Row.Keys.end(), Key) - Row.Keys.begin();
-  }
-
   const uint64_t *Words;
   std::array<Operand, 4> Operands;
   size_t Count = 0;

@@ -4,6 +4,7 @@
 #ifndef CUDASAN_HOST_CALLS_LIBRARIES_H
 #define CUDASAN_HOST_CALLS_LIBRARIES_H
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -30,12 +31,18 @@ struct Function {
   Function(std::string Symbol, std::string_view Names, Step Describe,
            Step Follow = nullptr);
 
+  // The number of the parameter with that key, or the count of parameters.
+  size_t indexOf(uint64_t Key) const {
+    size_t Slot = Key % Slots.size();
+    while (Slots[Slot] && Keys[Slots[Slot] - 1] != Key)
+      Slot = (Slot + 1) % Slots.size();
+    return Slots[Slot] ? Slots[Slot] - 1 : Keys.size();
+  }
+
   std::string Symbol;
   // As the program's source has it.
   std::string Name;
   std::vector<std::string_view> Parameters;
-  // The keyOf each parameter.
-  std::vector<uint64_t> Keys;
   // Adds the call's operands. May be null.
   Step Describe;
   // Runs after a call that succeeded. May be null.
@@ -46,6 +53,11 @@ struct Function {
   uint8_t ScalarSize = 0;
   // Its dimensions have 64 bits.
   bool IsWide = false;
+
+private:
+  std::vector<uint64_t> Keys;
+  // A hash table of indices into Keys, counted from 1.
+  std::array<uint8_t, 128> Slots = {};
 };
 
 struct Library {

@@ -70,7 +70,8 @@ void UninitTracker::exposeReachable(const LaunchEvent &L) {
   // Its other arguments are workspaces, and results that the row leaves out.
   if (DescribedCall)
     return L.forEachPointer([&](uint64_t Pointer) {
-      if (!isInOperand(*DescribedCall, Pointer))
+      if (shiftedPointers().mayBeInAllocation(Pointer) &&
+          !isInOperand(*DescribedCall, Pointer))
         expose(*All, Pointer);
     });
   HasUnmarkedKernel = true;
