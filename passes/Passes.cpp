@@ -4,6 +4,7 @@
 #include "passes/Prepare.h"
 #include "passes/access/AccessMarkers.h"
 #include "passes/bounds/Scopes.h"
+#include "passes/calls/ClonedCallees.h"
 #include "passes/calls/DeviceRuntime.h"
 #include "passes/calls/GatherWarps.h"
 #include "passes/calls/SelfCalls.h"
@@ -249,6 +250,13 @@ PreservedAnalyses ForwardSelfCallsPass::run(Module &M,
   if (!isDeviceModule(M))
     return PreservedAnalyses::all();
   forwardSelfCalls(M);
+  return PreservedAnalyses::none();
+}
+
+PreservedAnalyses ClonedCalleesPass::run(Module &M, ModuleAnalysisManager &) {
+  if (!isDeviceModule(M))
+    return PreservedAnalyses::all();
+  prepareForClones(M);
   return PreservedAnalyses::none();
 }
 

@@ -112,6 +112,11 @@ static ModulePassManager checkDeviceCode(PassBuilder &PB,
   }
   if (!Cfg.UsesCpuDevice) {
     MPM.addPass(GatherWarpsPass(State));
+    // The thread checks call the runtime all the time, whatever that
+    // serializes.
+    if (Cfg.SharesCallees && !Cfg.checksThreads() &&
+        State->Level != OptimizationLevel::O0)
+      MPM.addPass(ClonedCalleesPass(State));
     if (Cfg.SharesCallees)
       MPM.addPass(ReductionsPass(State));
     MPM.addPass(BlockFrequenciesPass(State));

@@ -230,7 +230,8 @@ static void addDeviceCodeGeneration(Words &Out, const Request &R) {
     add(Out, {"-Xarch_device", "-Wp," + Markers});
 }
 
-static void addGpuCodeGeneration(Words &Out, const Request &R) {
+static void addGpuCodeGeneration(Words &Out, const Request &R,
+                                 const Toolchain &T) {
   // Line tables would turn on ptxas -g at -O0, which costs registers.
   if (!R.DeviceHasLines) {
     add(Out, {"-Xarch_device", "-gline-directives-only"});
@@ -249,6 +250,10 @@ static void addGpuCodeGeneration(Words &Out, const Request &R) {
     add(Out, {"-Xcuda-ptxas", "-cloning=no", "-Xcuda-fatbinary",
               "--cmdline=-cloning=no"});
     addPluginOption(Out, "shared-callees", "true");
+    // Only the pass can tell a module with wgmma, which takes clones after all.
+    if (anyContains(R.Architectures, "90a"))
+      add(Out, {"--ptxas-path=" + T.Install.Ptxas, "-Xcuda-ptxas",
+                ForwardToPtxas + R.PtxasPath.value_or(T.Cuda.Ptxas)});
   }
 
   // The cold blocks repeat themselves.
@@ -276,7 +281,8 @@ static void addCpuCodeGeneration(Words &Out, const Request &R) {
     add(Out, {"-Xarch_device", "-gline-tables-only"});
 }
 
-static void addInstrumentation(Words &Out, const Request &R) {
+static void addInstrumentation(Words &Out, const Request &R,
+                               const Toolchain &T) {
   // The second flag gives inlined functions their full names.
   if (!R.HostHasLines)
     add(Out, {"-Xarch_host", "-gline-tables-only", "-Xarch_host",
@@ -284,7 +290,7 @@ static void addInstrumentation(Words &Out, const Request &R) {
   if (R.HasCudaSource)
     addDeviceCodeGeneration(Out, R);
   if (R.HasCudaSource && !R.UsesCpuDevice)
-    addGpuCodeGeneration(Out, R);
+    addGpuCodeGeneration(Out, R, T);
 }
 
 /// -Xlinker keeps a path whole if it has a comma, and out of the reach of -x.
@@ -342,7 +348,7 @@ static Words overrides(const Request &R, const Toolchain &T) {
   if (R.needsPlugin())
     addPlugin(Out, R, T);
   if (R.Sanitizes && R.HasSource)
-    addInstrumentation(Out, R);
+    addInstrumentation(Out, R, T);
   if (R.UsesCpuDevice && R.HasCudaSource)
     addCpuCodeGeneration(Out, R);
   if (R.Links && R.UsesCpuDevice)

@@ -88,7 +88,9 @@ static Expected<Invocation> readInvocation(const Words &CommandLine) {
 }
 
 static Expected<int> run(const char *Argv0, Words CommandLine) {
-  if (standsInForCicc(Argv0))
+  if (standsInFor("ptxas", Argv0))
+    return runAsPtxas(CommandLine);
+  if (standsInFor("cicc", Argv0))
     return runAsCicc(findLayout(Argv0), CommandLine);
   const std::optional<std::string> Launched = takeLaunchedCompiler(CommandLine);
   Expected<Invocation> I = readInvocation(CommandLine);

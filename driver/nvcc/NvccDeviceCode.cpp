@@ -69,7 +69,7 @@ static Error createLink(const std::string &Target, const std::string &Link) {
   return Error::success();
 }
 
-/// Makes a toolkit that has only nvcc, a profile and the stand-in. Returns its
+/// Makes a toolkit that has only nvcc, a profile and the stand-ins. Returns its
 /// bin directory. The profile names paths by variables, since it cannot quote.
 static Expected<std::string> createStandIn(const Session &S) {
   const std::string Root = S.Work.pathOf("cuda"), Bin = Root + "/bin";
@@ -79,16 +79,17 @@ static Expected<std::string> createStandIn(const Session &S) {
   for (const auto &[Target, Link] :
        {std::pair(S.Cuda.Nvcc, Bin + "/nvcc"),
         {S.Install.Nvcc, Bin + "/cicc"},
+        {S.Install.Nvcc, Bin + "/ptxas"},
         {RealRoot + "/targets", Root + "/targets"}})
     if (Error E = createLink(Target, Link))
       return E;
   const std::string Real = contentsOf(S.Cuda.BinDir + "/nvcc.profile");
-  if (Error E = writeFile(Bin + "/nvcc.profile",
-                          join(split(Real, "$(_HERE_)"),
-                               std::string("$(") + ToolkitVariable + ")/bin") +
-                              "\n" + RealCiccVariable +
-                              " = $(CICC_PATH)\nCICC_PATH = $(" +
-                              StandInVariable + ")\n"))
+  if (Error E = writeFile(
+          Bin + "/nvcc.profile",
+          join(split(Real, "$(_HERE_)"),
+               std::string("$(") + ToolkitVariable + ")/bin") +
+              "\n" + RealCiccVariable + " = $(CICC_PATH)\nCICC_PATH = $(" +
+              StandInVariable + ")\nPATH += $(" + StandInVariable + "):\n"))
     return E;
   setenv(ToolkitVariable, RealRoot.c_str(), /*replace=*/1);
   setenv(StandInVariable, Bin.c_str(), /*replace=*/1);
@@ -151,8 +152,13 @@ Expected<NvccResult> compileWithNvcc(const Session &S, Words Arguments) {
   return Result;
 }
 
-bool standsInForCicc(StringRef Argv0) {
-  return sys::path::filename(Argv0) == "cicc" && std::getenv(StandInVariable);
+bool standsInFor(StringRef Tool, StringRef Argv0) {
+  return sys::path::filename(Argv0) == Tool && std::getenv(StandInVariable);
+}
+
+Expected<int> runAsPtxas(const Words &Arguments) {
+  return ptxas::forward(
+      (Twine(std::getenv(ToolkitVariable)) + "/bin/ptxas").str(), Arguments);
 }
 
 static std::string valueAfter(const Words &Arguments, StringRef Option) {

@@ -22,8 +22,9 @@ llvm::Expected<NvccResult> compileWithNvcc(const Session &S, Words Arguments);
 /// The session's command line, with checked copies in place of its .ptx inputs.
 llvm::Expected<Invocation> withCheckedPtxInputs(const Session &S);
 
-/// Whether nvcc has started this program in the place of cicc.
-bool standsInForCicc(llvm::StringRef Argv0);
+/// Whether nvcc has started this program in the place of \p Tool.
+bool standsInFor(llvm::StringRef Tool, llvm::StringRef Argv0);
+llvm::Expected<int> runAsPtxas(const Words &Arguments);
 llvm::Expected<int> runAsCicc(const InstallLayout &Install,
                               const Words &Arguments);
 

@@ -2,7 +2,9 @@
 
 #include "driver/clang/Plan.h"
 #include "driver/ptxas/Cache.h"
+#include "driver/ptxas/CommandLine.h"
 #include "driver/support/Diagnostics.h"
+#include "driver/support/Execute.h"
 #include "driver/support/Files.h"
 #include "runtime/abi/Device.h"
 
@@ -13,6 +15,8 @@ using namespace llvm;
 
 namespace cudasan::driver::ptxas {
 
+constexpr char NoCloning[] = "-cloning=no";
+
 // docs/internals.md gives the reasons, under "What ptxas assumes".
 Words optionsForCheckedCode(const Request &Checks, const Words &Options) {
   // The plain PTX has had its warnings. Any others are about the checks' own
@@ -20,7 +24,7 @@ Words optionsForCheckedCode(const Request &Checks, const Words &Options) {
   Words Out;
   Out.emplace_back("-w");
   if (Checks.Sanitizes && !Checks.Rdc)
-    Out.emplace_back("-cloning=no");
+    Out.emplace_back(NoCloning);
   // A kernel held to 64 registers cannot be linked with a function that the
   // checks grew past that.
   else if (Checks.Sanitizes &&
@@ -30,6 +34,22 @@ Words optionsForCheckedCode(const Request &Checks, const Words &Options) {
 }
 
 bool hasChecks(StringRef Ptx) { return Ptx.contains(abi::ModuleStateName); }
+
+static void allowClones(Words &Command, const std::string &Input) {
+  if (StringRef(contentsOf(Input)).contains(abi::WantsClonesName))
+    erase(Command, NoCloning);
+}
+
+Expected<int> forward(const std::string &Ptxas, const Words &Arguments) {
+  Words Command = {Ptxas};
+  append_range(Command, Arguments);
+  Expected<CommandLine> C = parseCommandLine(Arguments);
+  if (!C)
+    return C.takeError();
+  if (C->Inputs.size() == 1)
+    allowClones(Command, C->Inputs.front());
+  return execute(Command);
+}
 
 static Words lifterOptions(const Request &Checks) {
   Words Out;
@@ -129,6 +149,7 @@ Expected<Outcome> Checker::assemble(const std::string &Path) const {
   Words Command = {Cuda.Ptxas, Path, "-o", Cubin};
   append_range(Command, Options);
   append_range(Command, optionsForCheckedCode(Checks, Options));
+  allowClones(Command, Path);
   Expected<int> Status = Work.run(Command, Workspace::Job::Contained, Log);
   if (!Status)
     return Status.takeError();

@@ -40,6 +40,10 @@ struct Checker {
 /// What ptxas needs for checked code, besides the user's \p Options.
 Words optionsForCheckedCode(const Request &Checks, const Words &Options);
 
+/// Runs \p Ptxas in place of this process, for a compiler that chose the
+/// options before the pass had seen the module.
+llvm::Expected<int> forward(const std::string &Ptxas, const Words &Arguments);
+
 /// Whether \p Ptx has checks already.
 bool hasChecks(llvm::StringRef Ptx);
 

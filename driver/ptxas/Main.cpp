@@ -156,7 +156,13 @@ static Error requireRealPtxas(const Toolkit &Cuda) {
   return Error::success();
 }
 
-static Expected<int> run(const char *Argv0, const Words &Given) {
+static Expected<int> run(const char *Argv0, Words Given) {
+  for (auto Word = Given.begin(); Word != Given.end(); ++Word)
+    if (StringRef Real = *Word; Real.consume_front(ForwardToPtxas)) {
+      const std::string Ptxas = Real.str();
+      Given.erase(Word);
+      return forward(Ptxas, Given);
+    }
   Expected<CommandLine> C =
       parseCommandLine(Given, std::getenv("CUDASAN_FLAGS"));
   if (!C)

@@ -43,7 +43,8 @@ static bool hasInvariantBounds(const CheckedRange &R, const Loop &L) {
 static Value *emitIsLegalThroughout(const CheckedRange &R, Loop &L,
                                     ScalarEvolution &SE,
                                     LoopIntervals &Intervals) {
-  if (R.VariableSize || !hasInvariantBounds(R, L))
+  if ((R.VariableSize && !L.isLoopInvariant(R.VariableSize)) ||
+      !hasInvariantBounds(R, L))
     return nullptr;
   IRBuilderBase &B = Intervals.builder();
   Value *IsLegal = B.getTrue();
@@ -70,7 +71,11 @@ static Instruction *guardLoop(Loop &L, ArrayRef<CheckedRange *> InLoop,
   LoopIntervals Intervals(L, SE, Ranges);
   SmallVector<CheckedRange *> Covered;
   SmallVector<Value *> Conditions;
+  const bool GetsVersion = canVersion(L);
   for (CheckedRange *R : InLoop) {
+    // Testing the guard would cost as much as this one compare.
+    if (R->HasNarrowOffset && !GetsVersion)
+      continue;
     Value *IsLegal = emitIsLegalThroughout(*R, L, SE, Intervals);
     // One range that can never pass would spoil the guard for the rest.
     if (IsLegal && IsLegal != Intervals.builder().getFalse()) {

@@ -173,6 +173,69 @@ std::optional<Interval> LoopIntervals::ofInduction(PHINode &Phi) {
   return ofBoundedInduction(Phi, Start, Step);
 }
 
+namespace {
+// `Before + 1 == Stages ? 0 : Before + 1`, or the like, as a pipeline counts.
+struct RingStep {
+  Value *Before;
+  uint64_t Stages;
+};
+} // namespace
+
+static std::optional<RingStep> asRingStep(Value *V) {
+  CmpPredicate Predicate;
+  Value *Tested = nullptr, *Next = nullptr, *Other = nullptr, *Before = nullptr;
+  const APInt *Limit = nullptr;
+  if (!match(V, m_Select(m_ICmp(Predicate, m_Value(Tested), m_APInt(Limit)),
+                         m_Value(Next), m_Value(Other))))
+    return std::nullopt;
+  // The values of Next that the select keeps.
+  ConstantRange Kept = ConstantRange::makeExactICmpRegion(Predicate, *Limit);
+  if (match(Next, m_Zero())) {
+    std::swap(Next, Other);
+    Kept = Kept.inverse();
+  }
+  if (!match(Other, m_Zero()) ||
+      !match(Next, m_Add(m_Value(Before), m_One())) ||
+      (Tested != Next && Tested != Before))
+    return std::nullopt;
+  const APInt One(Limit->getBitWidth(), 1);
+  if (Tested == Before)
+    Kept = Kept.add(One);
+  if (Kept.isFullSet() || !Kept.contains(One) ||
+      !Kept.getUpper().isStrictlyPositive())
+    return std::nullopt;
+  return RingStep{Before, Kept.getUpper().getZExtValue()};
+}
+
+// A counter that starts at -1 or at a stage never leaves the stages.
+std::optional<Interval> LoopIntervals::ofRingCounter(Instruction &I) {
+  auto *Phi = dyn_cast<PHINode>(&I);
+  if (Phi && Phi->getParent() != L.getHeader())
+    return std::nullopt;
+  const std::optional<RingStep> Last =
+      asRingStep(Phi ? Phi->getIncomingValueForBlock(L.getLoopLatch()) : &I);
+  if (!Last)
+    return std::nullopt;
+  Value *Before = Last->Before;
+  if (Phi) {
+    // An unrolled loop takes several steps.
+    for (auto Step = asRingStep(Before); Step && Step->Stages == Last->Stages;
+         Step = asRingStep(Before))
+      Before = Step->Before;
+    if (Before != Phi)
+      return std::nullopt;
+    Before = Phi->getIncomingValueForBlock(L.getLoopPreheader());
+  }
+  const std::optional<Interval> X = of(Before);
+  if (!X)
+    return std::nullopt;
+  Value *Zero = B.getInt64(0), *Top = B.getInt64(Last->Stages - 1);
+  return Interval{
+      Phi ? B.CreateBinaryIntrinsic(Intrinsic::smin, X->Low, Zero) : Zero, Top,
+      B.CreateAnd({X->IsValid, B.CreateICmpSGE(X->Low, B.getInt64(-1)),
+                   B.CreateICmpSLE(X->High, Top)})};
+}
+
 // Uses a range that holds everywhere, as for a masked index or a byte that
 // indexes a table.
 std::optional<Interval> LoopIntervals::ofProvenRange(Instruction &I) {
@@ -190,6 +253,8 @@ std::optional<Interval> LoopIntervals::ofProvenRange(Instruction &I) {
 std::optional<Interval> LoopIntervals::ofInstruction(Instruction &I) {
   Value *X = nullptr, *Y = nullptr;
   uint64_t Shift = 0;
+  if (const std::optional<Interval> Stages = ofRingCounter(I))
+    return Stages;
   if (auto *Phi = dyn_cast<PHINode>(&I))
     return ofInduction(*Phi);
   if (isa<SExtInst, ZExtInst>(I))

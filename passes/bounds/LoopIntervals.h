@@ -43,6 +43,7 @@ private:
   std::optional<Interval> ofInduction(llvm::PHINode &Phi);
   std::optional<Interval>
   ofBoundedInduction(llvm::PHINode &Phi, llvm::Value *Start, llvm::Value *Step);
+  std::optional<Interval> ofRingCounter(llvm::Instruction &I);
   std::optional<Interval> ofProvenRange(llvm::Instruction &I);
   std::optional<Interval> iterations();
 

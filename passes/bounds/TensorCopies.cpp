@@ -4,6 +4,7 @@
 #include "passes/access/Address.h"
 #include "passes/access/Roots.h"
 #include "passes/support/Debug.h"
+#include "passes/support/LoopVersions.h"
 #include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
 #include "runtime/abi/TensorMaps.h"
@@ -86,7 +87,20 @@ static CallInst *emitTensorCheck(IRBuilderBase &B, const DelegatedAccess &Copy,
                       Arguments);
 }
 
+static CallInst *emitTileQuery(IRBuilderBase &B, DelegatedAccess Copy,
+                               std::pair<Value *, int64_t> Place,
+                               Value *Approved) {
+  Copy.IsActive = B.getTrue();
+  Copy.Through =
+      emitAddress(B, B.CreatePtrAdd(Place.first, B.getInt64(Place.second)));
+  fill(Copy.Coordinates, B.getInt32(0));
+  Copy.Offsets.clear();
+  return emitTensorCheck(B, Copy, /*IsFixed=*/true, Approved,
+                         Constant::getNullValue(B.getPtrTy()));
+}
+
 void cudasan::checkTensorCopies(FunctionContext &Context) {
+  const LoopInfo &LI = Context.FAM.getResult<LoopAnalysis>(Context.F);
   DenseMap<std::pair<Value *, int64_t>, Value *> ApprovedByMap;
   for (Instruction &I : instructions(Context.F)) {
     unsigned Tiles = 0;
@@ -99,14 +113,22 @@ void cudasan::checkTensorCopies(FunctionContext &Context) {
       Value *&Approved = ApprovedByMap[Place];
       if (!Approved)
         Approved = addApprovedMap(Context.F);
+      const bool IsFixed = asLaunchStruct(Place.first);
       IRBuilder<> B(&I);
-      CallInst *Check =
-          emitTensorCheck(B, Copy, asLaunchStruct(Place.first) != nullptr,
-                          Approved, sitesOf(Copy, I, Context.Descriptors));
+      CallInst *Check = emitTensorCheck(B, Copy, IsFixed, Approved,
+                                        sitesOf(Copy, I, Context.Descriptors));
       Context.Awaited.push_back({Check, /*OnlySearches=*/false});
-      if (Copy.HasTile)
-        resizeNotedTile(cast<CallBase>(I), Tiles++,
-                        B.CreateZExt(Check, B.getInt64Ty()));
+      if (!Copy.HasTile)
+        continue;
+      // A loop's guard needs the tile's size beforehand.
+      if (const Loop *L = LI.getLoopFor(I.getParent());
+          IsFixed && L && canVersion(*L)) {
+        B.SetInsertPoint(L->getLoopPreheader()->getTerminator());
+        Check = emitTileQuery(B, Copy, Place, Approved);
+        Context.Awaited.push_back({Check, /*OnlySearches=*/true});
+      }
+      resizeNotedTile(cast<CallBase>(I), Tiles++,
+                      B.CreateZExt(Check, B.getInt64Ty()));
     }
   }
 }

@@ -1,6 +1,7 @@
 cudasan_add_passes(calls
   BoundsRefresh.cpp
   CallBoundary.cpp
+  ClonedCallees.cpp
   DebuggerTraps.cpp
   DescriptorTable.cpp
   DeviceHeap.cpp

@@ -1,5 +1,6 @@
 #include "passes/support/LoopVersions.h"
 
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -15,23 +16,42 @@ size_t cudasan::instructionCount(const Loop &L) {
   return Count;
 }
 
+bool cudasan::meetsOtherThreads(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call || !Call->isConvergent())
+    return false;
+  // Clang makes every asm statement convergent.
+  const auto *Asm = dyn_cast<InlineAsm>(Call->getCalledOperand());
+  if (!Asm)
+    return true;
+  // Threads arrive at an mbarrier one by one, from any instruction.
+  const StringRef Text = Asm->getAsmString();
+  return Text.count("bar") > Text.count("mbarrier") ||
+         any_of(ArrayRef<StringRef>{".sync", ".aligned", "activemask", "call",
+                                    "shfl", "vote"},
+                [Text](StringRef Word) { return Text.contains(Word); });
+}
+
 // Threads that took different versions could not meet at a barrier or a
 // shuffle.
-static bool canCopy(const BasicBlock *Block) {
-  return none_of(*Block, [](const Instruction &I) {
-    const auto *Call = dyn_cast<CallBase>(&I);
-    return Call && (Call->isConvergent() || Call->cannotDuplicate());
-  });
+bool cudasan::canVersion(const Loop &L) {
+  const auto MustStaySingle = [](const Instruction &I) {
+    return meetsOtherThreads(I) ||
+           (isa<CallBase>(I) && cast<CallBase>(I).cannotDuplicate());
+  };
+  return L.isInnermost() && L.getLoopPreheader() &&
+         none_of(L.blocks(), [&](const BasicBlock *Block) {
+           return any_of(*Block, MustStaySingle);
+         });
 }
 
 Loop *LoopVersioner::reserve(BasicBlock &Header, size_t Folded) {
   Loop *L = LI.getLoopFor(&Header);
-  if (!L || L->getHeader() != &Header || !L->isInnermost() ||
-      !L->getLoopPreheader())
+  if (!L || L->getHeader() != &Header || !canVersion(*L))
     return nullptr;
   const size_t Size = instructionCount(*L);
   const size_t Added = Size - std::min(Size, Folded);
-  if (Added > Room || !all_of(L->blocks(), canCopy))
+  if (Added > Room)
     return nullptr;
   Room -= Added;
   return L;

@@ -28,6 +28,10 @@ private:
   size_t Room = threshold::MaxVersionedInstructions;
 };
 
+// Whether I may be a barrier or a warp operation.
+bool meetsOtherThreads(const llvm::Instruction &I);
+
+bool canVersion(const llvm::Loop &L);
 size_t instructionCount(const llvm::Loop &L);
 
 } // namespace cudasan

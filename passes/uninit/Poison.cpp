@@ -136,17 +136,28 @@ static void emitFillLoop(IRBuilderBase &B, Value *Pointer, Value *First,
   B.SetInsertPoint(Next);
 }
 
-// Thread number Thread, out of Threads, does its share of the fill: first wide
-// stores, then the last bytes.
+// Thread number Thread, out of Threads, does its share of the fill: wide
+// stores, and the bytes on either side of them.
 static void emitFill(IRBuilderBase &B, Value *Pointer, Value *Size,
                      Align Alignment, Value *Thread, Value *Threads) {
-  const unsigned Width = std::min<uint64_t>(Alignment.value(), 16);
   Size = B.CreateZExtOrTrunc(Size, B.getInt32Ty());
-  Value *Bulk = B.CreateAnd(Size, -Width);
-  emitFillLoop(B, Pointer, B.CreateMul(Thread, B.getInt32(Width)),
-               B.CreateMul(Threads, B.getInt32(Width)), Bulk, Width);
-  if (Bulk != Size)
-    emitFillLoop(B, Pointer, B.CreateAdd(Bulk, Thread), Threads, Size, 1);
+  Value *Head = B.getInt32(0);
+  // Dynamic shared memory is large, and is often declared as chars.
+  if (!isa<Constant>(Size) && Alignment < WidestOnChip) {
+    Alignment = WidestOnChip;
+    Head = B.CreateBinaryIntrinsic(
+        Intrinsic::umin, Size,
+        B.CreateAnd(B.CreateNeg(B.CreatePtrToInt(Pointer, B.getInt32Ty())),
+                    Alignment.value() - 1));
+    emitFillLoop(B, Pointer, Thread, Threads, Head, 1);
+  }
+  const unsigned Width = std::min(Alignment, WidestOnChip).value();
+  Value *Tail = B.CreateAdd(B.CreateAnd(B.CreateSub(Size, Head), -Width), Head);
+  emitFillLoop(B, Pointer,
+               B.CreateAdd(B.CreateMul(Thread, B.getInt32(Width)), Head),
+               B.CreateMul(Threads, B.getInt32(Width)), Tail, Width);
+  if (Tail != Size)
+    emitFillLoop(B, Pointer, B.CreateAdd(Tail, Thread), Threads, Size, 1);
 }
 
 void uninit::emitLocalFill(Instruction &Before, Value *Pointer, Value *Size,

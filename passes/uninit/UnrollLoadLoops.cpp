@@ -3,6 +3,7 @@
 #include "passes/access/Roots.h"
 #include "passes/direct/ProofObligations.h"
 #include "passes/support/Debug.h"
+#include "passes/support/LoopVersions.h"
 #include "passes/support/Thresholds.h"
 #include "passes/uninit/FastBody.h"
 
@@ -20,17 +21,11 @@ using namespace cudasan;
 CUDASAN_STATISTIC(NumUnrolled, "uninit",
                   "Loops unrolled to overlap their loads");
 
-// Clang calls all inline PTX convergent, even a conversion of a 16-bit float.
-static bool mayMeetOtherThreads(const Instruction &I) {
+static bool mustStayInOrder(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
-  if (!Call || !Call->isConvergent())
-    return false;
-  const auto *Asm = dyn_cast<InlineAsm>(Call->getCalledOperand());
-  const auto Mentions = [Asm](StringRef Word) {
-    return Asm->getAsmString().contains(Word);
-  };
-  return !Asm || Asm->hasSideEffects() ||
-         any_of(std::array{"sync", "bar", "activemask", "call"}, Mentions);
+  const auto *Asm =
+      Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
+  return meetsOtherThreads(I) || (Asm && Asm->hasSideEffects());
 }
 
 // The number of words that one iteration tests. Returns 0 unless L is a short
@@ -47,7 +42,7 @@ static unsigned countOverlappingLoads(const Loop &L) {
     return 0;
   unsigned Words = 0;
   for (Instruction &I : *L.getHeader()) {
-    if (I.mayWriteToMemory() || mayMeetOtherThreads(I))
+    if (I.mayWriteToMemory() || mustStayInOrder(I))
       return 0;
     if (auto *Load = dyn_cast<LoadInst>(&I)) {
       const uint64_t Size = I.getDataLayout().getTypeStoreSize(Load->getType());

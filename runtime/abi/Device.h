@@ -209,6 +209,8 @@ constexpr char UsesHeapName[] = CUDASAN_SYMBOL_NAME(uses_heap);
 constexpr char UsesTensorMapsName[] = CUDASAN_SYMBOL_NAME(uses_tensor_maps);
 // Defined by a module that uses a texture or a surface.
 constexpr char UsesTexturesName[] = CUDASAN_SYMBOL_NAME(uses_textures);
+// Defined by a module that ptxas is to assemble without -cloning=no.
+constexpr char WantsClonesName[] = CUDASAN_SYMBOL_NAME(wants_clones);
 // Defined for each kernel that the pass has seen. A device link can put another
 // compiler's kernels in the same module.
 constexpr char CheckedPrefix[] = CUDASAN_SYMBOL_NAME(checked_);

@@ -41,7 +41,7 @@ struct ApprovedMap {
 // copy's side in global memory, and returns the size of its tile. IsFixed says
 // that all calls with this ApprovedMap have one map, which cannot change.
 // Offsets has 16 bits for each. The first site is the read of the map, and the
-// second the copy.
+// second the copy. With no sites, a fixed map is looked at and no copy checked.
 constexpr char CheckTensorName[] = "__cudasan_check_tensor";
 
 } // namespace cudasan::abi

@@ -67,13 +67,14 @@ public:
     const TensorMap Map(Q.Words);
     if (!Map.describes(Q.Copy))
       return abi::LeastTileBytes;
-    Q.Site = Sites + 1;
     const auto TileBytes = uint32_t(Map.tileBytes());
-    if (isPlainlyLegal(Q, {Map.address(), Map.declaredSize()}))
+    if (isPlainlyLegal(Q, {Map.address(), Map.declaredSize()})) {
       Approved = {Address, fingerprint(Q.Words), TileBytes};
-    else if (Map.mode() != abi::TensorMode::Tiled ||
-             !isPlainlyLegal(Q, Map.boxSpan(Q.Copy)))
+    } else if (Sites && (Map.mode() != abi::TensorMode::Tiled ||
+                         !isPlainlyLegal(Q, Map.boxSpan(Q.Copy)))) {
+      Q.Site = Sites + 1;
       checkRows(Q);
+    }
     return TileBytes;
   }
 

@@ -8,6 +8,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <tuple>
 
 using namespace cudasan;
 
@@ -63,19 +64,25 @@ public:
   // Only a failing call shows that a handle is a CUfunction, and the driver
   // takes a microsecond to log each failure.
   void *resolveKernel(void *Handle) override {
+    // The handle, the count of unloads and the context.
+    using Key = std::tuple<void *, uint64_t, unsigned long long>;
     constexpr size_t Remembered = 251;
-    static thread_local std::pair<void *, uint64_t> Functions[Remembered];
+    static thread_local std::pair<Key, void *> Functions[Remembered];
     auto &Known = Functions[reinterpret_cast<uintptr_t>(Handle) % Remembered];
-    if (!Handle || (Known.first == Handle && Known.second == countUnloads()))
+    unsigned long long Context = 0;
+    if (!Handle || driver().cuCtxGetId(nullptr, &Context) != CUDA_SUCCESS)
       return Handle;
-    const uint64_t Unloads = countUnloads();
+    const Key Now = {Handle, countUnloads(), Context};
+    if (Known.first == Now)
+      return Known.second;
     CUfunction Function = nullptr;
     const CUresult Result =
         driver().cuKernelGetFunction(&Function, static_cast<CUkernel>(Handle));
-    if (Result == CUDA_ERROR_INVALID_HANDLE ||
+    void *const Resolved = Result == CUDA_SUCCESS ? Function : Handle;
+    if (Result == CUDA_SUCCESS || Result == CUDA_ERROR_INVALID_HANDLE ||
         Result == CUDA_ERROR_INVALID_VALUE)
-      Known = {Handle, Unloads};
-    return Result == CUDA_SUCCESS ? Function : Handle;
+      Known = {Now, Resolved};
+    return Resolved;
   }
 
   void aliasContext(void *Green, void *Primary) override {

@@ -35,17 +35,25 @@ static bool hasNoWrittenElement(Device &Owner, const Allocation &A,
   return true;
 }
 
-bool UnwrittenOperands::isDue(const Allocation &A, const Operand &Of) {
-  constexpr uint64_t FirstOperands = 16, Period = 256;
+// Nearly every operand has been seen, so this copies no allocation for those.
+std::optional<Allocation> UnwrittenOperands::findIfNew(const Operand &Of) {
   constexpr size_t MostSeen = 1 << 20;
-  std::unique_lock Lock(Mutex);
+  const AllocationRegistry::Locked All = Registry.lock();
+  const Allocation *A = All->find(Of.Address);
+  if (!A || !A->Marks || A->isFreed() || A->Graph || Of.Address > A->end() ||
+      Of.bytes() > A->end() - Of.Address)
+    return std::nullopt;
   if (Seen.size() == MostSeen)
     Seen.clear();
-  if (!Seen.insert(A.Number * 0x9E3779B97F4A7C15 + Of.Address).second)
-    return false;
-  Lock.unlock();
+  return Seen.insert(A->Number * 0x9E3779B97F4A7C15 + Of.Address).second
+             ? std::optional(*A)
+             : std::nullopt;
+}
+
+bool UnwrittenOperands::isDue() {
+  constexpr uint64_t FirstOperands = 16, Period = 256;
   const StackTrace Place = captureStack();
-  Lock.lock();
+  const std::lock_guard Lock(Mutex);
   const uint64_t Number = CountByPlace[Place]++;
   return Number < FirstOperands || Number % Period == 0;
 }
@@ -89,10 +97,8 @@ void UnwrittenOperands::beforeLibraryCall(const LibraryCall &Call) {
     return;
   for (const Operand &Each : Call) {
     const std::optional<Allocation> A =
-        Each.IsUsed ? Registry.find(Each.Address) : std::nullopt;
-    if (!A || !A->Marks || A->isFreed() || A->Graph ||
-        Each.Address > A->end() || Each.bytes() > A->end() - Each.Address ||
-        !isDue(*A, Each) || !isUnwrittenAtCall(*A, Each, Call.Stream))
+        Each.IsUsed ? findIfNew(Each) : std::nullopt;
+    if (!A || !isDue() || !isUnwrittenAtCall(*A, Each, Call.Stream))
       continue;
     Report R = diagnoseCall(ErrorKind::UninitializedRead,
                             {Call.Name, captureStack()}, Each.Address, &*A);

@@ -30,7 +30,8 @@ public:
   void beforeLibraryCall(const LibraryCall &Call) override;
 
 private:
-  bool isDue(const Allocation &A, const Operand &Of);
+  std::optional<Allocation> findIfNew(const Operand &Of);
+  bool isDue();
   bool awaitStream(Device &Owner, cudaStream_t Stream);
   bool isUnwrittenAtCall(const Allocation &A, const Operand &Of,
                          cudaStream_t Stream);
@@ -41,9 +42,11 @@ private:
   const BlockFinder FindBlock;
   std::atomic<unsigned> Timeouts = 0;
 
-  std::mutex Mutex;
-  // Hashes of an allocation's number and an address in it.
+  // Hashes of an allocation's number and an address in it. The registry's lock
+  // guards them.
   std::unordered_set<uint64_t> Seen;
+
+  std::mutex Mutex;
   std::unordered_map<StackTrace, uint64_t> CountByPlace;
 };
 
