@@ -66,6 +66,9 @@ void cudasan::attachNotes(CallInst &Call, ArrayRef<Access> Accesses,
           Fields, A.Pointer, A.Size, B.getInt64(A.Alignment.value()),
           B.getInt8(uint8_t(A.Type)), A.IsActive ? A.IsActive : B.getTrue(),
           B.getInt1(A.IsSkippable), B.getFalse(), B.getInt8(uint8_t(A.Role)));
+    else
+      // Obligations go by their accesses' numbers, which have now changed.
+      Call.setMetadata(tag::Obligations, nullptr);
   for (Value *Output : Outputs)
     Known.push_back(Output ? Output : PoisonValue::get(B.getInt1Ty()));
 

@@ -1,5 +1,6 @@
 #include "passes/bounds/LoopIntervals.h"
 
+#include "passes/support/RingCounters.h"
 #include "passes/support/Target.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -171,40 +172,6 @@ std::optional<Interval> LoopIntervals::ofInduction(PHINode &Phi) {
   if (const std::optional<Interval> Numbers = iterations())
     return sum({Start, Start, B.getTrue()}, scaled(*Numbers, Step));
   return ofBoundedInduction(Phi, Start, Step);
-}
-
-namespace {
-// `Before + 1 == Stages ? 0 : Before + 1`, or the like, as a pipeline counts.
-struct RingStep {
-  Value *Before;
-  uint64_t Stages;
-};
-} // namespace
-
-static std::optional<RingStep> asRingStep(Value *V) {
-  CmpPredicate Predicate;
-  Value *Tested = nullptr, *Next = nullptr, *Other = nullptr, *Before = nullptr;
-  const APInt *Limit = nullptr;
-  if (!match(V, m_Select(m_ICmp(Predicate, m_Value(Tested), m_APInt(Limit)),
-                         m_Value(Next), m_Value(Other))))
-    return std::nullopt;
-  // The values of Next that the select keeps.
-  ConstantRange Kept = ConstantRange::makeExactICmpRegion(Predicate, *Limit);
-  if (match(Next, m_Zero())) {
-    std::swap(Next, Other);
-    Kept = Kept.inverse();
-  }
-  if (!match(Other, m_Zero()) ||
-      !match(Next, m_Add(m_Value(Before), m_One())) ||
-      (Tested != Next && Tested != Before))
-    return std::nullopt;
-  const APInt One(Limit->getBitWidth(), 1);
-  if (Tested == Before)
-    Kept = Kept.add(One);
-  if (Kept.isFullSet() || !Kept.contains(One) ||
-      !Kept.getUpper().isStrictlyPositive())
-    return std::nullopt;
-  return RingStep{Before, Kept.getUpper().getZExtValue()};
 }
 
 // A counter that starts at -1 or at a stage never leaves the stages.

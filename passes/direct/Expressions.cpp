@@ -6,6 +6,7 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
@@ -297,6 +298,8 @@ NodeId Expressions::translate(Value &V) {
     return ofBinary(*Binary);
   if (auto *Compare = dyn_cast<ICmpInst>(&V))
     return ofComparison(*Compare);
+  if (const NodeId Stage = ofRingStep(V); Stage != Unknown)
+    return Stage;
   if (auto *Select = dyn_cast<SelectInst>(&V))
     return ofSelect(Select->getCondition(), Select->getTrueValue(),
                     Select->getFalseValue());
@@ -332,14 +335,46 @@ NodeId Expressions::totalOffset(const Place &P) {
   return combine(NodeOp::Add, P.Offset, constant(P.Constant));
 }
 
+// Inline PTX takes its addresses as integers. Those of shared memory have 32
+// bits, and wrap only if the offset leaves every variable.
+std::optional<Place> Expressions::placeOfInteger(Value *Address,
+                                                 unsigned Space) {
+  const bool IsShared = Space == NVPTXAS::ADDRESS_SPACE_SHARED;
+  const unsigned Width = Address->getType()->getScalarSizeInBits();
+  if (Depth == MaxExpressionDepth || Width < (IsShared ? 32 : 64))
+    return std::nullopt;
+  const SaveAndRestore Deeper(Depth, Depth + 1);
+  Value *X = nullptr, *Y = nullptr;
+  if (match(Address, m_PtrToInt(m_Value(X)))) {
+    const unsigned From = X->getType()->getPointerAddressSpace();
+    return From == Space ||
+                   std::max(From, Space) <= NVPTXAS::ADDRESS_SPACE_GLOBAL
+               ? placeOf(X)
+               : std::nullopt;
+  }
+  if (match(Address, m_CombineOr(m_Trunc(m_Value(X)), m_ZExt(m_Value(X)))))
+    return placeOfInteger(X, Space);
+  if (!match(Address, m_AddLike(m_Value(X), m_Value(Y))) &&
+      Operator::getOpcode(Address) != Instruction::Add)
+    return std::nullopt;
+  X = cast<User>(Address)->getOperand(0);
+  Y = cast<User>(Address)->getOperand(1);
+  if (of(X) != Unknown)
+    std::swap(X, Y);
+  std::optional<Place> At =
+      of(Y) == Unknown ? std::nullopt : placeOfInteger(X, Space);
+  if (const auto *Fixed = dyn_cast<ConstantInt>(Y); At && Fixed)
+    At->Constant = wrappingAdd(At->Constant, Fixed->getSExtValue());
+  else if (At)
+    At->Offset = combine(NodeOp::Add, At->Offset, resize(of(Y), 64));
+  return At;
+}
+
 std::optional<Place> Expressions::placeOfBase(Value *Base) {
   if (fieldOf(*Base) || StaticObject::of(Base))
     return Place{Base, constant(0), 0};
-  if (Value *Same = nullptr;
-      match(Base, m_IntToPtr(m_PtrToInt(m_Value(Same)))) &&
-      Same->getType()->getPointerAddressSpace() == 0 &&
-      cast<User>(Base)->getOperand(0)->getType()->isIntegerTy(64))
-    return placeOf(Same);
+  if (Value *Address = nullptr; match(Base, m_IntToPtr(m_Value(Address))))
+    return placeOfInteger(Address, Base->getType()->getPointerAddressSpace());
   auto *Phi = dyn_cast<PHINode>(Base);
   if (Phi && Phi->getNumIncomingValues() == 1)
     return placeOf(Phi->getIncomingValue(0));

@@ -86,10 +86,14 @@ private:
   abi::NodeId ofSelect(llvm::Value *Condition, llvm::Value *IfTrue,
                        llvm::Value *IfFalse);
   abi::NodeId ofPhi(llvm::PHINode &Phi);
+  std::optional<Place> placeOfInteger(llvm::Value *Address, unsigned Space);
   std::optional<Place> placeOfBase(llvm::Value *Base);
 
   // The remaining methods are in Inductions.cpp.
   abi::NodeId ofInduction(llvm::PHINode &Phi, const llvm::Loop &L);
+  abi::NodeId ofRingCounter(llvm::PHINode &Phi, const llvm::Loop &L,
+                            uint64_t Stages, int64_t Steps);
+  abi::NodeId ofRingStep(llvm::Value &V);
   std::optional<Place> placeOfInduction(llvm::PHINode &Phi,
                                         const llvm::Loop &L);
   // A node that may equal either of two constants.

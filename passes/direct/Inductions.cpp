@@ -1,6 +1,7 @@
 // How Expressions describes the values that change as a loop goes round.
 
 #include "passes/direct/Expressions.h"
+#include "passes/support/RingCounters.h"
 
 #include "llvm/IR/PatternMatch.h"
 
@@ -162,6 +163,30 @@ std::optional<Place> Expressions::placeOfInduction(PHINode &Phi,
   return Place{Start->Root, combine(NodeOp::Add, Start->Offset, Chosen), 0};
 }
 
+// The counter's value once it has taken Steps more in the current iteration.
+NodeId Expressions::ofRingCounter(PHINode &Phi, const Loop &L, uint64_t Stages,
+                                  int64_t Steps) {
+  const auto *Start = dyn_cast<ConstantInt>(startOf(Phi, L));
+  if (!Start || Start->getSExtValue() + Steps < 0 ||
+      Start->getSExtValue() >= int64_t(Stages))
+    return Unknown;
+  const NodeId Count = combine(NodeOp::Add, iterationOf(L),
+                               constant(Start->getSExtValue() + Steps));
+  return resize(combine(NodeOp::Remainder, Count, constant(int64_t(Stages))),
+                Start->getBitWidth());
+}
+
+NodeId Expressions::ofRingStep(Value &V) {
+  const std::optional<RingStep> Step = asRingStep(&V);
+  auto *Phi = Step ? dyn_cast<PHINode>(Step->Before) : nullptr;
+  if (!Phi || !LI.isLoopHeader(Phi->getParent()))
+    return Unknown;
+  const Loop &L = *LI.getLoopFor(Phi->getParent());
+  return hasOneWayInAndRound(L) && nextOf(*Phi, L) == &V
+             ? ofRingCounter(*Phi, L, Step->Stages, /*Steps=*/1)
+             : Unknown;
+}
+
 NodeId Expressions::ofInduction(PHINode &Phi, const Loop &L) {
   if (!hasOneWayInAndRound(L))
     return Unknown;
@@ -171,6 +196,9 @@ NodeId Expressions::ofInduction(PHINode &Phi, const Loop &L) {
   if (isa<ConstantInt>(startOf(Phi, L)) && isa<ConstantInt>(nextOf(Phi, L)) &&
       Width > 1)
     return either(Start, of(nextOf(Phi, L)));
+  if (const std::optional<RingStep> Step = asRingStep(nextOf(Phi, L));
+      Step && Step->Before == &Phi)
+    return ofRingCounter(Phi, L, Step->Stages, /*Steps=*/0);
   const BinaryOperator *Scaling = scalingOf(Phi, L);
   // The optimizer widens a counter whose steps promise not to wrap.
   if (!Scaling && (promisesOf(*nextOf(Phi, L)) & abi::NoSignedWrap))

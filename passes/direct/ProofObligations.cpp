@@ -14,6 +14,7 @@
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -185,11 +186,19 @@ Metadata *ObligationFinder::addObligation(PlanStep Step, const Place &At,
 }
 
 Metadata *ObligationFinder::addObligation(const Access &A, Instruction &I) {
-  const bool AlwaysRuns = !A.IsActive || match(A.IsActive, m_One());
   const std::optional<Place> At =
-      isCheckable(A) && AlwaysRuns ? Values.placeOf(A.Pointer) : std::nullopt;
+      isCheckable(A) ? Values.placeOf(A.Pointer) : std::nullopt;
   if (!At)
     return nullptr;
+  // A mask is like a branch around the one access.
+  const SaveAndRestore OfBlock(Current);
+  if (A.IsActive && !match(A.IsActive, m_One())) {
+    const NodeId Mask = Values.of(A.IsActive);
+    if (!Values.isDefinedIn(Mask, *I.getParent()) ||
+        hidesLimit(A.IsActive, *I.getParent()))
+      return nullptr;
+    Current.Steps.push_back({StepKind::AssumeTrue, 0, Mask, 0, 0, 0, 0});
+  }
   PlanStep Step = {};
   const Align Widest = widestAccess(*A.Pointer, *I.getFunction());
   Align Alignment = std::min(A.Alignment, Widest);
@@ -225,9 +234,8 @@ void ObligationFinder::visit(Instruction &I) {
           {nullptr, Values.offsetOf(Marker->Where), Marker->Where.Constant},
           Marker->Size, I));
   } else if (auto *Call = dyn_cast<CallInst>(&I); Call && Call->isInlineAsm()) {
-    if (const auto Hidden = previewHiddenAccesses(*Call, Emitted);
-        Hidden.size() == 1)
-      Made.push_back(addObligation(Hidden.front(), I));
+    for (const Access &A : previewHiddenAccesses(*Call, Emitted))
+      Made.push_back(addObligation(A, I));
   } else if (!isa<CallBase>(I) || isa<IntrinsicInst>(I)) {
     for (const Access &A : accessesOf(I))
       Made.push_back(addObligation(A, I));

@@ -179,15 +179,15 @@ static void describeHandleUse(Description &D) {
 static Value *splitOffPredicate(IRBuilderBase &B, Value *&Size) {
   Value *Condition = nullptr, *Full = nullptr;
   uint64_t Shift = 0;
-  if (match(Size, m_Select(m_Value(Condition), m_Value(Full), m_Zero())) &&
-      isa<ConstantInt>(Full)) {
+  const bool IfTrue =
+      match(Size, m_Select(m_Value(Condition), m_Value(Full), m_Zero()));
+  if (IfTrue ||
+      match(Size, m_Select(m_Value(Condition), m_Zero(), m_Value(Full)))) {
+    // Triton has a select for each mask.
+    Value *Inner = splitOffPredicate(B, Full);
     Size = Full;
-    return Condition;
-  }
-  if (match(Size, m_Select(m_Value(Condition), m_Zero(), m_Value(Full))) &&
-      isa<ConstantInt>(Full)) {
-    Size = Full;
-    return B.CreateNot(Condition);
+    return B.CreateLogicalAnd(IfTrue ? Condition : B.CreateNot(Condition),
+                              Inner);
   }
   if (match(Size, m_Shl(m_ZExt(m_Value(Condition)), m_ConstantInt(Shift))) &&
       Condition->getType()->isIntegerTy(1) && Shift < 32) {

@@ -60,12 +60,13 @@ cudasan::previewHiddenAccesses(CallInst &Call,
                                SmallVectorImpl<WeakTrackingVH> &Emitted) {
   if (!mayHideAddress(Call))
     return {};
-  SmallVector<Access, 2> Accesses = evaluateCall(Call, Emitted).Accesses;
-  // The rest are not in their final form.
-  if (any_of(Accesses,
-             [](const Access &A) { return A.Role != AccessRole::Ordinary; }))
+  const ptx::Evaluation Found = evaluateCall(Call, Emitted);
+  // Otherwise the accesses may not be in their final form and order.
+  if (!Found.IsComplete || any_of(Found.Accesses, [](const Access &A) {
+        return A.Role != AccessRole::Ordinary;
+      }))
     return {};
-  return Accesses;
+  return Found.Accesses;
 }
 
 static void describe(CallInst &Call) {

@@ -6,6 +6,7 @@ cudasan_add_passes(support
   HostSymbols.cpp
   Ignorelist.cpp
   LoopVersions.cpp
+  RingCounters.cpp
   SourceLines.cpp)
 
 target_compile_definitions(cudasan-passes-support PRIVATE

@@ -128,6 +128,17 @@ Form Evaluator::divide(const Form &Dividend, int64_t Divisor,
                        bool IsRemainder) {
   if (!Dividend.isKnown() || !Form(Divisor).isKnown() || Divisor <= 0)
     return Form::unknown();
+  // Compilers divide by a constant as they multiply by its rounded reciprocal.
+  // The division itself has tighter bounds.
+  if (const int64_t Factor = divisorOf(Dividend);
+      !IsRemainder && Factor > 1 && Factor < Divisor && Divisor % Factor != 0) {
+    const Form Number = Dividend.dividedBy(Factor);
+    const int64_t Meant = Divisor / Factor + 1,
+                  Error = Meant * Factor - Divisor;
+    if (System.isAtLeast(Number, 0) &&
+        System.isAtMost(Number, (Divisor - 1) / Error))
+      return divide(Number, Meant, false);
+  }
   Form Whole = divideDown(Dividend.Constant, Divisor) * Divisor;
   for (const Form::Term &T : Dividend.Terms)
     if (T.Factor % Divisor == 0)
