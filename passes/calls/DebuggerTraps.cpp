@@ -14,11 +14,12 @@
 using namespace llvm;
 using namespace cudasan;
 
-// The trap is predicated, so that it adds no basic block. cuda-gdb stops at a
-// trap, and with no debugger the driver writes its core dump.
+// cuda-gdb stops at a breakpoint, and with no debugger the kernel fails and the
+// driver writes its core dump. A trap would do too, but ptxas's time grows with
+// the square of their number.
 static void emitGpuTrap(IRBuilderBase &B, Value *IsAsked) {
   auto *Type = FunctionType::get(B.getVoidTy(), B.getInt1Ty(), false);
-  B.CreateCall(InlineAsm::get(Type, "@$0 trap;", "b", /*hasSideEffects=*/true),
+  B.CreateCall(InlineAsm::get(Type, "@$0 brkpt;", "b", /*hasSideEffects=*/true),
                IsAsked);
 }
 
