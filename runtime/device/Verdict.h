@@ -46,10 +46,9 @@ bool isInNeighbour(const volatile Suspect &S,
          RootObject.End - RootObject.Begin <= LargestScalar;
 }
 
+// For an address that is in no live local.
 template <class Memory>
 Verdict judgeLocalAddress(const volatile Suspect &S, const Memory &M) {
-  if (M.findObject(S.Address))
-    return {};
   if (const abi::ListedObject *Ended = M.findEndedLocal(S.Address))
     return {abi::Fault::UseAfterScope, Ended};
   if (!M.listsAllLocals())
@@ -70,10 +69,13 @@ Verdict judgeAddress(const volatile Suspect &S, const Memory &M) {
   if (Entry.isLive())
     return {Entry.holds(S.Address, S.Size) ? abi::Fault::None
                                            : abi::Fault::AllocationOverflow};
-  if (M.isLocal(S.Address))
-    return judgeLocalAddress(S, M);
-  return {M.isOnChipOrLocal(S.Address) ? abi::Fault::None
-                                       : abi::Fault::Unmapped};
+  if (!M.isOnChipOrLocal(S.Address))
+    return {abi::Fault::Unmapped};
+  if (const abi::ListedObject *Object = M.findObject(S.Address))
+    return S.Size > uint64_t(Object->End - S.Address)
+               ? Verdict{abi::Fault::ObjectOverflow, Object}
+               : Verdict();
+  return M.isLocal(S.Address) ? judgeLocalAddress(S, M) : Verdict();
 }
 
 // For an access that has left the allocation which starts at its root.

@@ -11,6 +11,8 @@
 // RUN: not %t pooled 2>&1 | FileCheck %s --check-prefix=POOLED
 // RUN: not %t scattered 2>&1 | FileCheck %s --check-prefix=SCATTERED
 // RUN: not %t smallTile 2>&1 | FileCheck %s --check-prefix=SMALL-TILE
+// RUN: not %t ringOfTiles 2>&1 | FileCheck %s --check-prefix=RING-OF-TILES
+// RUN: not %t lateBox 2>&1 | FileCheck %s --check-prefix=LATE-BOX
 // RUN: not %t mapArray 2>&1 | FileCheck %s --check-prefix=MAP-ARRAY
 // RUN: not %t changedMap 2>&1 | FileCheck %s --check-prefix=CHANGED-MAP
 // RUN: not %t unwrittenTile 2>&1 | FileCheck %s --check-prefix=UNWRITTEN-TILE
@@ -159,7 +161,8 @@ SCENARIO(scattered) {
 
 __global__ void loadDynamic(const CUtensorMap *Map, int *Sum) {
   extern __shared__ __align__(128) int Dynamic[];
-  *Sum = sumOfBox(Map, 0, Dynamic);
+  *Sum = sumOfBox(Map, 0,
+                  reinterpret_cast<int *>((uintptr_t(Dynamic) + 127) & -128));
 }
 
 static CUtensorMap *upload(const CUtensorMap &Map) {
@@ -175,6 +178,36 @@ SCENARIO(smallTile) {
   // SMALL-TILE-NEXT: WRITE of size 1024
   loadDynamic<<<1, 1, (TileSize - Bug) * sizeof(int)>>>(
       upload(mapOf(zeros(Width), 1)), zeros(1));
+  CUDA(cudaDeviceSynchronize());
+}
+
+// The map is looked at once, and a guard decides whether the tiles have checks.
+__global__ void storeRing(const __grid_constant__ CUtensorMap Map, int Boxes) {
+  extern __shared__ __align__(128) int Dynamic[];
+#pragma unroll 1
+  for (int Box = 0, Stage = 0; Box < Boxes; ++Box) {
+    asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group"
+                 " [%0, {0, %2}], [%1];" ::"l"(&Map),
+                 "r"(sharedAddress(Dynamic + Stage * TileSize)),
+                 "r"(Box * BoxRows)
+                 : "memory");
+    Stage = Stage + 1 == 3 ? 0 : Stage + 1;
+  }
+  awaitStores();
+}
+
+SCENARIO(ringOfTiles) {
+  // RING-OF-TILES: ERROR: CudaSanitizer: shared-buffer-overflow
+  // RING-OF-TILES-NEXT: READ of size 1024
+  storeRing<<<1, 1, (3 * TileSize - Bug) * sizeof(int)>>>(
+      mapOf(zeros(5 * TileSize), 5 * BoxRows), 5);
+  CUDA(cudaDeviceSynchronize());
+}
+
+SCENARIO(lateBox) {
+  // LATE-BOX: that is a row of a tensor copy of 32x8 elements from (0,32)
+  storeRing<<<1, 1, 3 * TileSize * sizeof(int)>>>(
+      mapOf(zeros(5 * TileSize - Bug), 5 * BoxRows), 5);
   CUDA(cudaDeviceSynchronize());
 }
 

@@ -126,6 +126,14 @@ TEST(Verdict, APointerDifferenceMayLeaveACompileTimeObject) {
   EXPECT_EQ(fault(Origin, First + Size), Fault::AllocationOverflow);
 }
 
+TEST(Verdict, AnAccessMustEndInTheObjectInWhichItStarts) {
+  for (const uint64_t Origin : {KnownObject | OriginIsRebased, OriginIsRebased})
+    for (const int64_t Last : {Tile + 112, Local + 16}) {
+      EXPECT_EQ(fault(Origin, Last, 16), Fault::None);
+      EXPECT_EQ(fault(Origin, Last, 17), Fault::ObjectOverflow);
+    }
+}
+
 TEST(Verdict, ALoadedPointerFindsItsObject) {
   EXPECT_EQ(fault(Tile, Tile + 124), Fault::None);
   const Suspect Straddling = {Tile + 126, 4, Tile + 8};
