@@ -11,10 +11,10 @@
 
 namespace cudasan::driver {
 
-/// Where cudasan's files are, whether or not they exist.
 /// With this option and a path, cudasan-ptxas only passes its command line on.
 constexpr char ForwardToPtxas[] = "--cudasan-forward-to=";
 
+/// Where cudasan's files are, whether or not they exist.
 struct InstallLayout {
   std::string BinDir;
   std::string Wrapper;

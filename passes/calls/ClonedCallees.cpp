@@ -37,10 +37,21 @@ static void dropRegisterMoves(CallInst &Call) {
                                        Asm->hasSideEffects()));
 }
 
-static void addYieldAfter(CallInst &Call) {
-  IRBuilder<> B(Call.getNextNode());
-  B.CreateCall(InlineAsm::get(FunctionType::get(B.getVoidTy(), false),
-                              UnreachedYield, "", /*hasSideEffects=*/true));
+static void addAsm(Instruction &Before, StringRef Text) {
+  IRBuilder<> B(&Before);
+  B.CreateCall(InlineAsm::get(FunctionType::get(B.getVoidTy(), false), Text, "",
+                              /*hasSideEffects=*/true));
+}
+
+// A check may have parted a product from its fence. ptxas would add a fence
+// itself, and then serialize the products because of it.
+static void repeatFence(BasicBlock &Block) {
+  for (Instruction &I : Block) {
+    if (ptx::isMatrixFence(I))
+      return;
+    if (ptx::isMatrixProduct(I))
+      return addAsm(I, "wgmma.fence.sync.aligned;");
+  }
 }
 
 void cudasan::prepareForClones(Module &M) {
@@ -49,12 +60,14 @@ void cudasan::prepareForClones(Module &M) {
       }))
     return;
   defineModuleMark(M, abi::WantsClonesName);
-  for (Function &F : M)
+  for (Function &F : M) {
+    for_each(F, repeatFence);
     for (Instruction &I : make_early_inc_range(instructions(F)))
       if (auto *Call = dyn_cast<CallInst>(&I)) {
         if (Call->isInlineAsm() || isa<IntrinsicInst>(Call))
           dropRegisterMoves(*Call);
         else
-          addYieldAfter(*Call);
+          addAsm(*Call->getNextNode(), UnreachedYield);
       }
+  }
 }

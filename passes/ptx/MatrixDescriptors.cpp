@@ -153,13 +153,21 @@ std::optional<Access> ptx::emitEndOf(const SharedMatrix &Matrix,
   return End;
 }
 
-bool ptx::isMatrixFence(const Instruction &I) {
+static bool mentions(const Instruction &I, StringRef Opcode) {
   const auto *Call = dyn_cast<CallBase>(&I);
   if (!Call)
     return false;
   const auto *Asm = dyn_cast<InlineAsm>(Call->getCalledOperand());
   return (Asm ? Asm->getAsmString() : Call->getCalledOperand()->getName())
-      .contains("wgmma.fence");
+      .contains(Opcode);
+}
+
+bool ptx::isMatrixFence(const Instruction &I) {
+  return mentions(I, "wgmma.fence");
+}
+
+bool ptx::isMatrixProduct(const Instruction &I) {
+  return mentions(I, "wgmma.mma_async");
 }
 
 bool ptx::isFollowedInBatch(const Access &A) {

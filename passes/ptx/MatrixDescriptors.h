@@ -26,6 +26,7 @@ std::optional<Access> emitEndOf(const SharedMatrix &Matrix,
 
 // Whether I is the wgmma.fence that starts a batch of products.
 bool isMatrixFence(const llvm::Instruction &I);
+bool isMatrixProduct(const llvm::Instruction &I);
 
 // Whether A is a matrix's end, and a later product of its batch reads the same
 // variable. A batch works its way up through its tiles, so only the last
