@@ -186,18 +186,28 @@ public:
         return std::nullopt;
       return StreamInfo{Stream, Capture + 1, D.Aliases.resolve(Context)};
     }
+    // An ID is never reused, and a stream keeps its context and flags.
+    static thread_local struct {
+      std::optional<unsigned long long> Id;
+      CUcontext Context;
+      unsigned Flags;
+    } Last;
     unsigned long long Id = 0;
-    unsigned Flags = 0;
-    if (D.cuStreamGetCtx(Stream, &Context) != CUDA_SUCCESS ||
-        D.cuStreamGetId(Stream, &Id) != CUDA_SUCCESS ||
-        D.cuStreamGetFlags(Stream, &Flags) != CUDA_SUCCESS)
+    if (D.cuStreamGetId(Stream, &Id) != CUDA_SUCCESS)
       return std::nullopt;
+    if (Last.Id != Id) {
+      unsigned Flags = 0;
+      if (D.cuStreamGetCtx(Stream, &Context) != CUDA_SUCCESS ||
+          D.cuStreamGetFlags(Stream, &Flags) != CUDA_SUCCESS)
+        return std::nullopt;
+      Last = {Id, Context, Flags};
+    }
     return StreamInfo{Stream,
                       0,
-                      D.Aliases.resolve(Context),
+                      D.Aliases.resolve(Last.Context),
                       Id,
                       Stream == CU_STREAM_LEGACY,
-                      !(Flags & CU_STREAM_NON_BLOCKING)};
+                      !(Last.Flags & CU_STREAM_NON_BLOCKING)};
   }
 
   std::optional<uint64_t> identify(uint64_t Address) override {

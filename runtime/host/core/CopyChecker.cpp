@@ -93,9 +93,18 @@ bool CopyChecker::isScattered(const Operand &Batch) {
   return true;
 }
 
+// Most operands are settled by this one look, which copies no allocation.
+bool CopyChecker::fitsInPlainAllocation(const Operand &Of) {
+  const AllocationRegistry::Locked All = Parts.Registry.lock();
+  const Allocation *A = All->find(Of.Address);
+  return A && A->Kind == MemoryKind::Device && !A->isFreed() &&
+         A->UserPool != UserPoolState::Followed &&
+         fitsIn(*A, Of.Address, Of.bytes());
+}
+
 bool CopyChecker::checkOperands(const LibraryCall &Call) {
   for (const Operand &Each : Call)
-    if (!isScattered(Each) &&
+    if (!fitsInPlainAllocation(Each) && !isScattered(Each) &&
         !checkRange(Each.Address, {Each.Type, Each.bytes()}, Call.Name,
                     Call.Stream, &Each))
       return false;
