@@ -49,8 +49,8 @@ static bool containsAny(const std::string &Text,
 
 // These frames only carry the user's call to the runtime.
 static bool isPlumbing(const StackFrame &F) {
-  return containsAny(F.Function,
-                     {"__cudasan_", "__wrap_", "__device_stub__"}) ||
+  return containsAny(F.Function, {"__cudasan_", "__wrap_", "__device_stub_",
+                                  "__cudaLaunchKernel"}) ||
          containsAny(F.File,
                      {"/cuda_runtime.h", "/cudasan/cudasan.h", "/nvtx3/"}) ||
          startsWith(F.Function, "nvtxMem") ||
