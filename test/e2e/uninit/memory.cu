@@ -15,6 +15,7 @@
 // RUN: not %t laterBlock 2>&1 | FileCheck %s --check-prefix=LATER-BLOCK
 // RUN: not %t laterLaunch 2>&1 | FileCheck %s --check-prefix=LATER-LAUNCH
 // RUN: not %t dynamicShared 2>&1 | FileCheck %s --check-prefix=DYNAMIC-SHARED
+// RUN: not %t dynamicBytes 2>&1 | FileCheck %s --check-prefix=DYNAMIC-BYTES
 // RUN: not %t estimate 2>&1 | FileCheck %s --check-prefix=ESTIMATE
 // RUN: not %t many 2>&1 | FileCheck %s --check-prefix=MANY
 
@@ -185,6 +186,21 @@ SCENARIO(dynamicShared) {
   int *Out = fresh(32);
   reverseDynamic<<<1, 32, 128>>>(Out, 32 - Bug);
   EXPECT(sum(Out, 32) == triangle(32));
+}
+
+__global__ void addDynamicBytes(int *Out, unsigned Written) {
+  extern __shared__ char Bytes[];
+  if (threadIdx.x < Written)
+    Bytes[threadIdx.x] = 1;
+  __syncthreads();
+  // DYNAMIC-BYTES: of its 43 bytes are unwritten
+  Out[threadIdx.x] = Bytes[threadIdx.x] == 1;
+}
+
+SCENARIO(dynamicBytes) {
+  int *Out = fresh(43);
+  addDynamicBytes<<<1, 43, 43>>>(Out, Bug ? 32 : 43);
+  EXPECT(sum(Out, 43) == 43);
 }
 
 __global__ void halfOfTile(int *Out, int Written) {

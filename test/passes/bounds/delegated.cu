@@ -30,7 +30,7 @@ __shared__ long Barrier;
 extern "C" {
 
 // CHECK-LABEL: define {{.*}} @load(
-// CHECK: [[BYTES:%.*]] = call i32 @__cudasan_check_tensor(i32 1, i64 %{{.*}}, i32 1, i32 2, i32 %X, i32 7, i32 0, i32 0, i32 0, i64 0, ptr %cudasan.approved,
+// CHECK: [[BYTES:%.*]] = call i32 @__cudasan_check_tensor(i32 1, i32 0, i64 %{{.*}}, i32 1, i32 2, i32 %X, i32 7, i32 0, i32 0, i32 0, i64 0, ptr %cudasan.approved,
 // CHECK: [[SIZE:%.*]] = zext i32 [[BYTES]] to i64
 // CHECK: call void @__cudasan_check({{.*}}, i64 [[SIZE]],
 // CHECK: cp.async.bulk.tensor
@@ -44,13 +44,33 @@ __global__ void load(const TensorMap *Map, int X) {
 // CHECK-LABEL: define {{.*}} @store(
 // CHECK: [[IS:%.*]] = icmp ne i32 %Guard, 0
 // CHECK: [[ACTIVE:%.*]] = zext i1 [[IS]] to i32
-// CHECK: call i32 @__cudasan_check_tensor(i32 [[ACTIVE]], i64 %{{.*}}, i32 1, i32 1, i32 3,
+// CHECK: call i32 @__cudasan_check_tensor(i32 [[ACTIVE]], i32 1, i64 %{{.*}}, i32 1, i32 1, i32 3,
 __global__ void store(const __attribute__((grid_constant)) TensorMap Map,
                       int Guard) {
   asm volatile(
       "{ .reg .pred p; setp.ne.u32 p, %2, 0; @p cp.async.bulk.tensor.1d."
       "global.shared::cta.bulk_group [%0, {3}], [%1]; }" ::"l"(&Map),
       "r"(ADDRESS(Tile)), "r"(Guard));
+}
+
+// A parameter's map is looked at before a loop, so that the tiles can have a
+// guard. The version that runs under it has no other check.
+// CHECK-LABEL: define {{.*}} @pipeline(
+// CHECK: call i32 @__cudasan_check_tensor(i32 1, i32 1, {{.*}}, ptr null,
+// CHECK: br i1 %cudasan.guard
+// CHECK: cp.async.bulk.tensor
+// CHECK: br i1 true,
+// CHECK: cp.async.bulk.tensor
+__global__ void pipeline(const __attribute__((grid_constant)) TensorMap Map,
+                         int Count) {
+#pragma nounroll
+  for (int I = 0, Stage = 0; I < Count; ++I) {
+    asm volatile(
+        "cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%0, {%1}], "
+        "[%2];" ::"l"(&Map),
+        "r"(I), "r"(ADDRESS(Tile + Stage * 512)));
+    Stage = Stage + 1 == 3 ? 0 : Stage + 1;
+  }
 }
 
 __device__ void
@@ -65,7 +85,7 @@ prefetchPixels(const void *, int, int, int, short, long,
                bool) asm("llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.3d");
 
 // CHECK-LABEL: define {{.*}} @reduce(
-// CHECK: call i32 @__cudasan_check_tensor(i32 1, i64 %{{.*}}, i32 1, i32 2, i32 5, i32 6, i32 0,
+// CHECK: call i32 @__cudasan_check_tensor(i32 1, i32 0, i64 %{{.*}}, i32 1, i32 2, i32 5, i32 6, i32 0,
 // CHECK: call void @__cudasan_check(
 __global__ void reduce(const TensorMap *Map) {
   reduceTile((SHARED void *)Tile, Map, 5, 6, 0, false);

@@ -113,6 +113,20 @@ TEST_F(EvaluatorTest, QuotientsRemaindersAndMasks) {
             Range({-9, 9}));
 }
 
+// Lifted PTX divides by a constant in this way.
+TEST_F(EvaluatorTest, AProductWithAReciprocalIsAQuotient) {
+  const NodeId Wide = resize(Index, 64);
+  const auto RestBy96 = [&](int64_t Reciprocal) {
+    const NodeId Quotient =
+        withConstant(NodeOp::ShiftRight,
+                     withConstant(NodeOp::Multiply, Wide, Reciprocal), 36);
+    return rangeOf(binary(NodeOp::Subtract, Wide,
+                          withConstant(NodeOp::Multiply, Quotient, 96)));
+  };
+  EXPECT_EQ(RestBy96(715827883), Range({0, 95}));
+  EXPECT_NE(RestBy96(715827882), Range({0, 95}));
+}
+
 TEST_F(EvaluatorTest, AThreadLessItsLaneIsItsWarpsFirstThread) {
   const NodeId Lane = withConstant(NodeOp::And, Thread, 31);
   EXPECT_EQ(rangeOf(binary(NodeOp::Subtract, Thread, Lane)), Range({0, 32}));
