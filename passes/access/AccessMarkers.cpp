@@ -2,6 +2,7 @@
 
 #include "passes/access/Access.h"
 #include "passes/access/Roots.h"
+#include "passes/support/SourceLines.h"
 #include "passes/support/Tags.h"
 #include "passes/support/Target.h"
 
@@ -167,8 +168,7 @@ static bool canBeSuperseded(const AccessMarker &Marker) {
 }
 
 bool cudasan::updateAccessMarkers(Function &F) {
-  // Functions with no lines come from libdevice.
-  if (!F.getSubprogram() || F.hasOptNone())
+  if (isFromLibdevice(F) || F.hasOptNone())
     return false;
   bool Changed = removeUnreachableBlocks(F);
   for (Instruction &I : make_early_inc_range(instructions(F))) {

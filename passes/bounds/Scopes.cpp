@@ -297,7 +297,7 @@ static bool markScopes(Function &F, ScopeStage Stage,
 }
 
 bool cudasan::markExpiredAccesses(Function &F, ScopeStage Stage) {
-  return F.getSubprogram() && markScopes(F, Stage, OutgoingMap());
+  return !isFromLibdevice(F) && markScopes(F, Stage, OutgoingMap());
 }
 
 static bool isStored(AllocaInst &Local) {
@@ -311,7 +311,7 @@ bool cudasan::exposeExpiredAccesses(Function &F, ScopeStage Stage,
                                     FunctionAnalysisManager &FAM) {
   constexpr unsigned MaxIndirections = 4;
   bool Changed = markExpiredAccesses(F, Stage);
-  if (!F.getSubprogram() || F.hasOptNone())
+  if (isFromLibdevice(F) || F.hasOptNone())
     return Changed;
   size_t StoredBefore = SIZE_MAX;
   for (unsigned Round = 0; Round < MaxIndirections; ++Round) {

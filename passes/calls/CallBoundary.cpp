@@ -2,6 +2,7 @@
 
 #include "passes/support/Config.h"
 #include "passes/support/Debug.h"
+#include "passes/support/SourceLines.h"
 #include "passes/support/Tags.h"
 #include "passes/support/Target.h"
 #include "passes/support/Thresholds.h"
@@ -36,7 +37,7 @@ static bool isDirectCall(const Use &U) {
 // libdevice keeps parts of sin, pow and lgamma out of line. They reach no
 // object of the program, so their callers need not fill in a frame.
 static bool isMathHelper(const Function &F) {
-  return isProvidedByCuda(F.getName()) && !F.getSubprogram() &&
+  return isProvidedByCuda(F.getName()) && isFromLibdevice(F) &&
          !F.arg_empty() && all_of(F.args(), [](const Argument &Parameter) {
            return Parameter.getType()->isFloatingPointTy();
          });

@@ -32,6 +32,11 @@ void recordLinkageName(llvm::Function &F);
 // become single quotes. Only debuggers read the names from here on.
 void makeFileNamesAssemblable(llvm::Module &M);
 
+// All other device code is compiled with lines.
+inline bool isFromLibdevice(const llvm::Function &F) {
+  return !F.getSubprogram();
+}
+
 bool isUserCode(const llvm::DIFile &File, const Config &Cfg);
 
 // The functions that M defines outside the toolkit's and the system's headers.

@@ -31,10 +31,9 @@ CodeOrigin CodeOrigins::of(const DIFile *File) {
   return Entry->second;
 }
 
-// Functions with no lines come from libdevice.
 CodeOrigin CodeOrigins::of(const Function &F) {
-  return F.getSubprogram() ? of(F.getSubprogram()->getFile())
-                           : CodeOrigin::Operator;
+  return isFromLibdevice(F) ? CodeOrigin::Operator
+                            : of(F.getSubprogram()->getFile());
 }
 
 CodeOrigin CodeOrigins::of(const Instruction &I) {

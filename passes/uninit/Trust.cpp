@@ -9,6 +9,7 @@
 #include "passes/direct/Expressions.h"
 #include "passes/ptx/SyncEffects.h"
 #include "passes/support/Debug.h"
+#include "passes/support/SourceLines.h"
 #include "passes/support/Target.h"
 #include "passes/uninit/AccessedValue.h"
 #include "passes/uninit/Locals.h"
@@ -167,8 +168,7 @@ void TrustFinder::addCall(CallBase &Call) {
   const bool IsCudas = Callee->isDeclaration()
                            ? isProvidedByCuda(Callee->getName()) &&
                                  !Callee->getName().contains("cuda")
-                           : Origins.of(*Callee) == CodeOrigin::Operator &&
-                                 !Callee->getSubprogram();
+                           : isFromLibdevice(*Callee);
   if (!IsCudas) {
     MayTaintAnything |= !Call.doesNotAccessMemory();
     taint(Call);

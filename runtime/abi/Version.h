@@ -4,7 +4,7 @@
 #ifndef CUDASAN_ABI_VERSION_H
 #define CUDASAN_ABI_VERSION_H
 
-// Recorded: 7 8c6cda7c1814890c
+// Recorded: 7 08402419b7452221
 #define CUDASAN_ABI_VERSION 7
 
 #define CUDASAN_PASTE_EXPANDED(A, B, C) A##B##C

@@ -41,7 +41,7 @@ inline void followCopy(const abi::ContentsState &State, TaskWord W,
   const uint32_t Differences =
       *reinterpret_cast<const volatile uint32_t *>(W.Begin & -uint64_t(4)) ^
       abi::Poison;
-  if (!hasPoisonByte(Differences ^ abi::Poison))
+  if (!matchesIn(Differences ^ abi::Poison))
     return;
   const Marks Target = findMarks(State, W.Begin);
   if (!Target.Word)

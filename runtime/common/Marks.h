@@ -21,23 +21,20 @@ inline bool holdsPoison(uint64_t Address, uint32_t Size) {
 // A thread of a task takes this many bytes at a time, which one load can read.
 constexpr uint64_t ChunkSize = 16;
 
-constexpr bool hasPoisonByte(uint32_t Word) {
+// A bit for each byte of the word that matches the poison.
+constexpr uint32_t matchesIn(uint32_t Word) {
   const uint32_t Differences = Word ^ abi::Poison;
-  return (Differences - 0x01010101) & ~Differences & 0x80808080;
+  const uint32_t TopOfZeros =
+      ~(((Differences & 0x7F7F7F7F) + 0x7F7F7F7F) | Differences) & 0x80808080;
+  return TopOfZeros * 0x00204081 >> 28;
 }
 
-// A bit for each byte of the chunk that matches the poison.
+// The same for a chunk.
 inline uint32_t matchingBytes(uint64_t Chunk) {
   using Words = uint32_t __attribute__((vector_size(ChunkSize), may_alias));
   const Words All = *reinterpret_cast<const volatile Words *>(Chunk);
-  const auto BitsOf = [](uint32_t Word) {
-    const uint32_t Differences = Word ^ abi::Poison;
-    const uint32_t TopOfZeros =
-        ~(((Differences & 0x7F7F7F7F) + 0x7F7F7F7F) | Differences) & 0x80808080;
-    return TopOfZeros * 0x00204081 >> 28;
-  };
-  return BitsOf(All[0]) | BitsOf(All[1]) << 4 | BitsOf(All[2]) << 8 |
-         BitsOf(All[3]) << 12;
+  return matchesIn(All[0]) | matchesIn(All[1]) << 4 | matchesIn(All[2]) << 8 |
+         matchesIn(All[3]) << 12;
 }
 
 // Of the bits for a chunk's bytes, the first of each aligned unit that has all

@@ -19,13 +19,18 @@ inline bool isFollowed(uint64_t Address) {
   return Address >= abi::NullPageSize && contents().Scratch;
 }
 
+// One word for each of the table's entries, which they follow.
+inline uint64_t *heapMarkWords() {
+  return reinterpret_cast<uint64_t *>(scratch().Heap.Entries +
+                                      scratch().Heap.EntryCount);
+}
+
 inline Marks findHeapMarks(int64_t Address) {
   if (!findHeapBlock(Address))
     return {};
-  const uint32_t Count = scratch().Heap.EntryCount;
-  auto *Words = reinterpret_cast<uint32_t *>(scratch().Heap.Entries + Count);
-  return {Words + uint64_t(2) * abi::HeapTable::indexOf(Address, Count) +
-              uint64_t(Address) / 32 % 2,
+  uint64_t *Both = heapMarkWords() +
+                   abi::HeapTable::indexOf(Address, scratch().Heap.EntryCount);
+  return {reinterpret_cast<uint32_t *>(Both) + uint64_t(Address) / 32 % 2,
           abi::wider(abi::StoreWidth::Word,
                      abi::StoreWidth(contentsScratch().LeastStoreWidth))};
 }
@@ -198,8 +203,7 @@ inline uint64_t poisonHeapBlock(int64_t Begin, uint64_t Size) {
   if (Begin % ChunkSize != 0 || Block.Begin != Begin ||
       Block.End != Begin + int64_t(Size))
     return 0;
-  auto *Words = asGlobal<volatile uint64_t>(reinterpret_cast<uint64_t *>(
-      scratch().Heap.Entries + scratch().Heap.EntryCount));
+  auto *Words = asGlobal<volatile uint64_t>(heapMarkWords());
   forEachHeapGranule(Begin, Block.End,
                      [Words](uint32_t Index) { Words[Index] = 0; });
   Size &= -ChunkSize;

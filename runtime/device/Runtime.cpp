@@ -390,21 +390,13 @@ CUDASAN_COLD void __cudasan_follow_flagged_store(int64_t Address,
                                                  const ValueSite *Site,
                                                  uint32_t Units, uint32_t Flags,
                                                  uint64_t Context) {
-  if (!isFollowed(Address))
-    return;
-  const volatile FlaggedStore S = {Address + Site->Offset, Site, Units, Flags,
-                                   Context};
-  followFlaggedStore<false>(S);
+  followFlaggedStore<false>(Address, Site, Units, Flags, Context);
 }
 
 CUDASAN_COLD void __cudasan_follow_flagged_store_and_recover(
     int64_t Address, const ValueSite *Site, uint32_t Units, uint32_t Flags,
     uint64_t Context) {
-  if (!isFollowed(Address))
-    return;
-  const volatile FlaggedStore S = {Address + Site->Offset, Site, Units, Flags,
-                                   Context};
-  followFlaggedStore<true>(S);
+  followFlaggedStore<true>(Address, Site, Units, Flags, Context);
 }
 
 CUDASAN_COLD void __cudasan_follow_copy(int64_t To, int64_t From, uint64_t Size,

@@ -240,7 +240,13 @@ CUDASAN_COLD inline bool storeUnwritten(const volatile FlaggedStore &S) {
 }
 
 template <bool Recovers>
-CUDASAN_INLINE inline void followFlaggedStore(const volatile FlaggedStore &S) {
+CUDASAN_INLINE inline void
+followFlaggedStore(int64_t Address, const abi::ValueSite *Site, uint32_t Units,
+                   uint32_t Flags, uint64_t Context) {
+  if (!isFollowed(Address))
+    return;
+  const volatile FlaggedStore S = {Address + Site->Offset, Site, Units, Flags,
+                                   Context};
   followStore(S.Address, S.Site, S.Units);
   if (storeUnwritten(S))
     useUnwritten<Recovers>(S.Flags, S.Site, S.Context);

@@ -128,11 +128,7 @@ bool UninitTracker::mayPostponeTable(const Allocation &A, MarkStore &Store) {
   // A posted update keeps the marks of freed memory from being reused, so only
   // a few small ones may wait.
   constexpr uint64_t LargestPostponed = 64 << 10, MostPosted = 256;
-  // Earlier work can follow a stream-ordered allocation only by waiting for it.
-  const bool MayReachEarlierWork =
-      BegunLaunches != FinishedLaunches &&
-      (!A.History || HasLaunchedPoller || HasOpaqueWork);
-  if (MayReachEarlierWork || A.Footprint > LargestPostponed ||
+  if (BegunLaunches != FinishedLaunches || A.Footprint > LargestPostponed ||
       Store.postedCount() >= MostPosted)
     return false;
   review();
@@ -331,7 +327,6 @@ void UninitTracker::afterLaunch(const LaunchEvent &L, cudaError_t Result) {
 
 void UninitTracker::beforeGraphLaunch(const GraphLaunchEvent &) {
   ++BegunLaunches;
-  HasOpaqueWork = true;
   review();
 }
 

@@ -82,7 +82,6 @@ public:
   void afterLibraryCall() override;
   void beforeLaunch(const LaunchEvent &L) override;
   void afterLaunch(const LaunchEvent &L, cudaError_t Result) override;
-  void onOpaqueWork(const StreamInfo &) override { HasOpaqueWork = true; }
   void beforeGraphLaunch(const GraphLaunchEvent &) override;
   void afterGraphLaunch(const GraphLaunchEvent &, cudaError_t Result) override;
 
@@ -109,7 +108,7 @@ private:
   std::atomic<bool> IsEnabled = false, MayScan = true;
   // No allocation is judged at a narrower store width than this.
   std::atomic<abi::StoreWidth> LeastStoreWidth = abi::StoreWidth::Byte;
-  std::atomic<bool> HasLaunchedPoller = false, HasOpaqueWork = false;
+  std::atomic<bool> HasLaunchedPoller = false;
   std::atomic<uint64_t> AllocationsInARow = 0;
   // BegunLaunches equals FinishedLaunches only if no kernel can be running. A
   // launch that fails keeps the two apart for good.
