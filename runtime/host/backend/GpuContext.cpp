@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cstring>
 #include <mutex>
+#include <utility>
 
 using namespace cudasan;
 
@@ -72,14 +73,27 @@ public:
   }
 
   uint64_t allocate(size_t Size) override {
-    const uint64_t Address = allocateOnDevice(Size);
+    // CUDA packs small allocations into pages.
+    const uint64_t Whole = (Size + abi::GranuleSize - 1) & -abi::GranuleSize;
+    const bool IsSmall = Whole < abi::PageSize / 2;
+    const uint64_t Address =
+        allocateOnDevice(IsSmall ? Whole + abi::GranuleSize : Size);
     if (!Address)
       return allocateOnHost(Size);
+    if (IsSmall && Address % abi::GranuleSize == 0) {
+      const std::lock_guard Lock(RedzoneMutex);
+      Redzones.push_back(Address + Whole);
+    }
     // A large memset is a kernel, and a copy needs no multiprocessor.
     const std::vector<char> Zeros(std::min(Size, size_t(1) << 20));
     for (size_t Done = 0; Done < Size; Done += Zeros.size())
       write(Address + Done, Zeros.data(), std::min(Size - Done, Zeros.size()));
     return Address;
+  }
+
+  std::vector<uint64_t> takeRedzones() override {
+    const std::lock_guard Lock(RedzoneMutex);
+    return std::exchange(Redzones, {});
   }
 
   uint64_t allocateOnDevice(size_t Size) override {
@@ -308,6 +322,8 @@ private:
   GpuTasks Tasks{D, Check};
   SpareEvents Spares;
   std::atomic<bool> UsesHostMemory = false;
+  std::mutex RedzoneMutex;
+  std::vector<uint64_t> Redzones;
 };
 
 } // namespace

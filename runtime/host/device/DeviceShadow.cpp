@@ -1,5 +1,7 @@
 #include "runtime/host/device/DeviceShadow.h"
 
+#include "runtime/abi/Device.h"
+
 #include <utility>
 
 using namespace cudasan;
@@ -27,9 +29,14 @@ void DeviceShadow::flush() {
     return;
   const std::lock_guard Lock(CudaMutex);
   std::unique_lock PostedLock(PostedMutex);
-  const std::vector<ShadowUpdate> Updates = std::exchange(Posted, {});
+  std::vector<ShadowUpdate> Updates = std::exchange(Posted, {});
   const uint64_t Taken = Unsent.take();
   PostedLock.unlock();
+  // These bounds hold nothing, and send a root there to its next allocation.
+  constexpr auto Redzone =
+      abi::ShadowEntry::live(abi::NullPageSize, abi::NullPageSize);
+  for (const uint64_t Granule : Context.takeRedzones())
+    Updates.push_back({Granule, Granule + abi::GranuleSize, Redzone});
   // The features' writes go between the two halves, to share one wait.
   Table.send(Updates);
   Features.forEach([](DeviceAttachment &F) { F.flush(); });
@@ -51,7 +58,7 @@ void DeviceShadow::setEntryByte(uint64_t Begin, uint64_t Footprint,
   // The program's stream may be full, and make us wait.
   Lock.unlock();
   for (const EntryRun &Run : Runs)
-    Streams.fillStrided(Run.Address + Byte, sizeof(abi::ShadowEntry), Run.Count,
+    Context.fillStrided(Run.Address + Byte, sizeof(abi::ShadowEntry), Run.Count,
                         Value, S.Handle);
   RunningPollers.noteOwnWork(S);
 }

@@ -18,7 +18,7 @@ public:
   // CudaMutex is the device's lock, which guards the table.
   DeviceShadow(BackendContext &Context, std::mutex &CudaMutex,
                Pollers &RunningPollers, const DeviceAttachments &Features)
-      : Streams(Context), CudaMutex(CudaMutex), RunningPollers(RunningPollers),
+      : Context(Context), CudaMutex(CudaMutex), RunningPollers(RunningPollers),
         Features(Features), Table(Context) {}
 
   abi::ShadowRoot root() const { return Table.root(); }
@@ -42,7 +42,7 @@ private:
   void setEntryByte(uint64_t Begin, uint64_t Footprint, unsigned Byte,
                     uint8_t Value, const StreamInfo &S);
 
-  StreamOps &Streams;
+  BackendContext &Context;
   std::mutex &CudaMutex;
   Pollers &RunningPollers;
   const DeviceAttachments &Features;
