@@ -1,6 +1,7 @@
 #include "passes/calls/ClonedCallees.h"
 
 #include "passes/ptx/MatrixDescriptors.h"
+#include "passes/support/CallGraph.h"
 #include "passes/support/HostSymbols.h"
 #include "runtime/abi/Device.h"
 
@@ -58,6 +59,9 @@ void cudasan::prepareForClones(Module &M) {
   if (none_of(M, [](const Function &F) {
         return any_of(instructions(F), ptx::isMatrixFence);
       }))
+    return;
+  // With clones, a recursive kernel faults on the GPU.
+  if (!findRecursive(M).empty() || any_of(M, hasIndirectCall))
     return;
   defineModuleMark(M, abi::WantsClonesName);
   for (Function &F : M) {

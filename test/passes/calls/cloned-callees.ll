@@ -2,6 +2,7 @@
 ; RUN: split-file %s %t
 ; RUN: %opt -passes=cudasan-cloned-callees %t/with.ll | FileCheck %s
 ; RUN: %opt -passes=cudasan-cloned-callees %t/without.ll | FileCheck %s --check-prefix=WITHOUT
+; RUN: %opt -passes=cudasan-cloned-callees %t/recursive.ll | FileCheck %s --check-prefix=WITHOUT
 
 ; CHECK: @__cudasan_v{{[0-9]+}}_wants_clones =
 ; CHECK-LABEL: define void @inner(
@@ -54,5 +55,15 @@ declare void @slow()
 define ptx_kernel void @other() {
   call void @llvm.nvvm.setmaxnreg.dec.sync.aligned.u32(i32 40)
   call void @slow()
+  ret void
+}
+
+;--- recursive.ll
+target triple = "nvptx64-nvidia-cuda"
+
+define void @descend() {
+  call void @llvm.nvvm.setmaxnreg.dec.sync.aligned.u32(i32 40)
+  call void asm sideeffect "wgmma.fence.sync.aligned;", ""()
+  call void @descend()
   ret void
 }
