@@ -66,7 +66,7 @@ std::optional<bool> BlasOperands::isZero(std::string_view Scalar) const {
   return calls::isZero(Value, Size);
 }
 
-void BlasOperands::add(Operand New) {
+void BlasOperands::add(Operand &New) {
   const bool IsRead = New.Type == AccessType::Read;
   if (IsRead && IsAlphaZero)
     return;

@@ -54,7 +54,7 @@ private:
   bool hasUnitDiagonal() { return C.has("diag") && choose("diag", 2) == 1; }
   void addColumns(std::string_view Name, abi::AccessType Type, Shape Touched,
                   int64_t LeastStride, bool IsDense);
-  void add(Operand New);
+  void add(Operand &New);
 
   Call &C;
   bool HasHostScalars = false, IsAlphaZero = false, MayBeDense = true;

@@ -93,21 +93,24 @@ bool CopyChecker::isScattered(const Operand &Batch) {
   return true;
 }
 
-// Most operands are settled by this one look, which copies no allocation.
-bool CopyChecker::fitsInPlainAllocation(const Operand &Of) {
+// Most calls are settled by this one look, which copies no allocation.
+bool CopyChecker::fitsInPlainAllocations(const LibraryCall &Call) {
   const AllocationRegistry::Locked All = Parts.Registry.lock();
-  const Allocation *A = All->find(Of.Address);
-  return A && A->Kind == MemoryKind::Device && !A->isFreed() &&
-         A->UserPool != UserPoolState::Followed &&
-         fitsIn(*A, Of.Address, Of.bytes());
+  return std::all_of(Call.begin(), Call.end(), [&](const Operand &Each) {
+    const Allocation *A = All->find(Each.Address);
+    return A && A->Kind == MemoryKind::Device && !A->isFreed() &&
+           A->UserPool != UserPoolState::Followed &&
+           fitsIn(*A, Each.Address, Each.bytes());
+  });
 }
 
 bool CopyChecker::checkOperands(const LibraryCall &Call) {
-  for (const Operand &Each : Call)
-    if (!fitsInPlainAllocation(Each) && !isScattered(Each) &&
-        !checkRange(Each.Address, {Each.Type, Each.bytes()}, Call.Name,
-                    Call.Stream, &Each))
-      return false;
+  if (!fitsInPlainAllocations(Call))
+    for (const Operand &Each : Call)
+      if (!isScattered(Each) &&
+          !checkRange(Each.Address, {Each.Type, Each.bytes()}, Call.Name,
+                      Call.Stream, &Each))
+        return false;
   Parts.Observers.notify(&Observer::beforeLibraryCall, Call);
   return true;
 }

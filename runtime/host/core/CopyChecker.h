@@ -38,7 +38,7 @@ private:
   bool reportRange(const Allocation &A, uint64_t Address, BadAccess Access,
                    const char *Name, const Operand *Of = nullptr);
   std::optional<AddressRange> findLiveObject(uint64_t Address);
-  bool fitsInPlainAllocation(const Operand &Of);
+  bool fitsInPlainAllocations(const LibraryCall &Call);
   bool isScattered(const Operand &Batch);
   bool checkTransfer(const Transfer &T, const CopyCall &Call);
   cudaError_t submit(const Transfer *Batch, size_t Count, const CopyCall &Call,
