@@ -22,9 +22,11 @@ public:
   // The memory is zeroed, even while a kernel fills the device. Returns 0 if
   // neither the device nor the host has room.
   virtual uint64_t allocate(size_t Size) = 0;
-  // The granules that have been set aside after such memory since the last
-  // call, because one of the program's allocations may come next.
-  virtual std::vector<uint64_t> takeRedzones() { return {}; }
+  // What allocate has given since the last call, as starts and ends, if the
+  // program's own allocations may come right after it.
+  virtual std::vector<std::pair<uint64_t, uint64_t>> takeNewRanges() {
+    return {};
+  }
   // Writes take effect in order. The caller may change Data once this returns.
   virtual void write(uint64_t Address, const void *Data, size_t Size) = 0;
   virtual void finishWrites() = 0;

@@ -73,16 +73,13 @@ public:
   }
 
   uint64_t allocate(size_t Size) override {
-    // CUDA packs small allocations into pages.
-    const uint64_t Whole = (Size + abi::GranuleSize - 1) & -abi::GranuleSize;
-    const bool IsSmall = Whole < abi::PageSize / 2;
-    const uint64_t Address =
-        allocateOnDevice(IsSmall ? Whole + abi::GranuleSize : Size);
+    Size = (Size + abi::GranuleSize - 1) & -abi::GranuleSize;
+    const uint64_t Address = allocateOnDevice(Size);
     if (!Address)
       return allocateOnHost(Size);
-    if (IsSmall && Address % abi::GranuleSize == 0) {
-      const std::lock_guard Lock(RedzoneMutex);
-      Redzones.push_back(Address + Whole);
+    if (Address % abi::GranuleSize == 0) {
+      const std::lock_guard Lock(RangesMutex);
+      NewRanges.emplace_back(Address, Address + Size);
     }
     // A large memset is a kernel, and a copy needs no multiprocessor.
     const std::vector<char> Zeros(std::min(Size, size_t(1) << 20));
@@ -91,9 +88,9 @@ public:
     return Address;
   }
 
-  std::vector<uint64_t> takeRedzones() override {
-    const std::lock_guard Lock(RedzoneMutex);
-    return std::exchange(Redzones, {});
+  std::vector<std::pair<uint64_t, uint64_t>> takeNewRanges() override {
+    const std::lock_guard Lock(RangesMutex);
+    return std::exchange(NewRanges, {});
   }
 
   uint64_t allocateOnDevice(size_t Size) override {
@@ -322,8 +319,8 @@ private:
   GpuTasks Tasks{D, Check};
   SpareEvents Spares;
   std::atomic<bool> UsesHostMemory = false;
-  std::mutex RedzoneMutex;
-  std::vector<uint64_t> Redzones;
+  std::mutex RangesMutex;
+  std::vector<std::pair<uint64_t, uint64_t>> NewRanges;
 };
 
 } // namespace

@@ -32,11 +32,12 @@ void DeviceShadow::flush() {
   std::vector<ShadowUpdate> Updates = std::exchange(Posted, {});
   const uint64_t Taken = Unsent.take();
   PostedLock.unlock();
-  // These bounds hold nothing, and send a root there to its next allocation.
+  // To checked code, the runtime's own memory is a redzone. These bounds hold
+  // nothing, and send a root there to the allocation that follows it.
   constexpr auto Redzone =
       abi::ShadowEntry::live(abi::NullPageSize, abi::NullPageSize);
-  for (const uint64_t Granule : Context.takeRedzones())
-    Updates.push_back({Granule, Granule + abi::GranuleSize, Redzone});
+  for (const auto &[Begin, End] : Context.takeNewRanges())
+    Updates.push_back({Begin, End, Redzone});
   // The features' writes go between the two halves, to share one wait.
   Table.send(Updates);
   Features.forEach([](DeviceAttachment &F) { F.flush(); });
