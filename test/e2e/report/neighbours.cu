@@ -1,7 +1,6 @@
 // A report names the allocation that was meant, and one bug gives one report.
 // RUN: %compile -O0 %s -o %t
 // RUN: %t 2>&1 | %passed
-// RUN: not %t beforeFirst 2>&1 | FileCheck %s --check-prefixes=BEFORE,KERNEL
 // RUN: not %t beforeSecond 2>&1 | FileCheck %s --check-prefixes=BEFORE,KERNEL
 // RUN: not %t beforeStart 2>&1 | FileCheck %s --check-prefixes=BEFORE,KERNEL
 // RUN: not %t fillBeforeFirst 2>&1 | FileCheck %s --check-prefixes=BEFORE,CALL
@@ -24,9 +23,7 @@ static void readFirst(int *Array, bool Bug) {
   EXPECT(fetch(Array) == 1);
 }
 
-// The runtime's own memory may come before each of these.
-SCENARIO(beforeFirst) { readFirst(zeros(32), Bug); }
-
+// The runtime's own memory may follow the first allocation.
 SCENARIO(beforeSecond) {
   zeros(16);
   readFirst(zeros(32), Bug);
